@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint
+
+demo: $(INSTALLED)
+	$(BIN)/python train.py -m dataset=digits,planted
+
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+# mypy cannot follow the mapping of the root to `candor`, so it reads the tree through a link of that name.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	links=$$(mktemp -d) && trap 'rm -r "$$links"' EXIT && ln -s "$(CURDIR)" "$$links/candor" && cd "$$links" && \
+	"$(CURDIR)/$(BIN)/mypy" --config-file candor/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
+		--exclude '^candor/(tests|build|outputs|docs)/' -p candor
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt torch==2.13.0
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,9 @@
+"""Hydra configuration: one YAML file for each choice, and the resolvers that they use."""
+
+from omegaconf import OmegaConf
+
+from candor.datamodules.data_dir import default_data_dir
+from candor.runner.choices import choices_text
+
+OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)
+OmegaConf.register_new_resolver("choices", choices_text, replace=True)

@@ -1,0 +1,28 @@
+# There is no method here: each data set names its recommended one, and method=NAME replaces that.
+defaults:
+  - _self_
+  - trainer: default
+  - dataset: digits
+  - override hydra/help: train
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+seed: 0
+save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
+data_dir: ${default_data_dir:}  # $CANDOR_DATA, else the user's cache folder
+workers: auto  # folds at once
+threads: 1  # for each fit
+checkpoint_seconds: 30
+
+wandb:
+  project: candor
+  entity: null
+  mode: auto  # online when logged in, else offline; WANDB_MODE wins
+  tags: []
+
+hydra:
+  run:
+    dir: outputs/${dataset.name}/${method.name}/${now:%Y-%m-%d_%H-%M-%S}_seed${seed}
+  sweep:
+    dir: outputs/multirun/${now:%Y-%m-%d_%H-%M-%S}
+    subdir: ${hydra.job.num}_${dataset.name}_${method.name}_seed${seed}

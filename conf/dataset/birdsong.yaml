@@ -1,0 +1,15 @@
+# @package _global_
+# Bird syllables, labelled with the species in their recording (Briggs, Fern and Raich, 2012).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: birdsong
+  task: partial_labels
+  source: birdsong
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: zscore  # what DNPL uses here

@@ -1,0 +1,13 @@
+# @package _global_
+# scikit-learn's embedded handwritten digits, with generated candidate sets.
+defaults: [_self_, /generator: flip, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.GeneratedSetsDataModule
+  name: ${.source}
+  task: partial_labels
+  source: digits  # or wine, breast_cancer
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  scaling: zscore

@@ -1,0 +1,15 @@
+# @package _global_
+# Italian words with their possible parts of speech (Zhou, He and Gu, 2018).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: italian
+  task: partial_labels
+  source: italian
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: none  # what DNPL uses here

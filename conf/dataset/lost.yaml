@@ -1,0 +1,15 @@
+# @package _global_
+# Faces from a television series, named by its screenplay (Cour, Sapp and Taskar, 2011).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: lost
+  task: partial_labels
+  source: lost
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: none  # what DNPL uses here

@@ -1,0 +1,15 @@
+# @package _global_
+# Image segments, labelled with the objects in their image (Liu and Dietterich, 2012).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: msrcv2
+  task: partial_labels
+  source: msrcv2
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: none  # what DNPL uses here

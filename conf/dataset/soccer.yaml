@@ -1,0 +1,15 @@
+# @package _global_
+# Football players, named by their photograph's caption (Zeng et al., 2013).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: soccer
+  task: partial_labels
+  source: soccer
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: none  # what DNPL uses here

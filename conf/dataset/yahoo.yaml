@@ -1,0 +1,15 @@
+# @package _global_
+# Faces in news photographs, named by the caption (Guillaumin, Verbeek and Schmid, 2010).
+defaults: [_self_, /method: dnpl]
+
+dataset:
+  _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule
+  name: yahoo
+  task: partial_labels
+  source: yahoo
+  data_dir: ${data_dir}
+  seed: ${seed}
+  folds: 10
+  validation_share: 0.0
+  empty_sets: error
+  scaling: none  # what DNPL uses here

@@ -1,0 +1,13 @@
+# @package _global_
+# E-ΔUQ v3: v2 after attribute-masking pretraining, whose settings the paper leaves open.
+defaults: [eduq_v2, _self_]
+
+method:
+  name: eduq_v3
+  task: links
+  pretraining:
+    _target_: candor.lightning_modules.links.pretraining.AttributeMasking
+    epochs: 100
+    rate: 0.15
+    hide: entries  # or rows
+    lr: 0.01

@@ -1,0 +1,1 @@
+"""Files to checked arrays, splits and batches."""

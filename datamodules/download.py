@@ -1,0 +1,70 @@
+"""Fetches benchmark files: once, verified, and safely when several jobs ask at the same time."""
+
+import hashlib
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
+
+from candor.errors import MissingDataError
+
+
+# pooch does most of this, but it has no lock, no git blob hashes, and it replaces a file that a user supplied.
+@dataclass(frozen=True, kw_only=True)
+class RemoteFile:
+    path: str  # below the data folder
+    urls: tuple[str, ...]  # mirrors of the same bytes
+    checksum: str  # "sha256:HEX", or "git:HEX" for what `git hash-object` prints
+
+    def fetch(self, data_dir: Path) -> Path:
+        """Return the file's place, downloading it if it is absent. A file already there is used as it is."""
+        target = data_dir / self.path
+        if target.exists():
+            return target
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(target.with_name(f".{target.name}.lock")):
+                if not target.exists():
+                    partial = target.with_name(f".{target.name}.part")
+                    partial.write_bytes(self._download())
+                    partial.replace(target)
+        except OSError as error:
+            raise MissingDataError(
+                f"{target.name} is missing and could not be downloaded ({error}). Get it from {self.urls[0]} "
+                f"and save it as {target}, or set data_dir to a folder that holds {self.path}."
+            ) from error
+        return target
+
+    def _download(self) -> bytes:
+        problem = ""
+        for url in self.urls:
+            try:
+                content = _read(url, label=Path(self.path).name)
+            except (OSError, HTTPException) as error:
+                problem = str(getattr(error, "reason", error))
+                continue
+            if self.matches(content):
+                return content
+            problem = "the download does not have the expected checksum"
+        raise OSError(problem)
+
+    def matches(self, content: bytes) -> bool:
+        kind, _, expected = self.checksum.partition(":")
+        digest = hashlib.sha1(b"blob %d\0" % len(content)) if kind == "git" else hashlib.sha256()
+        digest.update(content)
+        return digest.hexdigest() == expected
+
+
+def _read(url: str, *, label: str) -> bytes:
+    content = bytearray()
+    columns = (*Progress.get_default_columns(), DownloadColumn())
+    with urlopen(url, timeout=30) as response, Progress(*columns, console=Console(stderr=True)) as progress:
+        bar = progress.add_task(f"Downloading {label}", total=response.length)
+        while chunk := response.read(1 << 16):
+            content += chunk
+            progress.advance(bar, len(chunk))
+    return bytes(content)

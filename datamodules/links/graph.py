@@ -1,0 +1,90 @@
+"""Undirected simple graphs, and pairs of their nodes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from candor.errors import CandorError
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Graph:
+    num_nodes: int
+    edges: np.ndarray  # (m, 2), each once as u < v, sorted
+    features: sparse.csr_array | None = None  # (n, f) float32
+    node_ids: list[str] | None = None  # the data's own names for nodes 0 to n - 1
+
+    @classmethod
+    def from_pairs(cls, pairs: Any, *, num_nodes: int, features: Any = None, **fields: Any) -> Self:
+        """Build a graph from pairs in any order and direction, without their duplicates and self-loops."""
+        pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
+        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
+            raise CandorError(
+                f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}."
+            )
+        if features is not None:
+            features = sparse.csr_array(features, dtype=np.float32)
+            features.sum_duplicates()
+            if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
+                raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
+        keys = np.unique(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], num_nodes))
+        return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
+
+    def with_edges(self, pairs: np.ndarray) -> Self:
+        """The same nodes with other edges, which must be distinct."""
+        return replace(self, edges=key_pairs(np.sort(pair_keys(pairs, self.num_nodes)), self.num_nodes))
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return pair_keys(self.edges, self.num_nodes)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """(n, n), symmetric, of ones."""
+        # Lower triangle first: each row's columns then arrive in order and need no sorting.
+        rows, columns = np.concatenate([self.edges[:, ::-1], self.edges]).T.astype(np.int32)
+        return sparse.csr_array(
+            (np.ones(len(rows), np.float32), (rows, columns)), shape=(self.num_nodes,) * 2
+        )
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=self.num_nodes)
+
+    def has_edges(self, pairs: np.ndarray) -> np.ndarray:
+        return holds(self.keys, pair_keys(pairs, self.num_nodes))
+
+
+@dataclass(frozen=True)
+class LabelledPairs:
+    """Held-out links, and pairs that stand for the non-links."""
+
+    positives: np.ndarray  # (p, 2)
+    negatives: np.ndarray  # (q, 2)
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return np.concatenate([self.positives, self.negatives])
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.repeat([1, 0], [len(self.positives), len(self.negatives)])
+
+
+def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
+    """One integer for each unordered pair."""
+    u, v = pairs.astype(np.int64, copy=False).T
+    return np.minimum(u, v) * num_nodes + np.maximum(u, v)
+
+
+def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
+    return np.stack(np.divmod(keys, num_nodes), axis=1)
+
+
+def holds(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    if not len(sorted_keys):
+        return np.zeros(len(keys), dtype=bool)
+    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys

@@ -1,0 +1,109 @@
+"""Constant sparse matrices whose products with dense tensors are fast in both directions of autograd."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """CSR index arrays."""
+
+    offsets: Tensor
+    columns: Tensor
+
+    def times(self, values: Tensor | None, dense: Tensor) -> Tensor:
+        # A weighted embedding bag is a CSR product, and several times as fast on a CPU as torch.sparse's.
+        weights = None if values is None else values.to(dense.dtype)
+        return functional.embedding_bag(
+            self.columns,
+            dense.contiguous(),
+            self.offsets,
+            mode="sum",
+            per_sample_weights=weights,
+            include_last_offset=True,
+        )
+
+
+class _Pattern:
+    """The places of a matrix's entries, by row and, once a gradient needs it, by column."""
+
+    def __init__(self, matrix: sparse.csr_array, device: torch.device) -> None:
+        self.matrix = matrix
+        self.device = device
+        self.by_row = self._rows(matrix)
+
+    @cached_property
+    def by_column(self) -> tuple[_Rows, Tensor]:
+        """The transpose's index arrays, and the order in which it holds the values."""
+        matrix = self.matrix
+        numbered = sparse.csr_array(
+            (np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape
+        ).tocsc()
+        return self._rows(numbered), torch.from_numpy(numbered.data).to(self.device)
+
+    def _rows(self, matrix: Any) -> _Rows:
+        offsets, columns = (
+            torch.tensor(part, device=self.device) for part in (matrix.indptr, matrix.indices)
+        )
+        return _Rows(offsets, columns)
+
+
+@dataclass(frozen=True)
+class SparseMatrix:
+    pattern: _Pattern
+    values: Tensor
+
+    @classmethod
+    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
+        return cls(_Pattern(matrix, device), torch.tensor(matrix.data, dtype=torch.float32, device=device))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pattern.matrix.shape
+
+    @cached_property
+    def places(self) -> tuple[Tensor, Tensor]:
+        """The row and the column of each value."""
+        by_row = self.pattern.by_row
+        return torch.repeat_interleave(by_row.offsets.diff().long()), by_row.columns.long()
+
+    @cached_property
+    def dense(self) -> Tensor:
+        return self.values.new_zeros(self.shape).index_put_(self.places, self.values, accumulate=True)
+
+    def with_values(self, values: Tensor) -> Self:
+        return replace(self, values=values)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(self, dense)
+
+    @cached_property
+    def _transposed_values(self) -> Tensor:
+        return self.values.index_select(0, self.pattern.by_column[1])
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.pattern.by_row.times(matrix.values, dense.detach())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.matrix.pattern.by_column[0].times(ctx.matrix._transposed_values, gradient)
+
+
+def gather(rows: Tensor, index: Tensor) -> Tensor:
+    """`rows[index]`, with a backward pass that sums by one sparse product instead of scattering."""
+    if rows.device.type != "cpu" or not rows.requires_grad:
+        return rows.index_select(0, index)
+    count = len(index)
+    parts = (np.ones(count, np.float32), index.numpy(), np.arange(count + 1))
+    return SparseMatrix.from_scipy(sparse.csr_array(parts, shape=(count, len(rows))), rows.device) @ rows

@@ -1,0 +1,113 @@
+"""LightningDataModules for partial labels: a data set under shuffled k-fold cross-validation."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from pytorch_lightning import LightningDataModule
+
+from candor.datamodules import sources
+from candor.datamodules.data_dir import default_data_dir
+from candor.datamodules.fingerprint import fingerprint
+from candor.datamodules.partial_labels.batches import RowBatches
+from candor.datamodules.partial_labels.candidate_sets import CandidateGenerator, Flip
+from candor.datamodules.partial_labels.matrices import read_benchmark
+from candor.datamodules.partial_labels.rows import PartialLabelData, checked_data
+from candor.errors import CandorError
+from candor.options import Count, Natural, Share, checked
+
+
+class Fold(NamedTuple):
+    """Row numbers."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(kw_only=True, eq=False)
+class PartialLabelDataModule(LightningDataModule, ABC):
+    """A subclass says how to `load` its data. The dataloaders serve fold number `fold`."""
+
+    seed: Natural = 0
+    folds: Annotated[int, Field(ge=2)] = 10
+    validation_share: Share = 0.0
+    fold: Natural = 0
+    batch_size: Count = 128
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def load(self) -> PartialLabelData: ...
+
+    @cached_property
+    def data(self) -> PartialLabelData:
+        return self.load()
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.data.rows.features, self.data.rows.candidates, self.data.labels)
+
+    def split(self, fold: int) -> Fold:
+        """Depends on the seed and the number of rows alone: stratifying would use the true labels."""
+        rows = len(self.data.rows)
+        if rows < max(self.folds, 4):
+            raise CandorError(
+                f"{rows} rows are too few for {self.folds} folds. Lower dataset.folds or add rows."
+            )
+        parts = np.array_split(np.random.default_rng(self.seed).permutation(rows), self.folds)
+        test = parts.pop(fold)
+        rest = np.random.default_rng([self.seed, fold + 1]).permutation(np.concatenate(parts))
+        held_out = min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2)
+        return Fold(train=np.sort(rest[held_out:]), validation=np.sort(rest[:held_out]), test=np.sort(test))
+
+    def train_dataloader(self) -> RowBatches:
+        return self._batches(self.split(self.fold).train, training=True)
+
+    def val_dataloader(self) -> RowBatches:
+        return self._batches(self.split(self.fold).validation, training=False)
+
+    def test_dataloader(self) -> RowBatches:
+        return self._batches(self.split(self.fold).test, training=False)
+
+    def _batches(self, index: np.ndarray, *, training: bool) -> RowBatches:
+        return RowBatches(self.data.rows.take(index), batch_size=self.batch_size, training=training)
+
+
+@checked
+@dataclass(kw_only=True, eq=False)
+class BenchmarkDataModule(PartialLabelDataModule):
+    """A real partial-label benchmark, downloaded on first use."""
+
+    source: Literal["lost", "msrcv2", "soccer", "yahoo", "birdsong", "italian"]
+    data_dir: Path = field(default_factory=default_data_dir)
+    empty_sets: Literal["error", "drop", "unlabelled"] = "error"
+
+    def prepare_data(self) -> None:
+        self._fetch()
+
+    def load(self) -> PartialLabelData:
+        return read_benchmark(self._fetch(), empty_sets=self.empty_sets)
+
+    def _fetch(self) -> Path:
+        return sources.PARTIAL_LABELS[self.source].fetch(self.data_dir.expanduser())
+
+
+@checked
+@dataclass(kw_only=True, eq=False)
+class GeneratedSetsDataModule(PartialLabelDataModule):
+    """One of scikit-learn's embedded data sets, with generated candidate sets."""
+
+    source: Literal["digits", "wine", "breast_cancer"] = "digits"
+    generator: CandidateGenerator = field(default_factory=Flip)
+
+    def load(self) -> PartialLabelData:
+        from sklearn import datasets
+
+        features, labels = getattr(datasets, f"load_{self.source}")(return_X_y=True)
+        candidates = self.generator(labels, classes=labels.max() + 1, seed=self.seed)
+        return checked_data(features, candidates, labels, source=self.source)

@@ -1,0 +1,1 @@
+"""Arrays to numbers. Imports no other folder."""

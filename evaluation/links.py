@@ -1,0 +1,59 @@
+"""Link metrics, each computed once over all pairs and from logits."""
+
+import numpy as np
+import torch
+from scipy.special import expit, log_expit
+from torchmetrics.functional.classification import binary_auroc, binary_average_precision
+
+from candor.evaluation.reliability import ece, ece_floor
+
+
+def link_metrics(logits: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
+    logits = np.asarray(logits, dtype=np.float64)
+    probabilities = expit(logits)
+    positives, negatives = logits[labels == 1], logits[labels == 0]
+    return {
+        "aupr": aupr(logits, labels),
+        "auroc": auroc(logits, labels),
+        "ece": ece(probabilities, labels),
+        "ece_floor": ece_floor(probabilities),
+        "brier": float(np.mean((probabilities - labels) ** 2)),
+        "nll": nll(logits, labels),
+        "hits_at_100": hits_at(100, positives, negatives),
+        "mrr": mrr(positives, negatives),
+    }
+
+
+def aupr(scores: np.ndarray, labels: np.ndarray) -> float:
+    return float(binary_average_precision(*_for_torchmetrics(scores, labels)))
+
+
+def auroc(scores: np.ndarray, labels: np.ndarray) -> float:
+    return float(binary_auroc(*_for_torchmetrics(scores, labels)))
+
+
+def nll(logits: np.ndarray, labels: np.ndarray) -> float:
+    return float(-log_expit(np.where(labels == 1, logits, -logits)).mean())
+
+
+def hits_at(k: int, positives: np.ndarray, negatives: np.ndarray) -> float | None:
+    """The share of links strictly above the k-th highest negative; undefined with fewer negatives."""
+    return float(np.mean(positives > np.sort(negatives)[-k])) if len(negatives) >= k else None
+
+
+def mrr(positives: np.ndarray, negatives: np.ndarray) -> float:
+    return float(np.mean(1 / ranks(positives, negatives)))
+
+
+def ranks(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    """1 + the negatives above each link + half of those tied with it."""
+    ordered = np.sort(negatives)
+    below, not_above = (np.searchsorted(ordered, positives, side=side) for side in ("left", "right"))
+    return 1 + len(ordered) - (below + not_above) / 2
+
+
+def _for_torchmetrics(scores: np.ndarray, labels: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    # torchmetrics guesses from their range whether scores are logits, and its sigmoid ties large ones.
+    # Dense ranks scaled into [0, 1] keep every order and tie, and leave it nothing to guess.
+    _, rank = np.unique(scores, return_inverse=True)
+    return torch.from_numpy(rank / len(rank)), torch.from_numpy(np.asarray(labels).astype(np.int64))

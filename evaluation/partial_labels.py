@@ -1,0 +1,46 @@
+"""Partial-label metrics, from probabilities (n, K), candidate sets (n, K) and true labels (n,)."""
+
+import numpy as np
+import torch
+from torchmetrics.functional.classification import multiclass_accuracy
+
+
+def partial_label_metrics(
+    probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray
+) -> dict[str, float | None]:
+    """Accuracies count only the rows with a true label (not negative), and are undefined without any."""
+    known = labels >= 0
+    predicted = probabilities.argmax(axis=1)
+    covered = covering_rate(probabilities, candidates)
+    accuracy, balanced = _accuracies(predicted[known], labels[known], candidates.shape[1])
+    return {
+        "accuracy": accuracy,
+        "balanced_accuracy": balanced,
+        "covering_rate": covered,
+        "partial_risk": 1 - covered,  # DNPL Eq. 4
+        "cc_risk": cc_risk(probabilities, candidates),
+    }
+
+
+def covering_rate(probabilities: np.ndarray, candidates: np.ndarray) -> float:
+    """How often the prediction is a candidate. An upper bound on accuracy, not an estimate of it."""
+    return float(candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)].mean())
+
+
+def cc_risk(probabilities: np.ndarray, candidates: np.ndarray) -> float:
+    """The mean of −log p(S), DNPL Eq. 2 and 7, with p(S) kept above 1e-12 so that it stays finite."""
+    return float(-np.log(np.clip((probabilities * candidates).sum(axis=1), 1e-12, 1)).mean())
+
+
+def best_candidate(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Resolve each row to its highest-scoring candidate."""
+    return np.where(candidates, scores, -np.inf).argmax(axis=1)
+
+
+def _accuracies(predicted: np.ndarray, labels: np.ndarray, classes: int) -> tuple[float | None, float | None]:
+    if not len(labels):
+        return None, None
+    arguments = (torch.from_numpy(predicted), torch.from_numpy(labels), classes)
+    # torchmetrics' macro average would also count classes that are predicted but never true.
+    recalls = multiclass_accuracy(*arguments, average="none")[np.unique(labels)]
+    return float(multiclass_accuracy(*arguments, average="micro")), float(recalls.mean())

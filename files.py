@@ -1,0 +1,58 @@
+"""Writes that leave either the whole new file or the old one."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from candor.errors import CandorError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path to fill, as a file or a folder, and then rename it to `path`."""
+    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        _replace(temporary, path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        _remove(temporary)
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, content: Any, *, indent: int | None = 2) -> None:
+    write_text(path, json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def cannot_write(path: Path, error: OSError) -> CandorError:
+    return CandorError(
+        f"Cannot write {path}: {error.strerror or error}. Free some space or choose a folder that you can "
+        "write to, then run the command again. Finished results are kept."
+    )
+
+
+def _replace(temporary: Path, path: Path) -> None:
+    if temporary.is_dir() and path.is_dir():  # a rename cannot replace a folder that holds files
+        old = path.rename(temporary.with_name(temporary.name + ".old"))
+        temporary.rename(path)
+        _remove(old)
+    else:
+        temporary.replace(path)
+
+
+def _remove(path: Path) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it does not raise in an unreadable folder
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        path.unlink()

@@ -1,0 +1,1 @@
+"""Networks, losses, anchoring, and the methods that train them by gradient steps."""

@@ -1,0 +1,88 @@
+"""Callbacks that every fit gets: its training curve, and the checkpoint that lets it resume."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from torch import Tensor
+
+from candor.contracts import Epoch, FitContext
+from candor.errors import CandorError
+from candor.files import writing
+
+
+class Curve(Callback):
+    """Reports each epoch's mean loss and validation metrics. `self.log` in every step would cost more."""
+
+    def __init__(self, context: FitContext) -> None:
+        self.context = context
+        self.points: list[dict[str, float]] = []
+        self._losses: list[Tensor] = []
+        self._validation: dict[str, float] = {}
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        for number, metrics in enumerate(self.points, start=1):  # those of the run being resumed
+            self._report(trainer, number, metrics)
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
+        self._losses.append(outputs["loss"])
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._validation = {name: float(value) for name, value in trainer.callback_metrics.items()}
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        loss = float(torch.stack(self._losses).mean())
+        if not math.isfinite(loss):
+            raise CandorError(
+                f"The training loss became {loss} in epoch {trainer.current_epoch + 1}. Lower "
+                "method.optimizer.lr, or scale features that are very large."
+            )
+        self.points.append({"loss": loss, **self._validation})
+        self._losses, self._validation = [], {}
+        self._report(trainer, len(self.points), self.points[-1])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"points": self.points}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.points = state_dict["points"]
+
+    def _report(self, trainer: Trainer, number: int, metrics: dict[str, float]) -> None:
+        self.context.on_epoch(
+            Epoch(self.context.stage, number, max(trainer.max_epochs or 0, number), metrics)
+        )
+
+
+class Resume(Checkpoint):
+    """Saves the fit between epochs, with the random state, so that a resumed fit ends on the same weights."""
+
+    def __init__(self, path: Path, *, every_seconds: float) -> None:
+        self.path = path
+        self.every_seconds = every_seconds
+        self._saved_at = time.monotonic()
+        self._random_state: dict[str, Any] | None = None
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if self._random_state is not None:
+            torch.set_rng_state(self._random_state["cpu"])
+            if self._random_state["cuda"]:
+                torch.cuda.set_rng_state_all(self._random_state["cuda"])
+            self._random_state = None
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        # A checkpoint does not record that a fit stopped early, so the last epoch is left to be redone.
+        if time.monotonic() - self._saved_at >= self.every_seconds and not trainer.should_stop:
+            with writing(self.path) as temporary:
+                trainer.save_checkpoint(temporary, weights_only=False)
+            self._saved_at = time.monotonic()
+
+    def state_dict(self) -> dict[str, Any]:
+        cuda = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+        return {"cpu": torch.get_rng_state(), "cuda": cuda}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._random_state = state_dict

@@ -1,0 +1,49 @@
+"""The link network of the E-ΔUQ paper. It knows nothing of anchoring."""
+
+from typing import Literal
+
+from torch import Tensor, nn
+
+from candor.datamodules.links.batches import GraphTensors
+from candor.datamodules.links.sparse_matrix import gather
+from candor.lightning_modules.links.decoders import ConcatDecoder, InnerDecoder, ProductDecoder
+from candor.lightning_modules.links.sage import GraphSage
+from candor.options import Count, Share, checked
+
+
+@checked
+class EncoderDecoder(nn.Module):
+    def __init__(
+        self,
+        *,
+        in_features: Count,
+        encoder: Literal["sage", "gcn", "gat", "gin"] = "sage",
+        decoder: Literal["product", "concat", "inner"] = "product",
+        width: Count = 64,
+        layers: Count = 3,
+        dropout: Share = 0.0,
+    ) -> None:
+        super().__init__()
+        self.width = width
+        self.encoder: nn.Module
+        if encoder == "sage":
+            self.encoder = GraphSage(in_features=in_features, width=width, layers=layers, dropout=dropout)
+        else:
+            import torch_geometric.nn  # takes seconds, so only when needed
+
+            stock = getattr(torch_geometric.nn, encoder.upper())
+            self.encoder = stock(in_features, width, num_layers=layers, dropout=dropout)
+        self.decoder = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}[decoder](
+            width
+        )
+
+    def encode(self, graph: GraphTensors) -> Tensor:
+        """Node embeddings (n, width), E-ΔUQ Eq. 1."""
+        if isinstance(self.encoder, GraphSage):
+            return self.encoder(graph.features, graph.mean_adjacency)
+        return self.encoder(graph.features.dense, graph.edge_index)
+
+    def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
+        """The logits (b,) of pairs (b, 2), E-ΔUQ Eq. 2."""
+        z = self.encode(graph)
+        return self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))

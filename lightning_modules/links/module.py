@@ -1,0 +1,51 @@
+"""The LightningModule of every neural link method."""
+
+import torch
+from pytorch_lightning import LightningModule
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from candor.datamodules.links.batches import GraphTensors, PairBatch
+from candor.datamodules.links.graph import Graph
+from candor.evaluation.links import aupr, nll
+from candor.evaluation.uncertainty import Rule, combine_passes
+from candor.lightning_modules.anchoring import passes
+from candor.lightning_modules.optimisation import Optimizer
+
+
+def two_node_example(in_features: int) -> tuple[GraphTensors, Tensor]:
+    """The smallest input of a link network."""
+    graph = Graph.from_pairs([(0, 1)], num_nodes=2, features=sparse.eye_array(2, in_features))
+    return GraphTensors.of(graph), torch.tensor([[0, 1]])
+
+
+class LinkModule(LightningModule):
+    """Trains any `network(graph, pairs) -> logits`. The `Anchoring` callback turns it into E-ΔUQ."""
+
+    def __init__(
+        self, *, network: nn.Module, in_features: int, optimizer: Optimizer, rule: Rule = "mean"
+    ) -> None:
+        super().__init__()
+        self.network = network
+        self.optimizer = optimizer
+        self.rule = rule
+        self.example_input_array = two_node_example(in_features)
+
+    def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
+        return self.network(graph, pairs)
+
+    def training_step(self, batch: PairBatch) -> Tensor:
+        return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs), batch.labels)
+
+    def validation_step(self, batch: PairBatch) -> None:
+        logits = combine_passes(
+            passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule
+        ).logit
+        labels = batch.labels.cpu().numpy()
+        self.log_dict(
+            {"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}, batch_size=len(labels)
+        )
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.optimizer.build(self.parameters())

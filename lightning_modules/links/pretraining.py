@@ -1,0 +1,59 @@
+"""Attribute masking (Hu et al., 2020), the pretraining stage of E-ΔUQ v3."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+
+from candor.datamodules.links.batches import GraphTensors
+from candor.errors import CandorError
+from candor.lightning_modules.links.module import two_node_example
+from candor.lightning_modules.optimisation import Optimizer
+from candor.options import Count, Positive, PositiveShare, checked
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class AttributeMasking:
+    epochs: Count = 100
+    rate: PositiveShare = 0.15
+    hide: Literal["entries", "rows"] = "entries"
+    lr: Positive = 0.01
+
+
+def attribute_loss(reconstructed: Tensor, features: Tensor, hidden: Tensor) -> Tensor:
+    """The mean squared error on the hidden entries: L_Attr of E-ΔUQ, section 3."""
+    return ((reconstructed - features).square() * hidden).sum() / hidden.sum().clamp(min=1)
+
+
+class MaskingModule(LightningModule):
+    """Trains `network.encode` to restore hidden features, through a linear head that is then discarded."""
+
+    def __init__(self, *, network: Any, in_features: int, masking: AttributeMasking) -> None:
+        super().__init__()
+        if not hasattr(network, "encode") or not hasattr(network, "width"):
+            raise CandorError("Pretraining needs a network with `encode(graph)` and `width`.")
+        self.network = network
+        self.head = nn.Linear(network.width, in_features)
+        self.masking = masking
+        self.example_input_array = two_node_example(in_features)
+
+    def training_step(self, graph: GraphTensors) -> Tensor:
+        features = graph.features
+        rows, columns = features.places
+        if self.masking.hide == "entries":
+            hidden = torch.rand(features.shape, device=self.device) < self.masking.rate
+            z = self._encode_without(graph, hidden[rows, columns])
+            return attribute_loss(self.head(z), features.dense, hidden)
+        hidden = torch.rand(features.shape[0], device=self.device) < self.masking.rate
+        reconstructed = self.head(self._encode_without(graph, hidden[rows])[hidden])
+        return attribute_loss(reconstructed, features.dense[hidden], torch.ones_like(reconstructed))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return Optimizer(lr=self.masking.lr).build(self.parameters())
+
+    def _encode_without(self, graph: GraphTensors, hidden_values: Tensor) -> Tensor:
+        visible = graph.features.values.masked_fill(hidden_values, 0)
+        return self.network.encode(graph.with_features(graph.features.with_values(visible)))

@@ -1,0 +1,1 @@
+"""Deep partial-label learning."""

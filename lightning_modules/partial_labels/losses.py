@@ -1,0 +1,38 @@
+"""Losses of scores (b, K) against candidate sets."""
+
+import torch
+from torch import Tensor, nn
+
+from candor.datamodules.partial_labels.batches import RowBatch
+
+
+def restrict(scores: Tensor, candidates: Tensor) -> Tensor:
+    """Scores whose softmax is confined to the candidates."""
+    return scores.masked_fill(~candidates, -torch.inf)
+
+
+def deep_naive_loss(scores: Tensor, candidates: Tensor) -> Tensor:
+    """−log p(S), DNPL Eq. 2 and 3 (Seo and Huh, 2021). In log space it needs no epsilon."""
+    return (scores.logsumexp(dim=1) - restrict(scores, candidates).logsumexp(dim=1)).mean()
+
+
+def average_loss(scores: Tensor, candidates: Tensor) -> Tensor:
+    """The mean of −log p_k over the candidates, DNPL Eq. 1 (Jin and Ghahramani, 2002)."""
+    return nn.functional.cross_entropy(scores, candidates / candidates.sum(dim=1, keepdim=True))
+
+
+class CandidateLoss(nn.Module):
+    """Maps the network's scores and their batch to one number."""
+
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        raise NotImplementedError
+
+
+class DeepNaiveLoss(CandidateLoss):
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        return deep_naive_loss(scores, batch.candidates)
+
+
+class AverageLoss(CandidateLoss):
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        return average_loss(scores, batch.candidates)

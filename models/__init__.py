@@ -1,0 +1,1 @@
+"""What model/ holds: a fitted model with everything needed to apply it."""

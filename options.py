@@ -1,0 +1,58 @@
+"""Checks options against the annotations of the class that takes them."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from candor.errors import CandorError, suggest
+
+Count = Annotated[int, Field(gt=0)]
+Natural = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+PositiveShare = Annotated[float, Field(gt=0, lt=1)]
+
+Class = TypeVar("Class", bound=type)
+
+
+def checked(cls: Class) -> Class:
+    """Make a class check and convert its keyword arguments, so that a bad option is refused at once."""
+    initialise = cls.__init__  # type: ignore[misc]
+
+    @functools.wraps(initialise)
+    def check_then_initialise(self: Any, **options: Any) -> None:
+        initialise(self, **check_options(initialise, options, prefix=f"{cls.__name__}."))
+
+    cls.__init__ = check_then_initialise  # type: ignore[misc]
+    return cls
+
+
+def check_options(function: Callable[..., Any], options: Mapping[str, Any], *, prefix: str) -> dict[str, Any]:
+    """Return `options` converted to the types that `function` declares. Errors name `prefix` + option."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    converted = dict(options)
+    for name, value in options.items():
+        if name not in parameters and not takes_any:
+            known = [known for known in parameters if known != "self"]
+            raise CandorError(f"There is no option {prefix}{name}. {suggest(name, known)}")
+        try:
+            [converted[name]] = _adapter(function, name).validate_python([value])
+        except ValidationError as error:
+            wanted = " or ".join(
+                problem["msg"].removeprefix("Input should be ") for problem in error.errors()
+            )
+            raise CandorError(f"{prefix}{name} is {value!r}, but should be {wanted}.") from None
+    return converted
+
+
+@functools.cache
+def _adapter(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
+    hint = get_type_hints(function, include_extras=True).get(name, Any)
+    # pydantic refuses a config for a bare dataclass, but takes one for a list of them.
+    return TypeAdapter(list[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]

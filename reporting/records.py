@@ -1,0 +1,78 @@
+"""What a finished job leaves on disk."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from candor.errors import CandorError
+from candor.files import write_json
+
+FORMAT = 1
+RESULT = "result.json"
+PREDICTIONS = "predictions.npz"
+CURVES = "curves.json"
+
+Metrics = dict[str, float | None]  # None: undefined on this data
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """The content of `result.json`, and the way to the files beside it."""
+
+    format: int = FORMAT
+    task: str
+    dataset: str
+    method: str
+    seed: int
+    metrics: Metrics  # the mean over `splits`
+    splits: list[Metrics]
+    notes: list[dict[str, Any]]  # for each split, what the fit chose or approximated
+    seconds: float
+    config: dict[str, Any]
+    data_hash: str
+    versions: dict[str, str]
+    folder: Path = field(compare=False)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / RESULT
+        try:
+            content = json.loads(path.read_text(encoding="utf-8"))
+            if content["format"] <= FORMAT:
+                return cls(
+                    **{f.name: content[f.name] for f in fields(cls) if f.name in content}, folder=folder
+                )
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise DamagedRecordError(f"{path} is not a whole record ({error}). Run its job again.") from error
+        raise CandorError(
+            f"{path} has format {content['format']}, newer than this Candor reads. Upgrade Candor."
+        )
+
+    def write(self) -> None:
+        write_json(
+            self.folder / RESULT, {name: value for name, value in asdict(self).items() if name != "folder"}
+        )
+
+    def predictions(self) -> dict[str, np.ndarray]:
+        with np.load(self.folder / PREDICTIONS) as arrays:
+            return dict(arrays)
+
+    def curves(self) -> list[dict[str, list[dict[str, float]]]]:
+        """For each split and each stage of its fit, the metrics of each epoch."""
+        return json.loads((self.folder / CURVES).read_text(encoding="utf-8"))
+
+
+class DamagedRecordError(CandorError):
+    pass
+
+
+def mean_metrics(splits: list[Metrics]) -> Metrics:
+    """Each metric's mean over the splits on which it is defined."""
+    means: Metrics = {}
+    for key in dict.fromkeys(key for split in splits for key in split):
+        values = [value for split in splits if (value := split.get(key)) is not None]
+        means[key] = float(np.mean(values)) if values else None
+    return means

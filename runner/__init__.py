@@ -1,0 +1,1 @@
+"""One job (fit, evaluate, save, log) and grids of jobs."""

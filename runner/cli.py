@@ -1,0 +1,48 @@
+"""What every command does around its work: signals, and messages instead of tracebacks."""
+
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hydra.errors import HydraException, OverrideParseException
+from omegaconf.errors import OmegaConfBaseException
+
+from candor.errors import CandorError, suggest
+from candor.runner.choices import choices
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands errors on instead of printing them
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except (CandorError, HydraException, OmegaConfBaseException) as error:
+        print(f"Error: {explain(error)}", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        print("Interrupted. Finished results are kept.", file=sys.stderr)
+        sys.exit(130)
+
+
+def explain(error: Exception) -> str:
+    """Hydra's messages, reworded where they would send a newcomer the wrong way."""
+    message = str(error).strip()
+    if isinstance(error, OverrideParseException) or "LexerNoViableAlt" in message:
+        return (
+            f"Cannot read the argument {getattr(error, 'override', '')}. Write each option as key=value, and put "
+            """inner quotes around a value with punctuation or accents: "data_dir='my, données'"."""
+        )
+    if missing := re.search(r"Could not find '(dataset|method)/(.+?)'", message):
+        group, name = missing.groups()
+        return f"There is no {group} named {name}. {suggest(name, choices(group), most=50)}"
+    if unknown := re.match(r"Could not override '(.+?)'", message):
+        key = unknown[1]
+        return (
+            f"There is no option {key}. Add `--cfg job` to the rest of the command to list its options. "
+            f"An argument that the configuration leaves out, such as one of Lightning's, is set with +{key}=..."
+        )
+    return message

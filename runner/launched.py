@@ -1,0 +1,26 @@
+"""Jobs as Hydra starts them, alone or under a launcher."""
+
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from candor.errors import CandorError
+from candor.reporting.terminal import err, print_summary
+from candor.runner.settings import Settings
+
+
+def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
+    try:
+        settings = Settings.of(cfg)
+        from candor.runner.job import run_job  # seconds of imports, so only once the settings hold
+
+        print_summary(run_job(settings, folder, shares_machine=shares_machine(launcher)))
+    except CandorError as error:
+        if launcher is not None:  # of several failures, Hydra passes on only the first
+            err.print(f"The job in {folder} failed: {error}")
+        raise
+
+
+def shares_machine(launcher: str | None) -> bool:
+    """Whether the launcher runs several jobs on the same cores. Slurm gives each job its own."""
+    return launcher is not None and not launcher.endswith(("BasicLauncher", "SlurmLauncher"))

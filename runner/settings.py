@@ -1,0 +1,100 @@
+"""From a composed Hydra config to checked settings and the objects that they describe."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, Literal, Self
+
+from hydra.utils import get_object
+from omegaconf import DictConfig, OmegaConf
+
+import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
+from candor.errors import CandorError
+from candor.options import Count, Natural, NonNegative, check_options
+from candor.runner.choices import choices
+
+# Keys that describe a data set or a method rather than being arguments of its class.
+_DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
+# Where data and logs are kept and how fast a job runs have no bearing on its numbers.
+_NO_EFFECT = {"data_dir", "workers", "checkpoint_seconds", "wandb", "trainer"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WandbSettings:
+    project: str
+    entity: str | None
+    mode: Literal["auto", "online", "offline", "disabled"]
+    tags: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The keys of conf/config.yaml. `trainer` takes effect through the methods that refer to it."""
+
+    seed: Natural
+    dataset: dict[str, Any]
+    method: dict[str, Any]
+    trainer: dict[str, Any]
+    save_model: bool
+    data_dir: str
+    workers: Count | Literal["auto"]
+    threads: Count
+    checkpoint_seconds: NonNegative
+    wandb: WandbSettings
+
+    @classmethod
+    def of(cls, cfg: DictConfig) -> Self:
+        """Checks that need no heavy import, so that a slip is refused at once."""
+        if "method" not in cfg:
+            raise CandorError("This data set recommends no method. Name one with +method=NAME.")
+        if (task := cfg.dataset.task) != cfg.method.task:
+            raise CandorError(
+                f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "
+                f"Choose from: {', '.join(choices('method', task))}."
+            )
+        values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+        values.pop("hydra", None)
+        check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
+        return cls(**check_options(cls.__init__, values, prefix=""))
+
+    @property
+    def task(self) -> str:
+        return self.dataset["task"]
+
+    @property
+    def label(self) -> str:
+        return f"{self.dataset['name']} · {self.method['name']} · seed {self.seed}"
+
+    def key(self, data_hash: str) -> str:
+        """Names a job by its data and by the settings that affect its results."""
+        settings = {name: value for name, value in asdict(self).items() if name not in _NO_EFFECT}
+        settings["dataset"].pop("data_dir", None)
+        return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:16]
+
+    def build(self, group: Literal["dataset", "method"]) -> Any:
+        node = getattr(self, group)
+        return _instantiate(
+            {key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group
+        )
+
+
+def _instantiate(node: Any, path: str) -> Any:
+    """Like Hydra's `instantiate`, but it checks a partial's arguments now, and errors name the full option."""
+    if isinstance(node, list):
+        return [_instantiate(item, f"{path}.{index}") for index, item in enumerate(node)]
+    if not isinstance(node, dict):
+        return node
+    options = {key: _instantiate(value, f"{path}.{key}") for key, value in node.items() if key[0] != "_"}
+    if "_target_" not in node:
+        return options
+    try:
+        target = get_object(node["_target_"])
+    except ImportError as error:
+        raise CandorError(
+            f"Cannot import {path}._target_, {node['_target_']}: {error.__cause__ or error}"
+        ) from None
+    options = check_options(
+        target.__init__ if isinstance(target, type) else target, options, prefix=f"{path}."
+    )
+    return partial(target, **options) if node.get("_partial_") else target(**options)

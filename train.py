@@ -1,0 +1,27 @@
+"""Train and evaluate one method on one data set. `python train.py --help` lists them."""
+
+from pathlib import Path
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+import candor.conf  # noqa: F401 - registers the resolvers
+from candor.runner.cli import command
+
+
+@hydra.main(config_path="pkg://candor.conf", config_name="config", version_base="1.3")
+def train(cfg: DictConfig) -> None:
+    from candor.runner.launched import train_job
+
+    run = HydraConfig.get()
+    train_job(cfg, Path(run.runtime.output_dir), launcher=run.launcher._target_ if "num" in run.job else None)
+
+
+def main() -> None:
+    with command():
+        train()
+
+
+if __name__ == "__main__":
+    main()
