@@ -12,7 +12,7 @@ from candor import storage
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.files import cannot_write, write_json, writing
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record, mean_metrics
-from candor.runner.machine import fold_workers, limited_threads
+from candor.runner.machine import fold_workers, keep_freed_memory, limited_threads
 from candor.runner.progress import JobProgress
 from candor.runner.settings import Settings
 from candor.runner.side_by_side import side_by_side
@@ -93,6 +93,7 @@ class _Fit:
             checkpoint_seconds=settings.checkpoint_seconds,
             on_epoch=on_epoch,
         )
+        keep_freed_memory()
         with limited_threads(settings.threads):
             outcome = self.task.run(index, context)
         outcome.notes, outcome.curves = context.notes, curves

@@ -1,5 +1,7 @@
-"""How a job uses the machine's cores."""
+"""How a job uses the machine's cores and memory."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,3 +33,12 @@ def limited_threads(threads: int) -> Iterator[None]:
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, so every step would fault its tensors' pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 1 << 30)
+        libc.mallopt(mmap_threshold, 1 << 30)

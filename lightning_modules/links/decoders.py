@@ -3,10 +3,12 @@
 import torch
 from torch import Tensor, nn
 
+from candor.lightning_modules.linear import Linear
+
 
 def scorer(in_features: int, width: int) -> nn.Sequential:
     """An MLP with one hidden layer and one output."""
-    return nn.Sequential(nn.Linear(in_features, width), nn.ReLU(inplace=True), nn.Linear(width, 1))
+    return nn.Sequential(Linear(in_features, width), nn.ReLU(inplace=True), Linear(width, 1))
 
 
 class ProductDecoder(nn.Module):

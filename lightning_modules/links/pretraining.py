@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import torch
 from pytorch_lightning import LightningModule
-from torch import Tensor, nn
+from torch import Tensor
 
 from candor.datamodules.links.batches import GraphTensors
 from candor.errors import CandorError
+from candor.lightning_modules.linear import Linear
 from candor.lightning_modules.links.module import two_node_example
 from candor.lightning_modules.optimisation import Optimizer
 from candor.options import Count, Positive, PositiveShare, checked
@@ -36,7 +37,7 @@ class MaskingModule(LightningModule):
         if not hasattr(network, "encode") or not hasattr(network, "width"):
             raise CandorError("Pretraining needs a network with `encode(graph)` and `width`.")
         self.network = network
-        self.head = nn.Linear(network.width, in_features)
+        self.head = Linear(network.width, in_features)
         self.masking = masking
         self.example_input_array = two_node_example(in_features)
 

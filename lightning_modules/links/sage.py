@@ -5,16 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from candor.datamodules.links.sparse_matrix import SparseMatrix
-
-
-class Projection(nn.Linear):
-    """A linear layer that also takes sparse rows."""
-
-    def forward(self, rows: Tensor | SparseMatrix) -> Tensor:
-        if isinstance(rows, Tensor):
-            return super().forward(rows)
-        projected = rows @ self.weight.T
-        return projected if self.bias is None else projected + self.bias
+from candor.lightning_modules.linear import Linear
 
 
 # torch-geometric's SAGEConv computes the same, but it averages the wide, dense features before projecting.
@@ -23,8 +14,8 @@ class SageLayer(nn.Module):
 
     def __init__(self, in_features: int, out_features: int) -> None:
         super().__init__()
-        self.own = Projection(in_features, out_features)
-        self.neighbours = Projection(in_features, out_features, bias=False)
+        self.own = Linear(in_features, out_features)
+        self.neighbours = Linear(in_features, out_features, bias=False)
 
     def forward(self, h: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
         return self.own(h) + mean_adjacency @ self.neighbours(h)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from torch import nn
 
+from candor.lightning_modules.linear import Linear
 from candor.options import Count, checked
 
 
@@ -23,8 +24,8 @@ class MLP(nn.Sequential):
         widths = [in_features, *hidden]
         layers: list[nn.Module] = []
         for inputs, outputs in pairwise(widths):
-            layers.append(nn.Linear(inputs, outputs))
+            layers.append(Linear(inputs, outputs))
             if batch_norm:
                 layers.append(nn.BatchNorm1d(outputs))
             layers.append(nn.ELU())
-        super().__init__(*layers, nn.Linear(widths[-1], classes))
+        super().__init__(*layers, Linear(widths[-1], classes))
