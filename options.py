@@ -44,9 +44,7 @@ def check_options(function: Callable[..., Any], options: Mapping[str, Any], *, p
         try:
             [converted[name]] = _adapter(function, name).validate_python([value])
         except ValidationError as error:
-            wanted = " or ".join(
-                problem["msg"].removeprefix("Input should be ") for problem in error.errors()
-            )
+            wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
             raise CandorError(f"{prefix}{name} is {value!r}, but should be {wanted}.") from None
     return converted
 

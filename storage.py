@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-
 from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
@@ -112,6 +111,5 @@ def _find_class(name: str, trust: Collection[str]) -> type:
 
 
 _MODEL_PACKAGES = tuple(
-    f"candor.{package}."
-    for package in ("baselines", "datamodules", "evaluation", "lightning_modules", "models")
+    f"candor.{package}." for package in ("baselines", "datamodules", "evaluation", "lightning_modules", "models")
 )

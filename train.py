@@ -4,6 +4,7 @@ from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 import candor.conf  # noqa: F401 - registers the resolvers
@@ -15,7 +16,9 @@ def train(cfg: DictConfig) -> None:
     from candor.runner.launched import train_job
 
     run = HydraConfig.get()
-    train_job(cfg, Path(run.runtime.output_dir), launcher=run.launcher._target_ if "num" in run.job else None)
+    train_job(
+        cfg, Path(run.runtime.output_dir), launcher=run.launcher._target_ if run.mode == RunMode.MULTIRUN else None
+    )
 
 
 def main() -> None:

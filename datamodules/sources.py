@@ -6,9 +6,7 @@ from candor.datamodules.download import RemoteFile
 
 _GITHUB = "https://raw.githubusercontent.com"
 _PRUIRUI = f"{_GITHUB}/pruirui/partial_label_realworld_dataset/a43c823f1cf2575e7fc74bcdfc307463e0bd44bd"
-_FUCHS = (
-    f"{_GITHUB}/mathefuchs/robust-pll/398659255438af55e163e0e9e1697c2d423ee97d/external/realworld-datasets"
-)
+_FUCHS = f"{_GITHUB}/mathefuchs/robust-pll/398659255438af55e163e0e9e1697c2d423ee97d/external/realworld-datasets"
 _PLANETOID = f"{_GITHUB}/kimiyoung/planetoid/af6abf468a772cc055bec88c52e4d6f51b7c37e3/data"
 
 
@@ -37,12 +35,8 @@ PARTIAL_LABELS = {
         "bird-song.mat",
         "sha256:2170d46765a151ac80623d9a1242e0299802236e5574442bdb596bef90f50743",
     ),
-    "soccer": _partial_labels(
-        "Soccer Player.mat", "soccer.mat", "git:3372e7350e06eba374c715e07fbd18e2555e00ec"
-    ),
-    "yahoo": _partial_labels(
-        "Yahoo! News.mat", "yahoo-news.mat", "git:c9c3c35a6562ece4dffca8e7997c4c9cdcd12354"
-    ),
+    "soccer": _partial_labels("Soccer Player.mat", "soccer.mat", "git:3372e7350e06eba374c715e07fbd18e2555e00ec"),
+    "yahoo": _partial_labels("Yahoo! News.mat", "yahoo-news.mat", "git:c9c3c35a6562ece4dffca8e7997c4c9cdcd12354"),
     "italian": RemoteFile(
         path="pll/Italian.mat",
         urls=(f"{_PRUIRUI}/italian.mat",),

@@ -12,7 +12,7 @@ class Reliability(NamedTuple):
 
     predicted: np.ndarray
     observed: np.ndarray
-    count: np.ndarray
+    size: np.ndarray
 
 
 def reliability(probabilities: np.ndarray, labels: np.ndarray, *, bins: int = BINS) -> Reliability:
@@ -20,9 +20,7 @@ def reliability(probabilities: np.ndarray, labels: np.ndarray, *, bins: int = BI
     index = np.minimum((probabilities * bins).astype(int), bins - 1)
     count = np.bincount(index)
     used = count > 0
-    predicted, observed = (
-        np.bincount(index, values)[used] / count[used] for values in (probabilities, labels)
-    )
+    predicted, observed = (np.bincount(index, values)[used] / count[used] for values in (probabilities, labels))
     return Reliability(predicted, observed, count[used])
 
 

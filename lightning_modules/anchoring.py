@@ -93,9 +93,7 @@ def attach(network: nn.Module, spec: AnchorSpec, *example: Any) -> None:
     """Anchor `network` in place, once. A dry pass on `example` widens each linear layer whose input grew."""
     if (existing := find_anchor(network)) is not None:
         if existing.spec != spec:
-            raise CandorError(
-                f"This network is already anchored at {existing.spec.at}. Start from a new one."
-            )
+            raise CandorError(f"This network is already anchored at {existing.spec.at}. Start from a new one.")
         return
     if not isinstance(spec.at, str):
         raise CandorError(f"Attach at one place, not at {spec.at}.")
@@ -106,9 +104,7 @@ def attach(network: nn.Module, spec: AnchorSpec, *example: Any) -> None:
         if spec.source is not None:
             undo.enter_context(_place(network, spec.source).register_forward_hook(anchor.keep_pool))
         undo.enter_context(_place(network, spec.at).register_forward_pre_hook(anchor.centre))
-        undo.enter_context(
-            _place(network, spec.append_at or spec.at).register_forward_pre_hook(anchor.append)
-        )
+        undo.enter_context(_place(network, spec.append_at or spec.at).register_forward_pre_hook(anchor.append))
         host.add_module("anchor", anchor)
         undo.callback(delattr, host, "anchor")
         _widen(network, spec, example)

@@ -52,9 +52,7 @@ class Curve(Callback):
         self.points = state_dict["points"]
 
     def _report(self, trainer: Trainer, number: int, metrics: dict[str, float]) -> None:
-        self.context.on_epoch(
-            Epoch(self.context.stage, number, max(trainer.max_epochs or 0, number), metrics)
-        )
+        self.context.on_epoch(Epoch(self.context.stage, number, max(trainer.max_epochs or 0, number), metrics))
 
 
 class Resume(Checkpoint):

@@ -34,9 +34,7 @@ _DEFAULTS = {
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch inside the block, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(
-        devices=range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    ):
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)):
         torch.manual_seed(seed)
         yield
 
@@ -58,9 +56,7 @@ def train(
         callbacks.append(Resume(path, every_seconds=context.checkpoint_seconds))
         checkpoint = path if zipfile.is_zipfile(path) else None  # a damaged one only costs its progress
     with _quiet(), _interruptible():
-        trainer = _trainer(
-            {"limit_val_batches": 0} | dict(options) if validation is None else options, callbacks
-        )
+        trainer = _trainer({"limit_val_batches": 0} | dict(options) if validation is None else options, callbacks)
         trainer.fit(module, batches, validation, ckpt_path=checkpoint, weights_only=True)
     if trainer.global_step == 0:
         raise CandorError("The fit took no step. Raise trainer.max_epochs.")

@@ -42,19 +42,13 @@ class Record:
         try:
             content = json.loads(path.read_text(encoding="utf-8"))
             if content["format"] <= FORMAT:
-                return cls(
-                    **{f.name: content[f.name] for f in fields(cls) if f.name in content}, folder=folder
-                )
+                return cls(**{f.name: content[f.name] for f in fields(cls) if f.name in content}, folder=folder)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise DamagedRecordError(f"{path} is not a whole record ({error}). Run its job again.") from error
-        raise CandorError(
-            f"{path} has format {content['format']}, newer than this Candor reads. Upgrade Candor."
-        )
+        raise CandorError(f"{path} has format {content['format']}, newer than this Candor reads. Upgrade Candor.")
 
     def write(self) -> None:
-        write_json(
-            self.folder / RESULT, {name: value for name, value in asdict(self).items() if name != "folder"}
-        )
+        write_json(self.folder / RESULT, {name: value for name, value in asdict(self).items() if name != "folder"})
 
     def predictions(self) -> dict[str, np.ndarray]:
         with np.load(self.folder / PREDICTIONS) as arrays:

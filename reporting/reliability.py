@@ -24,10 +24,6 @@ def draw_reliability(axes: Axes, runs: Mapping[str, Sequence[Record]], *, title:
         pooled = (np.concatenate([p[name] for p in predictions]) for name in ("probability", "label"))
         predicted, observed, count = reliability(*pooled)
         [line] = axes.plot(predicted, observed, linewidth=1.2, label=label)
-        axes.scatter(
-            predicted, observed, s=4 + 250 * count / count.sum(), color=line.get_color(), clip_on=False
-        )
-    axes.set(
-        xlim=(0, 1), ylim=(0, 1), xlabel="Predicted probability", ylabel="Share that are links", title=title
-    )
+        axes.scatter(predicted, observed, s=4 + 250 * count / count.sum(), color=line.get_color(), clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Predicted probability", ylabel="Share that are links", title=title)
     axes.legend(frameon=False, loc="lower right")

@@ -34,6 +34,4 @@ def _mean_and_spread(record: Record, key: str) -> str:
     values = [value for split in record.splits if (value := split.get(key)) is not None]
     if not values:
         return "–"
-    return f"{statistics.mean(values):.4f}" + (
-        f" ± {statistics.stdev(values):.4f}" if len(values) > 1 else ""
-    )
+    return f"{statistics.mean(values):.4f}" + (f" ± {statistics.stdev(values):.4f}" if len(values) > 1 else "")

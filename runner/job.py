@@ -104,9 +104,7 @@ def _save(record: Record, outcomes: list[Outcome], model: object) -> None:
     """`result.json` goes first and comes last, so it never vouches for another run's files."""
     folder = record.folder
     (folder / RESULT).unlink(missing_ok=True)
-    arrays = {
-        name: np.concatenate([o.predictions[name] for o in outcomes]) for name in outcomes[0].predictions
-    }
+    arrays = {name: np.concatenate([o.predictions[name] for o in outcomes]) for name in outcomes[0].predictions}
     with writing(folder / PREDICTIONS) as temporary:
         np.savez_compressed(temporary, allow_pickle=False, **arrays)
     write_json(folder / CURVES, [outcome.curves for outcome in outcomes], indent=None)

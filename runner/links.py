@@ -32,6 +32,4 @@ class LinkTask(Task):
             "mu": test.mu,
             "sigma": test.sigma,
         }
-        return Outcome(
-            metrics=metrics, predictions=predictions, model=model if self.settings.save_model else None
-        )
+        return Outcome(metrics=metrics, predictions=predictions, model=model if self.settings.save_model else None)

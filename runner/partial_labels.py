@@ -6,6 +6,7 @@ from candor.contracts import FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
 from candor.evaluation.partial_labels import partial_label_metrics
 from candor.models.labels import LabelModel
+from candor.reporting.records import Metrics
 from candor.runner.task import Outcome, Task, prefixed
 
 
@@ -25,7 +26,7 @@ class PartialLabelTask(Task):
 
         fold = self.datamodule.split(index)
         classifier = self.method.fit(data.rows.take(fold.train), context)
-        metrics = {}
+        metrics: Metrics = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
                 probabilities = classifier.predict_proba(data.rows.features[rows])

@@ -10,9 +10,7 @@ from candor.reporting.terminal import err
 
 def progress_bar(*, visible: bool = True) -> Progress:
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
-    return Progress(
-        *columns, TimeRemainingColumn(elapsed_when_finished=True), console=err, disable=not visible
-    )
+    return Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=err, disable=not visible)
 
 
 class JobProgress:

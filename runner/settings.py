@@ -74,9 +74,7 @@ class Settings:
 
     def build(self, group: Literal["dataset", "method"]) -> Any:
         node = getattr(self, group)
-        return _instantiate(
-            {key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group
-        )
+        return _instantiate({key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group)
 
 
 def _instantiate(node: Any, path: str) -> Any:
@@ -91,10 +89,7 @@ def _instantiate(node: Any, path: str) -> Any:
     try:
         target = get_object(node["_target_"])
     except ImportError as error:
-        raise CandorError(
-            f"Cannot import {path}._target_, {node['_target_']}: {error.__cause__ or error}"
-        ) from None
-    options = check_options(
-        target.__init__ if isinstance(target, type) else target, options, prefix=f"{path}."
-    )
+        raise CandorError(f"Cannot import {path}._target_, {node['_target_']}: {error.__cause__ or error}") from None
+    function = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
+    options = check_options(function, options, prefix=f"{path}.")
     return partial(target, **options) if node.get("_partial_") else target(**options)

@@ -24,9 +24,7 @@ class GraphTensors:
 
     @classmethod
     def of(cls, graph: Graph, device: torch.device | str = "cpu") -> Self:
-        features = (
-            sparse.eye_array(graph.num_nodes, format="csr") if graph.features is None else graph.features
-        )
+        features = sparse.eye_array(graph.num_nodes, format="csr") if graph.features is None else graph.features
         return cls(graph, SparseMatrix.from_scipy(features, torch.device(device)))
 
     @property

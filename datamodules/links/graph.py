@@ -22,9 +22,7 @@ class Graph:
         """Build a graph from pairs in any order and direction, without their duplicates and self-loops."""
         pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
-            raise CandorError(
-                f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}."
-            )
+            raise CandorError(f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}.")
         if features is not None:
             features = sparse.csr_array(features, dtype=np.float32)
             features.sum_duplicates()
@@ -46,9 +44,7 @@ class Graph:
         """(n, n), symmetric, of ones."""
         # Lower triangle first: each row's columns then arrive in order and need no sorting.
         rows, columns = np.concatenate([self.edges[:, ::-1], self.edges]).T.astype(np.int32)
-        return sparse.csr_array(
-            (np.ones(len(rows), np.float32), (rows, columns)), shape=(self.num_nodes,) * 2
-        )
+        return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=(self.num_nodes,) * 2)
 
     @cached_property
     def degrees(self) -> np.ndarray:

@@ -42,9 +42,7 @@ def read_planetoid(allx: Path, tx: Path, graph: Path, test_index: Path) -> Graph
     nodes = np.concatenate([np.arange(first.shape[0]), last_nodes])
     num_nodes = int(nodes.max()) + 1
     stacked = sparse.vstack([first, last]).tocoo()
-    features = sparse.coo_array(
-        (stacked.data, (nodes[stacked.row], stacked.col)), (num_nodes, first.shape[1])
-    )
+    features = sparse.coo_array((stacked.data, (nodes[stacked.row], stacked.col)), (num_nodes, first.shape[1]))
     pairs = [(node, other) for node, others in neighbours.items() for other in others]
     return Graph.from_pairs(pairs, num_nodes=num_nodes, features=features)
 
@@ -60,6 +58,4 @@ def _read(path: Path) -> Any:
 
 
 def _damaged(path: Path, reason: str) -> CandorError:
-    return CandorError(
-        f"{path} is not a whole Planetoid file: {reason}. Delete it to have it downloaded again."
-    )
+    return CandorError(f"{path} is not a whole Planetoid file: {reason}. Delete it to have it downloaded again.")

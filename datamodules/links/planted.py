@@ -27,11 +27,7 @@ def planted_graph(
     A share `mixing` of the edges ignores the communities. The first `hubs` nodes each link to `hub_degree`
     random others, on top of `edges`.
     """
-    if (
-        communities > nodes // 2
-        or edges > nodes * (nodes // communities - 1) // 4
-        or (hubs and hub_degree >= nodes)
-    ):
+    if communities > nodes // 2 or edges > nodes * (nodes // communities - 1) // 4 or (hubs and hub_degree >= nodes):
         raise CandorError(
             f"{nodes} nodes in {communities} communities are too few for {edges} edges or for the hubs. "
             "Raise dataset.nodes, or lower dataset.edges, dataset.communities or dataset.hub_degree."
@@ -46,9 +42,7 @@ def planted_graph(
     return Graph.from_pairs(np.concatenate(pairs), num_nodes=nodes, features=words)
 
 
-def _community_edges(
-    community: np.ndarray, count: int, mixing: float, rng: np.random.Generator
-) -> np.ndarray:
+def _community_edges(community: np.ndarray, count: int, mixing: float, rng: np.random.Generator) -> np.ndarray:
     nodes = len(community)
     # Each node owns a stretch of a line, as long as its popularity; a random point picks a node.
     ends = np.cumsum(rng.lognormal(sigma=0.6, size=nodes))
@@ -57,9 +51,7 @@ def _community_edges(
     while len(keys) < count:
         u = np.searchsorted(ends, rng.uniform(0, ends[-1], count))
         inside = rng.uniform(bounds[community[u]], bounds[community[u] + 1])
-        v = np.searchsorted(
-            ends, np.where(rng.random(count) < mixing, rng.uniform(0, ends[-1], count), inside)
-        )
+        v = np.searchsorted(ends, np.where(rng.random(count) < mixing, rng.uniform(0, ends[-1], count), inside))
         keys = np.union1d(keys, pair_keys(np.stack([u, v], axis=1)[u != v], nodes))
     return key_pairs(rng.permutation(keys)[:count], nodes)
 

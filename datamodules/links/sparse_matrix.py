@@ -43,15 +43,11 @@ class _Pattern:
     def by_column(self) -> tuple[_Rows, Tensor]:
         """The transpose's index arrays, and the order in which it holds the values."""
         matrix = self.matrix
-        numbered = sparse.csr_array(
-            (np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape
-        ).tocsc()
+        numbered = sparse.csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
         return self._rows(numbered), torch.from_numpy(numbered.data).to(self.device)
 
     def _rows(self, matrix: Any) -> _Rows:
-        offsets, columns = (
-            torch.tensor(part, device=self.device) for part in (matrix.indptr, matrix.indices)
-        )
+        offsets, columns = (torch.tensor(part, device=self.device) for part in (matrix.indptr, matrix.indices))
         return _Rows(offsets, columns)
 
 

@@ -14,9 +14,7 @@ class CandidateGenerator(ABC):
     def __call__(self, labels: np.ndarray, *, classes: int, seed: int) -> np.ndarray:
         labels = np.asarray(labels)
         if classes < 2 or labels.min() < 0 or labels.max() >= classes:
-            raise CandorError(
-                f"Number the labels from 0 to classes - 1, with 2 classes or more; got {classes=}."
-            )
+            raise CandorError(f"Number the labels from 0 to classes - 1, with 2 classes or more; got {classes=}.")
         truth = np.eye(classes, dtype=bool)[labels]
         return truth | self.distractors(truth, np.random.default_rng(seed))
 

@@ -56,9 +56,7 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         """Depends on the seed and the number of rows alone: stratifying would use the true labels."""
         rows = len(self.data.rows)
         if rows < max(self.folds, 4):
-            raise CandorError(
-                f"{rows} rows are too few for {self.folds} folds. Lower dataset.folds or add rows."
-            )
+            raise CandorError(f"{rows} rows are too few for {self.folds} folds. Lower dataset.folds or add rows.")
         parts = np.array_split(np.random.default_rng(self.seed).permutation(rows), self.folds)
         test = parts.pop(fold)
         rest = np.random.default_rng([self.seed, fold + 1]).permutation(np.concatenate(parts))

@@ -33,9 +33,7 @@ class EncoderDecoder(nn.Module):
 
             stock = getattr(torch_geometric.nn, encoder.upper())
             self.encoder = stock(in_features, width, num_layers=layers, dropout=dropout)
-        self.decoder = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}[decoder](
-            width
-        )
+        self.decoder = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}[decoder](width)
 
     def encode(self, graph: GraphTensors) -> Tensor:
         """Node embeddings (n, width), E-ΔUQ Eq. 1."""

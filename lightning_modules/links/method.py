@@ -33,9 +33,7 @@ class NetworkLinkModel:
         return self.network.build(*two_node_example(self.network.arguments["in_features"]))
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        return combine_passes(
-            passes(self.module, GraphTensors.of(graph), torch.tensor(pairs)).numpy(), self.rule
-        )
+        return combine_passes(passes(self.module, GraphTensors.of(graph), torch.tensor(pairs)).numpy(), self.rule)
 
 
 @checked
@@ -46,9 +44,7 @@ class DeepLinks:
     anchoring: AnchorSpec | None = None
     pretraining: AttributeMasking | None = None
     rule: Rule = "mean"
-    trainer: dict[str, Any] = field(
-        default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10}
-    )
+    trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10})
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> NetworkLinkModel:
         """Given several places to anchor at, train at each and keep the best by validation AUPR."""
@@ -58,9 +54,7 @@ class DeepLinks:
             str(spec.at): self._fit_at(spec, graph, validation, context.within(str(spec.at)))
             for spec in self.anchoring.choices()
         }
-        scores = {
-            at: aupr(m.predict(graph, validation.pairs).logit, validation.labels) for at, m in models.items()
-        }
+        scores = {at: aupr(m.predict(graph, validation.pairs).logit, validation.labels) for at, m in models.items()}
         best = max(scores, key=scores.__getitem__)
         context.notes.update(anchored_at=best, validation_aupr_by_place=scores)
         return models[best]
@@ -84,9 +78,7 @@ class DeepLinks:
                 )
         with seeded(derive_seed(context.seed, 0)):  # the same draws whether or not pretraining was resumed
             train(
-                LinkModule(
-                    network=network, in_features=in_features, optimizer=self.optimizer, rule=self.rule
-                ),
+                LinkModule(network=network, in_features=in_features, optimizer=self.optimizer, rule=self.rule),
                 TrainingBatches(tensors),
                 SingleBatch(PairBatch.of(tensors, validation)),
                 options=self.trainer,

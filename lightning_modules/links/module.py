@@ -23,9 +23,7 @@ def two_node_example(in_features: int) -> tuple[GraphTensors, Tensor]:
 class LinkModule(LightningModule):
     """Trains any `network(graph, pairs) -> logits`. The `Anchoring` callback turns it into E-ΔUQ."""
 
-    def __init__(
-        self, *, network: nn.Module, in_features: int, optimizer: Optimizer, rule: Rule = "mean"
-    ) -> None:
+    def __init__(self, *, network: nn.Module, in_features: int, optimizer: Optimizer, rule: Rule = "mean") -> None:
         super().__init__()
         self.network = network
         self.optimizer = optimizer
@@ -39,13 +37,9 @@ class LinkModule(LightningModule):
         return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs), batch.labels)
 
     def validation_step(self, batch: PairBatch) -> None:
-        logits = combine_passes(
-            passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule
-        ).logit
+        logits = combine_passes(passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule).logit
         labels = batch.labels.cpu().numpy()
-        self.log_dict(
-            {"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}, batch_size=len(labels)
-        )
+        self.log_dict({"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}, batch_size=len(labels))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimizer.build(self.parameters())

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from torch_geometric.nn import GraphSAGE
+
+from candor.contracts import FitContext
+from candor.datamodules.links.batches import GraphTensors
+from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.evaluation.links import aupr
+from candor.lightning_modules.links.pretraining import AttributeMasking, MaskingModule, attribute_loss
+from candor.lightning_modules.links.sage import GraphSage
+from support import SMALL_GRAPH, run, settings
+
+SPLIT = PlantedDataModule(nodes=200, edges=400, communities=8, features=30).split
+
+
+def test_our_graphsage_agrees_with_the_stock_one_in_outputs_and_gradients():
+    assert (SPLIT.train.degrees == 0).any()
+    graph = GraphTensors.of(SPLIT.train)
+    ours, stock = GraphSage(in_features=30, width=16, layers=3), GraphSAGE(30, 16, num_layers=3)
+    twins = []
+    for mine, theirs in zip(ours.convs, stock.convs, strict=True):
+        twins += [(mine.own.weight, theirs.lin_r.weight), (mine.own.bias, theirs.lin_l.bias)]
+        twins += [(mine.neighbours.weight, theirs.lin_l.weight)]
+    for mine, theirs in twins:
+        mine.data.copy_(theirs)
+    outputs = (
+        ours(graph.features, graph.mean_adjacency),
+        stock(torch.tensor(SPLIT.train.features.toarray()), graph.edge_index),
+    )
+    torch.testing.assert_close(*outputs)
+    for output in outputs:
+        output.square().mean().backward()
+    for mine, theirs in twins:
+        torch.testing.assert_close(mine.grad, theirs.grad)
+
+
+@pytest.mark.parametrize(("encoder", "decoder"), [("gcn", "inner"), ("gat", "product"), ("gin", "concat")])
+def test_other_encoders_and_decoders_learn_when_anchored(tmp_path, encoder, decoder):
+    network = [f"method.network.encoder={encoder}", f"method.network.decoder={decoder}"]
+    record = run(
+        tmp_path,
+        *SMALL_GRAPH,
+        "method=eduq_v2",
+        *network,
+        "method.anchoring.at=encoder.convs.1",
+        "trainer.max_epochs=80",
+    )
+    assert record.metrics["test/auroc"] > 0.65
+
+
+def test_the_attribute_loss_counts_hidden_entries_only():
+    hidden = torch.tensor([[True, False], [False, True]])
+    assert attribute_loss(torch.tensor([[1.0, 9], [9, 3]]), torch.zeros(2, 2), hidden) == 5
+    assert attribute_loss(torch.ones(2, 2), torch.zeros(2, 2), torch.zeros(2, 2, dtype=bool)) == 0
+
+
+@pytest.mark.parametrize("hide", ["entries", "rows"])
+def test_the_encoder_does_not_see_hidden_attributes(hide):
+    class Spy(torch.nn.Module):
+        width = 4
+
+        def encode(self, graph):
+            self.saw = graph.features.dense
+            return torch.zeros(200, 4)
+
+    graph, spy = GraphTensors.of(SPLIT.train), Spy()
+    torch.manual_seed(0)
+    MaskingModule(network=spy, in_features=30, masking=AttributeMasking(hide=hide, rate=0.5)).training_step(graph)
+    assert spy.saw.sum() / graph.features.dense.sum() == pytest.approx(0.5, abs=0.1)
+    assert ((spy.saw.sum(dim=1) == 0).float().mean() > 0.3) == (hide == "rows")
+
+
+def test_v3_pretrains_and_keeps_the_place_with_the_best_validation_aupr():
+    def fit(*overrides):
+        method = settings(*SMALL_GRAPH, "trainer.max_epochs=5", *overrides).build("method")
+        context = FitContext(on_epoch=epochs.append)
+        model = method.fit(SPLIT.train, SPLIT.validation, context)
+        return aupr(model.predict(SPLIT.train, SPLIT.validation.pairs).logit, SPLIT.validation.labels), context.notes
+
+    epochs = []
+    v3 = ["method=eduq_v3", "method.pretraining.epochs=15"]
+    chosen, notes = fit(*v3)
+    losses = [epoch.metrics["loss"] for epoch in epochs if epoch.stage == "encoder.convs.1/pretraining"]
+    assert len(losses) == 15
+    assert losses[-1] < losses[0]
+    alone = [fit(*v3, f"method.anchoring.at=encoder.convs.{layer}")[0] for layer in (1, 2)]
+    assert chosen == max(alone)
+    assert notes["anchored_at"] == f"encoder.convs.{1 + np.argmax(alone)}"
+    assert fit("method=eduq_v2")[0] != chosen

@@ -1,0 +1,67 @@
+"""Helpers shared by the tests."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from hydra import compose, initialize_config_module
+
+from candor.datamodules.links.graph import Graph
+from candor.runner.job import run_job
+from candor.runner.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+SMALL_GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.edges=700", "dataset.communities=8"]
+SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
+
+
+def settings(*overrides):
+    with initialize_config_module("candor.conf", version_base="1.3"):
+        return Settings.of(compose("config", ["wandb.mode=disabled", "workers=1", *overrides]))
+
+
+def run(folder, *overrides):
+    return run_job(settings(*overrides), folder, quiet=True)
+
+
+def start(script, *arguments, cwd, **options):
+    command = [sys.executable, ROOT / script, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+
+
+def shell(script, *arguments, cwd):
+    """Run a command to its end; return its status and everything that it printed."""
+    process = start(script, *arguments, cwd=cwd)
+    output, _ = process.communicate(timeout=400)
+    return process.returncode, output
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def wandb_runs(folder):
+    """The offline runs under a folder, read back through wandb's own reader."""
+    command = [sys.executable, "-m", "wandb", "leet", "summary"]
+    return [
+        json.loads(subprocess.run([*command, path], capture_output=True, check=True).stdout) | {"path": path}
+        for path in sorted(Path(folder).rglob("offline-run-*"))
+    ]
+
+
+def cycle(nodes):
+    return np.stack([np.arange(nodes), (np.arange(nodes) + 1) % nodes], axis=1)
+
+
+def cycle_graph(nodes):
+    return Graph.from_pairs(cycle(nodes), num_nodes=nodes)
+
+
+def pair_set(pairs):
+    return {frozenset(pair) for pair in np.asarray(pairs).tolist()}

@@ -1,0 +1,49 @@
+"""The contract that every link method in conf/ keeps."""
+
+import functools
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from candor import storage
+from candor.contracts import FitContext
+from candor.runner.choices import choices
+from support import SMALL_GRAPH, settings
+
+pytestmark = pytest.mark.parametrize("name", choices("method", "links"))
+
+
+def fit(name, *overrides, epochs):
+    chosen = settings(*overrides, f"method={name}", f"trainer.max_epochs={epochs}")
+    if "pretraining" in chosen.method:
+        chosen.method["pretraining"]["epochs"] = 3
+    split = chosen.build("dataset").split
+    return chosen.build("method").fit(split.train, split.validation, FitContext()), split
+
+
+@functools.cache
+def trained(name):
+    return fit(name, *SMALL_GRAPH, epochs=40)
+
+
+def test_learns_communities(name):
+    model, split = trained(name)
+    scores = model.predict(split.train, split.test.pairs)
+    assert roc_auc_score(split.test.labels, scores.logit) > 0.7
+    assert scores.probability.shape == scores.mu.shape == scores.sigma.shape == (len(split.test.pairs),)
+    assert (scores.sigma > 0).any() == name.startswith("eduq")
+
+
+def test_a_pairs_score_depends_on_neither_its_batch_nor_its_direction(name):
+    model, split = trained(name)
+    pairs = split.test.pairs
+    uneven = [model.predict(split.train, part[:, ::-1].copy()).logit for part in np.split(pairs, [1, 8])]
+    np.testing.assert_allclose(np.concatenate(uneven), model.predict(split.train, pairs).logit, atol=2e-3)
+
+
+def test_is_deterministic_and_survives_saving_on_a_graph_without_features(name, tmp_path):
+    (first, split), (second, _) = (fit(name, "dataset=lesmis", epochs=3) for _ in range(2))
+    storage.save(first, tmp_path / "model")
+    loaded = storage.load((tmp_path / "model").rename(tmp_path / "moved"))
+    np.testing.assert_array_equal(*(model.predict(split.train, split.test.pairs).logit for model in (loaded, second)))

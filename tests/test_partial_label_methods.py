@@ -1,0 +1,63 @@
+"""The contract that every partial-label method in conf/ keeps."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from candor import storage
+from candor.contracts import FitContext
+from candor.datamodules.partial_labels.candidate_sets import Flip
+from candor.datamodules.partial_labels.rows import CandidateRows
+from candor.runner.choices import choices
+from candor.runner.task import task_of
+from support import SMALL_TABLE, settings
+
+pytestmark = pytest.mark.parametrize("name", choices("method", "partial_labels"))
+
+
+def blobs(rows, seed=0):
+    """Three separate classes of five, one constant column, and one row whose set holds every class."""
+    labels = np.arange(rows) % 3
+    features = 6 * np.eye(4)[labels] + np.random.default_rng(seed).normal(size=(rows, 4))
+    features[:, 3] = 2
+    candidates = np.zeros((rows, 5), bool)  # the last class is in no other set
+    candidates[:, :4] = Flip(q=0.25)(labels, classes=4, seed=seed)
+    candidates[0] = True
+    return CandidateRows(features.astype(np.float32), candidates), labels
+
+
+def fit(name, rows, *, epochs=2, seed=0):
+    method = settings("dataset=digits", f"method={name}", f"trainer.max_epochs={epochs}").build("method")
+    return method.fit(rows, FitContext(seed=seed))
+
+
+@pytest.mark.parametrize("rows", [50, 129])
+def test_gives_a_distribution_over_all_classes_for_any_number_of_rows(name, rows):
+    model, (new, _) = fit(name, blobs(rows)[0]), blobs(9, seed=1)
+    probabilities = model.predict_proba(new.features)
+    assert probabilities.shape == (9, 5)
+    assert (probabilities >= 0).all()
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(model.predict_proba(new.features[:1]), probabilities[:1], atol=1e-5)
+
+
+def test_learns_a_separable_problem(name):
+    model, (new, labels) = fit(name, blobs(260)[0], epochs=25), blobs(90, seed=1)
+    assert (model.predict_proba(new.features).argmax(axis=1) == labels).mean() >= 0.95
+
+
+def test_is_deterministic_and_survives_saving(name, tmp_path):
+    rows, _ = blobs(60)
+    storage.save(fit(name, rows), tmp_path / "model")
+    loaded = storage.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.predict_proba(rows.features), fit(name, rows).predict_proba(rows.features))
+
+
+def test_true_labels_do_not_reach_the_fit(name):
+    task = task_of(settings(*SMALL_TABLE, f"method={name}", "trainer.max_epochs=2"))
+    data, outcomes = task.datamodule.data, []
+    for labels in (data.labels, data.labels[::-1].copy(), np.full_like(data.labels, -1)):
+        task.datamodule.data = replace(data, labels=labels)
+        outcomes.append(task.run(0, FitContext()).predictions["probability"].tobytes())
+    assert len(set(outcomes)) == 1

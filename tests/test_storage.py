@@ -1,0 +1,50 @@
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from candor import storage
+from candor.errors import CandorError
+
+
+@dataclass
+class Mine:
+    weights: np.ndarray
+
+
+def test_a_class_from_outside_candor_needs_trust(tmp_path):
+    storage.save(Mine(np.arange(3)), tmp_path / "model")
+    with pytest.raises(CandorError, match="if you trust it"):
+        storage.load(tmp_path / "model")
+    assert storage.load(tmp_path / "model", trust=[__name__]).weights.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"format": 99}, "model format 99"),
+        ({"format": 1, "model": {"class": "candor.datamodules.download:Path"}}, "defines no class Path"),
+    ],
+)
+def test_newer_formats_and_merely_imported_classes_are_refused(tmp_path, content, message):
+    storage.save(None, tmp_path / "model")
+    (tmp_path / "model/model.json").write_text(json.dumps(content))
+    with pytest.raises(CandorError, match=message):
+        storage.load(tmp_path / "model")
+
+
+def test_a_truncated_model_is_named(tmp_path):
+    storage.save(np.ones(100), tmp_path / "model")
+    (tmp_path / "model/arrays.npz").write_bytes((tmp_path / "model/arrays.npz").read_bytes()[:200])
+    with pytest.raises(CandorError, match="not a complete saved model"):
+        storage.load(tmp_path / "model")
+
+
+def test_a_failed_save_keeps_the_previous_model(tmp_path):
+    storage.save([1], tmp_path / "model")
+    storage.save([2], tmp_path / "model")
+    with pytest.raises(ValueError, match="allow_pickle"):
+        storage.save(np.array([object()]), tmp_path / "model")
+    assert storage.load(tmp_path / "model") == [2]
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
