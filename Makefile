@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 .PHONY: demo test lint
 
 demo: $(INSTALLED)
-	$(BIN)/python train.py -m dataset=digits,planted
+	$(BIN)/python sweep.py experiment=demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal

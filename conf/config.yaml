@@ -9,7 +9,9 @@ defaults:
 
 seed: 0
 save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
+probe: null  # generalization or simplicity: further measurements on a partial-label fit
 data_dir: ${default_data_dir:}  # $CANDOR_DATA, else the user's cache folder
+download: true
 workers: auto  # folds at once
 threads: 1  # for each fit
 checkpoint_seconds: 30

@@ -20,11 +20,14 @@ class RemoteFile:
     urls: tuple[str, ...]  # mirrors of the same bytes
     checksum: str  # "sha256:HEX", or "git:HEX" for what `git hash-object` prints
 
-    def fetch(self, data_dir: Path) -> Path:
+    def fetch(self, data_dir: Path, *, download: bool = True) -> Path:
         """Return the file's place, downloading it if it is absent. A file already there is used as it is."""
         target = data_dir / self.path
         if target.exists():
             return target
+        remedy = f"Get it from {self.urls[0]} and save it as {target}, or set data_dir to a folder with {self.path}."
+        if not download:
+            raise MissingDataError(f"{target.name} is missing. {remedy}")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(target.with_name(f".{target.name}.lock")):
@@ -34,8 +37,7 @@ class RemoteFile:
                     partial.replace(target)
         except OSError as error:
             raise MissingDataError(
-                f"{target.name} is missing and could not be downloaded ({error}). Get it from {self.urls[0]} "
-                f"and save it as {target}, or set data_dir to a folder that holds {self.path}."
+                f"{target.name} is missing and could not be downloaded ({error}). {remedy}"
             ) from error
         return target
 

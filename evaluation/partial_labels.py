@@ -17,6 +17,7 @@ def partial_label_metrics(
         "accuracy": accuracy,
         "balanced_accuracy": balanced,
         "covering_rate": covered,
+        "approximated_accuracy": approximated_accuracy(probabilities, candidates),
         "partial_risk": 1 - covered,  # DNPL Eq. 4
         "cc_risk": cc_risk(probabilities, candidates),
     }
@@ -25,6 +26,13 @@ def partial_label_metrics(
 def covering_rate(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     """How often the prediction is a candidate. An upper bound on accuracy, not an estimate of it."""
     return float(candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)].mean())
+
+
+def approximated_accuracy(probabilities: np.ndarray, candidates: np.ndarray) -> float:
+    """The prediction's share of p(S), or 0 if it is outside S (Wang et al., 2025). For model selection only."""
+    inside = probabilities * candidates
+    chosen = inside[np.arange(len(inside)), probabilities.argmax(axis=1)]
+    return float(np.mean(chosen / np.maximum(inside.sum(axis=1), 1e-12)))
 
 
 def cc_risk(probabilities: np.ndarray, candidates: np.ndarray) -> float:

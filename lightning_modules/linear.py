@@ -17,14 +17,18 @@ class Linear(nn.Linear):
     """`nn.Linear` that also takes sparse rows, and gives large CPU products to oneDNN."""
 
     def forward(self, rows: Tensor | SparseMatrix) -> Tensor:
-        if isinstance(rows, SparseMatrix):
-            projected = rows @ self.weight.T
-            return projected if self.bias is None else projected + self.bias
-        large = self.out_features > 1 and rows.numel() * self.out_features >= _LARGE_PRODUCT
-        plain = rows.is_cpu and rows.dim() == 2 and rows.dtype == torch.float32
-        if _ONEDNN and large and plain and not torch.is_autocast_enabled("cpu"):
-            return _OneDnnLinear.apply(rows, self.weight, self.bias)
-        return super().forward(rows)
+        return linear(rows, self.weight, self.bias)
+
+
+def linear(rows: Tensor | SparseMatrix, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if isinstance(rows, SparseMatrix):
+        projected = rows @ weight.T
+        return projected if bias is None else projected + bias
+    large = len(weight) > 1 and rows.numel() * len(weight) >= _LARGE_PRODUCT
+    plain = rows.is_cpu and rows.dim() == 2 and rows.dtype == torch.float32
+    if _ONEDNN and large and plain and not torch.is_autocast_enabled("cpu"):
+        return _OneDnnLinear.apply(rows, weight, bias)
+    return nn.functional.linear(rows, weight, bias)
 
 
 def _times_transposed(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -1,9 +1,13 @@
 """What a finished job leaves on disk."""
 
 import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -38,29 +42,54 @@ class Record:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        path = folder / RESULT
-        try:
+        with _reading(folder / RESULT) as path:
             content = json.loads(path.read_text(encoding="utf-8"))
             if content["format"] <= FORMAT:
                 return cls(**{f.name: content[f.name] for f in fields(cls) if f.name in content}, folder=folder)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise DamagedRecordError(f"{path} is not a whole record ({error}). Run its job again.") from error
         raise CandorError(f"{path} has format {content['format']}, newer than this Candor reads. Upgrade Candor.")
 
     def write(self) -> None:
         write_json(self.folder / RESULT, {name: value for name, value in asdict(self).items() if name != "folder"})
 
+    def values(self, key: str) -> list[float]:
+        return [value for split in self.splits if (value := split.get(key)) is not None]
+
     def predictions(self) -> dict[str, np.ndarray]:
-        with np.load(self.folder / PREDICTIONS) as arrays:
+        with _reading(self.folder / PREDICTIONS) as path, np.load(path) as arrays:
             return dict(arrays)
 
     def curves(self) -> list[dict[str, list[dict[str, float]]]]:
         """For each split and each stage of its fit, the metrics of each epoch."""
-        return json.loads((self.folder / CURVES).read_text(encoding="utf-8"))
+        with _reading(self.folder / CURVES) as path:
+            return json.loads(path.read_text(encoding="utf-8"))
+
+    @classmethod
+    def read_whole(cls, folder: Path) -> Self:
+        """Like `read`, but it also makes sure that the files beside the record are whole."""
+        record = cls.read(folder)
+        record.predictions()
+        record.curves()
+        return record
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+        raise DamagedRecordError(f"{path} is damaged ({error}), so its job must run again.") from error
 
 
 class DamagedRecordError(CandorError):
     pass
+
+
+def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A nested config by its dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
 
 
 def mean_metrics(splits: list[Metrics]) -> Metrics:

@@ -1,12 +1,12 @@
 """What the commands print."""
 
-import statistics
-
+import rich.table
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.text import Text
 
 from candor.reporting.records import Record
+from candor.reporting.table import Bold, Table, mean_and_spread
 
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -17,21 +17,28 @@ def warn(message: str) -> None:
     err.print(f"Warning: {message}", style="yellow")
 
 
+def print_table(table: Table) -> None:
+    shown = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(table.header):
+        shown.add_column(name, justify="left" if index < table.text_columns else "right", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(Text(cell, style="bold" if isinstance(cell, Bold) else "") for cell in row))
+    out.print(f"\n{table.title}", style="bold")
+    # A log file has no width to fit.
+    (out if out.is_terminal else Console(markup=False, width=400)).print(shown, soft_wrap=False)
+    out.print(table.caption, style="dim")
+
+
 def print_summary(record: Record) -> None:
     parts = [part for part in ("val", "test") if any(key.startswith(f"{part}/") for key in record.metrics)]
-    table = Table("metric", *parts, box=box.SIMPLE_HEAD)
-    for key in record.metrics:
-        part, _, name = key.partition("/")
-        if part == "test" and "/" not in name and record.metrics[key] is not None:
-            table.add_row(name, *(_mean_and_spread(record, f"{part}/{name}") for part in parts))
+    defined = [key for key, value in record.metrics.items() if value is not None and key.count("/") == 1]
+    names = [key.removeprefix("test/") for key in defined if key.startswith("test/")]
     folds = f", mean ± std over {len(record.splits)} folds" if len(record.splits) > 1 else ""
-    out.print(f"{record.dataset} · {record.method} · seed {record.seed}{folds}", style="bold")
-    out.print(table)
-    out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
-
-
-def _mean_and_spread(record: Record, key: str) -> str:
-    values = [value for split in record.splits if (value := split.get(key)) is not None]
-    if not values:
-        return "–"
-    return f"{statistics.mean(values):.4f}" + (f" ± {statistics.stdev(values):.4f}" if len(values) > 1 else "")
+    table = Table(
+        name="summary",
+        title=f"{record.dataset} · {record.method} · seed {record.seed}{folds}",
+        header=["metric", *parts],
+        rows=[[name, *(mean_and_spread(record.values(f"{p}/{name}"), digits=4) for p in parts)] for name in names],
+        caption=f"Finished in {record.seconds:.1f} s. Results are in {record.folder}",
+    )
+    print_table(table)

@@ -12,7 +12,7 @@ from candor import storage
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.files import cannot_write, write_json, writing
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record, mean_metrics
-from candor.runner.machine import fold_workers, keep_freed_memory, limited_threads
+from candor.runner.machine import fold_workers, limited_threads, reusing_memory
 from candor.runner.progress import JobProgress
 from candor.runner.settings import Settings
 from candor.runner.side_by_side import side_by_side
@@ -21,7 +21,7 @@ from candor.runner.tracking import tracked
 from candor.runner.versions import versions
 
 
-def run_job(settings: Settings, folder: Path, *, shares_machine: bool = False, quiet: bool = False) -> Record:
+def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False) -> Record:
     """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
     started = time.perf_counter()
     task = task_of(settings)
@@ -35,13 +35,13 @@ def run_job(settings: Settings, folder: Path, *, shares_machine: bool = False, q
     dataset, method = settings.dataset["name"], settings.method["name"]
     identity = {"name": settings.label, "group": f"{dataset}/{method}", "job_type": settings.task}
     with tracked(settings.wandb, folder, announce=not quiet, config=asdict(settings), **identity) as tracker:
-        with JobProgress(fits=task.fits, visible=not (quiet or shares_machine)) as progress:
+        with JobProgress(fits=task.fits, visible=not quiet and cores is None) as progress:
 
             def show(epoch: Epoch) -> None:
                 progress.epoch(epoch)
                 tracker.epoch(epoch)
 
-            workers = fold_workers(settings, shares_machine=shares_machine)
+            workers = fold_workers(settings, cores=cores)
             finished = {}
             for index, outcome in side_by_side(
                 _Fit(task, checkpoints), range(task.fits), workers=workers, on_news=show
@@ -93,8 +93,7 @@ class _Fit:
             checkpoint_seconds=settings.checkpoint_seconds,
             on_epoch=on_epoch,
         )
-        keep_freed_memory()
-        with limited_threads(settings.threads):
+        with limited_threads(settings.threads), reusing_memory():
             outcome = self.task.run(index, context)
         outcome.notes, outcome.curves = context.notes, curves
         return outcome

@@ -14,7 +14,7 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
         settings = Settings.of(cfg)
         from candor.runner.job import run_job  # seconds of imports, so only once the settings hold
 
-        print_summary(run_job(settings, folder, shares_machine=shares_machine(launcher)))
+        print_summary(run_job(settings, folder, cores=1 if shares_machine(launcher) else None))
     except CandorError as error:
         if launcher is not None:  # of several failures, Hydra passes on only the first
             err.print(f"The job in {folder} failed: {error}")

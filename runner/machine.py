@@ -1,6 +1,7 @@
 """How a job uses the machine's cores and memory."""
 
 import ctypes
+import gc
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,13 +13,13 @@ from threadpoolctl import threadpool_limits
 from candor.runner.settings import Settings
 
 
-def fold_workers(settings: Settings, *, shares_machine: bool) -> int:
-    """`auto` takes every core, unless a launcher is already running jobs side by side or fits use a GPU."""
+def fold_workers(settings: Settings, *, cores: int | None) -> int:
+    """`auto` fills the job's share of the cores, which is all of them by default. A GPU takes one fit at a time."""
     if settings.workers != "auto":
         return settings.workers
-    if shares_machine or settings.trainer.get("accelerator", "cpu") != "cpu":
+    if settings.trainer.get("accelerator", "cpu") != "cpu":
         return 1
-    return max(1, cpu_count() // settings.threads)
+    return max(1, (cores or cpu_count()) // settings.threads)
 
 
 @contextmanager
@@ -35,10 +36,18 @@ def limited_threads(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def keep_freed_memory() -> None:
+@contextmanager
+def reusing_memory() -> Iterator[None]:
     """glibc hands large blocks back at once, so every step would fault its tensors' pages in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 1 << 30)
-        libc.mallopt(mmap_threshold, 1 << 30)
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    trim_threshold, mmap_threshold = -1, -3
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 1 << 30)
+    libc.mallopt(mmap_threshold, 1 << 30)
+    try:
+        yield
+    finally:
+        gc.collect()  # a Trainer's cycles hold on to its tensors
+        libc.malloc_trim(0)

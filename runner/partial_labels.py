@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from candor.contracts import FitContext, PartialLabelMethod
-from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
+from candor.contracts import Classifier, FitContext, PartialLabelMethod
+from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.evaluation.partial_labels import partial_label_metrics
+from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.models.labels import LabelModel
 from candor.reporting.records import Metrics
+from candor.runner import probes
 from candor.runner.task import Outcome, Task, prefixed
 
 
@@ -16,16 +18,17 @@ class PartialLabelTask(Task):
 
     @property
     def fits(self) -> int:
-        return self.datamodule.folds + self.settings.save_model
+        return self.datamodule.folds_run + self.settings.save_model
 
     def run(self, index: int, context: FitContext) -> Outcome:
         data = self.datamodule.data
-        if index == self.datamodule.folds:
+        if index == self.datamodule.folds_run:
             model = LabelModel(classifier=self.method.fit(data.rows, context), classes=data.classes)
             return Outcome(metrics={}, predictions={}, model=model)
 
         fold = self.datamodule.split(index)
         classifier = self.method.fit(data.rows.take(fold.train), context)
+        self._probe(classifier, fold, context)
         metrics: Metrics = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
@@ -40,3 +43,12 @@ class PartialLabelTask(Task):
             "label": data.labels[fold.test],
         }
         return Outcome(metrics=metrics, predictions=predictions)
+
+    def _probe(self, classifier: Classifier, fold: Fold, context: FitContext) -> None:
+        data = self.datamodule.data
+        if self.settings.probe == "simplicity":
+            context.notes["simplicity"] = probes.simplicity(self.method, classifier, data, fold, context)
+        elif self.settings.probe == "generalization":
+            context.notes["training"] = probes.training_risks(classifier, data.rows.take(fold.train))
+            if self.datamodule.train_share == 1 and isinstance(self.method, DeepPartialLabels):
+                context.notes["capacity"] = probes.capacity(self.method, data, fold, context)

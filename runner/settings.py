@@ -17,7 +17,7 @@ from candor.runner.choices import choices
 # Keys that describe a data set or a method rather than being arguments of its class.
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
 # Where data and logs are kept and how fast a job runs have no bearing on its numbers.
-_NO_EFFECT = {"data_dir", "workers", "checkpoint_seconds", "wandb", "trainer"}
+_NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,9 @@ class Settings:
     method: dict[str, Any]
     trainer: dict[str, Any]
     save_model: bool
+    probe: Literal["generalization", "simplicity"] | None
     data_dir: str
+    download: bool
     workers: Count | Literal["auto"]
     threads: Count
     checkpoint_seconds: NonNegative
@@ -69,7 +71,7 @@ class Settings:
     def key(self, data_hash: str) -> str:
         """Names a job by its data and by the settings that affect its results."""
         settings = {name: value for name, value in asdict(self).items() if name not in _NO_EFFECT}
-        settings["dataset"].pop("data_dir", None)
+        settings["dataset"] = {name: value for name, value in self.dataset.items() if name not in _NO_EFFECT}
         return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:16]
 
     def build(self, group: Literal["dataset", "method"]) -> Any:

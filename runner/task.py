@@ -1,7 +1,10 @@
 """What a job needs from a task: its splits, and how to fit and evaluate one of them."""
 
+import functools
+import gc
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -39,13 +42,19 @@ class Task(ABC):
 
 def task_of(settings: Settings) -> Task:
     """Each job imports its own task only."""
-    if settings.task == "links":
-        from candor.runner.links import LinkTask
+    module, name = ("links", "LinkTask") if settings.task == "links" else ("partial_labels", "PartialLabelTask")
+    return getattr(_import(f"candor.runner.{module}"), name)(settings)
 
-        return LinkTask(settings)
-    from candor.runner.partial_labels import PartialLabelTask
 
-    return PartialLabelTask(settings)
+@functools.cache
+def _import(name: str) -> Any:
+    """Lightning's imports make a million lasting objects. The garbage collector would walk them again and again."""
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:

@@ -2,16 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wandb
 
 from candor.contracts import Epoch
+from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
+from candor.reporting.results import ReportOptions, gather_results
+from candor.reporting.table import Table
 from candor.reporting.terminal import err, warn
 from candor.runner.settings import WandbSettings
+
+if TYPE_CHECKING:
+    from candor.reporting.page import Page
 
 
 class Tracker:
@@ -40,9 +46,35 @@ class Tracker:
         metrics = {key: value for key, value in record.metrics.items() if value is not None}
         self.attempt(lambda run: run.summary.update({**metrics, "seconds": record.seconds}))
         if record.task == "links":
-            from candor.reporting.reliability import reliability_figure
+            self.attempt(lambda run: run.log({"test/reliability": _reliability_image(record)}))
 
-            self.attempt(lambda run: run.log({"test/reliability": wandb.Image(reliability_figure(record))}))
+
+def _reliability_image(record: Record) -> wandb.Image:
+    from candor.reporting.charts import reliability_chart
+
+    return wandb.Image(reliability_chart(gather_results([record], ReportOptions())).figure)
+
+
+def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: str, with_dashboard: bool) -> None:
+    """One run that holds a report's tables and figures."""
+    from candor.reporting.chart import Chart
+
+    def log(run: Any) -> None:
+        for table in page.parts(Table):
+            rows = [list(map(str, row)) for row in table.rows]
+            run.log({f"tables/{table.name}": wandb.Table(columns=list(table.header), data=rows)})
+        run.log(
+            {f"figures/{c.name}": wandb.Image(str(folder / "figures" / f"{c.name}.png")) for c in page.parts(Chart)}
+        )
+        if with_dashboard and run.offline:
+            warn("The dashboard needs a login. Run `wandb login`, then this command again.")
+        elif with_dashboard:
+            err.print(f"Dashboard: {dashboard(entity=run.entity, project=run.project).save().url}")
+
+    with tracked(
+        settings, folder, announce=False, name=f"{name} summary", group="summary", job_type="summary"
+    ) as tracker:
+        tracker.attempt(log)
 
 
 @contextmanager
@@ -79,7 +111,10 @@ def wandb_mode(settings: WandbSettings) -> Any:
     mode = os.environ.get("WANDB_MODE") or settings.mode
     if mode in ("auto", "online"):
         os.environ.setdefault("WANDB_SILENT", "true")
-        return "online" if wandb.login(prompt=False, verify=False) else "offline"
+        with suppress(wandb.Error):  # such as a malformed key
+            if wandb.login(prompt=False, verify=False):
+                return "online"
+        return "offline"
     return mode
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from hydra import compose, initialize_config_module
 
 from candor.datamodules.links.graph import Graph
+from candor.reporting.records import Record, mean_metrics
 from candor.runner.job import run_job
 from candor.runner.settings import Settings
 
@@ -20,7 +21,7 @@ SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
 
 def settings(*overrides):
     with initialize_config_module("candor.conf", version_base="1.3"):
-        return Settings.of(compose("config", ["wandb.mode=disabled", "workers=1", *overrides]))
+        return Settings.of(compose("config", ["wandb.mode=disabled", "workers=1", "download=false", *overrides]))
 
 
 def run(folder, *overrides):
@@ -65,3 +66,22 @@ def cycle_graph(nodes):
 
 def pair_set(pairs):
     return {frozenset(pair) for pair in np.asarray(pairs).tolist()}
+
+
+def record(method, dataset, splits, *, task="partial_labels", seed=0, config=None):
+    """A record with made-up metrics, to feed the tables."""
+    config = {"dataset": {"name": dataset}, "method": {"name": method}} | (config or {})
+    return Record(
+        task=task,
+        dataset=dataset,
+        method=method,
+        seed=seed,
+        metrics=mean_metrics(splits),
+        splits=splits,
+        notes=[{}] * len(splits),
+        seconds=1,
+        config=config,
+        data_hash="",
+        versions={"code": ""},
+        folder=Path(f"{seed}{config}"),
+    )

@@ -9,5 +9,7 @@ dataset:
   source: digits  # or wine, breast_cancer
   seed: ${seed}
   folds: 10
+  max_folds: null
   validation_share: 0.0
+  train_share: 1.0
   scaling: zscore

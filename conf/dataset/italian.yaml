@@ -8,8 +8,11 @@ dataset:
   task: partial_labels
   source: italian
   data_dir: ${data_dir}
+  download: ${download}
   seed: ${seed}
   folds: 10
+  max_folds: null
   validation_share: 0.0
+  train_share: 1.0
   empty_sets: error
   scaling: none  # what DNPL uses here

@@ -9,6 +9,7 @@ dataset:
   task: links
   source: pubmed
   data_dir: ${data_dir}
+  download: ${download}
   seed: ${seed}
   validation_share: 0.05
   test_share: 0.1

@@ -7,7 +7,7 @@ method:
   task: links
   pretraining:
     _target_: candor.lightning_modules.links.pretraining.AttributeMasking
-    epochs: 100
+    epochs: 50
     rate: 0.15
     hide: entries  # or rows
-    lr: 0.01
+    lr: 0.001  # with `hide`, chosen on validation edges by the eduq_tuning experiment

@@ -15,7 +15,7 @@ method:
   optimizer:
     _target_: candor.lightning_modules.optimisation.Optimizer
     name: adam
-    lr: 0.01
+    lr: 0.003  # chosen on validation edges by the eduq_tuning experiment
     weight_decay: 0.0
   trainer: ${trainer}
 

@@ -63,6 +63,7 @@ class PlanetoidDataModule(LinkDataModule):
 
     source: Literal["cora", "citeseer", "pubmed"]
     data_dir: Path = field(default_factory=default_data_dir)
+    download: bool = True
 
     def prepare_data(self) -> None:
         self._fetch()
@@ -71,7 +72,9 @@ class PlanetoidDataModule(LinkDataModule):
         return read_planetoid(*self._fetch())
 
     def _fetch(self) -> list[Path]:
-        return [file.fetch(self.data_dir.expanduser()) for file in sources.PLANETOID[self.source]]
+        return [
+            file.fetch(self.data_dir.expanduser(), download=self.download) for file in sources.PLANETOID[self.source]
+        ]
 
 
 @checked

@@ -97,9 +97,13 @@ class _Product(torch.autograd.Function):
 
 
 def gather(rows: Tensor, index: Tensor) -> Tensor:
-    """`rows[index]`, with a backward pass that sums by one sparse product instead of scattering."""
-    if rows.device.type != "cpu" or not rows.requires_grad:
-        return rows.index_select(0, index)
-    count = len(index)
-    parts = (np.ones(count, np.float32), index.numpy(), np.arange(count + 1))
-    return SparseMatrix.from_scipy(sparse.csr_array(parts, shape=(count, len(rows))), rows.device) @ rows
+    """`rows[index]` for an index (b,), and its sum over each group for an index (b, g).
+
+    On a CPU the backward pass is one sparse product, which beats scattering.
+    """
+    groups = index.unsqueeze(1) if index.dim() == 1 else index
+    if not (rows.is_cpu and rows.requires_grad):
+        return functional.embedding_bag(groups, rows, mode="sum")
+    size = groups.numel()
+    parts = (np.ones(size, np.float32), groups.numpy().ravel(), np.arange(0, size + 1, groups.shape[1]))
+    return SparseMatrix.from_scipy(sparse.csr_array(parts, shape=(len(groups), len(rows))), rows.device) @ rows

@@ -36,6 +36,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     seed: Natural = 0
     folds: Annotated[int, Field(ge=2)] = 10
     validation_share: Share = 0.0
+    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # a smaller share is part of a larger one
+    max_folds: Count | None = None  # run only the first few
     fold: Natural = 0
     batch_size: Count = 128
 
@@ -49,6 +51,10 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def data(self) -> PartialLabelData:
         return self.load()
 
+    @property
+    def folds_run(self) -> int:
+        return min(self.folds, self.max_folds or self.folds)
+
     def fingerprint(self) -> str:
         return fingerprint(self.data.rows.features, self.data.rows.candidates, self.data.labels)
 
@@ -61,7 +67,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         test = parts.pop(fold)
         rest = np.random.default_rng([self.seed, fold + 1]).permutation(np.concatenate(parts))
         held_out = min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2)
-        return Fold(train=np.sort(rest[held_out:]), validation=np.sort(rest[:held_out]), test=np.sort(test))
+        train = rest[held_out:][: max(2, round(self.train_share * (len(rest) - held_out)))]
+        return Fold(train=np.sort(train), validation=np.sort(rest[:held_out]), test=np.sort(test))
 
     def train_dataloader(self) -> RowBatches:
         return self._batches(self.split(self.fold).train, training=True)
@@ -83,6 +90,7 @@ class BenchmarkDataModule(PartialLabelDataModule):
 
     source: Literal["lost", "msrcv2", "soccer", "yahoo", "birdsong", "italian"]
     data_dir: Path = field(default_factory=default_data_dir)
+    download: bool = True
     empty_sets: Literal["error", "drop", "unlabelled"] = "error"
 
     def prepare_data(self) -> None:
@@ -92,7 +100,7 @@ class BenchmarkDataModule(PartialLabelDataModule):
         return read_benchmark(self._fetch(), empty_sets=self.empty_sets)
 
     def _fetch(self) -> Path:
-        return sources.PARTIAL_LABELS[self.source].fetch(self.data_dir.expanduser())
+        return sources.PARTIAL_LABELS[self.source].fetch(self.data_dir.expanduser(), download=self.download)
 
 
 @checked

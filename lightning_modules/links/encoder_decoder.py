@@ -44,4 +44,8 @@ class EncoderDecoder(nn.Module):
     def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
         """The logits (b,) of pairs (b, 2), E-ΔUQ Eq. 2."""
         z = self.encode(graph)
+        # The shortcut would bypass any hook on the decoder.
+        hooked = any(module._forward_pre_hooks or module._forward_hooks for module in self.decoder.modules())
+        if isinstance(self.decoder, ConcatDecoder) and 2 * len(pairs) > len(z) and not hooked:
+            return self.decoder.from_nodes(z, pairs)
         return self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))

@@ -40,7 +40,7 @@ class NetworkLinkModel:
 @dataclass(frozen=True, kw_only=True)
 class DeepLinks:
     network: NetworkFactory = EncoderDecoder  # called with `in_features`
-    optimizer: Optimizer = field(default_factory=lambda: Optimizer(lr=0.01))
+    optimizer: Optimizer = field(default_factory=lambda: Optimizer(lr=0.003))
     anchoring: AnchorSpec | None = None
     pretraining: AttributeMasking | None = None
     rule: Rule = "mean"

@@ -6,9 +6,11 @@ from typing import Any, Literal
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from candor.datamodules.links.batches import GraphTensors
 from candor.errors import CandorError
+from candor.lightning_modules.dropout import coin_flips
 from candor.lightning_modules.linear import Linear
 from candor.lightning_modules.links.module import two_node_example
 from candor.lightning_modules.optimisation import Optimizer
@@ -18,15 +20,15 @@ from candor.options import Count, Positive, PositiveShare, checked
 @checked
 @dataclass(frozen=True, kw_only=True)
 class AttributeMasking:
-    epochs: Count = 100
+    epochs: Count = 50
     rate: PositiveShare = 0.15
     hide: Literal["entries", "rows"] = "entries"
-    lr: Positive = 0.01
+    lr: Positive = 0.001
 
 
-def attribute_loss(reconstructed: Tensor, features: Tensor, hidden: Tensor) -> Tensor:
-    """The mean squared error on the hidden entries: L_Attr of E-ΔUQ, section 3."""
-    return ((reconstructed - features).square() * hidden).sum() / hidden.sum().clamp(min=1)
+def attribute_loss(reconstructed: Tensor, features: Tensor) -> Tensor:
+    """The mean squared error over the hidden entries, 0 if there are none: L_Attr of E-ΔUQ, section 3."""
+    return mse_loss(reconstructed, features, reduction="sum") / max(1, features.numel())
 
 
 class MaskingModule(LightningModule):
@@ -45,12 +47,12 @@ class MaskingModule(LightningModule):
         features = graph.features
         rows, columns = features.places
         if self.masking.hide == "entries":
-            hidden = torch.rand(features.shape, device=self.device) < self.masking.rate
-            z = self._encode_without(graph, hidden[rows, columns])
-            return attribute_loss(self.head(z), features.dense, hidden)
-        hidden = torch.rand(features.shape[0], device=self.device) < self.masking.rate
-        reconstructed = self.head(self._encode_without(graph, hidden[rows])[hidden])
-        return attribute_loss(reconstructed, features.dense[hidden], torch.ones_like(reconstructed))
+            hidden = coin_flips(features.shape, self.masking.rate, self.device)
+            reconstructed = self.head(self._encode_without(graph, hidden[rows, columns]))
+            entries = hidden.view(-1).nonzero().squeeze(1)
+            return attribute_loss(reconstructed.view(-1).index_select(0, entries), features.dense.take(entries))
+        hidden = coin_flips(features.shape[:1], self.masking.rate, self.device)
+        return attribute_loss(self.head(self._encode_without(graph, hidden[rows])[hidden]), features.dense[hidden])
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return Optimizer(lr=self.masking.lr).build(self.parameters())

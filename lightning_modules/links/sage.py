@@ -5,6 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from candor.datamodules.links.sparse_matrix import SparseMatrix
+from candor.lightning_modules.dropout import Dropout
 from candor.lightning_modules.linear import Linear
 
 
@@ -25,7 +26,7 @@ class GraphSage(nn.Module):
     def __init__(self, *, in_features: int, width: int, layers: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.convs = nn.ModuleList(SageLayer(*sizes) for sizes in pairwise([in_features] + [width] * layers))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, features: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
         first, *rest = self.convs

@@ -36,3 +36,10 @@ class DeepNaiveLoss(CandidateLoss):
 class AverageLoss(CandidateLoss):
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         return average_loss(scores, batch.candidates)
+
+
+class SignAgreement(CandidateLoss):
+    """−mean(sign × tanh(score)), for estimating Rademacher complexity. One column of "candidates" holds the signs."""
+
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        return -torch.where(batch.candidates, scores, -scores).tanh().mean()

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 import torch
 from pydantic import Field
+from scipy.special import softmax
 
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.batches import RowBatches
@@ -30,10 +31,13 @@ class NetworkClassifier:
     network: SavedNetwork
 
     @torch.no_grad()
-    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+    def scores(self, features: np.ndarray) -> np.ndarray:
         network = self.network.build()
         blocks = torch.from_numpy(self.scaling(features)).split(_ROWS_AT_ONCE)
-        return torch.cat([network(block).double().softmax(dim=1) for block in blocks]).numpy()
+        return torch.cat([network(block) for block in blocks]).double().numpy()
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return softmax(self.scores(features), axis=1)
 
 
 @checked

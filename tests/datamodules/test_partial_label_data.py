@@ -127,3 +127,9 @@ def test_a_batch_has_no_place_for_true_labels():
 def test_a_constant_column_gets_scale_one():
     scaling = Scaling.fit("zscore", np.array([[0.1, 1], [0.1, 3], [0.1, 2]]))
     np.testing.assert_allclose(scaling(np.array([[1.1, 3]])), [[1, 1.5**0.5]], rtol=1e-6)
+
+
+def test_smaller_training_shares_are_nested():
+    small, large = (GeneratedSetsDataModule(source="wine", train_share=share).split(0) for share in (0.25, 0.5))
+    assert set(small.train) < set(large.train)
+    assert small.test.tolist() == large.test.tolist()

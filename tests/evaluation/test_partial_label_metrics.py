@@ -13,6 +13,7 @@ def test_worked_example():
             "accuracy": 1 / 2,
             "balanced_accuracy": (2 / 3 + 0) / 2,  # class 2 is predicted but never true
             "covering_rate": 3 / 4,
+            "approximated_accuracy": (5 / 8 + 1 + 0 + 7 / 9) / 4,
             "partial_risk": 1 / 4,
             "cc_risk": -np.log(0.8 * 0.6 * 0.2 * 0.9) / 4,
         }

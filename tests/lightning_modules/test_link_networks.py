@@ -7,6 +7,8 @@ from candor.contracts import FitContext
 from candor.datamodules.links.batches import GraphTensors
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.evaluation.links import aupr
+from candor.lightning_modules.dropout import Dropout
+from candor.lightning_modules.links.decoders import ConcatDecoder
 from candor.lightning_modules.links.pretraining import AttributeMasking, MaskingModule, attribute_loss
 from candor.lightning_modules.links.sage import GraphSage
 from support import SMALL_GRAPH, run, settings
@@ -49,10 +51,26 @@ def test_other_encoders_and_decoders_learn_when_anchored(tmp_path, encoder, deco
     assert record.metrics["test/auroc"] > 0.65
 
 
-def test_the_attribute_loss_counts_hidden_entries_only():
-    hidden = torch.tensor([[True, False], [False, True]])
-    assert attribute_loss(torch.tensor([[1.0, 9], [9, 3]]), torch.zeros(2, 2), hidden) == 5
-    assert attribute_loss(torch.ones(2, 2), torch.zeros(2, 2), torch.zeros(2, 2, dtype=bool)) == 0
+def test_the_attribute_loss_is_a_mean_that_survives_an_empty_mask():
+    assert attribute_loss(torch.tensor([1.0, 3]), torch.zeros(2)) == 5
+    assert attribute_loss(torch.zeros(0), torch.zeros(0)) == 0
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_projecting_nodes_first_gives_the_plain_concat_decoder(training):
+    decoder, pairs = ConcatDecoder(8).train(training), torch.randint(20, (50, 2))
+    z = torch.randn(20, 8, requires_grad=True)
+    outputs = decoder.from_nodes(z, pairs), decoder(z[pairs[:, 0]], z[pairs[:, 1]])
+    results = [(y, torch.autograd.grad(y.sin().sum(), [z, *decoder.parameters()])) for y in outputs]
+    torch.testing.assert_close(*results)
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = Dropout(0.3)(torch.ones(333, 301))
+    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+    assert dropped.max() == pytest.approx(1 / 0.7)
+    assert (Dropout(0.3).eval()(torch.ones(9)) == 1).all()
 
 
 @pytest.mark.parametrize("hide", ["entries", "rows"])

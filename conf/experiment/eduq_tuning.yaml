@@ -1,0 +1,7 @@
+title: The settings that the E-ΔUQ paper leaves open
+description: Read the table of settings tried. It holds validation figures only.
+grid:
+  - dataset=cora,citeseer method=vanilla,eduq_v1,eduq_v2 seed=0,1
+    method.optimizer.lr=0.003,0.01 method.network.dropout=0,0.2,0.5
+  - dataset=cora,citeseer method=eduq_v3 seed=0,1
+    method.pretraining.hide=entries,rows method.pretraining.lr=0.001,0.01 method.pretraining.epochs=50

@@ -1,0 +1,10 @@
+experiment: null  # a shipped name, or the path of a YAML file
+dry_run: false  # show the plan and stop
+rerun_stale: false  # run again the jobs that another version of the code finished
+report_only: false  # rebuild the report from the stored records
+dashboard: false  # create the Weights & Biases dashboard; needs the `dashboard` extra and a login
+report:
+  test: welch  # or paired
+  reference: null  # the method that the others are tested against; the first by default
+  select_labels_by: covering_rate  # or approximated_accuracy, cc_risk, accuracy (which uses true labels)
+  select_links_by: aupr  # or auroc, ece, brier, nll, hits_at_100, mrr

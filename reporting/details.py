@@ -1,0 +1,68 @@
+"""The tables behind the headline ones: every metric, and every setting that was tried."""
+
+from collections.abc import Sequence
+from statistics import mean
+
+from candor.reporting.records import Record
+from candor.reporting.results import ReportOptions, Result
+from candor.reporting.table import Bold, Table, csv_text, mean_and_spread
+
+
+def metrics_table(results: Sequence[Result]) -> Table:
+    keys = dict.fromkeys(key for result in results for key in result.records[0].metrics)
+    shown = [key for key in keys if key.startswith("test/") and key.count("/") == 1]
+    shown = [key for key in shown if any(result.values(key) for result in results)]
+    return Table(
+        name=f"{results[0].task}_metrics",
+        title="All test metrics",
+        header=["data set", "method", *(key.removeprefix("test/") for key in shown), "seconds"],
+        rows=[
+            [
+                result.dataset,
+                result.method,
+                *(f"{mean(values):.4f}" if (values := result.values(key)) else "–" for key in shown),
+                f"{mean(record.seconds for record in result.records):.1f}",
+            ]
+            for result in results
+        ],
+        caption="Means over splits. Seconds are those of one job, under whatever else the machine was doing.",
+        text_columns=2,
+    )
+
+
+def selection_table(results: Sequence[Result], options: ReportOptions) -> Table | None:
+    """Test figures are left out, so that nobody chooses by them."""
+    metric = options.select_by(results[0].task)
+    rows = []
+    for result in (result for result in results if len(result.tried) > 1):
+        [(favourite, _)] = result.times_chosen.most_common(1)
+        for setting, splits in result.tried.items():
+            values = [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
+            chosen = f"{result.times_chosen[setting]} of {len(result.chosen)}"
+            name = Bold(setting) if setting == favourite else setting
+            rows.append([result.dataset, result.method, name, mean_and_spread(values), chosen])
+    if not rows:
+        return None
+    oracle = " This is oracle selection: it uses true labels." if metric == "accuracy" else ""
+    return Table(
+        name=f"{results[0].task}_selection",
+        title="Settings tried",
+        header=["data set", "method", "setting", f"val/{metric}", "chosen in splits"],
+        rows=rows,
+        caption=f"In each split, the setting with the best val/{metric} supplies the test figures.{oracle}",
+        text_columns=3,
+    )
+
+
+def splits_csv(results: Sequence[Result]) -> str:
+    """Every split of every setting as plain numbers, for your own analysis."""
+    records: list[Record] = [split.record for r in results for splits in r.tried.values() for split in splits]
+    keys = list(dict.fromkeys(key for record in records for key in record.metrics))
+    rows: list[Sequence[object]] = [["dataset", "method", "setting", "seed", "fold", "chosen", *keys]]
+    for result in results:
+        for setting, splits in result.tried.items():
+            for split in splits:
+                at = (split.record.seed, split.fold)
+                chosen = result.chosen[at].setting == setting
+                rows.append([result.dataset, result.method, setting, *at, chosen, *map(split.metric, keys)])
+    return csv_text(rows)

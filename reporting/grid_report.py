@@ -1,0 +1,104 @@
+"""The report of a grid, built from its stored records alone."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from candor.errors import CandorError
+from candor.files import write_json, write_text
+from candor.reporting import charts, comparison, details, generalization
+from candor.reporting.page import Caution, Page, Section
+from candor.reporting.records import RESULT, DamagedRecordError, Record
+from candor.reporting.results import ReportOptions, Result, gather_results
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """`sweep.json`: which of a folder's jobs belong to the grid that was last run there."""
+
+    title: str
+    description: str = ""
+    jobs: list[str]  # folders, relative to the sweep's
+    missing: dict[str, str] = field(default_factory=dict)  # the task of each data set that could not be had
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / "sweep.json", asdict(self))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Without a readable manifest, as after `train.py -m`, every record below the folder counts."""
+        try:
+            return cls(**json.loads((folder / "sweep.json").read_text(encoding="utf-8")))
+        except (OSError, ValueError, TypeError):
+            jobs = sorted(path.parent.relative_to(folder).as_posix() for path in folder.rglob(RESULT))
+            return cls(title=folder.name, jobs=jobs)
+
+
+def write_report(folder: Path, options: ReportOptions) -> Page:
+    manifest, records, cautions = Manifest.read(folder), [], []
+    for job in manifest.jobs:
+        if (folder / job / RESULT).exists():
+            try:
+                records.append(Record.read_whole(folder / job))
+            except DamagedRecordError as error:
+                cautions.append(str(error))
+    if not records:
+        raise CandorError(f"{folder} holds no finished job to report on. Run the grid first, or set hydra.sweep.dir.")
+    if manifest.missing:
+        cautions.append(f"Left out, because the data could not be had: {', '.join(manifest.missing)}.")
+    if unfinished := len(manifest.jobs) - len(records):
+        cautions.append(f"{unfinished} of {len(manifest.jobs)} jobs failed or have not finished.")
+    if len(codes := {record.versions["code"] for record in records}) > 1:
+        cautions.append(f"The records come from {len(codes)} versions of the code.")
+
+    results = gather_results(records, options)
+    page = Page(
+        title=manifest.title,
+        lead=[manifest.description, *map(Caution, cautions)],
+        sections=list(_sections(results, manifest, options)),
+        footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in records[-1].versions.items()),
+    )
+    page.write(folder)
+    page.write_parts(folder)
+    write_text(folder / "splits.csv", details.splits_csv(results))
+    return page
+
+
+def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
+    def of(task: str, probe: str | None = None) -> list[Result]:
+        return [r for r in results if r.task == task and r.records[0].config.get("probe") == probe]
+
+    def not_run(task: str) -> list[str]:
+        return [dataset for dataset, its_task in manifest.missing.items() if its_task == task]
+
+    if labels := of("partial_labels"):
+        metric = "accuracy" if all(result.values("test/accuracy") for result in labels) else "covering_rate"
+        yield Section(
+            "Partial labels",
+            [
+                comparison.accuracy_table(labels, options, not_run=not_run("partial_labels")),
+                details.selection_table(labels, options),
+                charts.spread_chart(labels, metric),
+                charts.curves_chart(labels),
+                details.metrics_table(labels),
+            ],
+        )
+    if links := of("links"):
+        yield Section(
+            "Links",
+            [
+                comparison.link_table(links, options, not_run=not_run("links")),
+                details.selection_table(links, options),
+                charts.reliability_chart(links),
+                *(charts.spread_chart(links, metric) for metric in ("aupr", "ece")),
+                charts.curves_chart(links),
+                details.metrics_table(links),
+            ],
+        )
+    if study := of("partial_labels", "generalization"):
+        tables = generalization.gap_table(study), generalization.theory_table(study)
+        yield Section("Generalisation", [generalization.gap_chart(study), *tables])
+    if study := of("partial_labels", "simplicity"):
+        yield Section("Simplicity", [generalization.simplicity_table(study)])

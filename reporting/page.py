@@ -1,0 +1,58 @@
+"""A report: sections of text, tables and charts, written as one HTML page and as loose files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import TypeVar
+
+from jinja2 import Environment
+from matplotlib import rc_context
+
+from candor.files import write_text, writing
+from candor.reporting.chart import Chart
+from candor.reporting.table import Bold, Table
+
+Part = TypeVar("Part")
+
+
+class Caution(str):
+    """A paragraph that the reader must not miss."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: Sequence[str | Table | Chart | None]  # None stands for a part that does not apply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    title: str
+    lead: Sequence[str]
+    sections: Sequence[Section]
+    footer: str = ""
+
+    def parts(self, kind: type[Part]) -> Iterator[Part]:
+        return (part for section in self.sections for part in section.parts if isinstance(part, kind))
+
+    def html(self) -> str:
+        environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment.globals.update(isinstance=isinstance, Table=Table, Chart=Chart, Caution=Caution, Bold=Bold)
+        template = (files("candor.reporting") / "page.html").read_text(encoding="utf-8")
+        return environment.from_string(template).render(page=self)
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / "report.html", self.html())
+
+    def write_parts(self, folder: Path) -> None:
+        """Write each table to `tables/` and each chart to `figures/`."""
+        for table in self.parts(Table):
+            for suffix, text in (("md", table.markdown()), ("tex", table.latex()), ("csv", table.csv())):
+                write_text(folder / "tables" / f"{table.name}.{suffix}", text)
+        for chart in self.parts(Chart):
+            with writing(folder / "figures" / f"{chart.name}.png") as path:
+                path.write_bytes(chart.png)
+            # Publishers refuse matplotlib's default Type 3 fonts.
+            with writing(folder / "figures" / f"{chart.name}.pdf") as path, rc_context({"pdf.fonttype": 42}):
+                chart.figure.savefig(path)

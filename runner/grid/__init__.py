@@ -1,0 +1,1 @@
+"""A grid of jobs: its experiment file, its plan, its launch and its summary."""

@@ -1,0 +1,78 @@
+"""Composes the cells of a grid into checked settings."""
+
+import copy
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hydra import compose
+from hydra.errors import ConfigCompositionException
+from omegaconf import DictConfig
+
+from candor.reporting.results import group
+from candor.runner.grid.experiment import key_of
+from candor.runner.settings import Settings
+
+
+@dataclass(frozen=True)
+class Cell:
+    overrides: list[str]
+    settings: Settings
+
+
+def compose_cells(grid: Iterable[list[str]], remarks: list[str]) -> list[Cell]:
+    """A cell drops the options that its method lacks, and a method skips the data sets of the other task."""
+    cells, mismatches = [], []
+    refusals: dict[str, Exception] = {}
+    composed: dict[tuple[str, ...], tuple[list[str], DictConfig]] = {}
+    for overrides in grid:
+        seeds = [override for override in overrides if re.fullmatch(r"seed=\d+", override)]
+        rest = tuple(override for override in overrides if override not in seeds)
+        if rest not in composed:  # composing is slow, and seeds differ in one key
+            composed[rest] = _compose(list(rest), refusals)
+        kept, cfg = copy.deepcopy(composed[rest])
+        if seeds:
+            cfg.seed = int(seeds[0].removeprefix("seed="))
+        if "method" in cfg and cfg.dataset.task != cfg.method.task:
+            mismatches.append(cfg)
+        else:
+            cells.append(Cell(kept + seeds, Settings.of(cfg)))
+    if not cells:
+        Settings.of(mismatches[0])  # raises, and lists the methods that fit
+    used = {key_of(override) for cell in cells for override in cell.overrides}
+    for key, error in refusals.items():
+        if key not in used:
+            raise error
+        remarks.append(f"{key} applies only to the jobs that have such an option.")
+    if mismatches:
+        remarks.append(f"{len(mismatches)} cells pair a method with a data set of the other task and are skipped.")
+    _hold_out_validation(cells, remarks)
+    return cells
+
+
+def _compose(overrides: list[str], refusals: dict[str, Exception]) -> tuple[list[str], DictConfig]:
+    try:
+        return overrides, compose("config", overrides)
+    except ConfigCompositionException as error:
+        refused = re.match(r"Could not override '(.+?)'", str(error))
+        kept = [override for override in overrides if not refused or key_of(override) != refused[1]]
+        if not refused or kept == overrides:
+            raise
+        refusals[refused[1]] = error
+        return _compose(kept, refusals)
+
+
+def _hold_out_validation(cells: Sequence[Cell], remarks: list[str]) -> None:
+    """Choosing among settings needs validation rows, and every method on that data set then gives up the same."""
+    rivals = group(cells, lambda cell: (cell.settings.dataset["name"], cell.settings.label))
+    tuned = {name for (name, _), same in rivals.items() if len({json.dumps(cell.settings.method) for cell in same}) > 1}
+    lacking = [
+        c for c in cells if c.settings.dataset["name"] in tuned and not c.settings.dataset.get("validation_share", 1)
+    ]
+    for cell in lacking:
+        cell.overrides[:] = [o for o in cell.overrides if key_of(o) != "dataset.validation_share"]
+        cell.overrides.append("dataset.validation_share=0.1")
+        cell.settings.dataset["validation_share"] = 0.1
+    if lacking:
+        remarks.append("A tenth of each training fold is held out, to choose among the settings.")

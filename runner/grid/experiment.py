@@ -1,0 +1,83 @@
+"""An experiment file, and the cells of its grid."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from candor.errors import CandorError, suggest
+from candor.options import check_options
+
+_SHIPPED = files("candor.conf") / "experiment"
+# Spaces separate overrides only before the next key, and never inside quotes.
+_OVERRIDE = re.compile(r"""(?:'[^']*'|"[^"]*"|\([^)]*\)|\s+(?![\s]|[+~]*[\w./@]+=|~)|\S)+""")
+
+
+def shipped_experiments() -> list[str]:
+    return sorted(path.name.removesuffix(".yaml") for path in _SHIPPED.iterdir() if path.name.endswith(".yaml"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    name: str
+    title: str = ""
+    description: str = ""
+    grid: list[str | list[str] | dict[str, Any]] = field(default_factory=lambda: [""])
+    report: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, name: str | None) -> Self:
+        """By path or by shipped name. Without one, the command line's axes are the whole grid."""
+        if name is None:
+            return cls(name="grid")
+        places = (Path(name).expanduser(), _SHIPPED / f"{name}.yaml", Path(f"{name}.yaml"))
+        if (path := next((place for place in places if place.is_file()), None)) is None:
+            raise CandorError(
+                f"There is no experiment {name}. {suggest(name, shipped_experiments())} Or give a YAML file's path."
+            )
+        try:
+            content = yaml.safe_load(path.read_bytes())
+        except (OSError, yaml.YAMLError) as error:
+            raise CandorError(f"{path} is not valid YAML: {error}") from error
+        if not isinstance(content, dict) or not content.get("grid"):
+            raise CandorError(f"{path} has no grid. Give it one, such as:\ngrid:\n  - dataset=lost seed=0,1,2")
+        if not isinstance(content["grid"], list):
+            content["grid"] = [content["grid"]]
+        content.setdefault("name", Path(path.name).stem)
+        return cls(**check_options(cls.__init__, content, prefix=f"{path.name}: "))
+
+    def cells(self, overrides: Sequence[str]) -> Iterator[list[str]]:
+        """The overrides of each job. An axis among `overrides` replaces the file's axis of the same key."""
+        for block in self.grid:
+            axes = _axes(_overrides(block)) | _axes(overrides)
+            yield from map(list, itertools.product(*axes.values()))
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def _overrides(block: str | list[str] | dict[str, Any]) -> list[str]:
+    if isinstance(block, dict):
+        listed = {key: value if isinstance(value, list) else [value] for key, value in block.items()}
+        return [f"{key}={','.join('null' if v is None else str(v) for v in values)}" for key, values in listed.items()]
+    return [match.strip() for match in _OVERRIDE.findall(block) if match.strip()] if isinstance(block, str) else block
+
+
+def _axes(overrides: Sequence[str]) -> dict[str, list[str]]:
+    axes = {}
+    for override in OverridesParser.create().parse_overrides(list(overrides)):
+        text = override.input_line or ""
+        if not override.is_sweep_override():
+            axes[key_of(text)] = [text]
+        elif override.is_discrete_sweep():
+            axes[key_of(text)] = [f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()]
+        else:
+            raise CandorError(f"{text} is not a finite axis. List its values, or use range(START, STOP, STEP).")
+    return axes

@@ -1,0 +1,114 @@
+"""A sweep from its command line to its report."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from hydra import compose, initialize_config_module
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.global_hydra import GlobalHydra
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from candor.errors import CandorError
+from candor.files import cannot_write
+from candor.options import check_options
+from candor.reporting.grid_report import Manifest, write_report
+from candor.reporting.page import Caution, Page
+from candor.reporting.results import ReportOptions
+from candor.reporting.table import Table
+from candor.reporting.terminal import err, out, print_table, warn
+from candor.runner.grid.experiment import Experiment, key_of
+from candor.runner.settings import WandbSettings
+
+
+def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
+    with initialize_config_module("candor.conf", version_base="1.3", job_name="sweep"):
+        if config_dir is not None:
+            loader: Any = GlobalHydra.instance().config_loader()
+            loader.get_search_path().prepend(
+                "command-line", f"file://{config_dir.absolute()}", SearchPathQuery("schema")
+            )
+            loader.repository.initialize_sources(loader.get_search_path())
+        own_keys = set(compose("sweep"))
+        own = [a for a in arguments if key_of(a).partition(".")[0] in own_keys]
+        for_hydra = [a for a in arguments if key_of(a).startswith(("hydra.", "hydra/"))]
+        axes = [a for a in arguments if a not in own and a not in for_hydra]
+        # Hydra would take `experiment` for the config group of that folder, which a path is not part of.
+        options = compose("sweep", [a for a in own if key_of(a) != "experiment"])
+        named = [a.partition("=")[2].strip("'\"") for a in own if key_of(a) == "experiment"]
+        experiment = Experiment.load(named[-1] if named else None)
+        report = _report_options(experiment, options, own)
+        cfg = _launcher_config(experiment, for_hydra)
+        folder = Path(cfg.hydra.sweep.dir).expanduser().absolute()
+        if options.report_only:
+            _show(write_report(folder, report), folder)
+            return
+
+        from candor.runner.grid.launch import launch
+        from candor.runner.grid.plan import make_plan
+        from candor.runner.tracking import describe_mode, log_summary, wandb_mode
+
+        plan = make_plan(experiment.cells(axes), folder, rerun_stale=options.rerun_stale, download=not options.dry_run)
+        print_table(plan.table())
+        if options.dry_run:
+            return
+        if not plan.jobs:
+            raise CandorError("None of the grid's data could be had, so there is nothing to run.")
+        wandb: WandbSettings = plan.jobs[0].settings.wandb
+        err.print(f"Weights & Biases: {describe_mode(wandb_mode(wandb))}")
+        with _only_sweep_in(folder):
+            jobs = [job.folder.relative_to(folder).as_posix() for job in plan.jobs]
+            title = experiment.title or experiment.name
+            Manifest(title=title, description=experiment.description, jobs=jobs, missing=plan.missing).write(folder)
+            failures = launch(plan, cfg)
+            if len(failures) < len(jobs):
+                page = write_report(folder, report)
+                _show(page, folder)
+                log_summary(page, wandb, folder, name=experiment.name, with_dashboard=options.dashboard)
+        if failures:
+            listed = "".join(f"\n  {job}: {cause}" for job, cause in failures.items())
+            raise CandorError(f"{len(failures)} of {len(jobs)} jobs failed. The same command tries them again.{listed}")
+
+
+def _report_options(experiment: Experiment, options: DictConfig, own: Sequence[str]) -> ReportOptions:
+    """The command line wins over the experiment file, and that over conf/sweep.yaml."""
+    values: Any = OmegaConf.to_container(options.report)
+    typed = {key_of(argument).removeprefix("report.") for argument in own}
+    values |= {key: value for key, value in experiment.report.items() if key not in typed}
+    return ReportOptions(**check_options(ReportOptions.__init__, values, prefix="report."))
+
+
+def _launcher_config(experiment: Experiment, overrides: Sequence[str]) -> DictConfig:
+    defaults = {"hydra/launcher": "joblib", "hydra.sweep.dir": f"'outputs/{experiment.name}'"}
+    given = {key_of(override) for override in overrides}
+    overrides = [f"{key}={value}" for key, value in defaults.items() if key not in given] + list(overrides)
+    loader = GlobalHydra.instance().config_loader()
+    return loader.load_configuration("config", overrides, run_mode=RunMode.MULTIRUN)
+
+
+@contextmanager
+def _only_sweep_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=1)
+    except Timeout:
+        raise CandorError(
+            f"Another sweep is running in {folder}. Wait for it, or give this one its own hydra.sweep.dir."
+        ) from None
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+    with lock:
+        yield
+
+
+def _show(page: Page, folder: Path) -> None:
+    for table in page.parts(Table):
+        if not table.name.endswith("_metrics"):
+            print_table(table)
+    for text in page.lead:
+        if isinstance(text, Caution):
+            warn(text)
+    out.print(f"\nThe report is {folder / 'report.html'}, with tables/ and figures/ beside it.")

@@ -1,0 +1,63 @@
+"""One job of a grid, in whichever process the launcher gives it."""
+
+import functools
+import os
+import threading
+import time
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from candor.errors import CandorError
+from candor.files import write_text
+from candor.runner.grid.plan import needs_running, state_of
+from candor.runner.settings import Settings
+
+STARTED = "started"  # present while the job runs, and after its process was killed
+ERROR = "error.txt"  # the cause in its first paragraph
+
+_busy = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Worker:
+    rerun_stale: bool
+    cores: int | None
+    sweep_process: int
+
+    def __call__(self, cfg: DictConfig) -> None:
+        from candor.runner.job import run_job
+
+        folder = Path(HydraConfig.get().runtime.output_dir)
+        if os.getppid() == self.sweep_process:
+            _retire_when_orphaned(self.sweep_process)
+        # A worker of a killed sweep may still be at this job: wait for it, then look again.
+        with _busy, FileLock(folder / ".lock"):
+            if not needs_running(state_of(folder), rerun_stale=self.rerun_stale):
+                return
+            write_text(folder / STARTED, "")
+            try:
+                run_job(Settings.of(cfg), folder, cores=self.cores, quiet=True)
+            except CandorError as error:
+                write_text(folder / ERROR, f"{error}\n")
+            except Exception as error:
+                write_text(folder / ERROR, f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
+            finally:
+                (folder / STARTED).unlink(missing_ok=True)
+
+
+@functools.cache
+def _retire_when_orphaned(parent: int) -> None:
+    """joblib's workers outlive a killed sweep. This one finishes the job that it is at, and exits."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        with _busy:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
