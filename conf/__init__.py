@@ -1,5 +1,7 @@
 """Hydra configuration: one YAML file for each choice, and the resolvers that they use."""
 
+from pathlib import PurePath
+
 from omegaconf import OmegaConf
 
 from candor.datamodules.data_dir import default_data_dir
@@ -7,3 +9,4 @@ from candor.runner.choices import choices_text
 
 OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)
 OmegaConf.register_new_resolver("choices", choices_text, replace=True)
+OmegaConf.register_new_resolver("stem", lambda path: PurePath(str(path)).name.partition(".")[0] or "data", replace=True)

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError
+from candor.errors import CandorError, MissingDataError
 
 
 def read_matlab(path: Path) -> dict[str, Any]:
     """The numeric arrays of a v5 or v7.3 file by name, dense or sparse. A struct's fields count as variables."""
     from pymatreader import read_mat
 
+    if not path.is_file():
+        raise MissingDataError(f"There is no file {path}. Check its path.")
     try:
         with warnings.catch_warnings(action="ignore"):
             return dict(_arrays(read_mat(str(path))))

@@ -8,20 +8,30 @@ from torchmetrics.functional.classification import binary_auroc, binary_average_
 from candor.evaluation.reliability import ece, ece_floor
 
 
-def link_metrics(logits: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
-    logits = np.asarray(logits, dtype=np.float64)
-    probabilities = expit(logits)
-    positives, negatives = logits[labels == 1], logits[labels == 0]
+def ranking_metrics(scores: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
+    positives, negatives = scores[labels == 1], scores[labels == 0]
     return {
-        "aupr": aupr(logits, labels),
-        "auroc": auroc(logits, labels),
+        "aupr": aupr(scores, labels),
+        "auroc": auroc(scores, labels),
+        **{f"hits_at_{k}": hits_at(k, positives, negatives) for k in (20, 100)},
+        "mrr": mrr(positives, negatives),
+    }
+
+
+def probability_metrics(logits: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
+    probabilities = expit(np.asarray(logits, dtype=np.float64))
+    return {
         "ece": ece(probabilities, labels),
         "ece_floor": ece_floor(probabilities),
         "brier": float(np.mean((probabilities - labels) ** 2)),
         "nll": nll(logits, labels),
-        "hits_at_100": hits_at(100, positives, negatives),
-        "mrr": mrr(positives, negatives),
     }
+
+
+def hard_negative_metrics(positives: np.ndarray, negatives: np.ndarray) -> dict[str, float | None]:
+    """Each link's score (p,) against those of its own negatives (p, h)."""
+    rank = 1 + ((negatives > positives[:, None]).sum(axis=1) + (negatives >= positives[:, None]).sum(axis=1)) / 2
+    return {"hard_mrr": float(np.mean(1 / rank)), "hard_hits_at_10": float(np.mean(rank <= 10))}
 
 
 def aupr(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -21,6 +21,9 @@ class PairScores:
     def probability(self) -> np.ndarray:
         return expit(self.logit)
 
+    def take(self, index: np.ndarray) -> "PairScores":
+        return PairScores(logit=self.logit[index], mu=self.mu[index], sigma=self.sigma[index])
+
 
 def combine_passes(logits: np.ndarray, rule: Rule = "mean") -> PairScores:
     """Combine the logits (K, m) of K passes.

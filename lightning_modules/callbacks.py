@@ -1,4 +1,4 @@
-"""Callbacks that every fit gets: its training curve, and the checkpoint that lets it resume."""
+"""Callbacks around a fit: its training curve, its best epoch, and the checkpoint that lets it resume."""
 
 import math
 import time
@@ -53,6 +53,34 @@ class Curve(Callback):
 
     def _report(self, trainer: Trainer, number: int, metrics: dict[str, float]) -> None:
         self.context.on_epoch(Epoch(self.context.stage, number, max(trainer.max_epochs or 0, number), metrics))
+
+
+class KeepBest(Callback):
+    """Ends on the weights with the highest validation metric. Lightning's own callbacks need files for that."""
+
+    def __init__(self, metric: str, *, patience: int | None) -> None:
+        self.metric = metric
+        self.patience = patience
+        self.best: dict[str, Any] = {}
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        value = float(trainer.callback_metrics[self.metric])
+        # A tie goes to the later epoch: a few validation pairs are ranked perfectly long before a fit is good.
+        if value >= self.best.get("value", -math.inf):
+            weights = {name: tensor.clone() for name, tensor in pl_module.state_dict().items()}
+            self.best = {"value": value, "epoch": trainer.current_epoch + 1, "weights": weights}
+        elif self.patience is not None and trainer.current_epoch + 1 - self.best.get("epoch", 0) >= self.patience:
+            trainer.should_stop = True
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if self.best:
+            pl_module.load_state_dict(self.best["weights"])
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.best
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.best = state_dict
 
 
 class Resume(Checkpoint):

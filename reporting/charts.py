@@ -63,12 +63,12 @@ def curves_chart(results: Sequence[Result]) -> Chart | None:
 
 
 def _losses(result: Result) -> list[list[float]]:
-    """For each split, the curve of the stage that gave its model: the place kept, or else the last stage."""
+    """For each split, the curve that led to its model: that of the place kept, the main stage or the last."""
     curves = {record.folder: record.curves() for record in result.records}
     runs = []
     for split in result.chosen.values():
         if stages := curves[split.record.folder][split.fold]:
-            kept = stages.get(split.notes.get("anchored_at", "")) or list(stages.values())[-1]
+            kept = stages.get(split.notes.get("anchored_at", "")) or stages.get("") or list(stages.values())[-1]
             runs.append([point["loss"] for point in kept])
     return runs
 

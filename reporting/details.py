@@ -30,6 +30,26 @@ def metrics_table(results: Sequence[Result]) -> Table:
     )
 
 
+def calibration_table(results: Sequence[Result]) -> Table | None:
+    names = ("none", "temperature", "platt", "isotonic", "platt_with_sigma")
+    rows = []
+    for result in results:
+        briers = {name: mean(values) for name in names if (values := result.values(f"test/{name}/brier"))}
+        if briers:
+            best = min(briers.values())
+            cells = [(Bold if briers[n] == best else str)(f"{briers[n]:.4f}") if n in briers else "–" for n in names]
+            rows.append([result.dataset, result.method, *cells])
+    caption = (
+        "Each calibrator is fitted on the validation pairs; lower is better. platt_with_sigma also uses the spread σ, "
+        "to show whether that adds anything once the mean is calibrated."
+    )
+    header = ["data set", "method", *names]
+    table = Table(
+        name="calibration", title="Test Brier score", header=header, rows=rows, caption=caption, text_columns=2
+    )
+    return table if rows else None
+
+
 def selection_table(results: Sequence[Result], options: ReportOptions) -> Table | None:
     """Test figures are left out, so that nobody chooses by them."""
     metric = options.select_by(results[0].task)

@@ -8,10 +8,11 @@ from typing import Self
 
 from candor.errors import CandorError
 from candor.files import write_json, write_text
-from candor.reporting import charts, comparison, details, generalization
-from candor.reporting.page import Caution, Page, Section
+from candor.reporting import charts, comparison, details, generalization, shortlist
+from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import ReportOptions, Result, gather_results
+from candor.reporting.table import Caution
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +92,9 @@ def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOpti
             [
                 comparison.link_table(links, options, not_run=not_run("links")),
                 details.selection_table(links, options),
+                details.calibration_table(links),
+                shortlist.shortlist_table(links),
+                shortlist.shortlist_chart(links),
                 charts.reliability_chart(links),
                 *(charts.spread_chart(links, metric) for metric in ("aupr", "ece")),
                 charts.curves_chart(links),

@@ -11,13 +11,9 @@ from matplotlib import rc_context
 
 from candor.files import write_text, writing
 from candor.reporting.chart import Chart
-from candor.reporting.table import Bold, Table
+from candor.reporting.table import Bold, Caution, Table
 
 Part = TypeVar("Part")
-
-
-class Caution(str):
-    """A paragraph that the reader must not miss."""
 
 
 @dataclass(frozen=True)

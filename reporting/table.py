@@ -4,12 +4,17 @@ import csv
 import io
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 class Bold(str):
     """A cell to emphasise."""
+
+
+class Caution(str):
+    """A paragraph that the reader must not miss."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +58,12 @@ def csv_text(rows: Sequence[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()
+
+
+def columns_csv(columns: Mapping[str, Iterable[Any]]) -> str:
+    """Floats get four significant digits."""
+    rows = zip(*columns.values(), strict=True)
+    return csv_text([list(columns), *([float(f"{c:.4g}") if isinstance(c, float) else c for c in row] for row in rows)])
 
 
 def mean_and_spread(values: Sequence[float], *, digits: int = 3, scale: float = 1) -> str:

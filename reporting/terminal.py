@@ -1,12 +1,15 @@
 """What the commands print."""
 
+from collections.abc import Iterable
+
 import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
 
 from candor.reporting.records import Record
-from candor.reporting.table import Bold, Table, mean_and_spread
+from candor.reporting.statements import shortlist_statement
+from candor.reporting.table import Bold, Caution, Table, mean_and_spread
 
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -42,3 +45,10 @@ def print_summary(record: Record) -> None:
         caption=f"Finished in {record.seconds:.1f} s. Results are in {record.folder}",
     )
     print_table(table)
+    if "shortlist" in record.notes[0]:
+        say(shortlist_statement(record.notes[0]["shortlist"]))
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        warn(line) if isinstance(line, Caution) else out.print(line)

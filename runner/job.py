@@ -10,11 +10,12 @@ import numpy as np
 
 from candor import storage
 from candor.contracts import Epoch, FitContext, derive_seed
-from candor.files import cannot_write, write_json, writing
+from candor.errors import CandorError
+from candor.files import cannot_write, write_json, write_text, writing
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record, mean_metrics
 from candor.runner.machine import fold_workers, limited_threads, reusing_memory
 from candor.runner.progress import JobProgress
-from candor.runner.settings import Settings
+from candor.runner.settings import Settings, fit_key
 from candor.runner.side_by_side import side_by_side
 from candor.runner.task import Outcome, Task, task_of
 from candor.runner.tracking import tracked
@@ -26,6 +27,7 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     started = time.perf_counter()
     task = task_of(settings)
     data_hash = task.datamodule.fingerprint()
+    earlier = None if settings.reuse is None else _reuse(Path(settings.reuse), task, data_hash)
     checkpoints = folder / "checkpoints" / settings.key(data_hash)
     try:
         checkpoints.mkdir(parents=True, exist_ok=True)
@@ -51,6 +53,10 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
 
         outcomes = [finished[index] for index in sorted(finished)]
         evaluated = [outcome for outcome in outcomes if outcome.metrics]
+        if earlier is not None:
+            [outcome] = evaluated
+            outcome.curves = earlier.curves()[0] | outcome.curves
+            outcome.notes = {key: note for key, note in earlier.notes[0].items() if key != "shortlist"} | outcome.notes
         record = Record(
             task=settings.task,
             dataset=dataset,
@@ -68,6 +74,15 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
         _save(record, evaluated, outcomes[-1].model)
         shutil.rmtree(checkpoints.parent, ignore_errors=True)
         tracker.result(record)
+    return record
+
+
+def _reuse(folder: Path, task: Task, data_hash: str) -> Record:
+    """Let a finished run's model stand in for this job's fit."""
+    record = Record.read_whole(folder) if (folder / RESULT).exists() else None
+    if record is None or fit_key(record.config, record.data_hash) != fit_key(asdict(task.settings), data_hash):
+        raise CandorError(f"reuse needs a finished run of the same data set, method and seed, and {folder} is not one.")
+    task.reused = storage.load(folder / "model")
     return record
 
 
@@ -109,4 +124,7 @@ def _save(record: Record, outcomes: list[Outcome], model: object) -> None:
     write_json(folder / CURVES, [outcome.curves for outcome in outcomes], indent=None)
     if model is not None:
         storage.save(model, folder / "model")
+    for outcome in outcomes:
+        for name, text in outcome.files.items():
+            write_text(folder / name, text)
     record.write()

@@ -1,17 +1,32 @@
-"""The link task: one fit on one split of the edges."""
+"""The link task: one fit on one split of the edges, its calibration, and its shortlist."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from candor.contracts import FitContext, LinkMethod
+from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
-from candor.evaluation.links import link_metrics
-from candor.models.links import GraphModel
+from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
+from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics
+from candor.models.links import GraphModel, shortlist_columns
+from candor.models.shortlist import Shortlist, ShortlistOptions, make_shortlist
+from candor.options import check_options
+from candor.reporting.records import Metrics
+from candor.reporting.table import columns_csv
+from candor.runner.settings import Settings
 from candor.runner.task import Outcome, Task, prefixed
+
+_HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
 
 
 class LinkTask(Task):
     method: LinkMethod
     datamodule: LinkDataModule
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        options = check_options(ShortlistOptions.__init__, settings.shortlist or {"size": 0}, prefix="shortlist.")
+        self.shortlist = ShortlistOptions(**options)
 
     @property
     def fits(self) -> int:
@@ -19,10 +34,9 @@ class LinkTask(Task):
 
     def run(self, index: int, context: FitContext) -> Outcome:
         split = self.datamodule.split
-        model = GraphModel(scorer=self.method.fit(split.train, split.validation, context), graph=split.train)
-        validation, test = model.predict(split.validation.pairs), model.predict(split.test.pairs)
-        metrics = prefixed("val", link_metrics(validation.logit, split.validation.labels))
-        metrics |= prefixed("test", link_metrics(test.logit, split.test.labels))
+        scorer = self.reused.scorer if self.reused else self.method.fit(split.train, split.validation, context)
+        model = GraphModel(scorer=scorer, graph=split.train).calibrated(self._calibration, split.validation)
+        test = model.predict(split.test.pairs)
         predictions = {
             "pair": split.test.pairs,
             "fold": np.zeros(len(test.logit), dtype=int),
@@ -32,4 +46,72 @@ class LinkTask(Task):
             "mu": test.mu,
             "sigma": test.sigma,
         }
-        return Outcome(metrics=metrics, predictions=predictions, model=model if self.settings.save_model else None)
+        outcome = Outcome(metrics=self._metrics(scorer), predictions=predictions, model=model)
+        if self.shortlist.size:
+            self._add_shortlist(outcome, context)
+        return outcome if self.settings.save_model else replace(outcome, model=None)
+
+    @property
+    def _calibration(self) -> str:
+        return self.settings.calibration or "none"
+
+    def _metrics(self, scorer: LinkModel) -> Metrics:
+        """Pairs are ranked on their raw scores, since isotonic calibration ties them."""
+        split = self.datamodule.split
+        metrics: Metrics = {}
+        validation, test = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
+        kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
+        for part, scores, labels in (("val", validation, split.validation.labels), ("test", test, split.test.labels)):
+            metrics |= prefixed(part, ranking_metrics(scores.logit, labels))
+            for name, kind in kinds.items():
+                if part == "val":
+                    logits = cross_fitted(kind, validation, labels)
+                else:
+                    logits = kind.fit(validation, split.validation.labels)(test)
+                measured = probability_metrics(logits, labels)
+                metrics |= prefixed(f"{part}/{name}", measured) | prefixed(
+                    part, measured if name == self._calibration else {}
+                )
+        if split.hard_negatives is not None:
+            hard = scorer.predict(split.train, split.hard_negatives.reshape(-1, 2)).logit
+            links = test.logit[split.test.labels == 1]
+            metrics |= prefixed("test", hard_negative_metrics(links, hard.reshape(len(links), -1)))
+        return metrics
+
+    def _add_shortlist(self, outcome: Outcome, context: FitContext) -> None:
+        """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
+        split = self.datamodule.split
+        known = split.train.plus(split.validation.positives)
+        if self.datamodule.benchmark:
+            count = min(max(1, round(_HELD_OUT_SHARE * len(known.edges))), len(split.train.edges) // 2)
+            numbers = np.random.default_rng(context.seed).permutation(len(split.train.edges))[:count]
+            seen, held_out = split.train.without(numbers), split.train.edges[numbers]
+            scorer = self.method.fit(seen, split.validation, replace(context.within("shortlist"), notes={}))
+        else:
+            seen, held_out, scorer = split.train, split.test.positives, outcome.model.scorer
+            known = known.plus(held_out)
+        shortlist = make_shortlist(
+            scorer, seen=seen, known=known, held_out=held_out, options=self.shortlist, seed=context.seed
+        )
+        columns = shortlist_columns(shortlist, known)
+        context.notes["shortlist"] = shortlist.summary()
+        outcome.predictions |= {"shortlist_pair": shortlist.pairs, "shortlist_probability": shortlist.probability}
+        if self.datamodule.benchmark:
+            found = known.with_edges(split.test.positives).has_edges(shortlist.pairs)
+            outcome.predictions["shortlist_found"] = columns["is_test_edge"] = found
+            context.notes["shortlist"]["checks"] = _checks(shortlist, found)
+        outcome.files["links.csv"] = columns_csv(columns)
+
+
+def _checks(shortlist: Shortlist, found: np.ndarray) -> list[dict[str, float]]:
+    """What lists of a few sizes promise, and how many test edges they hold."""
+    sizes = sorted({size for size in (100, 1000) if size < len(found)} | {len(found)})
+    return [
+        {
+            "size": size,
+            "promised": float(replace(shortlist, pairs=shortlist.pairs[:size]).probability.sum()),
+            "at_least": shortlist.held_out.at_least(size, shortlist.missing()),
+            "found": int(found[:size].sum()),
+        }
+        for size in sizes
+    ]

@@ -17,7 +17,7 @@ from candor.runner.choices import choices
 # Keys that describe a data set or a method rather than being arguments of its class.
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
 # Where data and logs are kept and how fast a job runs have no bearing on its numbers.
-_NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer"}
+_NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer", "reuse"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +44,10 @@ class Settings:
     threads: Count
     checkpoint_seconds: NonNegative
     wandb: WandbSettings
+    # For links only:
+    calibration: Literal["none", "temperature", "platt", "isotonic"] | None = None
+    shortlist: dict[str, Any] | None = None
+    reuse: str | None = None
 
     @classmethod
     def of(cls, cfg: DictConfig) -> Self:
@@ -70,13 +74,26 @@ class Settings:
 
     def key(self, data_hash: str) -> str:
         """Names a job by its data and by the settings that affect its results."""
-        settings = {name: value for name, value in asdict(self).items() if name not in _NO_EFFECT}
-        settings["dataset"] = {name: value for name, value in self.dataset.items() if name not in _NO_EFFECT}
-        return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:16]
+        return _digest(asdict(self), data_hash)
 
     def build(self, group: Literal["dataset", "method"]) -> Any:
         node = getattr(self, group)
         return _instantiate({key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group)
+
+
+def fit_key(config: dict[str, Any], data_hash: str) -> str:
+    """Names the fitted model, whatever is done with it afterwards."""
+    dataset = {name: value for name, value in config["dataset"].items() if name != "hard_negatives"}
+    return _digest({name: config[name] for name in ("method", "seed", "threads")} | {"dataset": dataset}, data_hash)
+
+
+def _digest(config: dict[str, Any], data_hash: str) -> str:
+    def relevant(options: dict[str, Any]) -> dict[str, Any]:
+        # Leaving out what is unset keeps names stable when a later version adds an option.
+        return {name: value for name, value in options.items() if name not in _NO_EFFECT and value is not None}
+
+    settings = relevant(config) | {"dataset": relevant(config["dataset"])}
+    return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:12]
 
 
 def _instantiate(node: Any, path: str) -> Any:

@@ -21,6 +21,7 @@ class Outcome:
     metrics: Metrics
     predictions: dict[str, np.ndarray]
     model: Any = None  # what goes into model/
+    files: dict[str, str] = field(default_factory=dict)  # further text files, by name
     notes: dict[str, Any] = field(default_factory=dict)
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
@@ -30,6 +31,7 @@ class Task(ABC):
         self.settings = settings
         self.method = settings.build("method")
         self.datamodule = settings.build("dataset")
+        self.reused: Any = None  # an earlier run's saved model, which stands in for the fit
 
     @property
     @abstractmethod

@@ -1,8 +1,7 @@
 # @package _global_
 # A citation graph from Planetoid (Yang, Cohen and Salakhutdinov, 2016).
-defaults: [_self_, /method: eduq_v2]
+defaults: [/task/links, _self_, /method: eduq_plus]
 
-save_model: true
 dataset:
   _target_: candor.datamodules.links.datamodule.PlanetoidDataModule
   name: citeseer
@@ -10,7 +9,4 @@ dataset:
   source: citeseer
   data_dir: ${data_dir}
   download: ${download}
-  seed: ${seed}
-  validation_share: 0.05
-  test_share: 0.1
   decoder: concat  # the E-ΔUQ paper's choice here

@@ -1,8 +1,7 @@
 # @package _global_
 # A generated graph with communities and features.
-defaults: [_self_, /method: eduq_v2]
+defaults: [/task/links, _self_, /method: eduq_plus]
 
-save_model: true
 dataset:
   _target_: candor.datamodules.links.datamodule.PlantedDataModule
   name: planted
@@ -15,7 +14,3 @@ dataset:
   hubs: 0
   hub_degree: 100
   graph_seed: 0
-  seed: ${seed}
-  validation_share: 0.05
-  test_share: 0.1
-  decoder: product

@@ -1,90 +1,81 @@
-"""A graph as tensors, and the batches of pairs that train and validate a network on it."""
+"""The batches of pairs that train and validate a link network."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
 from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.sparse_matrix import SparseMatrix
-from candor.datamodules.links.splits import random_non_edges
-
-
-@dataclass(frozen=True, eq=False)
-class GraphTensors:
-    """What a network sees of a graph. Each form of the adjacency is built once, when first asked for."""
-
-    graph: Graph
-    features: SparseMatrix  # (n, f); the identity for a graph without features
-
-    @classmethod
-    def of(cls, graph: Graph, device: torch.device | str = "cpu") -> Self:
-        features = sparse.eye_array(graph.num_nodes, format="csr") if graph.features is None else graph.features
-        return cls(graph, SparseMatrix.from_scipy(features, torch.device(device)))
-
-    @property
-    def device(self) -> torch.device:
-        return self.features.values.device
-
-    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
-        """Lightning calls this for every batch, so the copy on another device is kept."""
-        if device == self.device:
-            return self
-        if device not in self._copies:
-            self._copies[device] = self.of(self.graph, device)
-        return self._copies[device]
-
-    def with_features(self, features: SparseMatrix) -> Self:
-        return replace(self, features=features)
-
-    @cached_property
-    def edge_index(self) -> Tensor:
-        """(2, 2m), both directions, as torch-geometric's layers take it."""
-        edges = torch.tensor(self.graph.edges.T, device=self.device)
-        return torch.cat([edges, edges.flip(0)], dim=1)
-
-    @cached_property
-    def mean_adjacency(self) -> SparseMatrix:
-        """D⁻¹A: its product with H is the mean over each node's neighbours."""
-        degrees = self.graph.degrees
-        shares = torch.tensor(1 / np.repeat(degrees, degrees), dtype=torch.float32, device=self.device)
-        return SparseMatrix.from_scipy(self.graph.adjacency, self.device).with_values(shares)
-
-    @cached_property
-    def _copies(self) -> dict[torch.device, Self]:
-        return {}
+from candor.datamodules.links.splits import count_non_edges, nearby_non_edges, random_non_edges
+from candor.datamodules.links.tensors import GraphTensors
+from candor.options import Count, NonNegative, checked
 
 
 class PairBatch(NamedTuple):
     graph: GraphTensors
     pairs: Tensor  # (b, 2)
     labels: Tensor  # (b,) 1 for a link
+    offsets: Tensor | float = 0.0  # the loss adds them to the logits, to undo a non-uniform choice of negatives
 
     @classmethod
     def of(cls, graph: GraphTensors, pairs: LabelledPairs) -> Self:
         return cls(graph, torch.from_numpy(pairs.pairs), torch.from_numpy(pairs.labels).float())
 
 
-class TrainingBatches:
-    """One step an epoch: every training edge against as many freshly drawn non-edges."""
+@checked
+@dataclass(frozen=True, kw_only=True)
+class Batching:
+    """By default one step an epoch: every training edge against as many freshly drawn non-edges."""
 
-    def __init__(self, graph: GraphTensors) -> None:
+    steps: Count = 1  # an epoch's edges are dealt into this many batches,
+    size: Count | None = None  # or into more, of this many edges each
+    hide_targets: bool = False  # a batch's edges are missing from its graph, as test edges will be
+    nearby: NonNegative = 0.0  # further negatives, two steps apart: draws for each edge
+
+
+class TrainingBatches:
+    def __init__(self, graph: GraphTensors, batching: Batching | None = None) -> None:
         self.tensors = graph
+        self.batching = batching = batching or Batching()
+        edges = len(graph.graph.edges)
+        self.size = max(1, min(edges // batching.steps, batching.size or edges))
 
     def __len__(self) -> int:
-        return 1
+        return len(self.tensors.graph.edges) // self.size
 
     def __iter__(self) -> Iterator[PairBatch]:
         # Drawn from torch's generator, whose state a checkpoint keeps.
         rng = np.random.default_rng(int(torch.randint(2**62, ())))
-        graph = self.tensors.graph
-        pairs = graph.edges, random_non_edges(graph, len(graph.edges), rng)
-        yield PairBatch.of(self.tensors, LabelledPairs(*(_in_random_order(part, rng) for part in pairs)))
+        count = len(self.tensors.graph.edges)
+        order = np.arange(count) if self.size == count else rng.permutation(count)
+        for targets in order[: len(self) * self.size].reshape(-1, self.size):
+            yield self._batch(targets, rng)
+
+    def _batch(self, targets: np.ndarray, rng: np.random.Generator) -> PairBatch:
+        known, seen = self.tensors.graph, self.tensors
+        if self.batching.hide_targets:
+            seen = seen.with_edges_of(known.without(targets))
+        negatives = random_non_edges(known, len(targets), rng)
+        draws = round(self.batching.nearby * len(targets)) if len(seen.graph.edges) else 0
+        if draws:
+            nearby = nearby_non_edges(seen.graph, draws, rng)
+            negatives = np.concatenate([negatives, nearby[~known.has_edges(nearby)]])
+        examples = LabelledPairs(*(_in_random_order(part, rng) for part in (known.edges[targets], negatives)))
+        batch = PairBatch.of(seen, examples)
+        return batch._replace(offsets=_offsets(known, seen, examples.pairs, draws / len(targets))) if draws else batch
+
+
+def _offsets(known: Graph, seen: GraphTensors, pairs: np.ndarray, nearby: float) -> Tensor:
+    """−ln of how much likelier than by uniform draws alone each pair was to become a negative.
+
+    As in noise-contrastive estimation, the network then still learns the odds against a uniform non-edge, but it
+    also sees the plausible non-edges that fill the top of a ranking, which uniform draws hardly ever find.
+    """
+    chance = seen.neighbourhoods.resource_allocation(pairs) / len(seen.graph.edges)
+    return torch.tensor(-np.log1p(nearby * chance * count_non_edges(known)), dtype=torch.float32)
 
 
 def _in_random_order(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:

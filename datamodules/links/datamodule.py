@@ -1,7 +1,7 @@
 """LightningDataModules for links: a graph under one seeded split of its edges."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -11,11 +11,15 @@ from pytorch_lightning import LightningDataModule
 from candor.datamodules import sources
 from candor.datamodules.data_dir import default_data_dir
 from candor.datamodules.fingerprint import fingerprint
-from candor.datamodules.links.batches import GraphTensors, PairBatch, SingleBatch, TrainingBatches
+from candor.datamodules.links.adjacency import read_adjacency
+from candor.datamodules.links.batches import PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.graph import Graph
+from candor.datamodules.links.hard_negatives import hard_negatives
 from candor.datamodules.links.planetoid import read_planetoid
 from candor.datamodules.links.planted import planted_graph
+from candor.datamodules.links.split_files import read_split
 from candor.datamodules.links.splits import EdgeSplit, split_edges
+from candor.datamodules.links.tensors import GraphTensors
 from candor.options import Count, Natural, PositiveShare, Probability, checked
 
 
@@ -26,6 +30,10 @@ class LinkDataModule(LightningDataModule, ABC):
     seed: Natural = 0
     validation_share: PositiveShare = 0.05
     test_share: PositiveShare = 0.1
+    split_dir: Path | None = None  # a fixed split, instead of a seeded one
+    hard_negatives: Natural = 0  # how many to generate for each test edge
+
+    benchmark: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -39,12 +47,23 @@ class LinkDataModule(LightningDataModule, ABC):
 
     @cached_property
     def split(self) -> EdgeSplit:
-        return split_edges(
-            self.graph, validation_share=self.validation_share, test_share=self.test_share, seed=self.seed
-        )
+        if self.split_dir is not None:
+            split = read_split(self.split_dir.expanduser(), self.graph)
+        else:
+            shares = {"validation_share": self.validation_share, "test_share": self.test_share}
+            split = split_edges(self.graph, **shares, seed=self.seed)
+        if self.hard_negatives:
+            known = split.train.plus(split.validation.positives)
+            hard = hard_negatives(split.train, known, split.test.positives, count=self.hard_negatives, seed=self.seed)
+            split = replace(split, hard_negatives=hard)
+        return split
 
     def fingerprint(self) -> str:
-        return fingerprint(self.graph.edges, self.graph.degrees, self.graph.features)
+        arrays = [self.graph.edges, self.graph.degrees, self.graph.features]
+        if self.split_dir is not None:
+            fixed = read_split(self.split_dir.expanduser(), self.graph)
+            arrays += [fixed.train.edges, fixed.validation.pairs, fixed.test.pairs, fixed.hard_negatives]
+        return fingerprint(*arrays)
 
     def train_dataloader(self) -> TrainingBatches:
         return TrainingBatches(GraphTensors.of(self.split.train))
@@ -116,3 +135,15 @@ class PlantedDataModule(LinkDataModule):
             hub_degree=self.hub_degree,
             seed=self.graph_seed,
         )
+
+
+@checked
+@dataclass(kw_only=True, eq=False)
+class EdgesDataModule(LinkDataModule):
+    """A user's graph."""
+
+    path: Path
+    benchmark: bool = False  # check the shortlist against the test edges, rather than list new links
+
+    def load(self) -> Graph:
+        return read_adjacency(self.path.expanduser())

@@ -16,6 +16,7 @@ class Graph:
     edges: np.ndarray  # (m, 2), each once as u < v, sorted
     features: sparse.csr_array | None = None  # (n, f) float32
     node_ids: list[str] | None = None  # the data's own names for nodes 0 to n - 1
+    sides: np.ndarray | None = None  # (n,) bool, for a bipartite graph
 
     @classmethod
     def from_pairs(cls, pairs: Any, *, num_nodes: int, features: Any = None, **fields: Any) -> Self:
@@ -24,8 +25,9 @@ class Graph:
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
             raise CandorError(f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}.")
         if features is not None:
-            features = sparse.csr_array(features, dtype=np.float32)
+            features = sparse.csr_array(features, dtype=np.float32, copy=True)
             features.sum_duplicates()
+            features.eliminate_zeros()
             if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
                 raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
         keys = np.unique(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], num_nodes))
@@ -34,6 +36,17 @@ class Graph:
     def with_edges(self, pairs: np.ndarray) -> Self:
         """The same nodes with other edges, which must be distinct."""
         return replace(self, edges=key_pairs(np.sort(pair_keys(pairs, self.num_nodes)), self.num_nodes))
+
+    def without(self, edge_numbers: np.ndarray) -> Self:
+        return replace(self, edges=np.delete(self.edges, edge_numbers, axis=0))
+
+    def plus(self, pairs: np.ndarray) -> Self:
+        keys = np.union1d(self.keys, pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], self.num_nodes))
+        return replace(self, edges=key_pairs(keys, self.num_nodes))
+
+    def could_link(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Whether a link is possible at all: never a self-loop, and in a bipartite graph only across."""
+        return u != v if self.sides is None else self.sides[u] != self.sides[v]
 
     @cached_property
     def keys(self) -> np.ndarray:

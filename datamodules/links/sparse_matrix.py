@@ -18,15 +18,14 @@ class _Rows:
     offsets: Tensor
     columns: Tensor
 
-    def times(self, values: Tensor | None, dense: Tensor) -> Tensor:
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
         # A weighted embedding bag is a CSR product, and several times as fast on a CPU as torch.sparse's.
-        weights = None if values is None else values.to(dense.dtype)
         return functional.embedding_bag(
             self.columns,
             dense.contiguous(),
             self.offsets,
             mode="sum",
-            per_sample_weights=weights,
+            per_sample_weights=values.to(dense.dtype),
             include_last_offset=True,
         )
 
@@ -38,6 +37,7 @@ class _Pattern:
         self.matrix = matrix
         self.device = device
         self.by_row = self._rows(matrix)
+        self._copies: dict[torch.device, _Pattern] = {}
 
     @cached_property
     def by_column(self) -> tuple[_Rows, Tensor]:
@@ -45,6 +45,11 @@ class _Pattern:
         matrix = self.matrix
         numbered = sparse.csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
         return self._rows(numbered), torch.from_numpy(numbered.data).to(self.device)
+
+    def to(self, device: torch.device) -> "_Pattern":
+        if device not in self._copies:
+            self._copies[device] = _Pattern(self.matrix, device)
+        return self._copies[device]
 
     def _rows(self, matrix: Any) -> _Rows:
         offsets, columns = (torch.tensor(part, device=self.device) for part in (matrix.indptr, matrix.indices))
@@ -55,10 +60,11 @@ class _Pattern:
 class SparseMatrix:
     pattern: _Pattern
     values: Tensor
+    symmetric: bool = False  # then the transpose need not be built
 
     @classmethod
-    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
-        return cls(_Pattern(matrix, device), torch.tensor(matrix.data, dtype=torch.float32, device=device))
+    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device, *, symmetric: bool = False) -> Self:
+        return cls(_Pattern(matrix, device), torch.tensor(matrix.data, dtype=torch.float32, device=device), symmetric)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,7 +81,10 @@ class SparseMatrix:
         return self.values.new_zeros(self.shape).index_put_(self.places, self.values, accumulate=True)
 
     def with_values(self, values: Tensor) -> Self:
-        return replace(self, values=values)
+        return replace(self, values=values, symmetric=False)
+
+    def to(self, device: torch.device) -> Self:
+        return replace(self, pattern=self.pattern.to(device), values=self.values.to(device))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         return _Product.apply(self, dense)
@@ -93,7 +102,10 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.matrix.pattern.by_column[0].times(ctx.matrix._transposed_values, gradient)
+        matrix = ctx.matrix
+        if matrix.symmetric:
+            return None, matrix.pattern.by_row.times(matrix.values, gradient)
+        return None, matrix.pattern.by_column[0].times(matrix._transposed_values, gradient)
 
 
 def gather(rows: Tensor, index: Tensor) -> Tensor:

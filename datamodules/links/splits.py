@@ -17,6 +17,7 @@ class EdgeSplit:
     train: Graph  # all that a model sees, at validation and test time too
     validation: LabelledPairs
     test: LabelledPairs
+    hard_negatives: np.ndarray | None = None  # (p, h, 2): each test edge's own
 
 
 def split_edges(graph: Graph, *, validation_share: float, test_share: float, seed: int) -> EdgeSplit:
@@ -40,6 +41,8 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
 
 
 def count_non_edges(graph: Graph) -> int:
+    if graph.sides is not None:
+        return int(graph.sides.sum()) * int((~graph.sides).sum()) - len(graph.edges)
     return graph.num_nodes * (graph.num_nodes - 1) // 2 - len(graph.edges)
 
 
@@ -51,9 +54,20 @@ def random_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.n
     while len(keys) < count:
         draws = min(int(1.02 * (count - len(keys)) / acceptance) + 16, 4_000_000)
         pairs = rng.integers(graph.num_nodes, size=(draws, 2))
-        drawn = pair_keys(pairs, graph.num_nodes)[pairs[:, 0] != pairs[:, 1]]
+        drawn = pair_keys(pairs, graph.num_nodes)[graph.could_link(*pairs.T)]
         keys = np.concatenate([keys, drawn[~holds(graph.keys, drawn)]])
     return key_pairs(keys[:count], graph.num_nodes)
+
+
+def nearby_non_edges(graph: Graph, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """The unlinked ends of `draws` two-step walks. Each walk finds a pair with chance RA(u, v) / |E|.
+
+    RA is resource allocation: a walk picks its middle w in proportion to d_w, and two neighbours uniformly.
+    """
+    middle = graph.edges.ravel()[rng.integers(graph.edges.size, size=draws)]
+    offsets = rng.integers(graph.degrees[middle, None], size=(draws, 2))
+    pairs = graph.adjacency.indices[graph.adjacency.indptr[middle, None] + offsets].astype(np.int64)
+    return pairs[graph.could_link(*pairs.T) & ~graph.has_edges(pairs)]
 
 
 def distinct_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from torch import Tensor, nn
 
-from candor.datamodules.links.batches import GraphTensors
 from candor.datamodules.links.sparse_matrix import gather
+from candor.datamodules.links.tensors import GraphTensors
 from candor.lightning_modules.links.decoders import ConcatDecoder, InnerDecoder, ProductDecoder
 from candor.lightning_modules.links.sage import GraphSage
 from candor.options import Count, Share, checked

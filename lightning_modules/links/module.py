@@ -6,9 +6,10 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from candor.datamodules.links.batches import GraphTensors, PairBatch
+from candor.datamodules.links.batches import PairBatch
 from candor.datamodules.links.graph import Graph
-from candor.evaluation.links import aupr, nll
+from candor.datamodules.links.tensors import GraphTensors
+from candor.evaluation.links import aupr, hits_at, nll
 from candor.evaluation.uncertainty import Rule, combine_passes
 from candor.lightning_modules.anchoring import passes
 from candor.lightning_modules.optimisation import Optimizer
@@ -34,12 +35,15 @@ class LinkModule(LightningModule):
         return self.network(graph, pairs)
 
     def training_step(self, batch: PairBatch) -> Tensor:
-        return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs), batch.labels)
+        return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs) + batch.offsets, batch.labels)
 
     def validation_step(self, batch: PairBatch) -> None:
         logits = combine_passes(passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule).logit
         labels = batch.labels.cpu().numpy()
-        self.log_dict({"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}, batch_size=len(labels))
+        metrics = {"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}
+        negatives = logits[labels == 0]
+        metrics["val_hits_at_100"] = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) or 0.0
+        self.log_dict(metrics, batch_size=len(labels))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.optimizer.build(self.parameters())
+        return self.optimizer.build(self.network)

@@ -8,7 +8,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from candor.datamodules.links.batches import GraphTensors
+from candor.datamodules.links.tensors import GraphTensors
 from candor.errors import CandorError
 from candor.lightning_modules.dropout import coin_flips
 from candor.lightning_modules.linear import Linear
@@ -55,7 +55,7 @@ class MaskingModule(LightningModule):
         return attribute_loss(self.head(self._encode_without(graph, hidden[rows])[hidden]), features.dense[hidden])
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return Optimizer(lr=self.masking.lr).build(self.parameters())
+        return Optimizer(lr=self.masking.lr).build(self)
 
     def _encode_without(self, graph: GraphTensors, hidden_values: Tensor) -> Tensor:
         visible = graph.features.values.masked_fill(hidden_values, 0)

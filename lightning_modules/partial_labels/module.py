@@ -27,4 +27,4 @@ class PartialLabelModule(LightningModule):
         self.log("val_cc_risk", risk, batch_size=len(batch.features))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.optimizer.build(self.network.parameters())
+        return self.optimizer.build(self.network)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import group
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
-from candor.runner.settings import Settings
+from candor.runner.settings import Settings, fit_key
 from candor.runner.task import task_of
 from candor.runner.versions import versions
 
@@ -78,7 +78,8 @@ def make_plan(grid: Iterable[list[str]], folder: Path, *, rerun_stale: bool, dow
                 plan.remarks.append(f"{name}: {error}" + ("" if download else " A real run tries to download it."))
                 continue
         label = re.sub(r"[^A-Za-z0-9_]+", "_", f"{name}_{settings.method['name']}")[:80]
-        place = folder / "jobs" / f"{label}_seed{settings.seed}_{settings.key(hashes[data])}"
+        keys = f"{fit_key(asdict(settings), hashes[data])}-{settings.key(hashes[data])}"
+        place = folder / "jobs" / f"{label}_seed{settings.seed}_{keys}"
         jobs.setdefault(place, Job(cell.overrides, settings, place, state_of(place)))
     plan.jobs = list(jobs.values())
     states = [job.state for job in plan.jobs]

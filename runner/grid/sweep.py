@@ -16,9 +16,9 @@ from candor.errors import CandorError
 from candor.files import cannot_write
 from candor.options import check_options
 from candor.reporting.grid_report import Manifest, write_report
-from candor.reporting.page import Caution, Page
+from candor.reporting.page import Page
 from candor.reporting.results import ReportOptions
-from candor.reporting.table import Table
+from candor.reporting.table import Caution, Table
 from candor.reporting.terminal import err, out, print_table, warn
 from candor.runner.grid.experiment import Experiment, key_of
 from candor.runner.settings import WandbSettings

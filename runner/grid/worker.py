@@ -5,13 +5,16 @@ import os
 import threading
 import time
 import traceback
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from candor import storage
 from candor.errors import CandorError
 from candor.files import write_text
 from candor.runner.grid.plan import needs_running, state_of
@@ -35,19 +38,33 @@ class Worker:
         folder = Path(HydraConfig.get().runtime.output_dir)
         if os.getppid() == self.sweep_process:
             _retire_when_orphaned(self.sweep_process)
-        # A worker of a killed sweep may still be at this job: wait for it, then look again.
-        with _busy, FileLock(folder / ".lock"):
+        # A worker of a killed sweep may still be at this job: wait for it, then look again. Jobs that differ
+        # only in what follows the fit share the lock, so that the second finds the first one's model.
+        fit = folder.name.rpartition("-")[0]
+        with _busy, FileLock(folder.with_name(f".{fit}.lock")):
             if not needs_running(state_of(folder), rerun_stale=self.rerun_stale):
                 return
             write_text(folder / STARTED, "")
             try:
-                run_job(Settings.of(cfg), folder, cores=self.cores, quiet=True)
+                run_job(
+                    self._reusing(Settings.of(cfg), folder.parent.glob(f"{fit}-*/model")),
+                    folder,
+                    cores=self.cores,
+                    quiet=True,
+                )
             except CandorError as error:
                 write_text(folder / ERROR, f"{error}\n")
             except Exception as error:
                 write_text(folder / ERROR, f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
             finally:
                 (folder / STARTED).unlink(missing_ok=True)
+
+    def _reusing(self, settings: Settings, models: Iterable[Path]) -> Settings:
+        for model in sorted(models) if settings.task == "links" else []:
+            with suppress(CandorError):  # a model that does not load is fitted again
+                if not needs_running(state_of(model.parent), rerun_stale=self.rerun_stale) and storage.load(model):
+                    return replace(settings, reuse=str(model.parent))
+        return settings
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
-from candor.datamodules.links.batches import GraphTensors, TrainingBatches
+from candor.datamodules.links.batches import TrainingBatches
 from candor.datamodules.links.datamodule import (
     LesMiserablesDataModule,
     PlanetoidDataModule,
@@ -20,6 +20,7 @@ from candor.datamodules.links.graph import Graph
 from candor.datamodules.links.planetoid import read_planetoid
 from candor.datamodules.links.sparse_matrix import SparseMatrix, gather
 from candor.datamodules.links.splits import distinct_non_edges, random_non_edges, split_edges
+from candor.datamodules.links.tensors import GraphTensors
 from candor.errors import CandorError
 from support import cycle, cycle_graph, pair_set
 

@@ -7,9 +7,13 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from torchmetrics.functional.classification import binary_calibration_error
 
-from candor.evaluation.links import hits_at, link_metrics, mrr
+from candor.evaluation.links import hard_negative_metrics, hits_at, mrr, probability_metrics, ranking_metrics
 from candor.evaluation.reliability import ece, ece_floor
 from candor.evaluation.uncertainty import combine_passes
+
+
+def link_metrics(logits, labels):
+    return ranking_metrics(logits, labels) | probability_metrics(logits, labels)
 
 
 @pytest.mark.parametrize("logits", [(0.9, 1.5), (20, 30), (0.1, 0.2), (400, 800)])
@@ -48,6 +52,8 @@ def test_ranking_metrics():
     assert mrr(np.zeros(3), np.zeros(500)) == pytest.approx(1 / 251)
     assert mrr(np.array([5, 2]), np.array([1, 2, 3])) == pytest.approx((1 + 1 / 2.5) / 2)
     assert hits_at(2, np.array([5, 2, 2.5, 0]), np.array([1, 2, 3])) == 0.5
+    hard = hard_negative_metrics(np.array([0, 5]), np.array([[0] * 500, [9, 5] + [0] * 498]))
+    assert hard == pytest.approx({"hard_mrr": (1 / 251 + 1 / 2.5) / 2, "hard_hits_at_10": 0.5})
     assert hits_at(100, np.ones(5), np.zeros(99)) is None
 
 

@@ -7,8 +7,8 @@ from pytorch_lightning import Trainer
 from torch import nn
 from torch_geometric.nn import GAT, GCN, GIN, GraphSAGE
 
-from candor.datamodules.links.batches import GraphTensors
 from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.datamodules.links.tensors import GraphTensors
 from candor.errors import CandorError
 from candor.lightning_modules.anchoring import Anchoring, AnchorSpec, attach, find_anchor, passes
 from candor.lightning_modules.links.encoder_decoder import EncoderDecoder

@@ -4,11 +4,14 @@ import torch
 from torch_geometric.nn import GraphSAGE
 
 from candor.contracts import FitContext
-from candor.datamodules.links.batches import GraphTensors
 from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.datamodules.links.graph import Graph
+from candor.datamodules.links.tensors import GraphTensors
+from candor.errors import CandorError
 from candor.evaluation.links import aupr
 from candor.lightning_modules.dropout import Dropout
 from candor.lightning_modules.links.decoders import ConcatDecoder
+from candor.lightning_modules.links.ncn import Ncn
 from candor.lightning_modules.links.pretraining import AttributeMasking, MaskingModule, attribute_loss
 from candor.lightning_modules.links.sage import GraphSage
 from support import SMALL_GRAPH, run, settings
@@ -106,3 +109,26 @@ def test_v3_pretrains_and_keeps_the_place_with_the_best_validation_aupr():
     assert chosen == max(alone)
     assert notes["anchored_at"] == f"encoder.convs.{1 + np.argmax(alone)}"
     assert fit("method=eduq_v2")[0] != chosen
+
+
+def test_mc_dropout_needs_dropout(tmp_path):
+    with pytest.raises(CandorError, match="needs an encoder with dropout"):
+        run(tmp_path, *SMALL_GRAPH, "method=mc_dropout", "method.network.dropout=0")
+
+
+def test_early_stopping_ends_on_the_best_epochs_weights():
+    method = settings(*SMALL_GRAPH, "method=eduq_plus", "method.patience=2").build("method")
+    epochs = []
+    model = method.fit(SPLIT.train, SPLIT.validation, context := FitContext(on_epoch=epochs.append))
+    assert len(epochs) == context.notes["best_epoch"] + 2 < method.trainer["max_epochs"]
+    reached = aupr(model.predict(SPLIT.train, SPLIT.validation.pairs).logit, SPLIT.validation.labels)
+    assert reached == pytest.approx(max(epoch.metrics["val_aupr"] for epoch in epochs))
+
+
+def test_ncn_pools_exactly_the_common_neighbours():
+    graph = Graph.from_pairs([(0, 2), (1, 2), (0, 3), (1, 3), (0, 4)], num_nodes=5)
+    network, tensors, pooled = Ncn(in_features=5, width=8).eval(), GraphTensors.of(graph), []
+    network.pooled.register_forward_pre_hook(lambda _, args: pooled.append(args[0]))
+    network(tensors, torch.tensor([[0, 1], [1, 4]]))
+    z = network.encoder(tensors)
+    torch.testing.assert_close(pooled[0], torch.stack([(z + network.neighbour(z))[[2, 3]].sum(dim=0), torch.zeros(8)]))

@@ -1,0 +1,42 @@
+# @package _global_
+# The recommended link method. One set of defaults serves every graph, with or without features.
+method:
+  _target_: candor.lightning_modules.links.method.DeepLinks
+  name: eduq_plus
+  task: links
+  network:
+    _target_: candor.lightning_modules.links.plus.PlusNetwork
+    _partial_: true
+    width: 64
+    steps: 4
+    restart: 0.2
+    dropout: 0.5
+    pair_features: true
+  anchoring:
+    _target_: candor.lightning_modules.anchoring.AnchorSpec
+    at: mix
+    passes: 10
+    mode: shared
+  rule: mean
+  batching:
+    _target_: candor.datamodules.links.batches.Batching
+    steps: 5
+    size: null
+    hide_targets: true
+    nearby: 0.5
+  optimizer:
+    _target_: candor.lightning_modules.optimisation.Optimizer
+    name: adamw
+    lr: 0.02
+    lr_of: {encoder: 0.003, mix: 0.003, decoder: 0.003}  # embeddings memorise edges, so they learn slower
+    weight_decay: 0.05
+  keep_best: aupr
+  patience: 15
+  trainer: ${trainer}
+
+trainer:
+  max_epochs: 40
+
+calibration: platt
+shortlist:
+  size: 1000

@@ -1,0 +1,130 @@
+"""What a graph's structure and features say about a pair of nodes, without any learning."""
+
+import functools
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from candor.datamodules.links.graph import Graph
+
+_ENTRIES_AT_ONCE = 4_000_000
+_MOST_WALK_DEGREE = 500
+_TOPICS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhoods:
+    """The structure around pairs (b, 2), at a cost that hubs do not blow up."""
+
+    graph: Graph
+
+    def common_neighbours(self, pairs: np.ndarray) -> sparse.csr_array:
+        """(b, n), with a one at each node adjacent to both ends."""
+        degrees = self.graph.degrees
+        small, large = np.where((degrees[pairs[:, 0]] <= degrees[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
+        blocks = []
+        for part in _parts(degrees[small]):
+            block = self.graph.adjacency[small[part]]
+            others = np.repeat(large[part], np.diff(block.indptr))
+            block.data *= self.graph.has_edges(np.stack([others, block.indices], axis=1))
+            block.eliminate_zeros()
+            blocks.append(block)
+        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+
+    def resource_allocation(self, pairs: np.ndarray) -> np.ndarray:
+        """Σ 1 / d_w over the common neighbours w (Zhou, Lü and Zhang, 2009)."""
+        return self.common_neighbours(pairs) @ self.inverse_degrees
+
+    @cached_property
+    def inverse_degrees(self) -> np.ndarray:
+        return 1 / np.maximum(self.graph.degrees, 1)
+
+    @cached_property
+    def normalised(self) -> sparse.csr_array:
+        """Â = D̃^(-1/2) (A + I) D̃^(-1/2)."""
+        matrix = self.graph.adjacency + sparse.eye_array(self.graph.num_nodes, format="csr", dtype=np.float32)
+        scale = (1 / np.sqrt(self.graph.degrees + 1)).astype(np.float32)
+        matrix.data *= np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
+        return matrix
+
+    @cached_property
+    def one_step(self) -> sparse.csr_array:
+        """Â without the largest hubs, which would make its square dense and add little to any one walk."""
+        degrees = self.graph.degrees
+        ordered = np.sort(degrees)
+        affordable = np.cumsum(ordered**2) <= 100 * len(self.graph.edges) + 10_000_000
+        kept = degrees <= min(ordered[affordable].max(initial=0), _MOST_WALK_DEGREE)
+        if kept.all():
+            return self.normalised
+        mask = sparse.diags_array(kept.astype(np.float32))
+        return (mask @ self.normalised @ mask).tocsr()
+
+    @cached_property
+    def two_steps(self) -> sparse.csr_array:
+        squared = self.one_step @ self.one_step
+        return squared.T.tocsr()  # symmetric; transposing is the fastest way to sort its rows
+
+    def walks(self, pairs: np.ndarray, steps: int) -> np.ndarray:
+        """(Â^steps)_uv for 2, 3 or 4 steps."""
+        left, right = (self.one_step if length == 1 else self.two_steps for length in (steps // 2, steps - steps // 2))
+        return row_products(left, right, pairs)
+
+
+def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
+    """(left rightᵀ)_uv for each pair, without forming the product."""
+    u, v = pairs.T
+    sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
+    ones = np.ones(left.shape[1], dtype=np.float32)
+    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in _parts(sizes)])
+
+
+def _parts(sizes: np.ndarray) -> list[slice]:
+    """Consecutive slices, each of a bounded total size."""
+    totals = np.cumsum(sizes)
+    cuts = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))
+    return [slice(start, end) for start, end in zip([0, *cuts], [*cuts, len(sizes)], strict=True)]
+
+
+class Content:
+    """A graph's node features, in the forms in which they are compared."""
+
+    def __init__(self, features: sparse.csr_array) -> None:
+        self.features = features
+
+    def __hash__(self) -> int:
+        return id(self.features)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Content) and other.features is self.features
+
+    @cached_property
+    def tfidf(self) -> sparse.csr_array:
+        """Rows of length 1, in which rare features count for more."""
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        weighted = sparse.csr_array(TfidfTransformer().fit_transform(self.features), dtype=np.float32)
+        weighted.sort_indices()
+        return weighted
+
+    @cached_property
+    def topics(self) -> np.ndarray:
+        """(n, r): latent semantic analysis of `tfidf`. Dense and narrow, it is cheap to smooth over the graph."""
+        from sklearn.preprocessing import normalize
+        from sklearn.utils.extmath import randomized_svd
+
+        nodes, strengths, _ = randomized_svd(self.tfidf, min(_TOPICS, *self.tfidf.shape), n_iter=3, random_state=0)
+        # In a bag of words, the first direction is only what all nodes have in common.
+        is_bag = self.features.shape[1] > _TOPICS and self.features.data.min(initial=0) >= 0
+        return np.ascontiguousarray(normalize((nodes * strengths)[:, int(is_bag) :]), dtype=np.float32)
+
+
+def content_of(graph: Graph) -> Content | None:
+    """Graphs that differ only in their edges share one, so its forms are computed once."""
+    return None if graph.features is None else _first_equal(Content(graph.features))
+
+
+@functools.lru_cache(maxsize=1)
+def _first_equal(content: Content) -> Content:
+    return content

@@ -1,0 +1,62 @@
+"""What a ranked list of unlinked pairs is worth, judged by where held-out edges would have ranked in it.
+
+Held-out edges stand in for the missing links. A calibration on equally many links and non-links says nothing
+about the top of such a list, where that sample has almost no non-links.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.stats import betabinom
+
+_BIN = 10
+_MOST_CERTAIN = 0.99
+
+
+def missing_links(edges: int, missing_share: float) -> float:
+    """M = |E| ω / (1 − ω), if a share ω of all true links is missing."""
+    return edges * missing_share / (1 - missing_share)
+
+
+def missing_share(edges: int, missing: float) -> float:
+    return missing / (edges + missing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOutRanks:
+    ranks: np.ndarray  # for each held-out edge that made the list, how many of the list's pairs beat it
+    held_out: int  # including those that did not
+
+    def hits(self, size: int) -> int:
+        return int((self.ranks < size).sum())
+
+    def recall(self, size: int) -> float:
+        """The share of the missing links in the top `size`. It needs no guess at how many are missing."""
+        return self.hits(size) / self.held_out
+
+    def probabilities(self, size: int, missing: float) -> np.ndarray:
+        """For each rank: the held-out edges per rank, made non-increasing, times M / n₊."""
+        widths = np.bincount(np.arange(size) // _BIN)
+        counts = np.bincount(self.ranks[self.ranks < size] // _BIN, minlength=len(widths))
+        per_rank = isotonic_regression(counts / widths, weights=widths, increasing=False).x
+        return np.minimum(np.repeat(per_rank, widths) * missing / self.held_out, _MOST_CERTAIN)
+
+    def at_least(self, size: int, missing: float, *, confidence: float = 0.95) -> int:
+        """A lower bound on the real links in the top `size`, allowing for chance in both samples."""
+        hits, trials = self.hits(size), round(missing)
+        if not hits or not trials:
+            return 0
+        chances = betabinom.pmf(np.arange(min(trials, size) + 1), trials, hits, self.held_out - hits + 1)
+        bound = np.searchsorted(chances.cumsum(), 1 - confidence)
+        return int(min(bound, self.probabilities(size, missing).sum()))
+
+    def ceiling(self) -> float:
+        """The most links that can be missing: the top k hold at most k, so M ≤ n₊ k / x_k for every k."""
+        if not len(self.ranks):
+            return np.inf
+        sizes = np.sort(self.ranks) + 1.0
+        hits = np.arange(1, len(sizes) + 1)
+        # The least of many noisy ratios would be too low, so each gets a margin of about two standard errors.
+        margin = np.exp(2 * np.sqrt(1 / hits + 1 / sizes))
+        return float((self.held_out * sizes / hits * margin).min())

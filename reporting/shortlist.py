@@ -1,0 +1,54 @@
+"""A shortlist in plain words, and how its promises turned out on a benchmark."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from candor.reporting.chart import Chart, add_legend, colours, literal, panels
+from candor.reporting.results import Result, group
+from candor.reporting.table import Table
+
+
+def shortlist_table(results: Sequence[Result]) -> Table | None:
+    rows = []
+    for result in _checked(results):
+        checks = (check for split in result.chosen.values() for check in split.notes["shortlist"]["checks"])
+        for size, same in group(checks, lambda check: check["size"]).items():
+            promised, found = (sum(check[key] for check in same) for key in ("promised", "found"))
+            held = sum(check["found"] >= check["at_least"] for check in same)
+            rows.append(
+                [result.dataset, result.method, f"{size:,}", f"{promised:,.0f}", f"{found:,}", f"{held} of {len(same)}"]
+            )
+    header = ["data set", "method", "list size", "promised", "found", '"at least" held']
+    caption = "The summed probabilities of the list against the test edges in it, both summed over seeds."
+    return (
+        Table(
+            name="shortlist", title="Promised against found", header=header, rows=rows, caption=caption, text_columns=2
+        )
+        if rows
+        else None
+    )
+
+
+def shortlist_chart(results: Sequence[Result]) -> Chart | None:
+    by_dataset = group(_checked(results), lambda result: result.dataset)
+    if not by_dataset:
+        return None
+    figure, all_axes = panels(list(by_dataset), height=2.8)
+    colour = colours(result.method for result in _checked(results))
+    for axes, same in zip(all_axes, by_dataset.values(), strict=True):
+        for result in same:
+            predictions = [record.predictions() for record in result.records]
+            size = min(len(arrays["shortlist_found"]) for arrays in predictions)
+            for key, word, style in (("shortlist_found", "found", "-"), ("shortlist_probability", "promised", "--")):
+                total = np.mean([arrays[key][:size] for arrays in predictions], axis=0).cumsum()
+                label = literal(f"{result.method}, {word}")
+                axes.plot(range(1, size + 1), total, style, color=colour[result.method], linewidth=1.3, label=label)
+        axes.set(xlabel="pairs checked", ylabel="real links")
+    add_legend(figure)
+    caption = "Going down the list of all unlinked pairs: summed probabilities and test edges met, as means over seeds."
+    return Chart(name="shortlist", title="Promised against found", figure=figure, caption=caption)
+
+
+def _checked(results: Sequence[Result]) -> list[Result]:
+    return [r for r in results if all("checks" in split.notes.get("shortlist", {}) for split in r.chosen.values())]

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from candor.evaluation.recall import HeldOutRanks, missing_links
+
+
+def test_probabilities_on_a_worked_example():
+    held_out = HeldOutRanks(ranks=np.array([0, 1, 2, 3, 15, 20, 21, 22, 99]), held_out=20)
+    assert missing_links(90, 0.1) == pytest.approx(10)
+    assert held_out.recall(30) == 8 / 20
+    # 4, 1 and 3 edges in three bins of ten; the last two are pooled.
+    assert held_out.probabilities(30, missing=10) == pytest.approx([0.2] * 10 + [0.1] * 20)
+    assert held_out.probabilities(30, missing=1000).max() < 1
+    assert HeldOutRanks(ranks=np.array([50]), held_out=20).at_least(30, 10) == 0
+
+
+@pytest.mark.parametrize(("recall", "held_out", "missing"), [(0.02, 500, 550), (0.3, 200, 50), (0.6, 30, 300)])
+def test_at_least_holds_as_often_as_it_claims(recall, held_out, missing):
+    rng = np.random.default_rng(0)
+    hits, found = rng.binomial(held_out, recall, 20_000), rng.binomial(missing, recall, 20_000)
+    bound = {
+        x: HeldOutRanks(ranks=np.linspace(0, 999, x).astype(int), held_out=held_out).at_least(1000, missing)
+        for x in set(hits)
+    }
+    assert 0.95 <= np.mean(found >= [bound[x] for x in hits]) < 0.995
+
+
+def test_the_ceiling_is_near_the_truth_for_a_perfect_model_and_rarely_below_it():
+    rng = np.random.default_rng(0)
+    # A perfect model mixes 400 held-out edges at random with the 100 links that are really missing.
+    ranks = (np.sort(rng.choice(500, 400, replace=False)) - np.arange(400) for _ in range(200))
+    ceilings = np.array([HeldOutRanks(ranks=its, held_out=400).ceiling() for its in ranks])
+    assert np.mean(ceilings < 90) < 0.05
+    assert np.median(ceilings) < 130
