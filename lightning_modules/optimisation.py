@@ -17,7 +17,15 @@ class Optimizer:
     name: Literal["adam", "adamw", "sgd", "yogi"] = "adam"  # sgd has momentum 0.9
     lr: Positive = 1e-3
     weight_decay: NonNegative = 0.0
+    schedule: Literal["constant", "cosine"] = "constant"
     lr_of: dict[str, Positive] = field(default_factory=dict)  # other rates for submodules, by name
+
+    def for_lightning(self, network: nn.Module, *, epochs: int) -> dict[str, Any]:
+        """What `configure_optimizers` returns."""
+        optimizer = self.build(network)
+        if self.schedule == "constant":
+            return {"optimizer": optimizer}
+        return {"optimizer": optimizer, "lr_scheduler": torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)}
 
     def build(self, network: nn.Module) -> torch.optim.Optimizer:
         modules = dict(network.named_modules())

@@ -4,8 +4,10 @@ import numpy as np
 
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
+from candor.datamodules.partial_labels.rows import UNKNOWN, CandidateRows
+from candor.errors import CandorError
 from candor.evaluation.partial_labels import partial_label_metrics
-from candor.lightning_modules.partial_labels.method import DeepPartialLabels
+from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
 from candor.reporting.records import Metrics
 from candor.runner import probes
@@ -23,11 +25,11 @@ class PartialLabelTask(Task):
     def run(self, index: int, context: FitContext) -> Outcome:
         data = self.datamodule.data
         if index == self.datamodule.folds_run:
-            model = LabelModel(classifier=self.method.fit(data.rows, context), classes=data.classes)
+            model = LabelModel(classifier=self._fit(np.arange(len(data.rows)), context), classes=data.classes)
             return Outcome(metrics={}, predictions={}, model=model)
 
         fold = self.datamodule.split(index)
-        classifier = self.method.fit(data.rows.take(fold.train), context)
+        classifier = self._fit(fold.train, context)
         self._probe(classifier, fold, context)
         metrics: Metrics = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
@@ -43,6 +45,15 @@ class PartialLabelTask(Task):
             "label": data.labels[fold.test],
         }
         return Outcome(metrics=metrics, predictions=predictions)
+
+    def _fit(self, index: np.ndarray, context: FitContext) -> Classifier:
+        data = self.datamodule.data
+        rows = data.rows.take(index)
+        if isinstance(self.method, Supervised):
+            if (data.labels[index] == UNKNOWN).any():
+                raise CandorError("method=supervised needs a true label for every row. Choose another method.")
+            rows = CandidateRows(rows.features, data.labels[index, None] == np.arange(len(data.classes)))
+        return self.method.fit(rows, context)
 
     def _probe(self, classifier: Classifier, fold: Fold, context: FitContext) -> None:
         data = self.datamodule.data

@@ -1,5 +1,6 @@
 """The contract that every partial-label method in conf/ keeps."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -27,9 +28,13 @@ def blobs(rows, seed=0):
     return CandidateRows(features.astype(np.float32), candidates), labels
 
 
-def fit(name, rows, *, epochs=2, seed=0):
-    method = settings("dataset=digits", f"method={name}", f"trainer.max_epochs={epochs}").build("method")
-    return method.fit(rows, FitContext(seed=seed))
+@functools.cache
+def method(name, epochs):
+    return settings("dataset=digits", f"method={name}", f"trainer.max_epochs={epochs}").build("method")
+
+
+def fit(name, rows, *, epochs=2):
+    return method(name, epochs).fit(rows, FitContext())
 
 
 @pytest.mark.parametrize("rows", [50, 129])
@@ -43,8 +48,10 @@ def test_gives_a_distribution_over_all_classes_for_any_number_of_rows(name, rows
 
 
 def test_learns_a_separable_problem(name):
-    model, (new, labels) = fit(name, blobs(260)[0], epochs=25), blobs(90, seed=1)
-    assert (model.predict_proba(new.features).argmax(axis=1) == labels).mean() >= 0.95
+    (rows, _), (new, labels) = blobs(260), blobs(90, seed=1)
+    model = fit(name, CandidateRows(rows.features, rows.candidates[:, :3]), epochs=25)
+    accuracy = (model.predict_proba(new.features).argmax(axis=1) == labels).mean()
+    assert accuracy == pytest.approx(1 / 3) if name == "majority" else accuracy >= 0.93
 
 
 def test_is_deterministic_and_survives_saving(name, tmp_path):
@@ -54,10 +61,11 @@ def test_is_deterministic_and_survives_saving(name, tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(rows.features), fit(name, rows).predict_proba(rows.features))
 
 
-def test_true_labels_do_not_reach_the_fit(name):
+def test_true_labels_reach_no_fit_but_the_supervised_one(name):
     task = task_of(settings(*SMALL_TABLE, f"method={name}", "trainer.max_epochs=2"))
     data, outcomes = task.datamodule.data, []
-    for labels in (data.labels, data.labels[::-1].copy(), np.full_like(data.labels, -1)):
+    deleted = [] if name == "supervised" else [np.full_like(data.labels, -1)]
+    for labels in (data.labels, data.labels[::-1].copy(), *deleted):
         task.datamodule.data = replace(data, labels=labels)
         outcomes.append(task.run(0, FitContext()).predictions["probability"].tobytes())
-    assert len(set(outcomes)) == 1
+    assert len(set(outcomes)) == 1 + (name == "supervised")

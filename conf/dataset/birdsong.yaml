@@ -1,6 +1,6 @@
 # @package _global_
 # Bird syllables, labelled with the species in their recording (Briggs, Fern and Raich, 2012).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

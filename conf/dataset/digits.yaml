@@ -1,6 +1,6 @@
 # @package _global_
 # scikit-learn's embedded handwritten digits, with generated candidate sets.
-defaults: [_self_, /generator: flip, /method: dnpl]
+defaults: [_self_, /generator: flip, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.GeneratedSetsDataModule

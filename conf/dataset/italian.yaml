@@ -1,6 +1,6 @@
 # @package _global_
 # Italian words with their possible parts of speech (Zhou, He and Gu, 2018).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

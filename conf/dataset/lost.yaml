@@ -1,6 +1,6 @@
 # @package _global_
 # Faces from a television series, named by its screenplay (Cour, Sapp and Taskar, 2011).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

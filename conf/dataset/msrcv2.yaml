@@ -1,6 +1,6 @@
 # @package _global_
 # Image segments, labelled with the objects in their image (Liu and Dietterich, 2012).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

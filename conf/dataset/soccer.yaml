@@ -1,6 +1,6 @@
 # @package _global_
 # Football players, named by their photograph's caption (Zeng et al., 2013).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

@@ -1,6 +1,6 @@
 # @package _global_
 # Faces in news photographs, named by the caption (Guillaumin, Verbeek and Schmid, 2010).
-defaults: [_self_, /method: dnpl]
+defaults: [_self_, /method: dnpl_plus]
 
 dataset:
   _target_: candor.datamodules.partial_labels.datamodule.BenchmarkDataModule

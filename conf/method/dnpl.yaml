@@ -9,6 +9,8 @@ method:
     _partial_: true
     hidden: [512, 256]
     batch_norm: true
+    activation: elu
+    dropout: 0.0
   loss:
     _target_: candor.lightning_modules.partial_labels.losses.DeepNaiveLoss
     _partial_: true

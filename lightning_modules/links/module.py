@@ -1,5 +1,7 @@
 """The LightningModule of every neural link method."""
 
+from typing import Any
+
 import torch
 from pytorch_lightning import LightningModule
 from scipy import sparse
@@ -45,5 +47,5 @@ class LinkModule(LightningModule):
         metrics["val_hits_at_100"] = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) or 0.0
         self.log_dict(metrics, batch_size=len(labels))
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.optimizer.build(self.network)
+    def configure_optimizers(self) -> Any:
+        return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)

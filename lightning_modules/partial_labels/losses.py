@@ -22,10 +22,21 @@ def average_loss(scores: Tensor, candidates: Tensor) -> Tensor:
 
 
 class CandidateLoss(nn.Module):
-    """Maps the network's scores and their batch to one number."""
+    """Maps the network's scores and their batch to one number. A loss with state also fills in the hooks."""
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         raise NotImplementedError
+
+    def of(self, network: nn.Module, batch: RowBatch) -> Tensor:
+        return self(network(batch.features), batch)
+
+    def start(self, network: nn.Module, candidates: Tensor) -> None:
+        """Called once before the fit, with the sets (n, K) of all training rows."""
+
+    def after_step(self, network: nn.Module, batch: RowBatch) -> None:
+        """Called without gradients."""
+
+    def after_epoch(self, finished: int, total: int) -> None: ...
 
 
 class DeepNaiveLoss(CandidateLoss):

@@ -57,5 +57,12 @@ class DeepPartialLabels:
         with seeded(context.seed):
             module = PartialLabelModule(network=factory(), loss=self.loss(), optimizer=self.optimizer)
             batches = RowBatches(rows, batch_size=self.batch_size, training=True)
+            module.loss.start(module.network, batches.candidates)
             train(module, batches, options=self.trainer, context=context)
         return NetworkClassifier(scaling=scaling, network=SavedNetwork.of(module.network, factory))
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class Supervised(DeepPartialLabels):
+    """The ceiling: the runner gives this method, and no other, each row's true label as its only candidate."""

@@ -1,5 +1,7 @@
 """The LightningModule of every deep partial-label method."""
 
+from typing import Any
+
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
@@ -20,11 +22,18 @@ class PartialLabelModule(LightningModule):
         return self.network(features)
 
     def training_step(self, batch: RowBatch) -> Tensor:
-        return self.loss(self.network(batch.features), batch)
+        return self.loss.of(self.network, batch)
+
+    def on_train_batch_end(self, outputs: Any, batch: RowBatch, batch_idx: int) -> None:
+        with torch.no_grad():
+            self.loss.after_step(self.network, batch)
+
+    def on_train_epoch_end(self) -> None:
+        self.loss.after_epoch(self.current_epoch + 1, self.trainer.max_epochs or 1)
 
     def validation_step(self, batch: RowBatch) -> None:
         risk = deep_naive_loss(self.network(batch.features), batch.candidates)
         self.log("val_cc_risk", risk, batch_size=len(batch.features))
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.optimizer.build(self.network)
+    def configure_optimizers(self) -> Any:
+        return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)

@@ -133,3 +133,24 @@ def test_smaller_training_shares_are_nested():
     small, large = (GeneratedSetsDataModule(source="wine", train_share=share).split(0) for share in (0.25, 0.5))
     assert set(small.train) < set(large.train)
     assert small.test.tolist() == large.test.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("unit", [-4 / 97**0.5, 9 / 97**0.5]),
+        ("zscore_unit", [-(0.5**0.5), 0.5**0.5]),
+        ("global", [-4 / 16**0.5, 4 / 16**0.5]),
+        ("sphere", [-1, 1]),
+        ("root", [-2 / 2.5**0.5, 1 / 2.5**0.5]),
+    ],
+)
+def test_scalings_on_a_worked_example(name, expected):
+    features = np.array([[-4.0, 9], [4, 1]])
+    np.testing.assert_allclose(Scaling.fit(name, features)(features)[0], expected, rtol=1e-6)
+
+
+def test_quantile_scaling_makes_a_skewed_column_normal():
+    normal = np.random.default_rng(0).normal(size=(4000, 1))
+    scaled = Scaling.fit("quantile", np.exp(normal))(np.exp(normal))
+    assert np.median(np.abs(scaled - normal)) < 0.05

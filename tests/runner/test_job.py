@@ -65,6 +65,8 @@ def test_a_cross_validation_saves_a_model_when_asked(tmp_path):
     "overrides",
     [
         [*DNPL, "method.network.hidden=[512,256]", "trainer.max_epochs=8"],
+        [*SMALL_TABLE, "method=pop", "method.loss.warm_up=2", "method.loss.window=2", "trainer.max_epochs=8"],
+        [*SMALL_TABLE, "method=pl_blc", "trainer.max_epochs=8"],
         [*SMALL_GRAPH, "method=eduq_plus", "shortlist.size=0", "trainer.max_epochs=8"],
         [*SMALL_GRAPH, "method=eduq_v3", "method.pretraining.epochs=2", "trainer.max_epochs=8"],
     ],

@@ -1,0 +1,25 @@
+# @package _global_
+# The recommended partial-label method. One configuration serves every data set.
+method:
+  _target_: candor.lightning_modules.partial_labels.plus.DnplPlus
+  name: dnpl_plus
+  task: partial_labels
+  network:
+    _target_: candor.lightning_modules.partial_labels.mlp.MLP
+    _partial_: true
+    hidden: [256, 256]
+    dropout: 0.2
+  optimizer:
+    _target_: candor.lightning_modules.optimisation.Optimizer
+    name: adamw
+    lr: 0.004
+    weight_decay: 0.05
+    schedule: cosine
+  scalings: [zscore, global, sphere, root, quantile]  # each fit picks one or two
+  noise: 0.5  # input noise, as a share of the margin between classes that the fit finds
+  members: 3
+  batch_size: 128
+  trainer: ${trainer}
+
+trainer:
+  max_epochs: 80
