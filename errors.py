@@ -1,7 +1,8 @@
 """The error for problems that a user can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 
 class CandorError(ValueError):
@@ -16,5 +17,14 @@ def suggest(name: str, choices: Iterable[str], *, most: int = 30) -> str:
     """The end of a message about an unknown `name`: its nearest match, and the choices."""
     choices = list(choices)
     nearest = get_close_matches(name, choices, n=1)
-    listed = ", ".join(choices[:most]) + (", ..." if len(choices) > most else "")
-    return (f"Did you mean {nearest[0]}? " if nearest else "") + f"Choose from: {listed}."
+    return (f"Did you mean {nearest[0]}? " if nearest else "") + f"Choose from: {names(choices, most=most)}."
+
+
+def names(items: Sequence[Any], *, most: int = 8) -> str:
+    """'a, b, c', or the first few 'and 12 more'."""
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def listed(numbers: Any, unit: str) -> str:
+    """'row 2', or 'rows 2, 5, 6, 7, 9 and 12 more'."""
+    return f"{unit}{'s' * (len(numbers) > 1)} {names(numbers, most=5)}"

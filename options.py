@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from candor.errors import CandorError, suggest
 
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # a column may be called 2024
 Count = Annotated[int, Field(gt=0)]
 Natural = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -21,6 +21,7 @@ wandb:
   entity: null
   mode: auto  # online when logged in, else offline; WANDB_MODE wins
   tags: []
+  share_data: false  # whether rows, ids and class names from your own file may be logged
 
 hydra:
   run:

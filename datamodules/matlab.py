@@ -1,4 +1,4 @@
-"""Reads the variables of a MATLAB file."""
+"""Reads the variables of a MATLAB or .npz file."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError, MissingDataError
+from candor.datamodules.sheets.cells import require_file
+from candor.errors import CandorError
 
 
-def read_matlab(path: Path) -> dict[str, Any]:
-    """The numeric arrays of a v5 or v7.3 file by name, dense or sparse. A struct's fields count as variables."""
+def read_arrays(path: Path) -> dict[str, Any]:
+    """The numeric arrays by name, dense or sparse. MATLAB may be v5 or v7.3, and a struct's fields count too."""
     from pymatreader import read_mat
 
-    if not path.is_file():
-        raise MissingDataError(f"There is no file {path}. Check its path.")
+    require_file(path)
     try:
+        if path.suffix.lower() == ".npz":
+            with np.load(path, allow_pickle=False) as variables:
+                return dict(_arrays(variables))
         with warnings.catch_warnings(action="ignore"):
             return dict(_arrays(read_mat(str(path))))
     except Exception as error:  # scipy, zlib and h5py each raise their own kinds
         raise CandorError(
-            f"{path} cannot be read as a MATLAB file ({error}). It may be cut short: replace it with a whole copy."
+            f"{path} cannot be read ({error}). It should hold numeric arrays; if it was cut short, get a whole copy."
         ) from error
 
 

@@ -42,6 +42,19 @@ class HeldOutRanks:
         per_rank = isotonic_regression(counts / widths, weights=widths, increasing=False).x
         return np.minimum(np.repeat(per_rank, widths) * missing / self.held_out, _MOST_CERTAIN)
 
+    def density(self, ranked: int, unlinked: int) -> tuple[np.ndarray, np.ndarray]:
+        """Some of the first `ranked` ranks, ever wider apart, and the held-out edges per rank around each.
+
+        The last entry stands for all the unlinked pairs further down.
+        """
+        edges = np.unique(np.append(0, np.geomspace(min(_BIN, ranked), ranked, 40).round().astype(int)))
+        counts = np.append(
+            np.histogram(self.ranks[self.ranks < ranked], edges)[0], self.held_out - self.hits(ranked) + 0.5
+        )
+        widths = np.append(np.diff(edges), max(unlinked - ranked, 1))
+        places = np.append((edges[:-1] + edges[1:]) // 2, ranked - 1)
+        return places, isotonic_regression(counts / widths, weights=widths, increasing=False).x
+
     def at_least(self, size: int, missing: float, *, confidence: float = 0.95) -> int:
         """A lower bound on the real links in the top `size`, allowing for chance in both samples."""
         hits, trials = self.hits(size), round(missing)

@@ -1,13 +1,17 @@
 """A saved link model."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from candor.contracts import LinkModel
+from candor.datamodules.links.edge_lists import read_pairs
 from candor.datamodules.links.graph import Graph, LabelledPairs
 from candor.datamodules.links.pair_features import Neighbourhoods
+from candor.datamodules.sheets.cells import read_cells
+from candor.errors import CandorError
 from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
 from candor.evaluation.uncertainty import PairScores
 from candor.models.shortlist import Shortlist
@@ -20,6 +24,9 @@ class GraphModel:
     scorer: LinkModel
     graph: Graph  # the training edges, on which the calibrator was fitted
     calibrator: Calibrator = field(default_factory=Uncalibrated)
+    known: Graph | None = None  # all edges; the shortlist was ranked on them
+    shortlist: Shortlist | None = None
+    shortlist_scorer: LinkModel | None = None  # on a benchmark, the shortlist has a fit of its own
 
     def calibrated(self, name: str, validation: LabelledPairs) -> Self:
         scores = self.scorer.predict(self.graph, validation.pairs)
@@ -30,10 +37,35 @@ class GraphModel:
         scores = self.scorer.predict(self.graph, pairs)
         return replace(scores, logit=self.calibrator(scores))
 
+    def real_probability(self, pairs: np.ndarray) -> np.ndarray:
+        """Probabilities that hold among all unlinked pairs, as in the shortlist."""
+        if self.shortlist is None or self.known is None:
+            raise CandorError(
+                "This model has no shortlist to take probabilities from. Fit it with shortlist.size=1000."
+            )
+        logits = (self.shortlist_scorer or self.scorer).predict(self.known, pairs).logit
+        return self.shortlist.probability_of(pairs, logits) * self.known.could_link(*pairs.T)
+
+    def predict_file(self, path: Path, *, decimal: str | None = None, **reading: Any) -> dict[str, Any]:
+        """`probability` is the shortlist's kind if the model has one, and otherwise the balanced kind."""
+        pairs = read_pairs(read_cells(path, **reading), self.graph)
+        scores, linked = self.predict(pairs), (self.known or self.graph).has_edges(pairs)
+        balanced = np.minimum(scores.probability, 0.9999)
+        return {
+            "source": self.graph.ids[pairs[:, 0]],
+            "target": self.graph.ids[pairs[:, 1]],
+            "probability": balanced
+            if self.shortlist is None
+            else np.where(linked, 0.9999, self.real_probability(pairs)),
+            "balanced_probability": balanced,
+            "spread": scores.sigma,
+            "already_linked": linked,
+        }
+
 
 def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:
     """The content of links.csv, in the graph's own ids."""
-    ids = np.array(known.node_ids or range(known.num_nodes), dtype=object)
+    ids = known.ids
     common = Neighbourhoods(known).common_neighbours(shortlist.pairs)
     # A neighbour with few links says more than a hub does.
     named = (
@@ -47,5 +79,5 @@ def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:
         "score": shortlist.scores.logit,
         "spread": shortlist.scores.sigma,
         "shared_neighbours": np.diff(common.indptr),
-        "evidence": [" | ".join(map(str, ids[nodes])) for nodes in named],
+        "evidence": [" | ".join(ids[nodes]) for nodes in named],
     }

@@ -36,6 +36,9 @@ class Shortlist:
     unlinked: int
     missing_share: float
     ceiling: float  # the most links that can be missing
+    # For pairs off the list: rising logits of the screened pairs, and the held-out edges per rank at each.
+    pool_logits: np.ndarray
+    pool_density: np.ndarray
 
     def missing(self, share: float | None = None) -> float:
         return min(missing_links(self.edges, share or self.missing_share), self.ceiling, self.unlinked)
@@ -45,6 +48,17 @@ class Shortlist:
         # No listed pair is less likely than one drawn blindly.
         blind = min(self.missing() / self.unlinked, 0.5)
         return np.maximum(self.held_out.probabilities(len(self.pairs), self.missing()), blind)
+
+    def probability_of(self, pairs: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        """For any unlinked pairs: a listed one's own probability, and for others that of the rank they would have."""
+        listed = dict(zip(map(frozenset, self.pairs.tolist()), self.probability, strict=True))
+        by_rank = np.interp(logits, self.pool_logits, self.pool_density) * self.missing() / self.held_out.held_out
+        beyond = np.where(
+            logits < self.scores.logit[-1], np.minimum(by_rank, self.probability[-1]), by_rank.clip(max=0.99)
+        )
+        return np.array(
+            [listed.get(frozenset(pair), other) for pair, other in zip(pairs.tolist(), beyond, strict=True)]
+        )
 
     def summary(self) -> dict[str, Any]:
         size = len(self.pairs)
@@ -101,6 +115,8 @@ def make_shortlist(
     listed = _listed(rehearsal, ~is_held_out, options)
     pairs, scores = ranked(known, barred)
     chosen = np.flatnonzero(_listed(pairs, np.ones(len(pairs), dtype=bool), options))
+    in_pool = _ranks(is_held_out, len(held_out))
+    places, density = in_pool.density(len(pairs), count_non_edges(barred))
     return Shortlist(
         pairs=pairs[chosen],
         scores=scores.take(chosen),
@@ -108,7 +124,9 @@ def make_shortlist(
         edges=len(known.edges),
         unlinked=count_non_edges(barred),
         missing_share=options.missing_share,
-        ceiling=_ranks(is_held_out, len(held_out)).ceiling(),
+        ceiling=in_pool.ceiling(),
+        pool_logits=scores.logit[places][::-1],
+        pool_density=density[::-1],
     )
 
 

@@ -2,9 +2,57 @@
 
 from typing import Any
 
+from candor.reporting.records import Record
 from candor.reporting.table import Caution
 
 _FEW_HELD_OUT = 50
+
+
+def statements(record: Record) -> list[str]:
+    lines = _resolution_statement(record) if "temperature" in record.findings else []
+    if "shortlist" in record.notes[0]:
+        lines += shortlist_statement(record.notes[0]["shortlist"])
+    if heuristic := record.findings.get("heuristic"):
+        ours = record.metrics["test/aupr"] or 0.0
+        verdict = (
+            "better than"
+            if ours > heuristic["aupr"] + 0.01
+            else "worse than"
+            if ours < heuristic["aupr"] - 0.01
+            else "as well as"
+        )
+        lines.append(
+            f"On held-out links the model ranks {verdict} the best simple rule, {heuristic['name'].replace('_', ' ')}: "
+            f"{ours:.2f} against {heuristic['aupr']:.2f} (AUPR, where guessing gives 0.5)."
+        )
+    return lines
+
+
+def _resolution_statement(record: Record) -> list[str]:
+    findings, lines = record.findings, []
+    if "labelled" in findings:
+        low, high = findings["resolved_accuracy_interval"]
+        lines.append(
+            f"The resolved label is right in {findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} "
+            "rows with a "
+            f"true label (95% interval {low:.0%} to {high:.0%}). "
+            "That holds for the rest if those rows are a random sample."
+        )
+    else:
+        lines.append(
+            f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
+            f"{record.metrics['test/covering_rate']:.0%} of the rows; "
+            "that covering rate is not accuracy, and can be far above it."
+        )
+    if findings["calibrated"]:
+        return [*lines, "The probabilities are calibrated on the true labels, none of which trained the model."]
+    return [
+        *lines,
+        Caution(
+            "Without enough true labels to calibrate them, the probabilities run high. Fill in the label column of "
+            "to_check.csv, a random sample of your rows, and run again with dataset.checked=PATH/to_check.csv."
+        ),
+    ]
 
 
 def shortlist_statement(summary: dict[str, Any]) -> list[str]:

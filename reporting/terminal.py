@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from candor.reporting.records import Record
-from candor.reporting.statements import shortlist_statement
+from candor.reporting.statements import statements
 from candor.reporting.table import Bold, Caution, Table, mean_and_spread
 
 # Without markup, a user's path or label in brackets prints as it is.
@@ -29,24 +29,30 @@ def print_table(table: Table) -> None:
     out.print(f"\n{table.title}", style="bold")
     # A log file has no width to fit.
     (out if out.is_terminal else Console(markup=False, width=400)).print(shown, soft_wrap=False)
-    out.print(table.caption, style="dim")
+    if table.caption:
+        out.print(table.caption, style="dim")
 
 
-def print_summary(record: Record) -> None:
+def summary_table(record: Record) -> Table:
     parts = [part for part in ("val", "test") if any(key.startswith(f"{part}/") for key in record.metrics)]
     defined = [key for key, value in record.metrics.items() if value is not None and key.count("/") == 1]
     names = [key.removeprefix("test/") for key in defined if key.startswith("test/")]
     folds = f", mean ± std over {len(record.splits)} folds" if len(record.splits) > 1 else ""
-    table = Table(
+    return Table(
         name="summary",
         title=f"{record.dataset} · {record.method} · seed {record.seed}{folds}",
         header=["metric", *parts],
         rows=[[name, *(mean_and_spread(record.values(f"{p}/{name}"), digits=4) for p in parts)] for name in names],
-        caption=f"Finished in {record.seconds:.1f} s. Results are in {record.folder}",
+        caption="These measure prediction from the features alone, without the candidates."
+        if "temperature" in record.findings
+        else "",
     )
-    print_table(table)
-    if "shortlist" in record.notes[0]:
-        say(shortlist_statement(record.notes[0]["shortlist"]))
+
+
+def print_summary(record: Record) -> None:
+    print_table(summary_table(record))
+    say(statements(record))
+    out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
 
 
 def say(lines: Iterable[str]) -> None:

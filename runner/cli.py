@@ -36,6 +36,8 @@ def explain(error: Exception) -> str:
             f"Cannot read the argument {getattr(error, 'override', '')}. Write each option as key=value, and put "
             """inner quotes around a value with punctuation or accents: "data_dir='my, données'"."""
         )
+    if unset := re.search(r"(?:Missing mandatory value|MissingMandatoryValue.*): (\S+)", message):
+        return f"Give {unset[1]}=... on the command line. --help shows examples."
     if missing := re.search(r"Could not find '(dataset|method)/(.+?)'", message):
         group, name = missing.groups()
         return f"There is no {group} named {name}. {suggest(name, choices(group), most=50)}"

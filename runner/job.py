@@ -3,30 +3,43 @@
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from candor import storage
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.errors import CandorError
-from candor.files import cannot_write, write_json, write_text, writing
-from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record, mean_metrics
+from candor.files import cannot_write, refuse_overwriting, write_json, write_text, writing
+from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record
+from candor.reporting.run_report import run_report
+from candor.reporting.table import Caution
+from candor.reporting.terminal import say
 from candor.runner.machine import fold_workers, limited_threads, reusing_memory
 from candor.runner.progress import JobProgress
 from candor.runner.settings import Settings, fit_key
 from candor.runner.side_by_side import side_by_side
 from candor.runner.task import Outcome, Task, task_of
-from candor.runner.tracking import tracked
+from candor.runner.tracking import Tracker, tracked_job
 from candor.runner.versions import versions
+
+_OUTPUTS = (RESULT, PREDICTIONS, CURVES, "report.html", "resolved.csv", "links.csv")
 
 
 def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False) -> Record:
     """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
     started = time.perf_counter()
     task = task_of(settings)
+    refuse_overwriting(
+        [folder / name for name in _OUTPUTS], task.datamodule.inputs, remedy="Choose another hydra.run.dir."
+    )
     data_hash = task.datamodule.fingerprint()
+    read = task.describe()
+    if not quiet:
+        say(read)
     earlier = None if settings.reuse is None else _reuse(Path(settings.reuse), task, data_hash)
     checkpoints = folder / "checkpoints" / settings.key(data_hash)
     try:
@@ -34,47 +47,57 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     except OSError as error:
         raise cannot_write(folder, error) from error
 
-    dataset, method = settings.dataset["name"], settings.method["name"]
-    identity = {"name": settings.label, "group": f"{dataset}/{method}", "job_type": settings.task}
-    with tracked(settings.wandb, folder, announce=not quiet, config=asdict(settings), **identity) as tracker:
-        with JobProgress(fits=task.fits, visible=not quiet and cores is None) as progress:
-
-            def show(epoch: Epoch) -> None:
-                progress.epoch(epoch)
-                tracker.epoch(epoch)
-
-            workers = fold_workers(settings, cores=cores)
-            finished = {}
-            for index, outcome in side_by_side(
-                _Fit(task, checkpoints), range(task.fits), workers=workers, on_news=show
-            ):
-                finished[index] = outcome
-                progress.fitted()
-
-        outcomes = [finished[index] for index in sorted(finished)]
-        evaluated = [outcome for outcome in outcomes if outcome.metrics]
+    with tracked_job(settings, folder, announce=not quiet, private=bool(task.datamodule.inputs)) as tracker:
+        outcomes = _fit_all(task, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
         if earlier is not None:
-            [outcome] = evaluated
-            outcome.curves = earlier.curves()[0] | outcome.curves
-            outcome.notes = {key: note for key, note in earlier.notes[0].items() if key != "shortlist"} | outcome.notes
+            outcomes[0].curves = earlier.curves()[0] | outcomes[0].curves
+            outcomes[0].notes = {k: note for k, note in earlier.notes[0].items() if k != "shortlist"} | outcomes[
+                0
+            ].notes
+        whole, evaluated = task.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
         record = Record(
             task=settings.task,
-            dataset=dataset,
-            method=method,
+            dataset=settings.dataset["name"],
+            method=settings.method["name"],
             seed=settings.seed,
-            metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
+            metrics=whole.metrics,
             splits=[outcome.metrics for outcome in evaluated],
             notes=[outcome.notes for outcome in evaluated],
+            findings=whole.findings | {"read": [[str(line), isinstance(line, Caution)] for line in read]},
             seconds=time.perf_counter() - started,
             config=asdict(settings),
             data_hash=data_hash,
             versions=versions(),
             folder=folder,
         )
-        _save(record, evaluated, outcomes[-1].model)
-        shutil.rmtree(checkpoints.parent, ignore_errors=True)
-        tracker.result(record)
+        _save(record, whole, [outcome.curves for outcome in evaluated])
+        shutil.rmtree(checkpoints)
+        with suppress(OSError):  # it may hold another job's
+            checkpoints.parent.rmdir()
+        tracker.result(record, share_data=settings.wandb.share_data)
     return record
+
+
+def _fit_all(task: Task, checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool) -> list[Outcome]:
+    """Each finished fit of several is kept beside the checkpoints, so an interruption loses none."""
+    finished: dict[int, Outcome] = {}
+    for index in range(task.fits):
+        with suppress(CandorError):
+            finished[index] = Outcome(**storage.load(checkpoints / f"finished {index}"))
+    with JobProgress(fits=task.fits, done=len(finished), visible=visible) as progress:
+
+        def show(epoch: Epoch) -> None:
+            progress.epoch(epoch)
+            tracker.epoch(epoch)
+
+        pending = [index for index in range(task.fits) if index not in finished]
+        workers = fold_workers(task.settings, cores=cores)
+        for index, outcome in side_by_side(_Fit(task, checkpoints), pending, workers=workers, on_news=show):
+            finished[index] = outcome
+            if len(finished) < task.fits:
+                storage.save(vars(outcome), checkpoints / f"finished {index}")
+            progress.fitted()
+    return [finished[index] for index in range(task.fits)]
 
 
 def _reuse(folder: Path, task: Task, data_hash: str) -> Record:
@@ -114,17 +137,17 @@ class _Fit:
         return outcome
 
 
-def _save(record: Record, outcomes: list[Outcome], model: object) -> None:
-    """`result.json` goes first and comes last, so it never vouches for another run's files."""
+def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:
+    """An earlier `result.json` goes first and the new one comes last, so it never vouches for another run's files."""
     folder = record.folder
     (folder / RESULT).unlink(missing_ok=True)
-    arrays = {name: np.concatenate([o.predictions[name] for o in outcomes]) for name in outcomes[0].predictions}
     with writing(folder / PREDICTIONS) as temporary:
-        np.savez_compressed(temporary, allow_pickle=False, **arrays)
-    write_json(folder / CURVES, [outcome.curves for outcome in outcomes], indent=None)
-    if model is not None:
-        storage.save(model, folder / "model")
-    for outcome in outcomes:
-        for name, text in outcome.files.items():
+        np.savez_compressed(temporary, allow_pickle=False, **outcome.predictions)
+    write_json(folder / CURVES, curves, indent=None)
+    if outcome.model is not None:
+        storage.save(outcome.model, folder / "model")
+    for name, text in outcome.files.items():
+        if name in _OUTPUTS or not (folder / name).exists():  # a user may have begun to fill in to_check.csv
             write_text(folder / name, text)
+    run_report(record).write(folder)
     record.write()

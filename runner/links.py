@@ -1,13 +1,16 @@
 """The link task: one fit on one split of the edges, its calibration, and its shortlist."""
 
 from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
+from candor.baselines.links.heuristics import Heuristic, Score
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
+from candor.datamodules.links.graph import LabelledPairs
 from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
-from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics
+from candor.evaluation.links import aupr, hard_negative_metrics, probability_metrics, ranking_metrics
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions, make_shortlist
 from candor.options import check_options
@@ -47,9 +50,24 @@ class LinkTask(Task):
             "sigma": test.sigma,
         }
         outcome = Outcome(metrics=self._metrics(scorer), predictions=predictions, model=model)
+        if self.datamodule.inputs:
+            outcome.findings["heuristic"] = self._best_heuristic()
         if self.shortlist.size:
             self._add_shortlist(outcome, context)
         return outcome if self.settings.save_model else replace(outcome, model=None)
+
+    def describe(self) -> list[str]:
+        return self.datamodule.remarks
+
+    def _best_heuristic(self) -> dict[str, Any]:
+        """Chosen on the validation pairs, and measured on the test pairs."""
+        split = self.datamodule.split
+
+        def measure(name: Any, pairs: LabelledPairs) -> float:
+            return aupr(Heuristic(score=name).values(split.train, pairs.pairs), pairs.labels)
+
+        best = max(get_args(Score), key=lambda name: measure(name, split.validation))
+        return {"name": best, "aupr": measure(best, split.test)}
 
     @property
     def _calibration(self) -> str:
@@ -91,8 +109,16 @@ class LinkTask(Task):
             seen, held_out, scorer = split.train, split.test.positives, outcome.model.scorer
             known = known.plus(held_out)
         shortlist = make_shortlist(
-            scorer, seen=seen, known=known, held_out=held_out, options=self.shortlist, seed=context.seed
+            scorer,
+            seen=seen,
+            known=known,
+            held_out=held_out,
+            excluded=self.datamodule.excluded,
+            options=self.shortlist,
+            seed=context.seed,
         )
+        own_fit = scorer if self.datamodule.benchmark else None
+        outcome.model = replace(outcome.model, known=known, shortlist=shortlist, shortlist_scorer=own_fit)
         columns = shortlist_columns(shortlist, known)
         context.notes["shortlist"] = shortlist.summary()
         outcome.predictions |= {"shortlist_pair": shortlist.pairs, "shortlist_probability": shortlist.probability}

@@ -1,5 +1,7 @@
 """The partial-label task: one fit for each fold, and one on all rows if the model is to be saved."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
@@ -11,6 +13,7 @@ from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Su
 from candor.models.labels import LabelModel
 from candor.reporting.records import Metrics
 from candor.runner import probes
+from candor.runner.resolving import diagnosis, resolve
 from candor.runner.task import Outcome, Task, prefixed
 
 
@@ -25,7 +28,14 @@ class PartialLabelTask(Task):
     def run(self, index: int, context: FitContext) -> Outcome:
         data = self.datamodule.data
         if index == self.datamodule.folds_run:
-            model = LabelModel(classifier=self._fit(np.arange(len(data.rows)), context), classes=data.classes)
+            model = LabelModel(
+                classifier=self._fit(np.arange(len(data.rows)), context),
+                classes=data.classes,
+                features=data.rows.features.shape[1],
+                encoding=data.encoding,
+                columns=data.columns,
+                candidate_separator=getattr(self.datamodule, "candidate_separator", None),
+            )
             return Outcome(metrics={}, predictions={}, model=model)
 
         fold = self.datamodule.split(index)
@@ -45,6 +55,15 @@ class PartialLabelTask(Task):
             "label": data.labels[fold.test],
         }
         return Outcome(metrics=metrics, predictions=predictions)
+
+    def describe(self) -> list[str]:
+        return [*self.datamodule.data.remarks, *diagnosis(self.datamodule.data)] if self.datamodule.inputs else []
+
+    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
+        outcome = super().finish(outcomes)
+        if self.datamodule.inputs and self.datamodule.folds_run == self.datamodule.folds:
+            resolve(self.datamodule.data, outcome, seed=self.settings.seed)
+        return outcome
 
     def _fit(self, index: np.ndarray, context: FitContext) -> Classifier:
         data = self.datamodule.data

@@ -16,10 +16,10 @@ def progress_bar(*, visible: bool = True) -> Progress:
 class JobProgress:
     """Counts fits when there are several, and the epochs of the current stage when there is one."""
 
-    def __init__(self, *, fits: int, visible: bool) -> None:
+    def __init__(self, *, fits: int, done: int, visible: bool) -> None:
         self.fits = fits
         self.bar = progress_bar(visible=visible)
-        self.line = self.bar.add_task("Fits" if fits > 1 else "Fitting", total=fits)
+        self.line = self.bar.add_task("Fits" if fits > 1 else "Fitting", total=fits, completed=done)
 
     def __enter__(self) -> Self:
         self.bar.start()

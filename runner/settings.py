@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.errors import CandorError
-from candor.options import Count, Natural, NonNegative, check_options
+from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.runner.choices import choices
 
 # Keys that describe a data set or a method rather than being arguments of its class.
@@ -26,6 +26,7 @@ class WandbSettings:
     entity: str | None
     mode: Literal["auto", "online", "offline", "disabled"]
     tags: list[str]
+    share_data: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,7 @@ class Settings:
     trainer: dict[str, Any]
     save_model: bool
     probe: Literal["generalization", "simplicity"] | None
-    data_dir: str
+    data_dir: Name
     download: bool
     workers: Count | Literal["auto"]
     threads: Count
@@ -54,6 +55,8 @@ class Settings:
         """Checks that need no heavy import, so that a slip is refused at once."""
         if "method" not in cfg:
             raise CandorError("This data set recommends no method. Name one with +method=NAME.")
+        if OmegaConf.is_missing(cfg.dataset, "path"):
+            raise CandorError("Name your file with dataset.path=FILE.")
         if (task := cfg.dataset.task) != cfg.method.task:
             raise CandorError(
                 f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "

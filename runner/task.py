@@ -3,6 +3,7 @@
 import functools
 import gc
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -10,18 +11,19 @@ from typing import Any
 import numpy as np
 
 from candor.contracts import FitContext
-from candor.reporting.records import Metrics
+from candor.reporting.records import Metrics, mean_metrics
 from candor.runner.settings import Settings
 
 
 @dataclass(kw_only=True)
 class Outcome:
-    """The result of one split."""
+    """The result of one fit, or of all of a job's together."""
 
     metrics: Metrics
     predictions: dict[str, np.ndarray]
     model: Any = None  # what goes into model/
     files: dict[str, str] = field(default_factory=dict)  # further text files, by name
+    findings: dict[str, Any] = field(default_factory=dict)  # about the job as a whole
     notes: dict[str, Any] = field(default_factory=dict)
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
@@ -40,6 +42,23 @@ class Task(ABC):
 
     @abstractmethod
     def run(self, index: int, context: FitContext) -> Outcome: ...
+
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """What was read from a user's files, to show before training."""
+
+    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
+        """Join the fits' outcomes into the job's."""
+        evaluated = [outcome for outcome in outcomes if outcome.metrics]
+        return Outcome(
+            metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
+            predictions={
+                name: np.concatenate([o.predictions[name] for o in evaluated]) for name in evaluated[0].predictions
+            },
+            model=outcomes[-1].model,
+            files=dict(outcomes[0].files),
+            findings=dict(outcomes[0].findings),
+        )
 
 
 def task_of(settings: Settings) -> Task:

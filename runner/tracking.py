@@ -1,8 +1,11 @@
 """Mirrors results to Weights & Biases. A failure here costs a warning, never a result."""
 
+import csv
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import asdict
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +17,7 @@ from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, gather_results
 from candor.reporting.table import Table
 from candor.reporting.terminal import err, warn
-from candor.runner.settings import WandbSettings
+from candor.runner.settings import Settings, WandbSettings
 
 if TYPE_CHECKING:
     from candor.reporting.page import Page
@@ -42,9 +45,15 @@ class Tracker:
         point = {f"{prefix}/{name}": value for name, value in epoch.metrics.items()}
         self.attempt(lambda run: run.log({"epoch": epoch.number, **point}))
 
-    def result(self, record: Record) -> None:
+    def result(self, record: Record, *, share_data: bool) -> None:
         metrics = {key: value for key, value in record.metrics.items() if value is not None}
         self.attempt(lambda run: run.summary.update({**metrics, "seconds": record.seconds}))
+        for path in (record.folder / name for name in ("resolved.csv", "links.csv") if share_data):
+            if path.exists():
+                header, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines(keepends=True))
+                self.attempt(
+                    methodcaller("log", {f"tables/{path.stem}": wandb.Table(columns=list(header), data=rows[:10_000])})
+                )
         if record.task == "links":
             self.attempt(lambda run: run.log({"test/reliability": _reliability_image(record)}))
 
@@ -77,6 +86,22 @@ def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: st
         tracker.attempt(log)
 
 
+def tracked_job(settings: Settings, folder: Path, *, announce: bool, private: bool) -> AbstractContextManager[Tracker]:
+    config = asdict(settings)
+    if private and not settings.wandb.share_data and "candidates" in config["dataset"]:
+        config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
+    group = f"{settings.dataset['name']}/{settings.method['name']}"
+    return tracked(
+        settings.wandb,
+        folder,
+        announce=announce,
+        name=settings.label,
+        group=group,
+        job_type=settings.task,
+        config=config,
+    )
+
+
 @contextmanager
 def tracked(settings: WandbSettings, folder: Path, *, announce: bool, **identity: Any) -> Iterator[Tracker]:
     """One wandb run, always finished, and marked as failed if the block raises."""
@@ -90,7 +115,10 @@ def tracked(settings: WandbSettings, folder: Path, *, announce: bool, **identity
                 mode=mode,
                 dir=folder,
                 reinit="create_new",
-                settings=wandb.Settings(silent=True, console="off", save_code=False, x_disable_stats=True),
+                # The console and the command line, which wandb would keep too, can name a user's classes.
+                settings=wandb.Settings(
+                    silent=True, console="off", save_code=False, x_disable_stats=True, x_disable_meta=True
+                ),
                 **identity,
             )
         if announce:

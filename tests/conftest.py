@@ -23,10 +23,19 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("COLUMNS", "200")
 
 
+def required(folder):
+    if not folder.is_dir():
+        reason = f"there is no {folder}; set CANDOR_DATA to a folder with the benchmark data"
+        (pytest.fail if os.environ.get("CANDOR_REQUIRE_DATA") else pytest.skip)(reason)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def data_dir():
-    folder = os.environ.get("CANDOR_DATA")
-    if not folder or not (Path(folder) / "pll").is_dir():
-        reason = "set CANDOR_DATA to a folder with the benchmark data"
-        (pytest.fail if os.environ.get("CANDOR_REQUIRE_DATA") else pytest.skip)(reason)
-    return Path(folder)
+    return required(Path(os.environ.get("CANDOR_DATA") or "CANDOR_DATA") / "pll").parent
+
+
+@pytest.fixture(scope="session")
+def user_files(data_dir):
+    """Real files in the layouts that people bring, in a folder beside the benchmarks."""
+    return required(data_dir.parent / "user-files")

@@ -11,13 +11,15 @@ from candor.datamodules.links.pair_features import Neighbourhoods
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.options import checked
 
+Score = Literal["common_neighbours", "adamic_adar", "resource_allocation"]
+
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Heuristic:
     """Σ over the common neighbours w of 1, of 1 / ln d_w or of 1 / d_w. With nothing to fit, it is its own model."""
 
-    score: Literal["common_neighbours", "adamic_adar", "resource_allocation"]
+    score: Score
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Self:
         return self

@@ -78,7 +78,7 @@ class Cord(ClassicalMethod):
         rows, classes = candidates.shape
         row_weights, label_weights = np.full(rows, 1 / rows), normalised(candidates)
         members: list[Classifier] = []
-        votes = []
+        votes: list[float] = []
         for _ in range(self.rounds):
             loss = _weighted_likelihood(row_weights, label_weights)
             member = fit_linear(features, classes, loss, penalty=self.penalty, iterations=self.iterations)

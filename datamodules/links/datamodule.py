@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pytorch_lightning import LightningDataModule
 
 from candor.datamodules import sources
 from candor.datamodules.data_dir import default_data_dir
 from candor.datamodules.fingerprint import fingerprint
-from candor.datamodules.links.adjacency import read_adjacency
 from candor.datamodules.links.batches import PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.graph import Graph
 from candor.datamodules.links.hard_negatives import hard_negatives
@@ -37,6 +37,17 @@ class LinkDataModule(LightningDataModule, ABC):
 
     def __post_init__(self) -> None:
         super().__init__()
+        self.remarks: list[str] = []  # what `load` did, for the user
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The user's own files that it reads."""
+        return []
+
+    @cached_property
+    def excluded(self) -> np.ndarray | None:
+        """Pairs (m, 2) that are known not to be links."""
+        return None
 
     @abstractmethod
     def load(self) -> Graph: ...
@@ -135,15 +146,3 @@ class PlantedDataModule(LinkDataModule):
             hub_degree=self.hub_degree,
             seed=self.graph_seed,
         )
-
-
-@checked
-@dataclass(kw_only=True, eq=False)
-class EdgesDataModule(LinkDataModule):
-    """A user's graph."""
-
-    path: Path
-    benchmark: bool = False  # check the shortlist against the test edges, rather than list new links
-
-    def load(self) -> Graph:
-        return read_adjacency(self.path.expanduser())

@@ -49,6 +49,14 @@ class Graph:
         return u != v if self.sides is None else self.sides[u] != self.sides[v]
 
     @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array(self.node_ids or list(map(str, range(self.num_nodes))), dtype=object)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.ids)}
+
+    @cached_property
     def keys(self) -> np.ndarray:
         return pair_keys(self.edges, self.num_nodes)
 

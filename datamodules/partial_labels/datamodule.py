@@ -15,8 +15,8 @@ from candor.datamodules.data_dir import default_data_dir
 from candor.datamodules.fingerprint import fingerprint
 from candor.datamodules.partial_labels.batches import RowBatches
 from candor.datamodules.partial_labels.candidate_sets import CandidateGenerator, Flip
-from candor.datamodules.partial_labels.matrices import read_benchmark
-from candor.datamodules.partial_labels.rows import PartialLabelData, checked_data
+from candor.datamodules.partial_labels.matrices import read_matrices
+from candor.datamodules.partial_labels.rows import EmptySets, PartialLabelData, checked_data
 from candor.errors import CandorError
 from candor.options import Count, Natural, Share, checked
 
@@ -52,23 +52,32 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         return self.load()
 
     @property
+    def inputs(self) -> list[Path]:
+        """The user's own files that it reads."""
+        return []
+
+    @property
     def folds_run(self) -> int:
         return min(self.folds, self.max_folds or self.folds)
 
     def fingerprint(self) -> str:
-        return fingerprint(self.data.rows.features, self.data.rows.candidates, self.data.labels)
+        data = self.data
+        names = np.array([*data.classes, *data.ids]) if self.inputs else None
+        return fingerprint(data.rows.features, data.rows.candidates, data.labels, data.groups, names)
 
     def split(self, fold: int) -> Fold:
-        """Depends on the seed and the number of rows alone: stratifying would use the true labels."""
+        """Depends on the seed and the rows' number and groups alone: stratifying would use the true labels."""
         rows = len(self.data.rows)
-        if rows < max(self.folds, 4):
-            raise CandorError(f"{rows} rows are too few for {self.folds} folds. Lower dataset.folds or add rows.")
-        parts = np.array_split(np.random.default_rng(self.seed).permutation(rows), self.folds)
+        groups = np.arange(rows) if self.data.groups is None else np.unique(self.data.groups, return_inverse=True)[1]
+        if (count := groups.max() + 1) < max(self.folds, 2) or rows < 4:
+            unit = "rows" if self.data.groups is None else "groups"
+            raise CandorError(f"{count} {unit} are too few for {self.folds} folds. Lower dataset.folds or add {unit}.")
+        parts = np.array_split(np.random.default_rng(self.seed).permutation(count), self.folds)
         test = parts.pop(fold)
         rest = np.random.default_rng([self.seed, fold + 1]).permutation(np.concatenate(parts))
-        held_out = min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2)
+        held_out = max(0, min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2))
         train = rest[held_out:][: max(2, round(self.train_share * (len(rest) - held_out)))]
-        return Fold(train=np.sort(train), validation=np.sort(rest[:held_out]), test=np.sort(test))
+        return Fold(*(np.flatnonzero(np.isin(groups, part)) for part in (train, rest[:held_out], test)))
 
     def train_dataloader(self) -> RowBatches:
         return self._batches(self.split(self.fold).train, training=True)
@@ -91,13 +100,13 @@ class BenchmarkDataModule(PartialLabelDataModule):
     source: Literal["lost", "msrcv2", "soccer", "yahoo", "birdsong", "italian"]
     data_dir: Path = field(default_factory=default_data_dir)
     download: bool = True
-    empty_sets: Literal["error", "drop", "unlabelled"] = "error"
+    empty_sets: EmptySets = "error"
 
     def prepare_data(self) -> None:
         self._fetch()
 
     def load(self) -> PartialLabelData:
-        return read_benchmark(self._fetch(), empty_sets=self.empty_sets)
+        return read_matrices(self._fetch(), empty_sets=self.empty_sets)
 
     def _fetch(self) -> Path:
         return sources.PARTIAL_LABELS[self.source].fetch(self.data_dir.expanduser(), download=self.download)

@@ -1,40 +1,107 @@
-"""Reads partial-label data that is stored as named matrices."""
+"""Reads partial-label data that is stored as named matrices, in a MATLAB or .npz file."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from candor.datamodules.matlab import read_matlab
-from candor.datamodules.partial_labels.rows import UNKNOWN, PartialLabelData, checked_data
-from candor.errors import CandorError
+from candor.datamodules.matlab import read_arrays
+from candor.datamodules.partial_labels.rows import UNKNOWN, EmptySets, PartialLabelData, checked_data
+from candor.errors import CandorError, suggest
+
+SUFFIXES = (".mat", ".npz")
+_USUAL_NAMES = {
+    "features": ("data", "features", "x", "train_data"),
+    "candidates": ("partial_target", "candidates", "p_labels", "y_p", "train_p_target"),
+    "label": ("target", "labels", "label", "logitlabels", "y", "train_target"),
+}
 
 
-def read_benchmark(path: Path, *, empty_sets: str = "error") -> PartialLabelData:
-    """Read a MATLAB file with `data` (n, d), `partial_target` and optionally `target`, (K, n) or (n, K)."""
-    variables = read_matlab(path)
-    if missing := [name for name in ("data", "partial_target") if name not in variables]:
+class Matrices:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.arrays = read_arrays(path)
+
+    def name_of(self, role: str, given: str | None = None) -> str | None:
+        spelling = {name.casefold(): name for name in self.arrays} | {name: name for name in self.arrays}
+        if given is not None and given not in spelling:
+            raise CandorError(f"{self.path} has no variable {given}. {suggest(given, self.arrays)}")
+        return next((spelling[name] for name in ([given] if given else _USUAL_NAMES[role]) if name in spelling), None)
+
+    def features(self, given: str | None = None) -> np.ndarray:
+        if (name := self.name_of("features", given)) is None:
+            raise CandorError(
+                f"Which variable of {self.path} holds the features? Set dataset.features. {suggest('', self.arrays)}"
+            )
+        matrix = _dense(self.arrays[name])
+        return matrix.reshape(len(matrix), -1)
+
+    def by_row(self, name: str, rows: int) -> np.ndarray:
+        """A label matrix as (n, K). A square one is taken as (K, n) from MATLAB, as in the benchmarks."""
+        matrix = np.atleast_2d(_dense(self.arrays[name]))
+        turned = matrix.shape[1] == rows and (len(matrix) != rows or self.path.suffix.lower() == ".mat")
+        return matrix.T if turned else matrix
+
+    def labels(self, name: str | None, rows: int, candidates: np.ndarray | None) -> np.ndarray:
+        """Class numbers from 0, from a one-hot matrix or from numbers that count from 0 or from 1."""
+        if name is None:
+            return np.full(rows, UNKNOWN)
+        matrix = self.by_row(name, rows)
+        if matrix.shape[1] > 1:
+            if ((matrix > 0).sum(axis=1) > 1).any():
+                raise CandorError(f"{name} in {self.path} gives a row several labels. Set dataset.candidates={name}.")
+            return np.where((matrix > 0).any(axis=1), matrix.argmax(axis=1), UNKNOWN)
+        numbers = np.nan_to_num(matrix[:, 0].astype(float), nan=UNKNOWN).astype(int)
+        if candidates is None or len(candidates) != len(numbers):
+            return np.where(numbers < 0, UNKNOWN, numbers - (0 not in numbers))
+        fits = [(candidates & (numbers[:, None] - first == np.arange(candidates.shape[1]))).sum() for first in (0, 1)]
+        return np.maximum(numbers - int(np.argmax(fits)), UNKNOWN)
+
+
+def read_matrices(
+    path: Path,
+    *,
+    features: str | None = None,
+    candidates: str | None = None,
+    label: str | None = None,
+    empty_sets: EmptySets = "error",
+    generate: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> PartialLabelData:
+    """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
+    file = Matrices(path)
+    x = file.features(features)
+    names = {"features": file.name_of("features", features), "candidates": file.name_of("candidates", candidates)}
+    names["true labels"] = file.name_of("label", label)
+    sets = None if names["candidates"] is None else file.by_row(names["candidates"], len(x)) > 0
+    labels = file.labels(names["true labels"], len(x), sets)
+    remarks = [f"Read {', '.join(f'the {role} from {name}' for role, name in names.items() if name)}."]
+    if generate is not None and (labels != UNKNOWN).all():
+        sets = generate(labels)
+        remarks.append("Generated the candidate sets from the true labels.")
+    if sets is None or (generate is not None and (labels == UNKNOWN).any()):
         raise CandorError(
-            f"{path} has no variable {missing[0]}; it holds {', '.join(variables) or 'none'}. "
-            "Replace it with a file that has data, partial_target and target."
+            f"{path} has no candidate sets to use. Name their variable with dataset.candidates, or, if every row has a "
+            f"true label, hide those in generated sets with generator=flip. {suggest('', file.arrays)}"
         )
-    features = as_dense(variables["data"])
-    features = features.reshape(len(features), -1)
-    candidates = by_row(variables["partial_target"], len(features)) > 0
-    labels = class_numbers(by_row(variables["target"], len(features))) if "target" in variables else None
-    return checked_data(features, candidates, labels, source=str(path), empty_sets=empty_sets)
+    if names["features"] == "train_data" and "test_data" in file.arrays:
+        test = file.features("test_data")
+        known = file.labels("test_target" if "test_target" in file.arrays else None, len(test), None)
+        x, labels = np.concatenate([x, test]), np.concatenate([labels, known])
+        sets = np.concatenate([sets, np.ones((len(test), sets.shape[1]), dtype=bool)])
+        remarks.append(
+            f"The {len(test):,} rows of test_data follow. Having no candidate sets, they may be of any class."
+        )
+    if labels.max() >= sets.shape[1]:
+        raise CandorError(f"The true labels in {path} name more than the {sets.shape[1]} classes. Check dataset.label.")
+    if (gaps := np.isnan(x)).any():
+        x = np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, x), axis=0), x)
+        remarks.append(f"Filled {gaps.sum():,} missing values with their column's median.")
+    data = checked_data(x, sets, labels, source=str(path), empty_sets=empty_sets)
+    return replace(data, remarks=remarks + data.remarks)
 
 
-def as_dense(matrix: Any) -> np.ndarray:
+def _dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
-
-
-def by_row(labels: Any, rows: int) -> np.ndarray:
-    """Turn a label matrix to (n, K). A square one is taken as (K, n), the benchmarks' own layout."""
-    labels = np.atleast_2d(as_dense(labels))
-    return labels.T if labels.shape[1] == rows else labels
-
-
-def class_numbers(indicators: np.ndarray) -> np.ndarray:
-    return np.where((indicators > 0).any(axis=1), indicators.argmax(axis=1), UNKNOWN)

@@ -1,13 +1,17 @@
 """Rows with candidate sets. What a method is given has no place for a true label."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from candor.errors import CandorError
+from candor.datamodules.sheets.features import FeatureEncoding, check_size
+from candor.errors import CandorError, listed
 
 UNKNOWN = -1  # the true label of a row that has none
+MOST_CLASSES = 5000
+
+EmptySets = Literal["error", "drop", "unlabelled"]
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,19 @@ class CandidateRows:
         return type(self)(self.features[index], self.candidates[index])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PartialLabelData:
     """A whole data set. `labels` serve evaluation only."""
 
     rows: CandidateRows
     labels: np.ndarray  # (n,) class numbers, or UNKNOWN
     classes: list[str]
+    ids: list[str]  # of all input rows, dropped ones too
+    kept: np.ndarray  # (n,) the places of `rows` among them
+    groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
+    encoding: FeatureEncoding | None = None  # for a table with named columns
+    columns: dict[str, list[str]] = field(default_factory=dict)  # those that held the id and the candidates
+    remarks: list[str] = field(default_factory=list)  # what the reader did, for the user
 
 
 def checked_data(
@@ -37,9 +47,14 @@ def checked_data(
     labels: np.ndarray | None = None,
     *,
     source: str,
-    empty_sets: str = "error",
+    empty_sets: EmptySets = "error",
+    lines: list[int] | None = None,
 ) -> PartialLabelData:
-    """Check raw arrays. Rows without a candidate are an `error`, or to `drop`, or count as `unlabelled`."""
+    """Check raw arrays. Messages name a file's `lines` if given, and otherwise count rows from 1."""
+
+    def where(rows: Any) -> str:
+        return listed(np.flatnonzero(rows) + 1, "row") if lines is None else listed(np.array(lines)[rows], "line")
+
     features = np.ascontiguousarray(features, dtype=np.float32)
     candidates = np.array(candidates, dtype=bool, order="C")
     labels = np.full(len(features), UNKNOWN) if labels is None else np.asarray(labels, dtype=np.int64)
@@ -48,24 +63,33 @@ def checked_data(
             f"{source} has {len(features)} rows of features, {len(candidates)} candidate sets and "
             f"{len(labels)} labels. Give one of each for every row."
         )
-    if len(unusable := np.flatnonzero(~np.isfinite(features).all(axis=1))):
-        raise CandorError(
-            f"{source} has a missing or infinite feature in {name_rows(unusable + 1)}. Fill it in or remove the row."
-        )
+    check_size(*features.shape, source=source)
+    check_classes(len(features), candidates.shape[1], source=source)
+    if (unusable := ~np.isfinite(features).all(axis=1)).any():
+        raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
     empty = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
         raise CandorError(
-            f"{source} has no candidate label in {name_rows(np.flatnonzero(empty) + 1)}. Set "
-            "dataset.empty_sets=drop to leave such rows out, or dataset.empty_sets=unlabelled to allow them "
-            "every class."
+            f"{source} has no candidate label in {where(empty)}. Set dataset.empty_sets=drop to leave such rows "
+            "out, or dataset.empty_sets=unlabelled to allow them every class."
         )
     candidates[empty] = True
-    keep = ~empty if empty_sets == "drop" else np.ones_like(empty)
-    classes = [str(number) for number in range(candidates.shape[1])]
-    return PartialLabelData(CandidateRows(features[keep], candidates[keep]), labels[keep], classes)
+    kept = np.flatnonzero(~empty | (empty_sets != "drop"))
+    fate = "left out of the fit and left unresolved" if empty_sets == "drop" else "allowed every class"
+    return PartialLabelData(
+        rows=CandidateRows(features[kept], candidates[kept]),
+        labels=labels[kept],
+        classes=[str(number + 1) for number in range(candidates.shape[1])],
+        ids=[str(number + 1) for number in range(len(features))],
+        kept=kept,
+        remarks=[f"Without candidates, and so {fate}: {where(empty)}."] if empty.any() else [],
+    )
 
 
-def name_rows(numbers: np.ndarray, *, unit: str = "row") -> str:
-    """'row 2', or 'rows 2, 5, 6, 7, 9 and 12 more'."""
-    more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
-    return f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:5]))}{more}"
+def check_classes(rows: int, classes: int, *, source: str) -> None:
+    if not 2 <= classes <= MOST_CLASSES:
+        raise CandorError(
+            f"{source} has {classes:,} classes, and Candor takes 2 to {MOST_CLASSES:,}. Check that dataset.candidates "
+            "names the right column, and that dataset.candidate_separator splits it."
+        )
+    check_size(rows, classes, source=source)

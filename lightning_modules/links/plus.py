@@ -5,12 +5,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from candor.datamodules.links.batches import Batching
 from candor.datamodules.links.pair_features import content_of, row_products
 from candor.datamodules.links.sparse_matrix import gather
 from candor.datamodules.links.tensors import GraphTensors
+from candor.lightning_modules.anchoring import AnchorSpec
 from candor.lightning_modules.dropout import Dropout
 from candor.lightning_modules.linear import Linear
 from candor.lightning_modules.links.decoders import ProductDecoder
+from candor.lightning_modules.links.method import DeepLinks
+from candor.lightning_modules.optimisation import Optimizer
 from candor.options import Count, Natural, Share, checked
 
 _STRUCTURE, _CONTENT = 8, 7  # numbers of pair features
@@ -120,3 +124,18 @@ class PlusNetwork(nn.Module):
         direct = 0 if self.pair_head is None else self.pair_head(graph, pairs)
         z = self.encode(graph)
         return direct + self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))
+
+
+def eduq_plus() -> DeepLinks:
+    """The method of conf/method/eduq_plus.yaml, for use without Hydra."""
+    return DeepLinks(
+        network=PlusNetwork,
+        anchoring=AnchorSpec(at="mix"),
+        batching=Batching(steps=5, hide_targets=True, nearby=0.5),
+        optimizer=Optimizer(
+            name="adamw", lr=0.02, weight_decay=0.05, lr_of=dict.fromkeys(["encoder", "mix", "decoder"], 0.003)
+        ),
+        keep_best="aupr",
+        patience=15,
+        trainer={"max_epochs": 40},
+    )

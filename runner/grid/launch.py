@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Sequence
 
 from hydra._internal.callbacks import Callbacks  # no public way to start a launcher; hence hydra-core<1.4
@@ -45,7 +46,8 @@ def launch(plan: Plan, cfg: DictConfig) -> dict[str, str]:
 
     for job in plan.to_run:
         (job.folder / ERROR).unlink(missing_ok=True)
-    with watching(plan.to_run):
+    with watching(plan.to_run), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown, which is harmless
         run(plan.to_run)
     return {f"{job.settings.label} ({job.folder})": _cause(job) for job in unfinished(plan.to_run)}
 

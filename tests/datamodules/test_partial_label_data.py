@@ -5,7 +5,7 @@ from scipy import io, sparse
 
 from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule, GeneratedSetsDataModule
-from candor.datamodules.partial_labels.matrices import read_benchmark
+from candor.datamodules.partial_labels.matrices import read_matrices
 from candor.datamodules.partial_labels.rows import CandidateRows, checked_data
 from candor.datamodules.partial_labels.scaling import Scaling
 from candor.errors import CandorError
@@ -39,7 +39,7 @@ def save_v73(path, variables):
 def test_every_matlab_layout_gives_the_same_arrays(tmp_path, save, store, turn):
     variables = {"data": FEATURES, "target": store(turn(TRUTH)), "partial_target": store(turn(CANDIDATES))}
     save(tmp_path / "set.mat", variables)
-    data = read_benchmark(tmp_path / "set.mat")
+    data = read_matrices(tmp_path / "set.mat")
     np.testing.assert_array_equal(data.rows.features, FEATURES)
     np.testing.assert_array_equal(data.rows.candidates, CANDIDATES)
     np.testing.assert_array_equal(data.labels, LABELS)
@@ -87,7 +87,7 @@ def test_a_truncated_file_is_named(tmp_path):
     io.savemat(path := tmp_path / "cut.mat", {"data": FEATURES, "partial_target": CANDIDATES})
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(CandorError, match=r"cut\.mat cannot be read"):
-        read_benchmark(path)
+        read_matrices(path)
 
 
 def test_an_empty_set_is_refused_dropped_or_unlabelled():

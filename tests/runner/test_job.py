@@ -19,7 +19,7 @@ EDUQ = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=10"]
 
 @pytest.mark.parametrize("name", choices("dataset"))
 def test_every_data_set_composes_with_a_method_of_its_task(name):
-    chosen = settings(f"dataset={name}")
+    chosen = settings(f"dataset={name}", *([f"dataset.path={name}.csv"] if name in ("table", "edges") else []))
     assert chosen.dataset["name"] == name
     assert task_of(chosen).fits >= 1
 
@@ -36,6 +36,7 @@ def test_a_cross_validation_records_every_fold(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "curves.json",
         "predictions.npz",
+        "report.html",
         "result.json",
     ]
 

@@ -1,0 +1,138 @@
+"""Reads pairs of node ids from a table, with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from candor.datamodules.links.graph import Graph
+from candor.datamodules.sheets.cells import Cells, Row, is_comment
+from candor.datamodules.sheets.sheet import column_key
+from candor.errors import CandorError, listed, names, suggest
+
+_ENDS = (
+    re.compile(r"(source|from|src|start|head|citing)( ?(node)? ?n?(id|name)?)|u|(node|id|vertex) ?[1a]"),
+    re.compile(r"(target|to|dst|dest|destination|end|tail|cited)( ?(node)? ?n?(id|name)?)|v|(node|id|vertex) ?[2b]"),
+)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EdgeList:
+    sources: list[str]
+    targets: list[str]
+    lines: list[int]
+    remarks: list[str]
+
+
+def read_edge_list(
+    cells: Cells,
+    *,
+    source: str | None = None,
+    target: str | None = None,
+    header: bool | None = None,
+    nodes: Collection[str] = (),
+) -> EdgeList:
+    """The ends are the columns named, or those with the usual names, or the first two. `nodes` are known ids."""
+    rows = _without_comments(cells)
+    path, remarks = cells.path, cells.remarks
+    if skipped := len(cells.rows) - len(rows):
+        remarks.append(f"Skipped {skipped:,} comment lines of {path.name}.")
+    # A title is no edge: it has another width than the rows below, and its words are no nodes.
+    width = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0] if rows else 0
+    seen = {cell for row in rows[10:] for cell in row.cells[:2]} | set(nodes)
+    titles = 0
+    for row in rows[: min(10, len(rows) - 1)]:
+        fits = len(row.cells) == width and sum(map(bool, row.cells)) > 1
+        if fits or _named_ends(row.cells, source, target) or (len(row.cells) > 1 and seen.issuperset(row.cells[:2])):
+            break
+        titles += 1
+    if titles:
+        remarks.append(f"Skipped {listed([row.line for row in rows[:titles]], 'line')} of {path.name} as a title.")
+    if not (rows := rows[titles:]) or width < 2:
+        raise CandorError(f"{path} should have two node ids on each line. If it does, set dataset.separator.")
+
+    first = rows[0].cells
+    ends = _named_ends(first, source, target) if header is not False else None
+    if ends is None and (source or target):
+        raise CandorError(
+            f"{path} lacks the column {source} or {target}. Set both dataset.source and dataset.target. "
+            f"{suggest('', first)}"
+        )
+    if header is None:
+        header = ends is not None or _is_header(rows, nodes, cells)
+    # pandas writes its row numbers first, under no name.
+    u, v = ends or ((1, 2) if header and width > 2 and column_key(first[0]) in ("", "id", "index") else (0, 1))
+    if header:
+        rows = [row for row in rows[1:] if row.cells != first]
+        remarks.append(f"Read the pairs from the columns {first[u]} and {first[v]} of {path.name}.")
+    if broken := [row.line for row in rows if len(row.cells) <= max(u, v) or not (row.cells[u] and row.cells[v])]:
+        raise CandorError(f"{path} lacks a node id in {listed(broken, 'line')}. Complete or remove it.")
+    _check_widths(rows, len(first) if header else min(len(row.cells) for row in rows), cells)
+    columns = range(max((len(row.cells) for row in rows), default=0))
+    if extra := [n for n in columns if n not in (u, v) and any(row.cells[n] for row in rows if n < len(row.cells))]:
+        unused = [first[n] if header and n < len(first) and first[n] else f"column {n + 1}" for n in extra]
+        remarks.append(f"Set aside weights and other columns: {names(unused)}.")
+    sources, targets = ([row.cells[end] for row in rows] for end in (u, v))
+    return EdgeList(sources=sources, targets=targets, lines=[row.line for row in rows], remarks=remarks)
+
+
+def read_pairs(cells: Cells, graph: Graph) -> np.ndarray:
+    """A file of pairs of the graph's ids, as node numbers (m, 2)."""
+    edges = read_edge_list(cells, nodes=graph.numbers)
+    for line, *ends in zip(edges.lines, edges.sources, edges.targets, strict=True):
+        for name in ends:
+            if name not in graph.numbers and name.removeprefix("'") not in graph.numbers:
+                raise CandorError(
+                    f"Line {line} of {cells.path} names the node {name!r}, which the graph lacks. Correct or remove it."
+                )
+    columns = [
+        [graph.numbers[n if n in graph.numbers else n[1:]] for n in end] for end in (edges.sources, edges.targets)
+    ]
+    return np.array(columns, dtype=np.int64).T.copy()
+
+
+def _without_comments(cells: Cells) -> list[Row]:
+    """An id such as #tag is no comment, in a full row of a file with commas or the like."""
+
+    def is_edge(row: Row) -> bool:
+        delimited = cells.separator not in (" ", "\t") and sum(map(bool, row.cells)) > 1
+        return delimited and re.fullmatch(r"[#%]\w\S*", row.cells[0]) is not None
+
+    return [row for row in cells.rows if not is_comment(row) or is_edge(row)]
+
+
+def _named_ends(cells: list[str], source: str | None, target: str | None) -> tuple[int, int] | None:
+    keys = [column_key(cell.lstrip("#")) for cell in cells]
+    found = [
+        next((n for n, key in enumerate(keys) if (key == column_key(name) if name else usual.fullmatch(key))), None)
+        for name, usual in zip((source, target), _ENDS, strict=True)
+    ]
+    return None if found[0] is None or found[1] is None else (found[0], found[1])
+
+
+def _is_header(rows: list[Row], nodes: Collection[str], cells: Cells) -> bool:
+    first, rest = rows[0].cells, rows[1:]
+    if any(cell in nodes for cell in first[:2]) or any(cell in first[:2] for row in rest for cell in row.cells[:2]):
+        return False
+    for number, cell in enumerate(first):
+        if rest and all(_NUMBER.fullmatch(row.cells[number]) for row in rest[:1000] if number < len(row.cells)):
+            return not _NUMBER.fullmatch(cell)
+    if nodes:
+        return len(rest) > 0
+    raise CandorError(
+        f"Line {rows[0].line} of {cells.path} ({names(first)}) could be a header or an edge. "
+        "Set dataset.header=true or dataset.header=false."
+    )
+
+
+def _check_widths(rows: list[Row], width: int, cells: Cells) -> None:
+    """Further cells may be a weight or a comment. Words there mean that an id was split."""
+    optional = re.compile(rf"({_NUMBER.pattern})?|[#{{].*")
+    if split := [row.line for row in rows if len(row.cells) > width and not optional.fullmatch(row.cells[width])]:
+        raise CandorError(
+            f"{cells.path} has more cells than usual in {listed(split, 'line')}. Put quotes around ids that hold "
+            "the separator, or set dataset.separator."
+        )

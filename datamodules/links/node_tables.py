@@ -1,0 +1,64 @@
+"""Joins a table of node features to a graph by id."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from candor.datamodules.sheets.cells import Cells, is_comment
+from candor.datamodules.sheets.sheet import Sheet
+from candor.errors import CandorError, names
+
+
+def read_node_table(cells: Cells, ids: Collection[str], id_column: str | None) -> tuple[Sheet, str]:
+    """The table and its id column: the one named, or the first that holds the most of the graph's ids."""
+    first = next((row for row in cells.rows if not is_comment(row)), cells.rows[0])
+    if id_column is None and first.cells[0] in ids:  # no header
+        header = ["id", *(f"column {number + 2}" for number in range(len(first.cells) - 1))]
+        sheet = Sheet.under(header, cells.rows[cells.rows.index(first) :], cells, list(cells.remarks))
+    else:
+        sheet = Sheet.of(cells, expected=[id_column or "id"])
+    if id_column is None:
+        matches = {name: len(set(column).intersection(ids)) for name, column in sheet.columns.items()}
+        named = sheet.find("id", "node", "node_id", "name")
+        id_column = named if named and matches[named] >= len(ids) / 2 else max(matches, key=matches.__getitem__)
+    id_column = sheet.require(id_column, "named in dataset.node_id")
+    listed = Counter(sheet.columns[id_column])
+    if twice := [name or "(empty)" for name, count in listed.items() if count > 1 or not name]:
+        raise CandorError(
+            f"Column {id_column} of {sheet.path} should name each node once, unlike {names(twice)}. "
+            "Correct it, or set dataset.node_id."
+        )
+    absent = [name for name in ids if name not in listed]
+    if len(absent) > len(ids) / 2:
+        raise CandorError(
+            f"Column {id_column} of {sheet.path} lacks most of the graph's nodes ({names(absent)}). "
+            "Set dataset.node_id."
+        )
+    sheet.remarks.append(f"Joined {sheet.path.name} by its column {id_column}.")
+    if absent:
+        sheet.remarks.append(f"Not in {sheet.path.name}, so their features count as missing: {names(absent)}.")
+    return sheet, id_column
+
+
+def in_node_order(sheet: Sheet, id_column: str, ids: list[str]) -> Sheet:
+    """One row for each node, empty where the table has none, and without the id."""
+    place = {name: row for row, name in enumerate(sheet.columns[id_column])}
+    rows = [place.get(name, -1) for name in ids]
+    columns = {name: [*cells, ""] for name, cells in sheet.columns.items() if name != id_column}
+    lines = [*sheet.lines, 0]
+    return replace(
+        sheet,
+        columns={name: [cells[row] for row in rows] for name, cells in columns.items()},
+        lines=[lines[row] for row in rows],
+    )
+
+
+def comparable(features: np.ndarray) -> np.ndarray:
+    """Standardise measurements, so that a year does not drown the rest. Counts and indicators stay sparse."""
+    measured = ((features != 0).mean(axis=0) > 0.5) & ~np.isin(features, (0, 1)).all(axis=0) | (features < 0).any(
+        axis=0
+    )
+    spread = features.std(axis=0)
+    return np.where(measured, (features - features.mean(axis=0)) / np.where(spread > 0, spread, 1), features)

@@ -1,0 +1,146 @@
+"""Turns columns of text into a feature matrix, the same way at training and at prediction."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from candor.datamodules.sheets.numbers import Decimal, is_missing, parse_numbers
+from candor.datamodules.sheets.sheet import Sheet
+from candor.errors import CandorError, listed, names
+
+MOST_VALUES = 200_000_000  # rows × features
+_MOST_LEVELS = 100
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumericColumn:
+    name: str
+    fill: float  # for a missing value: the median
+    marks_missing: bool  # with a second feature
+
+
+@dataclass(frozen=True, kw_only=True)
+class CategoricalColumn:
+    name: str
+    levels: list[str]  # one feature each; any other value is all zeros
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureEncoding:
+    columns: list[NumericColumn | CategoricalColumn]
+
+    @classmethod
+    def fit(
+        cls, sheet: Sheet, columns: Sequence[str], *, categorical: Collection[str] = (), decimal: Decimal | None = None
+    ) -> Self:
+        """Tell numbers from categories, and add to the sheet's remarks what was used and what was not."""
+        numbers = _numbers(sheet, [name for name in columns if name not in categorical], decimal)
+        used: list[NumericColumn | CategoricalColumn] = []
+        left_out: dict[str, list[str]] = {}
+        for name in columns:
+            column = _column(name, sheet.columns[name], numbers.get(name), forced=name in categorical)
+            if isinstance(column, str):
+                left_out.setdefault(column, []).append(name)
+            else:
+                used.append(column)
+        kinds = {
+            "Numeric features": [c.name for c in used if isinstance(c, NumericColumn)],
+            "Gaps filled with the median, and marked": [c.name for c in used if getattr(c, "marks_missing", False)],
+            "Categorical features": [c.name for c in used if isinstance(c, CategoricalColumn)],
+            **{f"Left out, as {reason}": same for reason, same in left_out.items()},
+        }
+        sheet.remarks.extend(f"{kind}: {names(same)}." for kind, same in kinds.items() if same)
+        return cls(columns=used)
+
+    def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
+        """(n, d). Columns are matched by name."""
+        spelling = sheet.spellings([column.name for column in self.columns], "which the model needs")
+        width = sum(len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
+        check_size(len(sheet), width, source=str(sheet.path))
+        numeric = [spelling[column.name] for column in self.columns if isinstance(column, NumericColumn)]
+        numbers = _numbers(sheet, numeric, decimal, must=True)
+        parts = [np.empty((len(sheet), 0))]
+        for column in self.columns:
+            if isinstance(column, CategoricalColumn):
+                number = {level: index for index, level in enumerate(column.levels)}
+                levels = np.array([number.get(cell.casefold(), -1) for cell in sheet.columns[spelling[column.name]]])
+                parts.append(levels[:, None] == np.arange(len(number)))
+            else:
+                values = numbers[spelling[column.name]]
+                parts += [np.nan_to_num(values, nan=column.fill), np.isnan(values)][: 1 + column.marks_missing]
+        return np.column_stack(parts).astype(np.float32)
+
+
+def check_size(rows: int, features: int, *, source: str) -> None:
+    if rows * features > MOST_VALUES:
+        raise CandorError(
+            f"{source} has {rows:,} rows of {features:,} features, over the limit of {MOST_VALUES:,} values. "
+            "Use fewer rows, or leave columns out with dataset.ignore."
+        )
+
+
+def _column(
+    name: str, cells: Sequence[str], values: np.ndarray | None, *, forced: bool
+) -> NumericColumn | CategoricalColumn | str:
+    """The column's encoding, or the reason to leave it out."""
+    if name.startswith("Unnamed: "):
+        return "they have no name"
+    counts = (
+        Counter(cell.casefold() for cell in cells) if values is None else Counter(np.nan_to_num(values, nan=np.inf))
+    )
+    if len(counts) < 2:
+        return "they are empty or constant"
+    if values is not None:
+        return NumericColumn(name=name, fill=float(np.nanmedian(values)), marks_missing=bool(np.isnan(values).any()))
+    if not forced and len(counts) > max(10, len(cells) / 2):
+        return "their text hardly repeats (dataset.categorical keeps them)"
+    common = sorted(counts, key=lambda level: (-counts[level], level))[:_MOST_LEVELS]
+    return CategoricalColumn(name=name, levels=sorted(common))
+
+
+def _numbers(
+    sheet: Sheet, columns: Sequence[str], decimal: Decimal | None, *, must: bool = False
+) -> dict[str, np.ndarray]:
+    """The values of those columns that hold numbers. With `must`, all have to."""
+    readings: dict[str, dict[Decimal, np.ndarray]] = {}
+    for name in columns:
+        cells = sheet.columns[name]
+        text = "".join(cells)
+        conventions: list[Decimal] = [decimal] if decimal else ["point", "comma"] if "," in text else ["point"]
+        tried = {convention: parse_numbers(cells, convention) for convention in conventions}
+        unreadable = {convention: np.abs(values) > _LARGEST for convention, values in tried.items()}
+        readings[name] = {convention: tried[convention] for convention in tried if not unreadable[convention].any()}
+        wrong = np.flatnonzero(min(unreadable.values(), key=np.sum))
+        if len(wrong) and (must or len(wrong) <= sum(not is_missing(cell) for cell in cells) / 2):
+            raise CandorError(
+                f"Column {name} of {sheet.path} holds numbers, but not so "
+                f"{listed([sheet.lines[i] for i in wrong], 'line')} "
+                f"({cells[wrong[0]]!r}). Correct or empty those cells, name the column in dataset.categorical or "
+                "dataset.ignore, or set dataset.decimal to point or comma."
+            )
+    # A column such as 1,234 reads both ways, and 1.234 too among decimal commas. The clear columns decide.
+    shown = {
+        next(iter(ways))
+        for name, ways in readings.items()
+        if len(ways) == 1 and ("comma" in ways or np.isinf(parse_numbers(sheet.columns[name][:200], "comma")).any())
+    }
+    shown = shown or (
+        {"comma"} if sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()) else set()
+    )
+    numbers = {}
+    for name, ways in readings.items():
+        if len(ways) == 2 and len(shown) != 1:
+            cell = next(cell for cell in sheet.columns[name] if "," in cell)
+            raise CandorError(
+                f"In column {name} of {sheet.path}, the comma in {cell!r} may mark decimals or thousands. "
+                "Set dataset.decimal=comma or dataset.decimal=point."
+            )
+        if ways:
+            numbers[name] = (
+                parse_numbers(sheet.columns[name], "comma") if shown == {"comma"} else next(iter(ways.values()))
+            )
+    return numbers

@@ -1,0 +1,44 @@
+"""Numbers as people write them, with a decimal point or a decimal comma."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+Decimal = Literal["point", "comma"]
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
+_SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
+_FORMS = {
+    decimal: re.compile(
+        rf"[+-]?(([1-9]\d{{0,2}}([{groups} \u00a0\u202f'’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+    )
+    for decimal, mark, groups in (("point", ".", ","), ("comma", ",", "."))
+}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in MISSING
+
+
+def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
+    """NaN where a cell is missing, and infinity where it is not a finite number in this convention."""
+    if decimal == "point":
+        try:
+            if "_" not in "".join(cells):  # Python would read 1_000
+                return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+        except ValueError:
+            pass
+    values = {cell: _parse(cell, decimal) for cell in set(cells)}
+    return np.array([values[cell] for cell in cells], dtype=np.float64)
+
+
+def _parse(cell: str, decimal: Decimal) -> float:
+    if is_missing(cell):
+        return np.nan
+    text = re.sub(r"^\((.*)\)$", r"-\1", cell).translate(_SIGNS).strip()  # accountants' brackets are a minus
+    if not _FORMS[decimal].fullmatch(text):
+        return np.inf
+    mark = "." if decimal == "point" else ","
+    return float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", ".")) / (100 if "%" in cell else 1)

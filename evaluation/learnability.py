@@ -1,0 +1,19 @@
+"""What candidate sets (n, K) alone say about whether their classes can be learned."""
+
+import numpy as np
+
+
+def never_alone(candidates: np.ndarray) -> np.ndarray:
+    """The classes that occur, but never as a row's only candidate."""
+    return np.flatnonzero(candidates.any(axis=0) & ~candidates[candidates.sum(axis=1) == 1].any(axis=0))
+
+
+def shadows(candidates: np.ndarray) -> dict[int, list[int]]:
+    """For each shadowed class, the others that are in every set that holds it.
+
+    No row can show that a shadowed class is true, so a model gives its rows to the other class, and confidently.
+    """
+    sets = candidates[~candidates.all(axis=1)].astype(np.float32)  # a full set says nothing
+    together = sets.T @ sets
+    always = (together == together.diagonal()[:, None]) & (together > 0) & ~np.eye(len(together), dtype=bool)
+    return {int(number): np.flatnonzero(always[number]).tolist() for number in np.flatnonzero(always.any(axis=1))}

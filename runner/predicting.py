@@ -1,0 +1,47 @@
+"""The work of `predict.py`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from candor import storage
+from candor.datamodules.sheets.numbers import Decimal
+from candor.errors import CandorError
+from candor.files import refuse_overwriting, write_text
+from candor.options import Name, check_options
+from candor.reporting.table import columns_csv
+from candor.reporting.terminal import out
+
+
+def predict_command(cfg: DictConfig) -> None:
+    options: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+    try:
+        predict_file(**check_options(predict_file, options, prefix=""))
+    except CandorError as error:  # the readers name their options as train.py has them
+        raise CandorError(re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", str(error))) from error
+
+
+def predict_file(
+    *,
+    model: Path,
+    input: Path,
+    output: Path,
+    trust: list[str],
+    separator: str | None,
+    decimal: Decimal | None,
+    encoding: str | None,
+    sheet: Name | None,
+) -> None:
+    model, input, output = (path.expanduser() for path in (model, input, output))
+    folder = model / "model" if (model / "model").is_dir() else model
+    if not (folder / "model.json").exists():
+        raise CandorError(
+            f"{model} holds no saved model. Name a run's folder; a benchmark saves one with save_model=true."
+        )
+    refuse_overwriting([output], [input, *folder.iterdir()], remedy="Choose another output.")
+    loaded = storage.load(folder, trust=trust)
+    columns = loaded.predict_file(input, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet)
+    write_text(output, columns_csv(columns))
+    out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

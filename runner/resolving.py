@@ -1,0 +1,105 @@
+"""The end of a job on a user's table: resolved labels, how far to trust them, and a sample to check."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from candor.datamodules.partial_labels.rows import UNKNOWN, PartialLabelData
+from candor.errors import names
+from candor.evaluation import resolution
+from candor.evaluation.learnability import never_alone, shadows
+from candor.evaluation.reliability import ece
+from candor.models.labels import label_columns
+from candor.reporting.table import Caution, columns_csv
+from candor.runner.task import Outcome
+
+_SAMPLE = 100
+
+
+def diagnosis(data: PartialLabelData) -> list[str]:
+    """Can these classes be learned from these sets?"""
+    candidates, classes = data.rows.candidates, np.array(data.classes)
+    sizes = candidates.sum(axis=1)
+    lines = [
+        f"Candidate sets hold {sizes.min()} to {sizes.max()} classes, {sizes.mean():.1f} on average; "
+        f"{np.mean(sizes == 1):.0%} hold just one."
+    ]
+    if len(rare := never_alone(candidates)):
+        lines.append(f"Never seen alone, and so harder to learn: {names(classes[rare].tolist())}.")
+    if hidden := shadows(candidates):
+        pairs = [
+            f"{classes[number]} (always with {names(classes[others].tolist(), most=3)})"
+            for number, others in hidden.items()
+        ]
+        lines.append(
+            Caution(
+                f"These classes never appear without another, so they cannot be told from it: {names(pairs)}. The "
+                f"{_shadowed(candidates).sum():,} rows that have one as a candidate are marked; "
+                "do not trust their probabilities."
+            )
+        )
+    else:
+        lines.append("Each class appears somewhere without each other one, so all can be told apart in principle.")
+    return lines
+
+
+def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
+    """Add to a finished cross-validation. Each row is judged by the fit that did not see it."""
+    candidates, labels = data.rows.candidates, data.labels
+    rows = outcome.predictions["row"]
+    probabilities = outcome.predictions["probability"][np.argsort(rows)]
+    temperature = resolution.set_temperature(probabilities, candidates)
+    doubt = resolution.suspicion(probabilities, candidates, temperature)
+    calibrated = len(resolution.calibrating_rows(candidates, labels)) >= resolution.FEWEST_TO_CALIBRATE
+    if calibrated:
+        within, temperature = resolution.calibrate(probabilities, candidates, labels)
+    else:
+        temperature = max(temperature, 1.0)  # they run high as it is
+        within = resolution.within_sets(probabilities, candidates, temperature)
+
+    columns = label_columns(within, candidates, data.classes)
+    columns |= {"shadowed": _shadowed(candidates), "suspect": doubt > 0.5, "suspicion": np.minimum(doubt, 0.9999)}
+    outcome.files["resolved.csv"] = columns_csv(
+        {"id": data.ids, **{name: _in_input_order(data, c) for name, c in columns.items()}}
+    )
+    outcome.findings |= {"calibrated": calibrated, "temperature": temperature, **_accuracy(within, labels)}
+    if not calibrated:
+        sample = np.sort(np.random.default_rng(seed).permutation(len(labels))[:_SAMPLE])
+        # Without our answers, which would sway whoever checks.
+        form = {
+            "id": [data.ids[data.kept[row]] for row in sample],
+            "candidates": [columns["candidates"][row] for row in sample],
+        }
+        outcome.files["to_check.csv"] = columns_csv(form | {"label": [""] * len(sample)})
+    outcome.predictions["resolved_probability"] = within[rows]
+    if outcome.model is not None:
+        outcome.model = replace(outcome.model, temperature=temperature)
+        outcome.predictions["saved_model_probability"] = outcome.model.predict_proba(data.rows.features, candidates)[
+            rows
+        ]
+
+
+def _shadowed(candidates: np.ndarray) -> np.ndarray:
+    return np.logical_and(candidates[:, list(shadows(candidates))].any(axis=1), ~candidates.all(axis=1))
+
+
+def _in_input_order(data: PartialLabelData, column: Any) -> np.ndarray:
+    """Dropped rows keep their place, empty."""
+    full = np.full(len(data.ids), None, dtype=object)
+    full[data.kept] = column
+    return full
+
+
+def _accuracy(within: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    if not (known := labels != UNKNOWN).any():
+        return {}
+    right = within[known].argmax(axis=1) == labels[known]
+    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
+    return {
+        "labelled": len(right),
+        "resolved_accuracy": float(right.mean()),
+        "resolved_accuracy_interval": [float(interval.low), float(interval.high)],
+        "resolved_ece": ece(within[known].max(axis=1), right),
+    }

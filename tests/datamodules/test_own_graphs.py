@@ -1,0 +1,136 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import io
+
+from candor.datamodules.links.edges import EdgesDataModule
+from candor.errors import CandorError
+from support import cycle, pair_set
+
+NAMES = ["007", "NA", "Zoë", *(f"n{number}" for number in range(18))]
+RING = [(NAMES[u], NAMES[v]) for u, v in cycle(21)]
+
+
+def lines(pairs=RING, separator=",", extra=""):
+    return "".join(f"{u}{separator}{v}{extra}\n" for u, v in pairs)
+
+
+def module(folder, content, name="edges.txt", **options):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return EdgesDataModule(path=folder / name, **options)
+
+
+def named(graph):
+    return pair_set(graph.ids[graph.edges])
+
+
+@given(
+    pairs=st.permutations(RING),
+    separator=st.sampled_from([",", ";", "\t", " ", "   ", ", ", "|"]),
+    above=st.sampled_from(["", "# made by hand, 2026\n", "% 21 21\n\n", "A ring of twenty-one nodes\n"]),
+    header=st.sampled_from([[], [("Source", "TARGET")], [("from", "to")]]),
+    weighted=st.booleans(),
+    encoding=st.sampled_from(["utf-8-sig", "utf-16", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_way_of_saving_gives_the_same_graph(
+    tmp_path_factory, pairs, separator, above, header, weighted, encoding, line_end
+):
+    body = lines(header, separator, f"{separator}weight" * weighted) + lines(
+        pairs, separator, f"{separator}0.5" * weighted
+    )
+    graph = module(tmp_path_factory.mktemp("graph"), (above + body).replace("\n", line_end).encode(encoding)).graph
+    assert named(graph) == pair_set(RING)
+    assert graph.node_ids == ["007", *sorted(NAMES[1:])]
+
+
+def test_what_is_set_aside_is_counted(tmp_path):
+    read = module(tmp_path, lines([*RING, *RING[:3], RING[5][::-1], RING[6][::-1], ("NA", "NA")], extra=",2"))
+    assert len(read.graph.edges) == 21
+    expected = [
+        "Dropped 1 self-loops.",
+        "Merged 3 duplicate edges.",
+        "Merged 2 edges that were listed in both directions.",
+    ]
+    assert set(expected) < set(read.remarks)
+    assert "Set aside weights and other columns: column 3." in read.remarks
+
+
+def test_columns_are_found_by_name_and_networkx_data_is_set_aside(tmp_path):
+    rows = "".join(f"{n},{v},{u}\n" for n, (u, v) in enumerate(RING))
+    assert named(module(tmp_path, "year,b,a\n" + rows, source="A", target="B").graph) == pair_set(RING)
+    assert named(module(tmp_path, lines(separator=" ", extra=" {'w': 1, 'k': 2}")).graph) == pair_set(RING)
+
+
+def test_features_are_joined_by_id_and_isolated_nodes_are_kept(tmp_path):
+    pairs = [(3, 4), (7, 3), (9, 12), *((n, n + 1) for n in range(100, 120))]
+    ids = [50, 12, 9, 7, 4, 3, *range(100, 121)]
+    (tmp_path / "nodes.csv").write_text("kind,Node\n" + "".join(f"{'ab'[n in (12, 50)]},{n}\n" for n in ids))
+    graph = module(tmp_path, lines(pairs), nodes=tmp_path / "nodes.csv").graph
+    assert sorted(graph.ids[graph.features.toarray()[:, 1] == 1]) == ["12", "50"]
+    assert graph.degrees[graph.numbers["50"]] == 0
+    assert named(graph) == pair_set(np.array(pairs).astype(str))
+
+
+def test_a_bipartite_graph_is_recognised_in_any_direction_but_a_tree_is_not(tmp_path):
+    pairs = [(f"u{n}", f"i{(n + step) % 10}") for n in range(10) for step in range(3)]
+    for listing in (pairs, [pair[:: (-1) ** n] for n, pair in enumerate(pairs)]):
+        read = module(tmp_path, lines(listing))
+        assert len({(name[0], side) for name, side in zip(read.graph.ids, read.graph.sides, strict=True)}) == 2
+        assert all(u[0] != v[0] for u, v in read.graph.ids[read.split.test.negatives])
+    assert module(tmp_path, lines((n, n // 2) for n in range(1, 30))).graph.sides is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("author,paper\n" + lines(), "could be a header or an edge.*dataset.header"),
+        (lines() + "n1,\n", "lacks a node id in line 22"),
+        (lines(separator=" ") + "New York n1\n", "more cells than usual in line 22"),
+        (lines(RING[:5]), "5 distinct edges, too few"),
+        ("a\nb\nc\n", "two node ids"),
+    ],
+)
+def test_what_cannot_be_read_for_sure_is_refused(tmp_path, content, message):
+    with pytest.raises(CandorError, match=message):
+        module(tmp_path, content).load()
+
+
+def test_an_absurd_matrix_is_refused_from_its_header(tmp_path):
+    with pytest.raises(CandorError, match="the limits are"):
+        module(
+            tmp_path, "%%MatrixMarket matrix coordinate pattern general\n9000000000 9000000000 1\n1 2\n", "g.mtx"
+        ).load()
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "size"),
+    [
+        ("as20graph.txt", nx.read_edgelist, (6474, 12572)),
+        ("cora.cites", nx.read_edgelist, (2708, 5278)),
+        ("football.gml", nx.read_gml, (115, 613)),
+        ("quakers-network.graphml", nx.read_graphml, None),
+        ("quaker-edges.csv", lambda p: nx.parse_edgelist(p.read_text().splitlines()[1:], delimiter=","), None),
+        ("netscience.mtx", lambda p: nx.relabel_nodes(nx.Graph(io.mmread(p)), lambda n: str(n + 1)), (1589, 2742)),
+    ],
+)
+def test_graphs_as_people_bring_them_agree_with_networkx(user_files, name, reference, size):
+    graph, expected = EdgesDataModule(path=user_files / "graphs" / name).graph, reference(user_files / "graphs" / name)
+    assert set(graph.ids) == set(expected)
+    assert named(graph) == {frozenset(edge) for edge in expected.edges() if edge[0] != edge[1]}
+    assert size in (None, (graph.num_nodes, len(graph.edges)))
+
+
+def test_a_real_node_table(user_files):
+    read = EdgesDataModule(
+        path=user_files / "graphs/quaker-edges.csv", nodes=user_files / "graphs/quaker-nodes.csv", ignore=["other_id"]
+    )
+    assert read.graph.features.shape[0] == read.graph.num_nodes
+    assert {"Numeric features: birthdate, deathdate.", "Joined quaker-nodes.csv by its column Id."} < set(read.remarks)
+
+
+def test_a_matlab_adjacency_matrix(data_dir):
+    graph = EdgesDataModule(path=data_dir / "graphs/USAir.mat").graph
+    assert (graph.adjacency != io.loadmat(data_dir / "graphs/USAir.mat")["net"]).nnz == 0

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from candor.datamodules.partial_labels.candidate_sets import Flip
+from candor.evaluation import resolution
+from candor.evaluation.learnability import never_alone, shadows
+
+rng = np.random.default_rng(0)
+LOGITS = rng.normal(0, 1.5, (4000, 5))
+LABELS = (LOGITS + rng.gumbel(size=LOGITS.shape)).argmax(axis=1)  # drawn from softmax(LOGITS)
+SETS = Flip(q=0.3)(LABELS, classes=5, seed=0)
+OVERCONFIDENT = softmax(3 * LOGITS, axis=1)
+
+
+def test_shadowing_is_one_sided():
+    sets = np.array([[1, 1, 0, 0], [0, 1, 0, 0], [0, 1, 1, 0], [0, 0, 1, 0], [1, 1, 1, 1]], bool)
+    assert shadows(sets) == {0: [1]}
+    assert never_alone(sets).tolist() == [0, 3]
+
+
+def test_suspicion_on_a_worked_example():
+    probabilities = np.array([[0.005, 0.005, 0.99], [0.2, 0.3, 0.5]])
+    doubt = resolution.suspicion(probabilities, np.array([[1, 1, 0], [1, 1, 1]], bool), 1)
+    assert doubt == pytest.approx([0.0495 / (0.0495 + 0.00475), 0])
+
+
+def test_both_temperatures_recover_a_known_overconfidence():
+    assert resolution.calibrate(OVERCONFIDENT, SETS, LABELS)[1] == pytest.approx(3, rel=0.1)
+    assert resolution.set_temperature(OVERCONFIDENT, SETS) == pytest.approx(3, rel=0.25)
+
+
+def test_no_row_grades_itself():
+    labels = np.where(np.arange(4000) < 100, LABELS, -1)
+    row = resolution.calibrating_rows(SETS, labels)[0]
+    other = labels.copy()
+    other[row] = next(k for k in np.flatnonzero(SETS[row]) if k != labels[row])
+    before, after = (resolution.calibrate(OVERCONFIDENT, SETS, given)[0] for given in (labels, other))
+    np.testing.assert_array_equal(before[row], after[row])
+    assert (before != after).any()
