@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from candor.evaluation.partial_labels import cc_risk
+
 FEWEST_TO_CALIBRATE = 20
 _PRIOR_WRONG_SET = 0.05
 _FOLDS = 10
@@ -20,15 +22,17 @@ def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: fl
 
     A low p(S) alone flags far too many rows, since any one set is unlikely to be wrong to begin with.
     """
-    right, wrong = _set_likelihoods(probabilities, candidates, temperature)
+    p, size = softmax(_logs(probabilities) / temperature, axis=1), candidates.sum(axis=1)
+    right = (1 - _PRIOR_WRONG_SET) * (p * candidates).sum(axis=1) / size
+    wrong = _PRIOR_WRONG_SET * (p * ~candidates).sum(axis=1) / np.maximum(candidates.shape[1] - size, 1)
     return wrong / (right + wrong)
 
 
 def set_temperature(probabilities: np.ndarray, candidates: np.ndarray) -> float:
-    """The temperature that best explains held-out sets, a few of which may be wrong. It needs no true label."""
+    """The temperature that best explains the held-out sets. It needs no true label."""
     if candidates.all():
         return 1.0
-    return _best_temperature(lambda t: -np.log(np.add(*_set_likelihoods(probabilities, candidates, t))).mean())
+    return _best_temperature(lambda t: cc_risk(softmax(_logs(probabilities) / t, axis=1), candidates))
 
 
 def calibrating_rows(candidates: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -61,14 +65,6 @@ def calibrate(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndar
             probabilities[held_out], candidates[held_out], fit(np.setdiff1d(rows, held_out))
         )
     return calibrated, temperature
-
-
-def _set_likelihoods(
-    probabilities: np.ndarray, candidates: np.ndarray, temperature: float
-) -> tuple[np.ndarray, np.ndarray]:
-    p, size = softmax(_logs(probabilities) / temperature, axis=1), candidates.sum(axis=1)
-    right = (1 - _PRIOR_WRONG_SET) * (p * candidates).sum(axis=1) / size
-    return right, _PRIOR_WRONG_SET * (p * ~candidates).sum(axis=1) / np.maximum(candidates.shape[1] - size, 1)
 
 
 def _best_temperature(loss: Callable[[float], float]) -> float:

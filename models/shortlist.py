@@ -12,7 +12,7 @@ from candor.datamodules.links.splits import count_non_edges
 from candor.errors import CandorError
 from candor.evaluation.recall import HeldOutRanks, missing_links, missing_share
 from candor.evaluation.uncertainty import PairScores
-from candor.models.screening import screen
+from candor.models.screening import screen, screen_nearby
 from candor.options import Count, Natural, PositiveShare, checked
 
 _OTHER_SHARES = (0.02, 0.1, 0.3)
@@ -25,6 +25,7 @@ class ShortlistOptions:
     per_node: bool = False  # the best `size` of each node, rather than overall
     missing_share: PositiveShare = 0.1
     pool: Count = 100_000  # how many pairs pass the cheap screen and are scored in full
+    all_pairs_up_to: Natural = 30_000  # nodes; in a larger graph only nearby pairs are screened
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,7 @@ class Shortlist:
     pairs: np.ndarray  # (k, 2), best first
     scores: PairScores
     held_out: HeldOutRanks
+    all_pairs: bool  # or only nearby ones
     edges: int  # how many are known
     unlinked: int
     missing_share: float
@@ -64,6 +66,7 @@ class Shortlist:
         size = len(self.pairs)
         return {
             "size": size,
+            "all_pairs": self.all_pairs,
             "held_out": self.held_out.held_out,
             "recall": self.held_out.recall(size),
             "missing_share": self.missing_share,
@@ -98,6 +101,7 @@ def make_shortlist(
     barred = known if excluded is None else known.plus(excluded)
     if not count_non_edges(barred):
         raise CandorError("Every pair of nodes is already linked or excluded, so there is nothing to list.")
+    all_pairs = known.num_nodes <= options.all_pairs_up_to
     no_pairs = LabelledPairs(held_out[:0], held_out[:0])
     stack = model if isinstance(model, StackModel) else HeuristicStack().fit(seen, no_pairs, FitContext(seed=seed))
 
@@ -105,7 +109,9 @@ def make_shortlist(
         overall, per_node = (
             (options.pool, 5 * options.size) if options.per_node else (max(options.pool, 2 * options.size), 0)
         )
-        pairs = screen(stack, graph, barred=barred, overall=overall, per_node=per_node)
+        pairs = (screen if all_pairs else screen_nearby)(
+            stack, graph, barred=barred, overall=overall, per_node=per_node
+        )
         scores = model.predict(graph, pairs)
         order = np.lexsort((np.random.default_rng(seed).random(len(pairs)), -scores.logit))  # ties at random
         return pairs[order], scores.take(order)
@@ -121,6 +127,7 @@ def make_shortlist(
         pairs=pairs[chosen],
         scores=scores.take(chosen),
         held_out=_ranks(is_held_out[listed], len(held_out)),
+        all_pairs=all_pairs,
         edges=len(known.edges),
         unlinked=count_non_edges(barred),
         missing_share=options.missing_share,

@@ -56,7 +56,7 @@ def curves_chart(results: Sequence[Result]) -> Chart | None:
         epochs = min(map(len, runs))
         curve = np.mean([run[:epochs] for run in runs], axis=0)
         axes.plot(range(1, epochs + 1), curve, color=colour, linewidth=1.2, label=literal(result.method))
-        axes.set(xlabel="epoch", ylabel="training loss", yscale="log")
+        axes.set(xlabel="epoch", ylabel="training loss")
     add_legend(figure)
     caption = "Means over seeds and folds, up to the epoch that all of them reached. Different losses do not compare."
     return Chart(name=f"curves_{results[0].task}", title="Training curves", figure=figure, caption=caption)

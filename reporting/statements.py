@@ -81,6 +81,12 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
         lines.append(
             f"The probabilities assume that {share} are missing (shortlist.missing_share); the data allow {allowed}."
         )
+    if not summary["all_pairs"]:
+        lines.append(
+            "The graph is too large to look at all pairs (shortlist.all_pairs_up_to), so only nearby ones "
+            "without a hub "
+            "were considered. The figures above allow for that."
+        )
     if summary["held_out"] < _FEW_HELD_OUT:
         lines.append(
             Caution(

@@ -9,6 +9,7 @@ shortlist:
   per_node: false
   missing_share: ${dataset.test_share}  # on a benchmark, the test edges are what is missing
   pool: 100000
+  all_pairs_up_to: 30000
 
 dataset:
   seed: ${seed}

@@ -9,7 +9,7 @@ import numpy as np
 
 from candor.datamodules.links.graph import Graph
 from candor.datamodules.sheets.cells import Cells, Row, is_comment
-from candor.datamodules.sheets.sheet import column_key
+from candor.datamodules.sheets.sheet import matching_form
 from candor.errors import CandorError, listed, names, suggest
 
 _ENDS = (
@@ -64,7 +64,7 @@ def read_edge_list(
     if header is None:
         header = ends is not None or _is_header(rows, nodes, cells)
     # pandas writes its row numbers first, under no name.
-    u, v = ends or ((1, 2) if header and width > 2 and column_key(first[0]) in ("", "id", "index") else (0, 1))
+    u, v = ends or ((1, 2) if header and width > 2 and matching_form(first[0]) in ("", "id", "index") else (0, 1))
     if header:
         rows = [row for row in rows[1:] if row.cells != first]
         remarks.append(f"Read the pairs from the columns {first[u]} and {first[v]} of {path.name}.")
@@ -105,9 +105,9 @@ def _without_comments(cells: Cells) -> list[Row]:
 
 
 def _named_ends(cells: list[str], source: str | None, target: str | None) -> tuple[int, int] | None:
-    keys = [column_key(cell.lstrip("#")) for cell in cells]
+    keys = [matching_form(cell.lstrip("#")) for cell in cells]
     found = [
-        next((n for n, key in enumerate(keys) if (key == column_key(name) if name else usual.fullmatch(key))), None)
+        next((n for n, key in enumerate(keys) if (key == matching_form(name) if name else usual.fullmatch(key))), None)
         for name, usual in zip((source, target), _ENDS, strict=True)
     ]
     return None if found[0] is None or found[1] is None else (found[0], found[1])

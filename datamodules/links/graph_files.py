@@ -112,7 +112,7 @@ def read_matrix(path: Path, variable: str | None) -> Listing:
 def _matrix_market(path: Path) -> tuple[sparse.coo_array, bool]:
     from scipy.io import mminfo, mmread
 
-    content = (read_text(path).strip() + "\n").encode()
+    content = (read_text(path).replace("\u00a0", " ").strip() + "\n").encode()
     try:
         rows, columns, entries, *_, symmetry = mminfo(io.BytesIO(content))
         check_graph_size(path, max(rows, columns), entries)

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -81,6 +82,7 @@ def read_text(path: Path, encoding: str | None = None, remarks: list[str] | None
         raise CandorError(f"{path} is not a text file. Give it its format's usual ending, or save it as CSV.")
     if guess == "cp1252" and not encoding and remarks is not None:
         remarks.append(f"{path.name} is not UTF-8 and was read as Windows-1252; dataset.encoding changes that.")
+    text = unicodedata.normalize("NFC", text)  # an accent may be saved as one character or as two
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -170,4 +172,8 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list):
         return json.dumps(list(map(as_text, value)))
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    return (
+        str(int(value))
+        if isinstance(value, float) and value.is_integer()
+        else unicodedata.normalize("NFC", str(value)).strip()
+    )

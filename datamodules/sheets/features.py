@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from candor.datamodules.sheets.numbers import Decimal, is_missing, parse_numbers
-from candor.datamodules.sheets.sheet import Sheet
+from candor.datamodules.sheets.sheet import Sheet, matching_form
 from candor.errors import CandorError, listed, names
 
 MOST_VALUES = 200_000_000  # rows × features
@@ -67,7 +67,9 @@ class FeatureEncoding:
         for column in self.columns:
             if isinstance(column, CategoricalColumn):
                 number = {level: index for index, level in enumerate(column.levels)}
-                levels = np.array([number.get(cell.casefold(), -1) for cell in sheet.columns[spelling[column.name]]])
+                levels = np.array(
+                    [number.get(matching_form(cell), -1) for cell in sheet.columns[spelling[column.name]]]
+                )
                 parts.append(levels[:, None] == np.arange(len(number)))
             else:
                 values = numbers[spelling[column.name]]
@@ -90,7 +92,7 @@ def _column(
     if name.startswith("Unnamed: "):
         return "they have no name"
     counts = (
-        Counter(cell.casefold() for cell in cells) if values is None else Counter(np.nan_to_num(values, nan=np.inf))
+        Counter(matching_form(cell) for cell in cells) if values is None else Counter(np.nan_to_num(values, nan=np.inf))
     )
     if len(counts) < 2:
         return "they are empty or constant"

@@ -1,6 +1,7 @@
 """Numbers as people write them, with a decimal point or a decimal comma."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,9 +12,7 @@ Decimal = Literal["point", "comma"]
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
 _FORMS = {
-    decimal: re.compile(
-        rf"[+-]?(([1-9]\d{{0,2}}([{groups} \u00a0\u202f'’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
-    )
+    decimal: re.compile(rf"[+-]?(([1-9]\d{{0,2}}([{groups} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?")
     for decimal, mark, groups in (("point", ".", ","), ("comma", ",", "."))
 }
 
@@ -37,7 +36,9 @@ def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
 def _parse(cell: str, decimal: Decimal) -> float:
     if is_missing(cell):
         return np.nan
-    text = re.sub(r"^\((.*)\)$", r"-\1", cell).translate(_SIGNS).strip()  # accountants' brackets are a minus
+    text = (
+        re.sub(r"^\((.*)\)$", r"-\1", unicodedata.normalize("NFKC", cell)).translate(_SIGNS).strip()
+    )  # accountants' brackets are a minus
     if not _FORMS[decimal].fullmatch(text):
         return np.inf
     mark = "." if decimal == "point" else ","

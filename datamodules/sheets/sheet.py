@@ -14,9 +14,9 @@ from candor.errors import CandorError, listed, suggest
 _ROWS_TO_SEARCH = 100
 
 
-def column_key(name: str) -> str:
-    """Headers match whatever their case and spacing."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
+def matching_form(name: str) -> str:
+    """Headers and categories match whatever their case and spacing."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,11 +30,11 @@ class Sheet:
     @classmethod
     def of(cls, cells: Cells, *, expected: Iterable[str] = ()) -> Self:
         """The header is the first full row with an `expected` name, or else the first full row."""
-        wanted, first = set(map(column_key, expected)), cells.rows[:_ROWS_TO_SEARCH]
+        wanted, first = set(map(matching_form, expected)), cells.rows[:_ROWS_TO_SEARCH]
         usual = Counter(sum(map(bool, row.cells)) for row in first if not is_comment(row) or len(first) < 3)
         width = max(usual, key=lambda width: (usual[width], width), default=1)
         full = [n for n, row in enumerate(first) if sum(map(bool, row.cells)) >= max(min(width, 2), width - 1)]
-        named = [n for n in full if wanted & {column_key(cell.lstrip("#")) for cell in first[n].cells}]
+        named = [n for n in full if wanted & {matching_form(cell.lstrip("#")) for cell in first[n].cells}]
         start = (named or [n for n in full if not is_comment(first[n])] or [0])[0]
         header = first[start].cells
         remarks = [
@@ -70,7 +70,7 @@ class Sheet:
         for number, (name, column) in enumerate(zip(header, values, strict=True), start=1):
             if name or any(column):
                 columns[name or f"Unnamed: {number}"] = column
-        if twice := [key for key, count in Counter(map(column_key, filter(None, header))).items() if count > 1]:
+        if twice := [key for key, count in Counter(map(matching_form, filter(None, header))).items() if count > 1]:
             raise CandorError(f"{path} has more than one column named {twice[0]}. Give each its own name.")
         return cls(
             path=path, columns=columns, lines=[row.line for row in rows], separator=cells.separator, remarks=remarks
@@ -81,15 +81,15 @@ class Sheet:
 
     def find(self, *names: str) -> str | None:
         """The file's own spelling of the first of these names that it has."""
-        spelling = {column_key(name): name for name in self.columns}
-        return next((spelling[column_key(name)] for name in names if column_key(name) in spelling), None)
+        spelling = {matching_form(name): name for name in self.columns}
+        return next((spelling[matching_form(name)] for name in names if matching_form(name) in spelling), None)
 
     def require(self, name: str, purpose: str) -> str:
         return self.spellings([name], purpose)[name]
 
     def spellings(self, names: Sequence[str], purpose: str) -> dict[str, str]:
-        spelling = {column_key(name): name for name in self.columns}
+        spelling = {matching_form(name): name for name in self.columns}
         for name in names:
-            if column_key(name) not in spelling:
+            if matching_form(name) not in spelling:
                 raise CandorError(f"{self.path} has no column {name}, {purpose}. {suggest(name, self.columns)}")
-        return {name: spelling[column_key(name)] for name in names}
+        return {name: spelling[matching_form(name)] for name in names}

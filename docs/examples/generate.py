@@ -39,7 +39,7 @@ def proteins(rng: np.random.Generator) -> None:
     write("interactions.csv", ["source", "target"], [[f"P{u:03}", f"P{v:03}"] for u, v in graph.edges])
     nodes = [[f"P{n:03}", places[n // 20 % 5] if rng.random() < 0.8 else rng.choice(places)] for n in range(200)]
     write("proteins.csv", ["id", "location"], nodes)
-    write("pairs.csv", ["source", "target"], [["P001", "P007"], ["P001", "P150"], ["P042", "P055"]])
+    write("pairs.csv", ["source", "target"], [["P032", "P039"], ["P001", "P150"], ["P042", "P055"]])
 
 
 if __name__ == "__main__":

@@ -46,13 +46,27 @@ def test_each_node_gets_its_own_best():
     assert pair_set(shortlist(size=2, per_node=True, pool=100).pairs) == expected
 
 
+def test_a_large_graph_lists_the_best_of_its_nearby_pairs_and_says_so():
+    made = shortlist(size=40, all_pairs_up_to=10)
+    nearby = BEST_FIRST[(GRAPH.adjacency @ GRAPH.adjacency)[*BEST_FIRST.T] > 0]
+    np.testing.assert_array_equal(made.pairs, nearby[:40])
+    assert any("too large to look at all pairs" in line for line in shortlist_statement(made.summary()))
+
+
 def test_an_impossible_share_is_capped_with_a_warning():
     made = shortlist(size=100, missing_share=0.95)
     assert made.missing() == made.ceiling < 19 * 1200
     assert any("95% of the links cannot be missing" in line for line in shortlist_statement(made.summary()))
 
 
-@pytest.mark.parametrize("options", [["shortlist.size=300"], ["shortlist.size=2", "shortlist.per_node=true"]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["shortlist.size=300"],
+        ["shortlist.size=300", "shortlist.all_pairs_up_to=10"],
+        ["shortlist.size=2", "shortlist.per_node=true"],
+    ],
+)
 def test_promises_are_kept_on_a_benchmark(tmp_path, options):
     graph = [
         "dataset=planted",
