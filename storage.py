@@ -17,14 +17,22 @@ from candor.files import writing
 FORMAT = 1
 
 
-def save(model: Any, folder: Path) -> None:
+def save(model: Any, folder: str | Path) -> None:
     """Write a tree of dataclasses, containers, arrays and plain values to `folder`."""
+    if not replaceable(folder := Path(folder)):
+        raise CandorError(f"{folder} holds files that are not a saved model. Choose another folder.")
     arrays: dict[str, Any] = {}
     content = {"format": FORMAT, "model": _encode(model, arrays)}
     with writing(folder) as temporary:
         temporary.mkdir()
         np.savez(temporary / "arrays.npz", allow_pickle=False, **arrays)
         (temporary / "model.json").write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+def replaceable(folder: Path) -> bool:
+    """Whether saving there would cost nothing but an earlier model."""
+    ours = {"model.json", "arrays.npz", ".DS_Store"}
+    return {path.name for path in folder.iterdir()} <= ours if folder.is_dir() else not folder.exists()
 
 
 def load(folder: str | Path, *, trust: Collection[str] = ()) -> Any:

@@ -1,5 +1,6 @@
 """A saved partial-label model, and the columns in which resolved labels are reported."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ class LabelModel:
     classes: list[str]
     features: int
     encoding: FeatureEncoding | None = None  # for a table with named columns
+    medians: np.ndarray | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     candidate_separator: str | None = None
     temperature: float = 1.0
@@ -34,7 +36,9 @@ class LabelModel:
             probabilities, np.ones(probabilities.shape, bool) if candidates is None else candidates, self.temperature
         )
 
-    def predict_file(self, path: Path, *, decimal: Decimal | None = None, **reading: Any) -> dict[str, Any]:
+    def predict_file(
+        self, path: Path, *, say: Callable[[str], None] = print, decimal: Decimal | None = None, **reading: Any
+    ) -> dict[str, Any]:
         """Resolve the rows of a file. One without candidates may be of any class."""
         if self.encoding is None:
             ids, features, candidates = self._read_matrices(path)
@@ -43,6 +47,8 @@ class LabelModel:
             id_column = sheet.find(*self.columns["id"], "id")
             ids = list(sheet.columns[id_column]) if id_column else None
             features, candidates = self.encoding(sheet, decimal=decimal), self._sets(sheet)
+            for remark in sheet.remarks:
+                say(remark)
         candidates[~candidates.any(axis=1)] = True
         columns = label_columns(self.predict_proba(features, candidates), candidates, self.classes)
         return {"id": ids or range(1, len(features) + 1), **columns}
@@ -68,7 +74,16 @@ class LabelModel:
                 f"This model was fitted on a matrix without column names, so {path} should be .mat or .npz."
             )
         file = matrices.Matrices(path)
-        features, name = file.features(), file.name_of("candidates")
+        given = {role: next((name for name in its if name in file.arrays), None) for role, its in self.columns.items()}
+        if file.name_of("features", given.get("features")) is None:
+            raise CandorError(
+                f"{path} should hold the rows in a variable named {self.columns.get('features', ['X'])[0]}."
+            )
+        features, name = file.features(given.get("features")), file.name_of("candidates", given.get("candidates"))
+        if features.shape == (self.features, 1):  # one row, which MATLAB files squeeze
+            features = features.T
+        if self.medians is not None and features.shape[1] == self.features:
+            features = np.where(np.isnan(features), self.medians, features)
         shape = (len(features), len(self.classes))
         candidates = np.ones(shape, dtype=bool) if name is None else file.by_row(name, len(features)) > 0
         if features.shape[1] != self.features or candidates.shape != shape or not np.isfinite(features).all():

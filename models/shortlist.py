@@ -41,6 +41,7 @@ class Shortlist:
     # For pairs off the list: rising logits of the screened pairs, and the held-out edges per rank at each.
     pool_logits: np.ndarray
     pool_density: np.ndarray
+    excluded: np.ndarray | None = None  # pairs known not to be links
 
     def missing(self, share: float | None = None) -> float:
         return min(missing_links(self.edges, share or self.missing_share), self.ceiling, self.unlinked)
@@ -54,10 +55,10 @@ class Shortlist:
     def probability_of(self, pairs: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """For any unlinked pairs: a listed one's own probability, and for others that of the rank they would have."""
         listed = dict(zip(map(frozenset, self.pairs.tolist()), self.probability, strict=True))
+        if self.excluded is not None:
+            listed |= dict.fromkeys(map(frozenset, self.excluded.tolist()), 0.0)
         by_rank = np.interp(logits, self.pool_logits, self.pool_density) * self.missing() / self.held_out.held_out
-        beyond = np.where(
-            logits < self.scores.logit[-1], np.minimum(by_rank, self.probability[-1]), by_rank.clip(max=0.99)
-        )
+        beyond = by_rank.clip(max=self.probability[0])
         return np.array(
             [listed.get(frozenset(pair), other) for pair, other in zip(pairs.tolist(), beyond, strict=True)]
         )
@@ -127,6 +128,7 @@ def make_shortlist(
         pairs=pairs[chosen],
         scores=scores.take(chosen),
         held_out=_ranks(is_held_out[listed], len(held_out)),
+        excluded=excluded,
         all_pairs=all_pairs,
         edges=len(known.edges),
         unlinked=count_non_edges(barred),

@@ -78,10 +78,10 @@ def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Re
     results = []
     for name, same_name in group(records, lambda record: record.dataset).items():
         for variant, same_data in _by_differences(same_name, lambda key: key.startswith("dataset.")).items():
-            for method, runs in group(same_data, lambda record: record.method).items():
+            for method, runs in _by_method(same_data).items():
                 tried = {
                     setting: [Split(run, fold, setting) for run in same for fold in range(len(run.splits))]
-                    for setting, same in _by_differences(runs, is_hyper_parameter).items()
+                    for setting, same in _by_differences(runs, _is_hyper_parameter).items()
                 }
                 dataset, task = f"{name} ({variant})" if variant else name, runs[0].task
                 chosen = _choose(tried, options.select_by(task))
@@ -89,7 +89,16 @@ def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Re
     return results
 
 
-def is_hyper_parameter(key: str) -> bool:
+def _by_method(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """Validation cannot choose among shortlists, so each gets a row of its own."""
+    return {
+        f"{method} ({variant})" if variant else method: runs
+        for method, same in group(records, lambda record: record.method).items()
+        for variant, runs in _by_differences(same, lambda key: key.startswith("shortlist.")).items()
+    }
+
+
+def _is_hyper_parameter(key: str) -> bool:
     return key.startswith("method.") or key == "calibration"
 
 
@@ -122,13 +131,13 @@ def _choose(tried: dict[str, list[Split]], metric: str) -> dict[tuple[int, int],
     """Choose within each split: one split's validation rows are another's test rows."""
     sign = -1 if metric in LOWER_IS_BETTER else 1
 
-    def score(split: Split) -> float:
+    def score(split: Split) -> tuple[float, float]:
         if (value := split.metric(f"val/{metric}")) is None:
             raise CandorError(
                 f"{split.record.method} ran on {split.record.dataset} with several settings, but without the "
                 f"val/{metric} needed to choose one. Run it with dataset.validation_share=0.1."
             )
-        return sign * value
+        return sign * value, -(split.metric("val/nll") or 0)  # calibrators tie on every ranking metric
 
     splits = (split for same in tried.values() for split in same)
     rivals = group(splits, lambda split: (split.record.seed, split.fold))

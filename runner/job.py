@@ -36,12 +36,14 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     refuse_overwriting(
         [folder / name for name in _OUTPUTS], task.datamodule.inputs, remedy="Choose another hydra.run.dir."
     )
+    if settings.save_model and not storage.replaceable(folder / "model"):
+        raise CandorError(f"{folder / 'model'} holds files that are not a saved model. Choose another hydra.run.dir.")
     data_hash = task.datamodule.fingerprint()
     read = task.describe()
     if not quiet:
         say(read)
     earlier = None if settings.reuse is None else _reuse(Path(settings.reuse), task, data_hash)
-    checkpoints = folder / "checkpoints" / settings.key(data_hash)
+    checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{versions()['code']}"
     try:
         checkpoints.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -138,9 +140,13 @@ class _Fit:
 
 
 def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:
-    """An earlier `result.json` goes first and the new one comes last, so it never vouches for another run's files."""
+    """An earlier run's files go first and `result.json` comes last, so it never vouches for another run's."""
     folder = record.folder
-    (folder / RESULT).unlink(missing_ok=True)
+    if (folder / RESULT).exists():
+        for name in _OUTPUTS:
+            (folder / name).unlink(missing_ok=True)
+        if outcome.model is None and storage.replaceable(folder / "model"):
+            shutil.rmtree(folder / "model", ignore_errors=True)
     with writing(folder / PREDICTIONS) as temporary:
         np.savez_compressed(temporary, allow_pickle=False, **outcome.predictions)
     write_json(folder / CURVES, curves, indent=None)

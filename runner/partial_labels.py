@@ -33,6 +33,7 @@ class PartialLabelTask(Task):
                 classes=data.classes,
                 features=data.rows.features.shape[1],
                 encoding=data.encoding,
+                medians=data.medians,
                 columns=data.columns,
                 candidate_separator=getattr(self.datamodule, "candidate_separator", None),
             )

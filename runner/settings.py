@@ -64,6 +64,9 @@ class Settings:
             )
         values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
         values.pop("hydra", None)
+        for key, instead in {"batch_size": "method.batch_size", "fold": "dataset.max_folds"}.items():
+            if key in values["dataset"]:  # these only shape the dataloaders of a Trainer of your own
+                raise CandorError(f"dataset.{key} has no effect on a job. Use {instead}.")
         check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
         return cls(**check_options(cls.__init__, values, prefix=""))
 

@@ -61,5 +61,6 @@ def test_every_form_of_graph_gives_the_same_shortlist():
         pandas.testing.assert_frame_equal(predictor.shortlist(), links)
     assert not pair_set(links[["source", "target"]]) & pair_set([*graph.edges, (0, 33)])
     np.testing.assert_allclose(predictors[0].predict_proba(links[["source", "target"]]), links["probability"])
+    assert predictors[0].predict_proba([(33, 0), (0, 1)]).tolist() == [0, 1]
     with pytest.raises(CandorError, match="no node 99"):
         predictors[0].predict_proba([(0, 99)])

@@ -78,6 +78,11 @@ class EdgesDataModule(LinkDataModule):
                 "across are "
                 "proposed; dataset.bipartite=false allows all."
             )
+            if (sides[links[:, 0]] != sides[links[0, 0]]).any() or (graph.degrees == 0).any():
+                self.remarks.append(
+                    "For nodes outside the main component, which side is which is a guess. List every edge from the "
+                    "same side to settle it."
+                )
         return replace(graph, sides=sides)
 
     @cached_property

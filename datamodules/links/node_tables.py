@@ -12,7 +12,7 @@ from candor.errors import CandorError, names
 
 
 def read_node_table(cells: Cells, ids: Collection[str], id_column: str | None) -> tuple[Sheet, str]:
-    """The table and its id column: the one named, or the first that holds the most of the graph's ids."""
+    """The table and its id column: the one named, or the one that holds the most of the graph's ids."""
     first = next((row for row in cells.rows if not is_comment(row)), cells.rows[0])
     if id_column is None and first.cells[0] in ids:  # no header
         header = ["id", *(f"column {number + 2}" for number in range(len(first.cells) - 1))]
@@ -22,7 +22,15 @@ def read_node_table(cells: Cells, ids: Collection[str], id_column: str | None) -
     if id_column is None:
         matches = {name: len(set(column).intersection(ids)) for name, column in sheet.columns.items()}
         named = sheet.find("id", "node", "node_id", "name")
-        id_column = named if named and matches[named] >= len(ids) / 2 else max(matches, key=matches.__getitem__)
+        best = [name for name, count in matches.items() if count == max(matches.values())]
+        best = [name for name in best if not name.startswith("Unnamed: ")] or best  # pandas' row numbers
+        if named and matches[named] >= len(ids) / 2:
+            best = [named]
+        if matches[best[0]] and len({tuple(sheet.columns[name]) for name in best}) > 1:
+            raise CandorError(
+                f"Any of the columns {names(best)} of {sheet.path} could hold the ids. Set dataset.node_id."
+            )
+        id_column = best[0]
     id_column = sheet.require(id_column, "named in dataset.node_id")
     listed = Counter(sheet.columns[id_column])
     if twice := [name or "(empty)" for name, count in listed.items() if count > 1 or not name]:

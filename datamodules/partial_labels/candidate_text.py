@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -81,9 +82,11 @@ def indicators(sets: Sequence[Iterable[object]], classes: Sequence[object]) -> n
 
 
 def _as_list(cell: str) -> list[str] | None:
-    for parse in (json.loads, ast.literal_eval) if cell.startswith(("[", "{")) else ():
+    if re.fullmatch(r"""\[\s*(('[^']*'|"[^"]*"|-?[\d.]+)(\s+|(?=\])))+\]""", cell):  # as NumPy prints an array
+        return sorted(shlex.split(cell[1:-1]))
+    for parse in (json.loads, ast.literal_eval) if cell.startswith(("[", "{", "(")) else ():
         with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            if isinstance(items := parse(cell), list | set):
+            if isinstance(items := parse(cell), list | set | tuple):
                 return sorted(map(as_text, items))
     return None
 

@@ -24,6 +24,7 @@ class Matrices:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.arrays = read_arrays(path)
+        self.first_class = int(path.suffix.lower() == ".mat")  # until labels show how they count
 
     def name_of(self, role: str, given: str | None = None) -> str | None:
         spelling = {name.casefold(): name for name in self.arrays} | {name: name for name in self.arrays}
@@ -55,10 +56,14 @@ class Matrices:
                 raise CandorError(f"{name} in {self.path} gives a row several labels. Set dataset.candidates={name}.")
             return np.where((matrix > 0).any(axis=1), matrix.argmax(axis=1), UNKNOWN)
         numbers = np.nan_to_num(matrix[:, 0].astype(float), nan=UNKNOWN).astype(int)
-        if candidates is None or len(candidates) != len(numbers):
-            return np.where(numbers < 0, UNKNOWN, numbers - (0 not in numbers))
-        fits = [(candidates & (numbers[:, None] - first == np.arange(candidates.shape[1]))).sum() for first in (0, 1)]
-        return np.maximum(numbers - int(np.argmax(fits)), UNKNOWN)
+        if candidates is not None and len(candidates) == len(numbers):
+            fits = [
+                (candidates & (numbers[:, None] - first == np.arange(candidates.shape[1]))).sum() for first in (0, 1)
+            ]
+            self.first_class = int(np.argmax(fits))
+        elif 0 in numbers:
+            self.first_class = 0
+        return np.maximum(numbers - self.first_class, UNKNOWN)
 
 
 def read_matrices(
@@ -96,11 +101,17 @@ def read_matrices(
         )
     if labels.max() >= sets.shape[1]:
         raise CandorError(f"The true labels in {path} name more than the {sets.shape[1]} classes. Check dataset.label.")
+    medians = np.nanmedian(np.where(np.isnan(x).all(axis=0), 0, x), axis=0)
     if (gaps := np.isnan(x)).any():
-        x = np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, x), axis=0), x)
+        x = np.where(gaps, medians, x)
         remarks.append(f"Filled {gaps.sum():,} missing values with their column's median.")
     data = checked_data(x, sets, labels, source=str(path), empty_sets=empty_sets)
-    return replace(data, remarks=remarks + data.remarks)
+    return replace(
+        data,
+        columns={role: [name] for role, name in names.items() if name},
+        medians=medians,
+        remarks=remarks + data.remarks,
+    )
 
 
 def _dense(matrix: Any) -> np.ndarray:

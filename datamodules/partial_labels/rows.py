@@ -37,7 +37,8 @@ class PartialLabelData:
     kept: np.ndarray  # (n,) the places of `rows` among them
     groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
     encoding: FeatureEncoding | None = None  # for a table with named columns
-    columns: dict[str, list[str]] = field(default_factory=dict)  # those that held the id and the candidates
+    medians: np.ndarray | None = None  # for a matrix: what fills its gaps
+    columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
     remarks: list[str] = field(default_factory=list)  # what the reader did, for the user
 
 

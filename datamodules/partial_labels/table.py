@@ -89,6 +89,13 @@ class TableDataModule(PartialLabelDataModule):
             )
         set_columns = candidate_columns(sheet, wanted)
         sets = read_sets(sheet, set_columns, self.candidate_separator)
+        if (blanks := _blank_names(sets)) and self.empty_sets == "error":
+            sheet.remarks.append(
+                f"{names(blanks)} is read as a class. "
+                "If it means no candidates, set dataset.empty_sets=drop or unlabelled."
+            )
+        elif blanks:
+            sets = [[name for name in its if name not in blanks] for its in sets]
         classes = sorted(set_columns.values() if len(set_columns) > 1 else {name for its in sets for name in its})
         check_classes(len(sheet), len(classes), source=str(path))
         given = {"id": self.id or sheet.find("id"), "label": self.label, "group": self.group}
@@ -142,9 +149,23 @@ def _as_list(value: str | Sequence[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or [])
 
 
+def _blank_names(sets: list[list[str]]) -> list[str]:
+    """Names such as NA that never share a set, and so may only mark an empty one."""
+    shared = {name for its in sets if len(its) > 1 for name in its}
+    return sorted(name for name in {name for its in sets for name in its} - shared if is_missing(name))
+
+
 def _looks_like_labels(cells: Sequence[str], sets: list[list[str]]) -> bool:
-    inside = [cell in its for cell, its in zip(cells, sets, strict=True) if cell]
+    inside = [
+        _loosely(cell) in map(_loosely, its)
+        for cell, its in zip(cells[:2000], sets, strict=False)
+        if not is_missing(cell)
+    ]
     return bool(inside) and sum(inside) >= 0.9 * len(inside)
+
+
+def _loosely(label: str) -> str:
+    return label.casefold().removeprefix("'").removesuffix(".0")
 
 
 def _group_numbers(cells: Sequence[str]) -> np.ndarray:
@@ -153,13 +174,10 @@ def _group_numbers(cells: Sequence[str]) -> np.ndarray:
 
 
 def _class_numbers(sheet: Sheet, column: str, classes: list[str]) -> np.ndarray:
-    number = {name.casefold(): index for index, name in enumerate(classes)} | {
+    number = {_loosely(name): index for index, name in enumerate(classes)} | {
         name: index for index, name in enumerate(classes)
     }
-    cells = [
-        cell if cell in number else cell.casefold().removeprefix("'").removesuffix(".0")
-        for cell in sheet.columns[column]
-    ]
+    cells = [cell if cell in number else _loosely(cell) for cell in sheet.columns[column]]
     if odd := [row for row, cell in enumerate(cells) if cell not in number and not is_missing(cell)]:
         label = sheet.columns[column][odd[0]]
         raise CandorError(

@@ -118,6 +118,9 @@ def _find_separator(text: str) -> str:
         return max(split) if 2 * sum(split) > widths.total() else 0
 
     best = max(_SEPARATORS, key=agreement)
+    weighted_edge = re.compile(r"[^\s,]+\s+[^\s,]+(\s+-?\d+(,\d+)?)+\s*")  # its commas are decimal ones
+    if best == "," and all(map(weighted_edge.fullmatch, lines[1:-1] or lines)):
+        return " "
     return best if agreement(best) else " " if 2 * sum(len(line.split()) > 1 for line in lines) > len(lines) else ","
 
 
@@ -125,7 +128,7 @@ def _delimited(text: str, separator: str, path: Path) -> Iterator[Row]:
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
     # A quote in a comment, or spaces after a closing one, should not upset the parser.
-    text = re.sub(r'(?m)^\s*?[#%].*"(?<!"").*$', lambda line: line[0] if line[0].count('"') % 2 == 0 else "#", text)
+    text = re.sub(r"(?m)^[#%]+ .*$", lambda line: "#" if line[0].count('"') % 2 else line[0], text)
     text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text) if separator != " " else text
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1

@@ -32,13 +32,14 @@ class CategoricalColumn:
 @dataclass(frozen=True, kw_only=True)
 class FeatureEncoding:
     columns: list[NumericColumn | CategoricalColumn]
+    decimal: Decimal | None = None  # as the training file showed it, for a later file that does not
 
     @classmethod
     def fit(
         cls, sheet: Sheet, columns: Sequence[str], *, categorical: Collection[str] = (), decimal: Decimal | None = None
     ) -> Self:
         """Tell numbers from categories, and add to the sheet's remarks what was used and what was not."""
-        numbers = _numbers(sheet, [name for name in columns if name not in categorical], decimal)
+        numbers, decimal = _numbers(sheet, [name for name in columns if name not in categorical], decimal)
         used: list[NumericColumn | CategoricalColumn] = []
         left_out: dict[str, list[str]] = {}
         for name in columns:
@@ -54,7 +55,7 @@ class FeatureEncoding:
             **{f"Left out, as {reason}": same for reason, same in left_out.items()},
         }
         sheet.remarks.extend(f"{kind}: {names(same)}." for kind, same in kinds.items() if same)
-        return cls(columns=used)
+        return cls(columns=used, decimal=decimal)
 
     def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
         """(n, d). Columns are matched by name."""
@@ -62,19 +63,23 @@ class FeatureEncoding:
         width = sum(len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
         check_size(len(sheet), width, source=str(sheet.path))
         numeric = [spelling[column.name] for column in self.columns if isinstance(column, NumericColumn)]
-        numbers = _numbers(sheet, numeric, decimal, must=True)
+        numbers, _ = _numbers(sheet, numeric, decimal, must=True, usual=self.decimal)
         parts = [np.empty((len(sheet), 0))]
         for column in self.columns:
             if isinstance(column, CategoricalColumn):
                 number = {level: index for index, level in enumerate(column.levels)}
-                levels = np.array(
-                    [number.get(matching_form(cell), -1) for cell in sheet.columns[spelling[column.name]]]
-                )
+                levels = np.array([number.get(_level(cell), -1) for cell in sheet.columns[spelling[column.name]]])
+                if unknown := (levels < 0).sum():
+                    sheet.remarks.append(f"{unknown:,} values of {column.name} are rare or new, and count as unknown.")
                 parts.append(levels[:, None] == np.arange(len(number)))
             else:
                 values = numbers[spelling[column.name]]
                 parts += [np.nan_to_num(values, nan=column.fill), np.isnan(values)][: 1 + column.marks_missing]
         return np.column_stack(parts).astype(np.float32)
+
+
+def _level(cell: str) -> str:
+    return matching_form(cell).removesuffix(".0")
 
 
 def check_size(rows: int, features: int, *, source: str) -> None:
@@ -91,9 +96,7 @@ def _column(
     """The column's encoding, or the reason to leave it out."""
     if name.startswith("Unnamed: "):
         return "they have no name"
-    counts = (
-        Counter(matching_form(cell) for cell in cells) if values is None else Counter(np.nan_to_num(values, nan=np.inf))
-    )
+    counts = Counter(_level(cell) for cell in cells) if values is None else Counter(np.nan_to_num(values, nan=np.inf))
     if len(counts) < 2:
         return "they are empty or constant"
     if values is not None:
@@ -105,9 +108,9 @@ def _column(
 
 
 def _numbers(
-    sheet: Sheet, columns: Sequence[str], decimal: Decimal | None, *, must: bool = False
-) -> dict[str, np.ndarray]:
-    """The values of those columns that hold numbers. With `must`, all have to."""
+    sheet: Sheet, columns: Sequence[str], decimal: Decimal | None, *, must: bool = False, usual: Decimal | None = None
+) -> tuple[dict[str, np.ndarray], Decimal | None]:
+    """The values of those columns that hold numbers, and the convention that they show. With `must`, all have to."""
     readings: dict[str, dict[Decimal, np.ndarray]] = {}
     for name in columns:
         cells = sheet.columns[name]
@@ -130,9 +133,10 @@ def _numbers(
         for name, ways in readings.items()
         if len(ways) == 1 and ("comma" in ways or np.isinf(parse_numbers(sheet.columns[name][:200], "comma")).any())
     }
-    shown = shown or (
-        {"comma"} if sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()) else set()
-    )
+    if not shown and sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()):
+        shown = {usual or "comma"}
+    elif not shown and (known := decimal or usual):
+        shown = {known}
     numbers = {}
     for name, ways in readings.items():
         if len(ways) == 2 and len(shown) != 1:
@@ -142,7 +146,6 @@ def _numbers(
                 "Set dataset.decimal=comma or dataset.decimal=point."
             )
         if ways:
-            numbers[name] = (
-                parse_numbers(sheet.columns[name], "comma") if shown == {"comma"} else next(iter(ways.values()))
-            )
-    return numbers
+            values = parse_numbers(sheet.columns[name], "comma") if shown == {"comma"} else None
+            numbers[name] = next(iter(ways.values())) if values is None or np.isinf(values).any() else values
+    return numbers, next(iter(shown)) if len(shown) == 1 else None

@@ -50,7 +50,9 @@ class Sheet:
         path, width = cells.path, len(header)
         named = max(number for number, name in enumerate(header, start=1) if name)
         comments = [
-            row.line for row in rows if named > 1 and is_comment(row) and sum(map(bool, row.cells)) < named / 2 + 0.5
+            row.line
+            for row in rows
+            if named > 1 and is_comment(row) and (len(row.cells) < named or not any(row.cells[1:]))
         ]
         repeats = [row.line for row in rows if row.cells == header]
         for lines, what in ((comments, "comments"), (repeats, "the header repeated")):

@@ -68,9 +68,9 @@ def test_hearts_files_are_read_and_our_negatives_resemble_theirs(data_dir):
     known = split.train.plus(split.validation.positives)
     ours = hard_negatives(split.train, known, split.test.positives[:30], count=500, seed=0)
     # Their feature similarity is not the cosine of Planetoid's features, so only the structural choices compare.
-    for mine, theirs in zip(ours, split.hard_negatives, strict=False):
-        near = [pair_set(pairs[Neighbourhoods(split.train).resource_allocation(pairs) > 0]) for pairs in (mine, theirs)]
-        assert len(near[0] & near[1]) >= 0.7 * len(near[0] | near[1])
+    both = (negatives.reshape(-1, 2) for negatives in (ours, split.hard_negatives[:30]))
+    mine, theirs = (pair_set(pairs[Neighbourhoods(split.train).resource_allocation(pairs) > 0]) for pairs in both)
+    assert len(mine & theirs) >= 0.7 * len(mine | theirs) > 500
 
 
 def test_a_split_that_leaks_is_refused(tmp_path):

@@ -134,3 +134,41 @@ def test_a_real_node_table(user_files):
 def test_a_matlab_adjacency_matrix(data_dir):
     graph = EdgesDataModule(path=data_dir / "graphs/USAir.mat").graph
     assert (graph.adjacency != io.loadmat(data_dir / "graphs/USAir.mat")["net"]).nnz == 0
+
+
+NUMBERS = [(str(100 + u), str(100 + v)) for u, v in cycle(21)]
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "options"),
+    [
+        ("#,from,to", "{n},{u},{v}", {}),
+        ("# weight source target", "1.5 {u} {v}", {}),
+        ("# a b", "{u} {v}", {"header": True}),
+        ("id,friend,weight", "{u},{v},{n}", {}),
+        ("person,friend,start,end", "{u},{v},1990,19{n:02}", {}),
+        (",a,b", "{n},{u},{v}", {}),
+        ("", "{u} {v} 0,{n}", {}),
+        ("", "{n},{u},{v}", {"source": 2, "target": 3}),
+    ],
+)
+def test_the_ends_are_found_among_other_columns(tmp_path, head, row, options):
+    content = "\n".join([head, *(row.format(n=n, u=u, v=v) for n, (u, v) in enumerate(NUMBERS))])
+    assert named(module(tmp_path, content, **options).graph) == pair_set(NUMBERS)
+
+
+def test_unclear_ends_are_asked_for(tmp_path):
+    with pytest.raises(CandorError, match="Which two columns"):
+        module(tmp_path, "year,gene1,gene2\n" + "".join(f"2001,{u},{v}\n" for u, v in RING)).load()
+
+
+def test_edges_that_resemble_comments_or_titles_are_kept(tmp_path):
+    tags = [("#t0", "n1"), ("#t1", "#t0")]
+    assert named(module(tmp_path, lines([("source", "target"), *tags, *RING], "\t")).graph) == pair_set(RING + tags)
+    assert frozenset("ab") in named(module(tmp_path, "a b 1\n" + lines(separator=" "), header=False).graph)
+
+
+def test_a_node_table_is_not_joined_on_its_row_numbers(tmp_path):
+    (tmp_path / "nodes.csv").write_text(",protein,big\n" + "".join(f"{n},{20 - n},{int(n == 0)}\n" for n in range(21)))
+    graph = module(tmp_path, lines(cycle(21)), nodes=tmp_path / "nodes.csv").graph
+    assert graph.ids[graph.features.nonzero()[0]].tolist() == ["20"]

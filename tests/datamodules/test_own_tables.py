@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from candor.datamodules.partial_labels.candidate_sets import Flip
+from candor.datamodules.partial_labels.candidate_text import split_sets
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.datamodules.sheets import cells, features
 from candor.datamodules.sheets.numbers import parse_numbers
+from candor.datamodules.sheets.sheet import Sheet
 from candor.errors import CandorError
 
 IDS = ["007", "NA", "Zoë", *map(str, range(21))]
@@ -182,3 +184,24 @@ def test_a_file_with_true_labels_only_needs_a_generator(user_files):
     data = TableDataModule(path=path, generator=Flip()).data
     assert data.rows.features.shape == (846, 18)
     assert sorted(np.bincount(data.labels)) == [199, 212, 217, 218]
+
+
+@pytest.mark.parametrize("cell", ["['a' 'b c']", "('a', 'b c')", "{a, b c}"])
+def test_lists_as_other_programs_print_them(cell):
+    assert split_sets([cell]) == [["a", "b c"]]
+
+
+def test_a_sparse_label_column_in_another_case_does_not_become_a_feature(tmp_path):
+    rows = [[*row, its[0].title() if n % 2 else "NA"] for n, (row, its) in enumerate(zip(ROWS, SETS, strict=True))]
+    assert_clean(read(tmp_path, text(rows, [*HEADER, "truth"])))
+
+
+def test_a_row_whose_id_starts_like_a_comment_is_kept(tmp_path):
+    assert read(tmp_path, text().replace("NA,-1.75,blue", '#1,,5" blue')).ids[1] == "#1"
+
+
+def test_a_later_file_is_read_with_the_training_files_decimals(tmp_path):
+    (tmp_path / "old.csv").write_text("a;b\n1,5;1.234\n2;2.000\n")
+    (tmp_path / "new.csv").write_text("a;b\n2;1.234\n")
+    old, new = (Sheet.of(cells.read_cells(tmp_path / name)) for name in ("old.csv", "new.csv"))
+    assert features.FeatureEncoding.fit(old, ["a", "b"])(new).tolist() == [[2, 1234]]

@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from omegaconf import OmegaConf
+from scipy import io
 
 from candor import storage
 from candor.errors import CandorError
@@ -171,7 +172,10 @@ def test_the_tutorials_commands_run(tmp_path, page, result):
     for line in re.findall(r"^python (.*)", (ROOT / f"docs/tutorial-{page}.md").read_text(), re.MULTILINE):
         script, *arguments = shlex.split(line)
         status, output = shell(
-            script, *arguments, *(["trainer.max_epochs=2"] if script == "train.py" else []), cwd=tmp_path
+            script,
+            *arguments,
+            *(["trainer.max_epochs=1", "wandb.mode=disabled"] if script == "train.py" else []),
+            cwd=tmp_path,
         )
         assert status == 0, output
     assert len(rows_of(tmp_path / "outputs" / result)) == len(rows_of(EXAMPLES / result))
@@ -185,3 +189,28 @@ def test_what_each_format_stored_still_opens_and_predicts(folder, tmp_path):
     then, now = rows_of(folder / "expected.csv"), predict(folder, folder / "input.csv", tmp_path / "out.csv")
     for name in {"probability", "balanced_probability"} & set(then[0]):
         np.testing.assert_allclose(column(now, name, float), column(then, name, float), atol=1e-3)
+
+
+def test_a_folder_named_model_that_is_not_ours_is_left_alone(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/mine.py").write_text("precious")
+    with pytest.raises(CandorError, match="not a saved model"):
+        run(tmp_path, *BIRDS, *QUICK)
+    assert (tmp_path / "model/mine.py").read_text() == "precious"
+
+
+def test_a_matrix_model_remembers_its_variables_and_predicts_one_row_with_a_gap(tmp_path):
+    labels = np.arange(30) % 3
+    io.savemat(tmp_path / "old.mat", {"F": np.eye(3, 4)[labels], "S": np.eye(3)[labels]})
+    job = [
+        "dataset=table",
+        f"dataset.path='{tmp_path / 'old.mat'}'",
+        "dataset.features=F",
+        "dataset.candidates=S",
+        "method=sure",
+    ]
+    run(tmp_path / "run", *job)
+    io.savemat(tmp_path / "new.mat", {"F": [[0.9, 0.5, 0, np.nan]], "S": [[0, 1, 1]]})
+    assert column(predict(tmp_path / "run", tmp_path / "new.mat", tmp_path / "out.csv"), "label") == ["2"]
+    run(tmp_path / "run", *job, "save_model=false")
+    assert not (tmp_path / "run/model").exists()  # it would pass for this run's
