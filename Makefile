@@ -16,7 +16,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	links=$$(mktemp -d) && trap 'rm -r "$$links"' EXIT && ln -s "$(CURDIR)" "$$links/candor" && cd "$$links" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file candor/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
-		--exclude '^candor/(tests|build|outputs|docs)/' -p candor
+		--exclude '^candor/(tests|benchmarks|build|outputs|docs)/' -p candor
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
