@@ -17,3 +17,8 @@ def shadows(candidates: np.ndarray) -> dict[int, list[int]]:
     together = sets.T @ sets
     always = (together == together.diagonal()[:, None]) & (together > 0) & ~np.eye(len(together), dtype=bool)
     return {int(number): np.flatnonzero(always[number]).tolist() for number in np.flatnonzero(always.any(axis=1))}
+
+
+def has_candidate_among(candidates: np.ndarray, classes: list[int]) -> np.ndarray:
+    """The rows with one of these classes in a set that is not simply all of them."""
+    return np.logical_and(candidates[:, classes].any(axis=1), ~candidates.all(axis=1))

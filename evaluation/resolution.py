@@ -1,20 +1,32 @@
 """From class probabilities (n, K) and candidate sets to each row's label, its probability, and doubts about its set."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.partial_labels import cc_risk
 
 FEWEST_TO_CALIBRATE = 20
 _PRIOR_WRONG_SET = 0.05
 _FOLDS = 10
+_FEWEST_IN_A_GROUP = 8
 
 
-def within_sets(probabilities: np.ndarray, candidates: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-    return softmax(np.where(candidates, _logs(probabilities) / temperature, -np.inf), axis=1)
+@dataclass(frozen=True, kw_only=True)
+class Temperatures:
+    """Rows with a shadowed candidate are far more overconfident than the rest, so they get their own."""
+
+    usual: float = 1.0
+    shadowed: float = 1.0
+    shadowed_classes: list[int] = field(default_factory=list)
+
+    def within_sets(self, probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        temperature = np.where(has_candidate_among(candidates, self.shadowed_classes), self.shadowed, self.usual)
+        return softmax(np.where(candidates, _logs(probabilities) / temperature[:, None], -np.inf), axis=1)
 
 
 def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: float) -> np.ndarray:
@@ -40,31 +52,39 @@ def calibrating_rows(candidates: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.flatnonzero((labels >= 0) & candidates[np.arange(len(labels)), labels] & (candidates.sum(axis=1) > 1))
 
 
-def calibrate(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    """Probabilities within the sets at the temperature that fits the true labels, and that temperature.
+def calibrate(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, Temperatures]:
+    """Probabilities within the sets at the temperatures that fit the true labels, and those temperatures.
 
-    A labelled row gets the temperature of the other labelled rows, so that none grades itself.
+    A labelled row gets those of the other labelled rows, so that none grades itself.
     """
+    classes = list(shadows(candidates))
+    is_shadowed = has_candidate_among(candidates, classes)
+
+    def fit(rows: np.ndarray) -> Temperatures:
+        groups = rows[~is_shadowed[rows]], rows[is_shadowed[rows]]
+        usual, shadowed = (
+            _label_temperature(probabilities[used], candidates[used], labels[used])
+            for used in (groups if min(map(len, groups)) >= _FEWEST_IN_A_GROUP else (rows, rows))
+        )
+        return Temperatures(usual=usual, shadowed=shadowed, shadowed_classes=classes)
+
     rows = calibrating_rows(candidates, labels)
-
-    def fit(rows: np.ndarray) -> float:
-        # Slightly soft targets keep a faultless sample from driving the temperature to zero.
-        inside, softness = candidates[rows], 1 / (len(rows) + 2)
-        targets = softness * inside / inside.sum(axis=1, keepdims=True)
-        targets[np.arange(len(rows)), labels[rows]] += 1 - softness
-        logs = _logs(probabilities[rows])
-        return _best_temperature(
-            lambda t: -(targets[inside] * log_softmax(np.where(inside, logs / t, -np.inf), axis=1)[inside]).sum()
+    temperatures = fit(rows)
+    calibrated = temperatures.within_sets(probabilities, candidates)
+    for held_out in (rows[fold::_FOLDS] for fold in range(_FOLDS)):
+        calibrated[held_out] = fit(np.setdiff1d(rows, held_out)).within_sets(
+            probabilities[held_out], candidates[held_out]
         )
+    return calibrated, temperatures
 
-    temperature = fit(rows)
-    calibrated = within_sets(probabilities, candidates, temperature)
-    for fold in range(_FOLDS):
-        held_out = rows[fold::_FOLDS]
-        calibrated[held_out] = within_sets(
-            probabilities[held_out], candidates[held_out], fit(np.setdiff1d(rows, held_out))
-        )
-    return calibrated, temperature
+
+def _label_temperature(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> float:
+    # Slightly soft targets keep a faultless sample from driving the temperature to zero.
+    softness = 1 / (len(labels) + 2)
+    targets = softness * candidates / candidates.sum(axis=1, keepdims=True)
+    targets[np.arange(len(labels)), labels] += 1 - softness
+    logs = np.where(candidates, _logs(probabilities), -np.inf)
+    return _best_temperature(lambda t: -(targets[candidates] * log_softmax(logs / t, axis=1)[candidates]).sum())
 
 
 def _best_temperature(loss: Callable[[float], float]) -> float:

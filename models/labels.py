@@ -15,7 +15,7 @@ from candor.datamodules.sheets.features import FeatureEncoding
 from candor.datamodules.sheets.numbers import Decimal
 from candor.datamodules.sheets.sheet import Sheet
 from candor.errors import CandorError, suggest
-from candor.evaluation.resolution import within_sets
+from candor.evaluation.resolution import Temperatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +27,13 @@ class LabelModel:
     medians: np.ndarray | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     candidate_separator: str | None = None
-    temperature: float = 1.0
+    temperatures: Temperatures = field(default_factory=Temperatures)
 
     def predict_proba(self, features: np.ndarray, candidates: np.ndarray | None = None) -> np.ndarray:
         """(n, K), confined to the candidate sets if given."""
         probabilities = self.classifier.predict_proba(features)
-        return within_sets(
-            probabilities, np.ones(probabilities.shape, bool) if candidates is None else candidates, self.temperature
-        )
+        allowed = np.ones(probabilities.shape, dtype=bool) if candidates is None else candidates
+        return self.temperatures.within_sets(probabilities, allowed)
 
     def predict_file(
         self, path: Path, *, say: Callable[[str], None] = print, decimal: Decimal | None = None, **reading: Any

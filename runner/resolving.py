@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 from candor.datamodules.partial_labels.rows import UNKNOWN, PartialLabelData
 from candor.errors import names
 from candor.evaluation import resolution
-from candor.evaluation.learnability import never_alone, shadows
+from candor.evaluation.learnability import has_candidate_among, never_alone, shadows
 from candor.evaluation.reliability import ece
 from candor.models.labels import label_columns
 from candor.reporting.table import Caution, columns_csv
@@ -36,7 +36,8 @@ def diagnosis(data: PartialLabelData) -> list[str]:
         lines.append(
             Caution(
                 f"These classes never appear without another, so they cannot be told from it: {names(pairs)}. The "
-                f"{_shadowed(candidates).sum():,} rows that have one as a candidate are marked; "
+                f"{has_candidate_among(candidates, list(hidden)).sum():,} rows that have one as a candidate are "
+                "marked; "
                 "do not trust their probabilities."
             )
         )
@@ -54,17 +55,22 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
     doubt = resolution.suspicion(probabilities, candidates, temperature)
     calibrated = len(resolution.calibrating_rows(candidates, labels)) >= resolution.FEWEST_TO_CALIBRATE
     if calibrated:
-        within, temperature = resolution.calibrate(probabilities, candidates, labels)
+        within, temperatures = resolution.calibrate(probabilities, candidates, labels)
     else:
-        temperature = max(temperature, 1.0)  # they run high as it is
-        within = resolution.within_sets(probabilities, candidates, temperature)
+        cooled = max(temperature, 1.0)  # they run high as it is
+        temperatures = resolution.Temperatures(usual=cooled, shadowed=cooled)
+        within = temperatures.within_sets(probabilities, candidates)
 
     columns = label_columns(within, candidates, data.classes)
-    columns |= {"shadowed": _shadowed(candidates), "suspect": doubt > 0.5, "suspicion": np.minimum(doubt, 0.9999)}
+    columns |= {
+        "shadowed": has_candidate_among(candidates, list(shadows(candidates))),
+        "suspect": doubt > 0.5,
+        "suspicion": np.minimum(doubt, 0.9999),
+    }
     outcome.files["resolved.csv"] = columns_csv(
         {"id": data.ids, **{name: _in_input_order(data, c) for name, c in columns.items()}}
     )
-    outcome.findings |= {"calibrated": calibrated, "temperature": temperature, **_accuracy(within, labels)}
+    outcome.findings |= {"calibrated": calibrated, "temperature": temperatures.usual, **_accuracy(within, labels)}
     if not calibrated:
         sample = np.sort(np.random.default_rng(seed).permutation(len(labels))[:_SAMPLE])
         # Without our answers, which would sway whoever checks.
@@ -75,14 +81,10 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
         outcome.files["to_check.csv"] = columns_csv(form | {"label": [""] * len(sample)})
     outcome.predictions["resolved_probability"] = within[rows]
     if outcome.model is not None:
-        outcome.model = replace(outcome.model, temperature=temperature)
+        outcome.model = replace(outcome.model, temperatures=temperatures)
         outcome.predictions["saved_model_probability"] = outcome.model.predict_proba(data.rows.features, candidates)[
             rows
         ]
-
-
-def _shadowed(candidates: np.ndarray) -> np.ndarray:
-    return np.logical_and(candidates[:, list(shadows(candidates))].any(axis=1), ~candidates.all(axis=1))
 
 
 def _in_input_order(data: PartialLabelData, column: Any) -> np.ndarray:

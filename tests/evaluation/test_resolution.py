@@ -26,7 +26,7 @@ def test_suspicion_on_a_worked_example():
 
 
 def test_both_temperatures_recover_a_known_overconfidence():
-    assert resolution.calibrate(OVERCONFIDENT, SETS, LABELS)[1] == pytest.approx(3, rel=0.1)
+    assert resolution.calibrate(OVERCONFIDENT, SETS, LABELS)[1].usual == pytest.approx(3, rel=0.1)
     assert resolution.set_temperature(OVERCONFIDENT, SETS) == pytest.approx(3, rel=0.25)
 
 
@@ -38,3 +38,11 @@ def test_no_row_grades_itself():
     before, after = (resolution.calibrate(OVERCONFIDENT, SETS, given)[0] for given in (labels, other))
     np.testing.assert_array_equal(before[row], after[row])
     assert (before != after).any()
+
+
+def test_rows_with_a_shadowed_candidate_get_their_own_temperature():
+    extra = (np.arange(4000) % 2 == 0) & SETS[:, 0]  # a sixth class, never without the first
+    probabilities = softmax(np.c_[LOGITS * np.where(extra, 5, 1)[:, None], np.full(4000, -40)], axis=1)
+    _, found = resolution.calibrate(probabilities, np.c_[SETS, extra], LABELS)
+    assert found.shadowed_classes == [5]
+    assert (found.usual, found.shadowed) == pytest.approx((1, 5), rel=0.15)
