@@ -1,11 +1,13 @@
 """Gaussian kernel ridge regression, factorised once and refitted cheaply. scikit-learn's would refactorise."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils import gen_batches
 
 from candor.contracts import FitContext
 
@@ -38,7 +40,7 @@ class KernelClassifier:
 
 def kernel_product(features: np.ndarray, points: np.ndarray, gamma: float, matrix: np.ndarray) -> np.ndarray:
     points = points.astype(np.float64)
-    blocks = np.split(features, range(_ROWS_AT_ONCE, len(features), _ROWS_AT_ONCE))
+    blocks = (features[rows] for rows in gen_batches(len(features), _ROWS_AT_ONCE))
     return np.concatenate([rbf_kernel(block.astype(np.float64), points, gamma=gamma) @ matrix for block in blocks])
 
 
@@ -105,12 +107,24 @@ class LandmarkRidge:
     def training_scores(self, targets: np.ndarray) -> np.ndarray:
         return self.landmarks.centred @ self._weights(targets) + targets.mean(axis=0)
 
+    def leave_one_out(self, targets: np.ndarray) -> np.ndarray:
+        return targets - (targets - self.training_scores(targets)) / (1 - self._leverages[:, None])
+
+    @cached_property
+    def _leverages(self) -> np.ndarray:
+        """How much each row's target counts in its own score."""
+        rows, (upper, _) = self.landmarks.centred, self.factor
+        whitened = (linalg.solve_triangular(upper, rows[b].T, trans="T") for b in gen_batches(len(rows), _ROWS_AT_ONCE))
+        return np.concatenate([(block**2).sum(axis=0) for block in whitened]) + 1 / len(rows)
+
     def _weights(self, targets: np.ndarray) -> np.ndarray:
         return linalg.cho_solve(self.factor, self.landmarks.centred.T @ targets)
 
 
-def kernel_ridge(features: np.ndarray, ridge: float, context: FitContext) -> ExactRidge | LandmarkRidge:
-    gamma = mean_distance_gamma(features, np.random.default_rng(context.seed))
+def kernel_ridge(
+    features: np.ndarray, ridge: float, context: FitContext, *, narrowing: float = 1.0
+) -> ExactRidge | LandmarkRidge:
+    gamma = narrowing * mean_distance_gamma(features, np.random.default_rng(context.seed))
     if len(features) <= MOST_EXACT_ROWS:
         return ExactRidge(features, gamma, ridge)
     return LandmarkRidge(Landmarks(features, gamma, context), ridge)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from candor.baselines.partial_labels.base import ClassicalMethod, normalised, one_hot, project
 from candor.baselines.partial_labels.kernels import KernelClassifier, kernel_ridge
@@ -63,9 +64,7 @@ def disjoint_rows(candidates: np.ndarray) -> np.ndarray:
     """For each row, how many rows share no candidate with it."""
     sets, index, counts = np.unique(candidates, axis=0, return_inverse=True, return_counts=True)
     sets = sets.astype(np.float32)
-    return np.concatenate([(block @ sets.T == 0) @ counts for block in np.split(sets, range(1000, len(sets), 1000))])[
-        index
-    ]
+    return np.concatenate([(sets[part] @ sets.T == 0) @ counts for part in gen_batches(len(sets), 1000)])[index]
 
 
 def _leader(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:

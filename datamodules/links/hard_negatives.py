@@ -51,10 +51,11 @@ def personalised_pagerank(graph: Graph, sources: np.ndarray) -> np.ndarray:
 def _heuristics(graph: Graph, nodes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each node with its scores (h, n) against all: resource allocation, PageRank and, given features, cosine."""
     from sklearn.preprocessing import normalize
+    from sklearn.utils import gen_batches
 
     allocation = sparse.diags_array(1 / np.maximum(graph.degrees, 1)) @ graph.adjacency
     unit = None if graph.features is None else normalize(graph.features)
-    for block in np.split(nodes, range(_BLOCK, len(nodes), _BLOCK)):
+    for block in (nodes[part] for part in gen_batches(len(nodes), _BLOCK)):
         scores = [(graph.adjacency[block] @ allocation).toarray(), personalised_pagerank(graph, block)]
         if unit is not None:
             scores.append((unit @ unit[block].toarray().T).T)

@@ -1,29 +1,27 @@
-"""DNPL+: DNPL's loss with regularisation and a small ensemble, tuned inside each fit without true labels."""
+"""DNPL+: DNPL's loss in a small, regularised ensemble, tuned inside each fit without true labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from scipy.optimize import minimize_scalar
-from scipy.special import softmax
 from sklearn.metrics import euclidean_distances
 
-from candor.baselines.partial_labels.base import Mixture, normalised
-from candor.baselines.partial_labels.kernels import ExactRidge, mean_distance_gamma
+from candor.baselines.partial_labels.base import Mixture
+from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.contracts import Classifier, FitContext
 from candor.datamodules.partial_labels.rows import CandidateRows
 from candor.datamodules.partial_labels.scaling import Scaling, ScalingName
-from candor.evaluation.partial_labels import cc_risk
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.lightning_modules.partial_labels.mlp import MLP
 from candor.lightning_modules.saved_network import NetworkFactory
-from candor.options import Count, NonNegative, checked
+from candor.options import Count, NonNegative, Share, checked
 
 _TUNING_ROWS = 1500
+_ENOUGH_STEPS = 16  # in an epoch
 _NEARLY_AS_GOOD = 1.15  # a weak member harms the mean, so a second scaling must come this close to the best
 
 
@@ -38,14 +36,17 @@ class DnplPlus:
         default_factory=lambda: ["zscore", "global", "sphere", "root", "quantile"]
     )
     noise: NonNegative = 0.5  # as a share of the margin between classes
-    members: Count = 3
+    members: Count = 3  # networks
+    kernel_share: Share = 0.25  # the weight of one further member, a kernel regression, which errs on other rows
     batch_size: Annotated[int, Field(ge=2)] = 128
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 80})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
         sample = rows.take(np.random.default_rng(context.seed).permutation(len(rows))[:_TUNING_ROWS])
         scaled = {name: Scaling.fit(name, sample.features)(sample.features) for name in self.scalings}
-        risks = {name: held_out_risk(features, sample.candidates) for name, features in scaled.items()}
+        risks = {
+            name: LeaveOneOutKernel().held_out_risk(features, sample.candidates) for name, features in scaled.items()
+        }
         ranked = sorted(risks, key=risks.__getitem__)
         noises = {
             name: self.noise * margin(scaled[name], sample.candidates)
@@ -53,27 +54,26 @@ class DnplPlus:
             if risks[name] <= _NEARLY_AS_GOOD * risks[ranked[0]]
         }
         context.notes.update(held_out_risk_by_scaling=risks, noise_by_chosen_scaling=noises)
-        members: list[Classifier] = []
-        for number, scaling in zip(range(self.members), cycle(noises)):
-            member = DeepPartialLabels(
-                network=partial(self.network, noise=noises[scaling]),
-                optimizer=self.optimizer,
-                scaling=scaling,
-                batch_size=min(self.batch_size, max(16, len(rows) // 2)),  # a small table needs its steps too
-                trainer=self.trainer,
-            )
-            members.append(member.fit(rows, context.within(f"member {number + 1}", member=number)))
-        return Mixture(members=members, weights=[1.0] * self.members)
+        members: list[Classifier] = [
+            self._member(len(rows), scaling, noises[scaling]).fit(rows, context.within(f"member {n + 1}", member=n))
+            for n, scaling in zip(range(self.members), cycle(noises))
+        ]
+        weights = [(1 - self.kernel_share) / self.members] * self.members
+        if self.kernel_share:
+            members.append(LeaveOneOutKernel(scaling=ranked[0]).fit(rows, context))
+            weights.append(self.kernel_share)
+        return Mixture(members=members, weights=weights)
 
-
-def held_out_risk(features: np.ndarray, candidates: np.ndarray) -> float:
-    """The leave-one-out mean of −log p(S) under kernel ridge regression, at its best sharpness.
-
-    It ranks scalings at a fraction of a network's cost, and with less noise than a validation split.
-    """
-    regression = ExactRidge(features, 3 * mean_distance_gamma(features, np.random.default_rng(0)), ridge=0.2)
-    scores = regression.leave_one_out(normalised(candidates))
-    return float(minimize_scalar(lambda t: cc_risk(softmax(t * scores, axis=1), candidates), bounds=(0, 60)).fun)
+    def _member(self, rows: int, scaling: ScalingName, noise: float) -> DeepPartialLabels:
+        """A small table gets smaller batches, since it needs its steps too. A large one gets up to twice the size."""
+        growth = float(np.clip(rows / (_ENOUGH_STEPS * self.batch_size), 1, 2))
+        return DeepPartialLabels(
+            network=partial(self.network, noise=noise),
+            optimizer=replace(self.optimizer, lr=self.optimizer.lr * growth**0.5),
+            scaling=scaling,
+            batch_size=min(int(growth * self.batch_size), max(16, rows // 2)),
+            trainer=self.trainer,
+        )
 
 
 def margin(features: np.ndarray, candidates: np.ndarray) -> float:

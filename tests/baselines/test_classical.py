@@ -9,6 +9,7 @@ from candor.baselines.partial_labels import kernels
 from candor.baselines.partial_labels.base import project
 from candor.baselines.partial_labels.ecoc import Ecoc
 from candor.baselines.partial_labels.instance_based import PlKnn
+from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.baselines.partial_labels.linear import Clpl
 from candor.baselines.partial_labels.majority import Majority
 from candor.baselines.partial_labels.neighbours import nearest
@@ -67,9 +68,10 @@ def test_with_every_row_a_landmark_the_approximation_is_exact():
     exact = kernels.ExactRidge(FEATURES, 0.2, 0.1)
     np.testing.assert_allclose(approximate.training_scores(TARGETS), exact.training_scores(TARGETS), atol=1e-6)
     np.testing.assert_allclose(approximate.fit(TARGETS)(FEATURES + 1), exact.fit(TARGETS)(FEATURES + 1), atol=1e-6)
+    np.testing.assert_allclose(approximate.leave_one_out(TARGETS), exact.leave_one_out(TARGETS), atol=1e-6)
 
 
-@pytest.mark.parametrize("method", [Sure(), Ecoc(), PlLe()])
+@pytest.mark.parametrize("method", [Sure(), Ecoc(), PlLe(), LeaveOneOutKernel()])
 def test_large_data_takes_landmarks_and_says_so(method, monkeypatch):
     monkeypatch.setattr(kernels, "MOST_EXACT_ROWS", 100)
     monkeypatch.setattr(kernels, "LANDMARKS", 60)

@@ -1,0 +1,46 @@
+"""Kernel ridge regression that judges and relabels each row by a fit on all the others. DNPL+ builds on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from candor.baselines.partial_labels.base import ClassicalMethod, normalised
+from candor.baselines.partial_labels.kernels import KernelClassifier, kernel_ridge
+from candor.contracts import Classifier, FitContext
+from candor.evaluation.partial_labels import cc_risk
+from candor.options import Count, Positive, checked
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class LeaveOneOutKernel(ClassicalMethod):
+    """Unlike in plain self-training, a row's own label weights cannot confirm themselves."""
+
+    ridge: Positive = 0.2
+    narrowing: Positive = 3.0  # the kernel's γ, as a multiple of that for the mean distance
+    rounds: Count = 10
+
+    def fit_scaled(self, features: np.ndarray, candidates: np.ndarray, context: FitContext) -> Classifier:
+        regression = kernel_ridge(features, self.ridge, context, narrowing=self.narrowing)
+        weights = normalised(candidates)
+        for _ in range(self.rounds):
+            scores = regression.leave_one_out(weights)
+            sharpness, _ = _best_sharpness(scores, candidates)
+            weights = softmax(np.where(candidates, sharpness * scores, -np.inf), axis=1)
+        return KernelClassifier(scores=regression.fit(weights), sharpness=sharpness)
+
+    def held_out_risk(self, features: np.ndarray, candidates: np.ndarray) -> float:
+        """The leave-one-out mean of −log p(S) before any relabelling.
+
+        It ranks scalings at a fraction of a network's cost, and with less noise than a validation split.
+        """
+        regression = kernel_ridge(features, self.ridge, FitContext(), narrowing=self.narrowing)
+        return _best_sharpness(regression.leave_one_out(normalised(candidates)), candidates)[1]
+
+
+def _best_sharpness(scores: np.ndarray, candidates: np.ndarray) -> tuple[float, float]:
+    """The factor t that minimises −log p(S) under softmax(t × scores), and that minimum."""
+    best = minimize_scalar(lambda t: cc_risk(softmax(t * scores, axis=1), candidates), bounds=(0, 60))
+    return float(best.x), float(best.fun)
