@@ -31,7 +31,7 @@ method:
     lr_of: {encoder: 0.003, mix: 0.003, decoder: 0.003}  # embeddings memorise edges, so they learn slower
     weight_decay: 0.05
   keep_best: aupr
-  patience: 15
+  patience: 10
   trainer: ${trainer}
 
 trainer:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from candor.datamodules.links.graph import Graph
 from candor.datamodules.links.pair_features import Neighbourhoods, content_of
+from candor.datamodules.links.profiles import Profiles
 from candor.datamodules.links.sparse_matrix import SparseMatrix
 
 
@@ -60,6 +61,10 @@ class GraphTensors:
     @cached_property
     def neighbourhoods(self) -> Neighbourhoods:
         return Neighbourhoods(self.graph)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.neighbourhoods)
 
     @cached_property
     def normalised_adjacency(self) -> SparseMatrix:
