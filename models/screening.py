@@ -1,14 +1,25 @@
-"""Finds the most promising unlinked pairs of a graph in bounded memory, with the cheap heuristic stack."""
+"""Finds the most promising unlinked pairs of a graph cheaply, in bounded memory."""
 
 import numpy as np
 
 from candor.baselines.links.stack import StackModel
 from candor.datamodules.links.graph import Graph, key_pairs, pair_keys
-from candor.datamodules.links.pair_features import Neighbourhoods
+from candor.datamodules.links.pair_features import Neighbourhoods, bounded_slices
 from candor.errors import CandorError
 
-_NODES_AT_ONCE = 2000
-_CANDIDATES_PER_PLACE = 10
+
+def candidates(stack: StackModel | None, graph: Graph, *, barred: Graph, overall: int, per_node: int = 0) -> np.ndarray:
+    """What `screen_nearby` keeps and, given a stack, what `screen` does. Each misses pairs that the other finds."""
+    pairs = screen_nearby(graph, barred=barred, overall=overall, per_node=per_node)
+    if stack is not None:
+        return (
+            graph.with_edges(pairs).plus(screen(stack, graph, barred=barred, overall=overall, per_node=per_node)).edges
+        )
+    if not len(pairs):
+        raise CandorError(
+            "No two unlinked nodes are within three steps. Raise shortlist.all_pairs_up_to to screen all pairs."
+        )
+    return pairs
 
 
 def screen(stack: StackModel, graph: Graph, *, barred: Graph, overall: int, per_node: int = 0) -> np.ndarray:
@@ -31,31 +42,31 @@ def screen(stack: StackModel, graph: Graph, *, barred: Graph, overall: int, per_
     return key_pairs(np.unique(np.concatenate([*keys, best.keys()])), graph.num_nodes)
 
 
-def screen_nearby(stack: StackModel, graph: Graph, *, barred: Graph, overall: int, per_node: int = 0) -> np.ndarray:
-    """Like `screen`, for a graph too large for all pairs: it looks only at pairs with a neighbour in common."""
-    around, best = Neighbourhoods(graph), _Best(_CANDIDATES_PER_PLACE * overall)
-    # These steps skip hubs, which would join millions of pairs. Across two sides, the nearest pairs are three apart.
-    onward = around.one_step if graph.sides is None else around.two_steps
+def screen_nearby(graph: Graph, *, barred: Graph, overall: int, per_node: int = 0) -> np.ndarray:
+    """Like `screen`, but among the pairs at most three steps apart, so that its time grows with the edges.
+
+    Their score is resource allocation carried one step further: Σ 1 / (d_a d_b) over the walks u-a-b-v, which may
+    pause at a node. The walks skip hubs, which would join millions of pairs.
+    """
+    around, best = Neighbourhoods(graph), _Best(overall)
+    scale = np.sqrt(graph.degrees + 1, dtype=np.float32)
     keys = [np.empty(0, dtype=np.int64)]
-    for start in range(0, graph.num_nodes, _NODES_AT_ONCE):
-        near = (around.one_step[start : start + _NODES_AT_ONCE] @ onward).tocoo()
-        pairs = np.stack([near.row + start, near.col], axis=1)
+    reach = (around.one_step != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
+    for part in bounded_slices(reach.clip(max=graph.num_nodes)):
+        near = (around.one_step[part] @ around.two_steps).tocoo()
+        u, v = near.row + part.start, near.col
+        scores = near.data * scale[u] * scale[v]
+        wanted = np.flatnonzero(u != v if per_node else (scores > best.threshold) & (u < v))
+        pairs = np.stack([u[wanted], v[wanted]], axis=1)
         free = graph.could_link(*pairs.T) & ~barred.has_edges(pairs)
-        pairs = pairs[free]
-        scores = near.data[free] * np.sqrt((graph.degrees[pairs] + 1.0).prod(axis=1))  # resource allocation
+        pairs, scores = pairs[free], scores[wanted[free]]
         if per_node:
             order = np.lexsort((-scores, pairs[:, 0]))
             place = np.arange(len(order)) - np.searchsorted(pairs[order, 0], pairs[order, 0])
             keys.append(pair_keys(pairs[order[place < per_node]], graph.num_nodes))
-        offered = (scores > best.threshold) & (pairs[:, 0] < pairs[:, 1])
-        best.offer(pair_keys(pairs[offered], graph.num_nodes), scores[offered])
-    candidates = key_pairs(best.keys(), graph.num_nodes)
-    if not len(candidates):
-        raise CandorError(
-            "No two unlinked nodes share a neighbour. Raise shortlist.all_pairs_up_to to screen all pairs."
-        )
-    kept = candidates[np.argsort(-stack.predict(graph, candidates).logit)[:overall]]
-    return key_pairs(np.unique(np.concatenate([*keys, pair_keys(kept, graph.num_nodes)])), graph.num_nodes)
+        once = pairs[:, 0] < pairs[:, 1]
+        best.offer(pair_keys(pairs[once], graph.num_nodes), scores[once])
+    return key_pairs(np.unique(np.concatenate([*keys, best.keys()])), graph.num_nodes)
 
 
 class _Best:

@@ -12,7 +12,7 @@ from candor.datamodules.links.splits import count_non_edges
 from candor.errors import CandorError
 from candor.evaluation.recall import HeldOutRanks, missing_links, missing_share
 from candor.evaluation.uncertainty import PairScores
-from candor.models.screening import screen, screen_nearby
+from candor.models.screening import candidates
 from candor.options import Count, Natural, PositiveShare, checked
 
 _OTHER_SHARES = (0.02, 0.1, 0.3)
@@ -24,7 +24,7 @@ class ShortlistOptions:
     size: Natural = 1000  # 0 for no list
     per_node: bool = False  # the best `size` of each node, rather than overall
     missing_share: PositiveShare = 0.1
-    pool: Count = 100_000  # how many pairs pass the cheap screen and are scored in full
+    pool: Count = 100_000  # how many pairs pass each cheap screen and are scored in full
     all_pairs_up_to: Natural = 30_000  # nodes; in a larger graph only nearby pairs are screened
 
 
@@ -103,16 +103,13 @@ def make_shortlist(
     if not count_non_edges(barred):
         raise CandorError("Every pair of nodes is already linked or excluded, so there is nothing to list.")
     all_pairs = known.num_nodes <= options.all_pairs_up_to
-    no_pairs = LabelledPairs(held_out[:0], held_out[:0])
-    stack = model if isinstance(model, StackModel) else HeuristicStack().fit(seen, no_pairs, FitContext(seed=seed))
+    stack = _stack(model, seen, seed) if all_pairs else None
 
     def ranked(graph: Graph, barred: Graph) -> tuple[np.ndarray, PairScores]:
         overall, per_node = (
             (options.pool, 5 * options.size) if options.per_node else (max(options.pool, 2 * options.size), 0)
         )
-        pairs = (screen if all_pairs else screen_nearby)(
-            stack, graph, barred=barred, overall=overall, per_node=per_node
-        )
+        pairs = candidates(stack, graph, barred=barred, overall=overall, per_node=per_node)
         scores = model.predict(graph, pairs)
         order = np.lexsort((np.random.default_rng(seed).random(len(pairs)), -scores.logit))  # ties at random
         return pairs[order], scores.take(order)
@@ -137,6 +134,11 @@ def make_shortlist(
         pool_logits=scores.logit[places][::-1],
         pool_density=density[::-1],
     )
+
+
+def _stack(model: LinkModel, seen: Graph, seed: int) -> StackModel:
+    no_pairs = LabelledPairs(seen.edges[:0], seen.edges[:0])
+    return model if isinstance(model, StackModel) else HeuristicStack().fit(seen, no_pairs, FitContext(seed=seed))
 
 
 def _minus(graph: Graph, edges: np.ndarray) -> Graph:

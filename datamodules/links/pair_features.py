@@ -25,7 +25,7 @@ class Neighbourhoods:
         degrees = self.graph.degrees
         small, large = np.where((degrees[pairs[:, 0]] <= degrees[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
         blocks = []
-        for part in _parts(degrees[small]):
+        for part in bounded_slices(degrees[small]):
             block = self.graph.adjacency[small[part]]
             others = np.repeat(large[part], np.diff(block.indptr))
             block.data *= self.graph.has_edges(np.stack([others, block.indices], axis=1))
@@ -77,10 +77,10 @@ def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndar
     u, v = pairs.T
     sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
     ones = np.ones(left.shape[1], dtype=np.float32)
-    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in _parts(sizes)])
+    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in bounded_slices(sizes)])
 
 
-def _parts(sizes: np.ndarray) -> list[slice]:
+def bounded_slices(sizes: np.ndarray) -> list[slice]:
     """Consecutive slices, each of a bounded total size."""
     totals = np.cumsum(sizes)
     cuts = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))

@@ -7,11 +7,12 @@ import pytest
 
 from candor.baselines.links.stack import StackModel
 from candor.contracts import FitContext
+from candor.datamodules.links import pair_features
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.datamodules.links.graph import LabelledPairs
 from candor.errors import CandorError
 from candor.lightning_modules.links.method import DeepLinks
-from candor.models.screening import screen
+from candor.models.screening import screen, screen_nearby
 from candor.models.shortlist import ShortlistOptions, make_shortlist
 from candor.reporting.statements import shortlist_statement
 from candor.runner.task import task_of
@@ -35,6 +36,18 @@ def test_the_screen_keeps_exactly_the_best_unlinked_pairs():
     assert pair_set(screen(STACK, GRAPH, barred=GRAPH, overall=10**6)) == pair_set(UNLINKED)
 
 
+@pytest.mark.parametrize("entries", [3000, 10**7])
+def test_the_nearby_screen_keeps_the_pairs_with_most_three_step_flow(entries, monkeypatch):
+    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", entries)
+    steps = GRAPH.adjacency.toarray() + np.eye(300)
+    shared_out = steps / steps.sum(axis=0)
+    flow = shared_out @ shared_out @ steps
+    kept = screen_nearby(GRAPH, barred=GRAPH, overall=200)
+    np.testing.assert_allclose(np.sort(flow[*kept.T]), np.sort(flow[*UNLINKED.T])[-200:], rtol=1e-5)
+    kept = GRAPH.with_edges(screen_nearby(GRAPH, barred=GRAPH, overall=1, per_node=1)).adjacency
+    np.testing.assert_allclose((kept.toarray() * flow).max(axis=1), (flow * (1 - steps)).max(axis=1), rtol=1e-5)
+
+
 def test_the_list_is_the_top_of_all_pairs_less_the_excluded():
     made = shortlist(size=40, pool=500, excluded=BEST_FIRST[:5, ::-1])
     np.testing.assert_array_equal(made.pairs, BEST_FIRST[5:45])
@@ -48,7 +61,7 @@ def test_each_node_gets_its_own_best():
 
 def test_a_large_graph_lists_the_best_of_its_nearby_pairs_and_says_so():
     made = shortlist(size=40, all_pairs_up_to=10)
-    nearby = BEST_FIRST[(GRAPH.adjacency @ GRAPH.adjacency)[*BEST_FIRST.T] > 0]
+    nearby = BEST_FIRST[np.linalg.matrix_power(GRAPH.adjacency.toarray() + np.eye(300), 3)[*BEST_FIRST.T] > 0]
     np.testing.assert_array_equal(made.pairs, nearby[:40])
     assert any("too large to look at all pairs" in line for line in shortlist_statement(made.summary()))
 
