@@ -6,11 +6,12 @@ from typing import Any, get_args
 import numpy as np
 
 from candor.baselines.links.heuristics import Heuristic, Score
-from candor.contracts import FitContext, LinkMethod, LinkModel
+from candor.contracts import FitContext, LinkMethod
 from candor.datamodules.links.datamodule import LinkDataModule
 from candor.datamodules.links.graph import LabelledPairs
 from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
 from candor.evaluation.links import aupr, hard_negative_metrics, probability_metrics, ranking_metrics
+from candor.evaluation.uncertainty import PairScores
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions, make_shortlist
 from candor.options import check_options
@@ -38,8 +39,18 @@ class LinkTask(Task):
     def run(self, index: int, context: FitContext) -> Outcome:
         split = self.datamodule.split
         scorer = self.reused.scorer if self.reused else self.method.fit(split.train, split.validation, context)
-        model = GraphModel(scorer=scorer, graph=split.train).calibrated(self._calibration, split.validation)
-        test = model.predict(split.test.pairs)
+        validation, raw = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
+        kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
+        calibrators = {name: kind.fit(validation, split.validation.labels) for name, kind in kinds.items()}
+        model = GraphModel(scorer=scorer, graph=split.train, calibrator=calibrators[self._calibration])
+        test = replace(raw, logit=model.calibrator(raw))
+        cross = {name: cross_fitted(kind, validation, split.validation.labels) for name, kind in kinds.items()}
+        metrics = prefixed("val", self._metrics(validation, cross, split.validation.labels))
+        metrics |= prefixed("test", self._metrics(raw, {n: c(raw) for n, c in calibrators.items()}, split.test.labels))
+        if split.hard_negatives is not None:
+            hard = scorer.predict(split.train, split.hard_negatives.reshape(-1, 2)).logit
+            links = raw.logit[split.test.labels == 1]
+            metrics |= prefixed("test", hard_negative_metrics(links, hard.reshape(len(links), -1)))
         predictions = {
             "pair": split.test.pairs,
             "fold": np.zeros(len(test.logit), dtype=int),
@@ -49,7 +60,7 @@ class LinkTask(Task):
             "mu": test.mu,
             "sigma": test.sigma,
         }
-        outcome = Outcome(metrics=self._metrics(scorer), predictions=predictions, model=model)
+        outcome = Outcome(metrics=metrics, predictions=predictions, model=model)
         if self.datamodule.inputs:
             outcome.findings["heuristic"] = self._best_heuristic()
         if self.shortlist.size:
@@ -73,27 +84,12 @@ class LinkTask(Task):
     def _calibration(self) -> str:
         return self.settings.calibration or "none"
 
-    def _metrics(self, scorer: LinkModel) -> Metrics:
+    def _metrics(self, scores: PairScores, calibrated: dict[str, np.ndarray], labels: np.ndarray) -> Metrics:
         """Pairs are ranked on their raw scores, since isotonic calibration ties them."""
-        split = self.datamodule.split
-        metrics: Metrics = {}
-        validation, test = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
-        kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
-        for part, scores, labels in (("val", validation, split.validation.labels), ("test", test, split.test.labels)):
-            metrics |= prefixed(part, ranking_metrics(scores.logit, labels))
-            for name, kind in kinds.items():
-                if part == "val":
-                    logits = cross_fitted(kind, validation, labels)
-                else:
-                    logits = kind.fit(validation, split.validation.labels)(test)
-                measured = probability_metrics(logits, labels)
-                metrics |= prefixed(f"{part}/{name}", measured) | prefixed(
-                    part, measured if name == self._calibration else {}
-                )
-        if split.hard_negatives is not None:
-            hard = scorer.predict(split.train, split.hard_negatives.reshape(-1, 2)).logit
-            links = test.logit[split.test.labels == 1]
-            metrics |= prefixed("test", hard_negative_metrics(links, hard.reshape(len(links), -1)))
+        metrics: Metrics = dict(ranking_metrics(scores.logit, labels))
+        for name, logits in calibrated.items():
+            measured = probability_metrics(logits, labels)
+            metrics |= prefixed(name, measured) | (measured if name == self._calibration else {})
         return metrics
 
     def _add_shortlist(self, outcome: Outcome, context: FitContext) -> None:

@@ -58,21 +58,22 @@ class LinkDataModule(LightningDataModule, ABC):
 
     @cached_property
     def split(self) -> EdgeSplit:
-        if self.split_dir is not None:
-            split = read_split(self.split_dir.expanduser(), self.graph)
-        else:
-            shares = {"validation_share": self.validation_share, "test_share": self.test_share}
-            split = split_edges(self.graph, **shares, seed=self.seed)
+        split = self._fixed_split or split_edges(
+            self.graph, validation_share=self.validation_share, test_share=self.test_share, seed=self.seed
+        )
         if self.hard_negatives:
             known = split.train.plus(split.validation.positives)
             hard = hard_negatives(split.train, known, split.test.positives, count=self.hard_negatives, seed=self.seed)
             split = replace(split, hard_negatives=hard)
         return split
 
+    @cached_property
+    def _fixed_split(self) -> EdgeSplit | None:
+        return None if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+
     def fingerprint(self) -> str:
         arrays = [self.graph.edges, self.graph.degrees, self.graph.features]
-        if self.split_dir is not None:
-            fixed = read_split(self.split_dir.expanduser(), self.graph)
+        if (fixed := self._fixed_split) is not None:
             arrays += [fixed.train.edges, fixed.validation.pairs, fixed.test.pairs, fixed.hard_negatives]
         return fingerprint(*arrays)
 
