@@ -26,6 +26,27 @@ def writing(path: Path) -> Iterator[Path]:
         _remove(temporary)
 
 
+@contextmanager
+def writing_together(folder: Path, *, outdated: Iterable[str], last: str) -> Iterator[Path]:
+    """Yield an empty folder to fill. Only once that has worked does its content take the place of `outdated`.
+
+    The file `last` vouches for the others, so the old one goes first and the new one comes last.
+    """
+    staging = folder / ".saving"
+    try:
+        _remove(staging)
+        staging.mkdir(parents=True)
+        yield staging
+        for name in (last, *outdated):
+            _remove(folder / name)
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == last):
+            _replace(path, folder / path.name)
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+    finally:
+        _remove(staging)
+
+
 def write_text(path: Path, text: str) -> None:
     with writing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")
@@ -35,7 +56,7 @@ def write_json(path: Path, content: Any, *, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def cannot_write(path: Path, error: OSError) -> CandorError:
+def cannot_write(path: Path | str, error: OSError) -> CandorError:
     return CandorError(
         f"Cannot write {path}: {error.strerror or error}. Free some space or choose a folder that you can "
         "write to, then run the command again. Finished results are kept."

@@ -1,5 +1,6 @@
 """What every command does around its work: signals, and messages instead of tracebacks."""
 
+import errno
 import os
 import re
 import signal
@@ -11,7 +12,10 @@ from hydra.errors import HydraException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
 from candor.errors import CandorError, suggest
+from candor.files import cannot_write
 from candor.runner.choices import choices
+
+_CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST}
 
 
 @contextmanager
@@ -23,8 +27,13 @@ def command() -> Iterator[None]:
     except (CandorError, HydraException, OmegaConfBaseException) as error:
         print(f"Error: {explain(error)}", file=sys.stderr)
         sys.exit(1)
-    except KeyboardInterrupt:
-        print("Interrupted. Finished results are kept.", file=sys.stderr)
+    except OSError as error:  # Hydra makes the output folder itself
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        print(f"Error: {cannot_write(error.filename or 'to the output folder', error)}", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt as interruption:
+        print("Interrupted. Finished results are kept.", *getattr(interruption, "__notes__", ()), file=sys.stderr)
         sys.exit(130)
 
 

@@ -4,7 +4,7 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from candor import storage
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.errors import CandorError
-from candor.files import cannot_write, refuse_overwriting, write_json, write_text, writing
+from candor.files import cannot_write, refuse_overwriting, write_json, write_text, writing_together
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record
 from candor.reporting.run_report import run_report
 from candor.reporting.table import Caution
@@ -52,10 +52,9 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     with tracked_job(settings, folder, announce=not quiet, private=bool(task.datamodule.inputs)) as tracker:
         outcomes = _fit_all(task, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
         if earlier is not None:
-            outcomes[0].curves = earlier.curves()[0] | outcomes[0].curves
-            outcomes[0].notes = {k: note for k, note in earlier.notes[0].items() if k != "shortlist"} | outcomes[
-                0
-            ].notes
+            [outcome] = outcomes
+            outcome.curves = earlier.curves()[0] | outcome.curves
+            outcome.notes = {key: note for key, note in earlier.notes[0].items() if key != "shortlist"} | outcome.notes
         whole, evaluated = task.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
         record = Record(
             task=settings.task,
@@ -140,20 +139,17 @@ class _Fit:
 
 
 def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:
-    """An earlier run's files go first and `result.json` comes last, so it never vouches for another run's."""
-    folder = record.folder
+    folder, outdated = record.folder, []
     if (folder / RESULT).exists():
-        for name in _OUTPUTS:
-            (folder / name).unlink(missing_ok=True)
-        if outcome.model is None and storage.replaceable(folder / "model"):
-            shutil.rmtree(folder / "model", ignore_errors=True)
-    with writing(folder / PREDICTIONS) as temporary:
-        np.savez_compressed(temporary, allow_pickle=False, **outcome.predictions)
-    write_json(folder / CURVES, curves, indent=None)
-    if outcome.model is not None:
-        storage.save(outcome.model, folder / "model")
-    for name, text in outcome.files.items():
-        if name in _OUTPUTS or not (folder / name).exists():  # a user may have begun to fill in to_check.csv
-            write_text(folder / name, text)
-    run_report(record).write(folder)
-    record.write()
+        outdated = [*_OUTPUTS, *["model"] * storage.replaceable(folder / "model")]
+    with writing_together(folder, outdated=outdated, last=RESULT) as staging:
+        np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **outcome.predictions)
+        write_json(staging / CURVES, curves, indent=None)
+        if outcome.model is not None:
+            storage.save(outcome.model, staging / "model")
+        for name, text in outcome.files.items():
+            if name in _OUTPUTS or not (folder / name).exists():  # a user may have begun to fill in to_check.csv
+                write_text(staging / name, text)
+        staged = replace(record, folder=staging)
+        run_report(staged).write(staging)
+        staged.write()

@@ -19,6 +19,11 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
         if launcher is not None:  # of several failures, Hydra passes on only the first
             err.print(f"The job in {folder} failed: {error}")
         raise
+    except KeyboardInterrupt as interruption:
+        if launcher is None and (folder / "checkpoints").is_dir():
+            place = f"\"hydra.run.dir='{folder}'\""
+            interruption.add_note(f"To continue from the last checkpoint, run the same command with {place}")
+        raise
 
 
 def shares_machine(launcher: str | None) -> bool:

@@ -67,4 +67,5 @@ def test_sigterm_fails_the_command_and_leaves_no_worker(tmp_path, workers):
     output, _ = process.communicate(timeout=60)
     assert process.returncode == 130
     assert "Traceback" not in output
+    assert f"hydra.run.dir='{tmp_path / 'run'}'" in output
     assert not psutil.wait_procs(children, timeout=20)[1]
