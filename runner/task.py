@@ -14,6 +14,8 @@ from candor.contracts import FitContext
 from candor.reporting.records import Metrics, mean_metrics
 from candor.runner.settings import Settings
 
+TASKS = {"links": "candor.runner.links:LinkTask", "partial_labels": "candor.runner.partial_labels:PartialLabelTask"}
+
 
 @dataclass(kw_only=True)
 class Outcome:
@@ -63,8 +65,8 @@ class Task(ABC):
 
 def task_of(settings: Settings) -> Task:
     """Each job imports its own task only."""
-    module, name = ("links", "LinkTask") if settings.task == "links" else ("partial_labels", "PartialLabelTask")
-    return getattr(_import(f"candor.runner.{module}"), name)(settings)
+    module, name = TASKS[settings.task].split(":")
+    return getattr(_import(module), name)(settings)
 
 
 @functools.cache

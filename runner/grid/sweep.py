@@ -51,7 +51,13 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
         from candor.runner.grid.plan import make_plan
         from candor.runner.tracking import describe_mode, log_summary, wandb_mode
 
-        plan = make_plan(experiment.cells(axes), folder, rerun_stale=options.rerun_stale, download=not options.dry_run)
+        plan = make_plan(
+            experiment.cells(axes),
+            folder,
+            rerun_stale=options.rerun_stale,
+            download=not options.dry_run,
+            warm_workers=not options.dry_run and cfg.hydra.launcher._target_.endswith("JoblibLauncher"),
+        )
         print_table(plan.table())
         if options.dry_run:
             return

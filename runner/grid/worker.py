@@ -1,6 +1,7 @@
 """One job of a grid, in whichever process the launcher gives it."""
 
 import functools
+import multiprocessing
 import os
 import threading
 import time
@@ -36,8 +37,7 @@ class Worker:
         from candor.runner.job import run_job
 
         folder = Path(HydraConfig.get().runtime.output_dir)
-        if os.getppid() == self.sweep_process:
-            _retire_when_orphaned(self.sweep_process)
+        _retire_when_orphaned(self.sweep_process)
         # A worker of a killed sweep may still be at this job: wait for it, then look again. Jobs that differ
         # only in what follows the fit share the lock, so that the second finds the first one's model.
         fit = folder.name.rpartition("-")[0]
@@ -68,11 +68,17 @@ class Worker:
 
 
 @functools.cache
-def _retire_when_orphaned(parent: int) -> None:
+def _retire_when_orphaned(sweep_process: int) -> None:
     """joblib's workers outlive a killed sweep. This one finishes the job that it is at, and exits."""
+    parent = multiprocessing.parent_process()
+    is_child = os.getppid() == sweep_process
+    if not is_child and (parent is None or parent.pid != sweep_process):
+        return
 
     def watch() -> None:
-        while os.getppid() == parent:
+        if parent is not None and not is_child:  # forked by the sweep's server
+            parent.join()
+        while os.getppid() == sweep_process:
             time.sleep(0.2)
         with _busy:
             os._exit(1)
