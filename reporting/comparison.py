@@ -42,7 +42,7 @@ def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run
         else "–"
         for method in methods
     }
-    caption = f"Mean ± standard deviation (rank) over {_counts(results)} folds. {_legend(methods, reference, options)}"
+    caption = f"Mean ± standard deviation (rank) over {_counts(results)} folds. {_legend(results, reference, options)}"
     if any(name.endswith(", published") for name in columns):
         caption += f" Published: {citation('partial_labels')}."
     return Table(
@@ -68,7 +68,7 @@ def link_table(results: Sequence[Result], options: ReportOptions, *, not_run: Se
     header = ["data set", "method", "seeds", "AUPR", "ECE", "ECE floor"]
     caption = (
         "Mean ± standard deviation over seeds, on test pairs of which half are links. The floor is the ECE that "
-        f"chance alone gives to exact probabilities. {_legend(methods, reference, options)}"
+        f"chance alone gives to exact probabilities. {_legend(results, reference, options)}"
     )
     theirs = [[published("links", row[1], row[0], metric) for metric in ("aupr", "ece")] for row in rows]
     if any(map(any, theirs)):
@@ -123,8 +123,8 @@ def _marks(results: Sequence[Result], reference: str, metric: str, options: Repo
     return {m: " ●" if tests[m][1] else " ○" for m, p in zip(tests, adjusted, strict=True) if p < _LEVEL}
 
 
-def _legend(methods: Sequence[str], reference: str, options: ReportOptions) -> str:
-    if len(methods) < 2:
+def _legend(results: Sequence[Result], reference: str, options: ReportOptions) -> str:
+    if not any(result.method != reference and len(result.chosen) > 1 for result in results):  # nothing was tested
         return ""
     test = (
         "Welch's test" if options.test == "welch" else "a paired t-test (corrected over folds) with Holm's adjustment"

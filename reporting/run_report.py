@@ -54,9 +54,8 @@ def _label_sections(rows: Rows) -> list[Section]:
         Section(
             "The labels",
             [
-                f"resolved.csv gives a label to each of {len(rows):,} rows; "
-                f"{len(ambiguous):,} of them had more than one "
-                "candidate. Each was chosen by a model that had not seen that row.",
+                f"resolved.csv gives a label to each of {len(rows):,} rows; {len(ambiguous):,} of them had more than "
+                "one candidate. Each was chosen by a model that had not seen that row.",
                 Chart(name="confidence", title="How sure the model is, where it had to choose", figure=figure),
                 _table("Rows by resolved label", by_class, ["label", "rows"], 1),
             ],
@@ -80,9 +79,8 @@ def _link_section(rows: Rows) -> Section:
     return Section(
         "The shortlist",
         [
-            "links.csv lists pairs that are not linked in your file, best first. "
-            "Of ten pairs with a probability of 0.3, "
-            "expect three to be real. The evidence names neighbours that the two have in common.",
+            "links.csv lists pairs that are not linked in your file, best first. Of ten pairs with a probability of "
+            "0.3, expect three to be real. The evidence names neighbours that the two have in common.",
             _table("The top of the list", rows, ["source", "target", "evidence", "probability"], 3),
             Chart(name="effort", title="What checking will yield", figure=figure, caption=caption),
         ],

@@ -14,13 +14,8 @@ def statements(record: Record) -> list[str]:
         lines += shortlist_statement(record.notes[0]["shortlist"])
     if heuristic := record.findings.get("heuristic"):
         ours = record.metrics["test/aupr"] or 0.0
-        verdict = (
-            "better than"
-            if ours > heuristic["aupr"] + 0.01
-            else "worse than"
-            if ours < heuristic["aupr"] - 0.01
-            else "as well as"
-        )
+        lead = ours - heuristic["aupr"]
+        verdict = "as well as" if abs(lead) <= 0.01 else "better than" if lead > 0 else "worse than"
         lines.append(
             f"On held-out links the model ranks {verdict} the best simple rule, {heuristic['name'].replace('_', ' ')}: "
             f"{ours:.2f} against {heuristic['aupr']:.2f} (AUPR, where guessing gives 0.5)."
@@ -34,9 +29,8 @@ def _resolution_statement(record: Record) -> list[str]:
         low, high = findings["resolved_accuracy_interval"]
         lines.append(
             f"The resolved label is right in {findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} "
-            "rows with a "
-            f"true label (95% interval {low:.0%} to {high:.0%}). "
-            "That holds for the rest if those rows are a random sample."
+            f"rows with a true label (95% interval {low:.0%} to {high:.0%}). That holds for the rest if those rows "
+            "are a random sample."
         )
     else:
         lines.append(
@@ -83,9 +77,8 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
         )
     if not summary["all_pairs"]:
         lines.append(
-            "The graph is too large to look at all pairs (shortlist.all_pairs_up_to), so only nearby ones "
-            "without a hub "
-            "were considered. The figures above allow for that."
+            "The graph is too large to look at all pairs (shortlist.all_pairs_up_to), so only those within three "
+            "steps and without a hub were considered. The figures above allow for that."
         )
     if summary["held_out"] < _FEW_HELD_OUT:
         lines.append(

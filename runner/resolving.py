@@ -37,8 +37,7 @@ def diagnosis(data: PartialLabelData) -> list[str]:
             Caution(
                 f"These classes never appear without another, so they cannot be told from it: {names(pairs)}. The "
                 f"{has_candidate_among(candidates, list(hidden)).sum():,} rows that have one as a candidate are "
-                "marked; "
-                "do not trust their probabilities."
+                "marked; do not trust their probabilities."
             )
         )
     else:
