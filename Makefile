@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint
+BENCH ?= dnpl_speed link_speed layers grid_speed scaling screen large_graph
+
+.PHONY: demo test lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/python sweep.py experiment=demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
+
+bench: $(INSTALLED)
+	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 # mypy cannot follow the mapping of the root to `candor`, so it reads the tree through a link of that name.
 lint: $(INSTALLED)

@@ -4,7 +4,6 @@ python benchmarks/own_files.py OUTPUT_FOLDER
 """
 
 import csv
-import subprocess
 import sys
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from candor.evaluation.reliability import ece
 from candor.evaluation.resolution import calibrate
 from candor.reporting.records import RESULT, Record
 from candor.reporting.table import columns_csv
+from measuring import python
 
 
 def train(folder: Path, columns: dict, output: str, *options: str) -> list[dict[str, str]]:
@@ -26,8 +26,7 @@ def train(folder: Path, columns: dict, output: str, *options: str) -> list[dict[
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "input.csv").write_text(columns_csv(columns), encoding="utf-8")
         places = [f"dataset.path='{folder / 'input.csv'}'", f"hydra.run.dir='{folder}'"]
-        command = [sys.executable, "-m", "candor.train", *options, *places, "wandb.mode=disabled", "save_model=false"]
-        subprocess.run(command, check=True, capture_output=True)
+        python("-m", "candor.train", *options, *places, "wandb.mode=disabled", "save_model=false")
     return list(csv.DictReader((folder / output).read_text(encoding="utf-8-sig").splitlines()))
 
 
@@ -64,8 +63,7 @@ def labels(name: str, folder: Path) -> None:
     auc = roc_auc_score(wrong, [float(row["suspicion"]) for row in resolved(f"{name}_corrupted", corrupted)])
     print(
         f"{name}: {right.mean():.1%} right, {flagged:.1%} suspect, suspicion AUC {auc:.3f}, ECE {plain:.3f} "
-        "without true "
-        f"labels and {np.mean(errors):.3f} with 100 (mean of 20 draws; worst {max(errors):.3f})"
+        f"without true labels and {np.mean(errors):.3f} with 100 (mean of 20 draws; worst {max(errors):.3f})"
     )
 
 

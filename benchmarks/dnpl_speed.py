@@ -1,0 +1,47 @@
+"""`train.py dataset=lost method=dnpl` as a whole command, against a plain script and its matrix products alone."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from joblib import cpu_count
+
+from candor.datamodules import sources
+from candor.datamodules.data_dir import default_data_dir
+from measuring import in_turn, print_table, python
+
+WIDTHS, BATCH, STEPS = (108, 512, 256, 16), 128, 10 * 200 * 7
+
+
+def product_seconds() -> float:
+    """The products of all steps, forward and backward, as if the cores shared them without loss."""
+    layers = [(torch.randn(BATCH, i), torch.randn(o, i), torch.randn(BATCH, o)) for i, o in pairwise(WIDTHS)]
+
+    def step() -> None:
+        for number, (rows, weight, gradient) in enumerate(layers):
+            torch.mm(rows, weight.T)
+            torch.mm(gradient.T, rows)
+            if number:
+                torch.mm(gradient, weight)
+
+    torch.set_num_threads(1)
+    return in_turn({"step": step}, rounds=1000)["step"] * STEPS / min(cpu_count(), 10)
+
+
+if __name__ == "__main__":
+    lost = sources.PARTIAL_LABELS["lost"].fetch(default_data_dir(), download=True)
+    ours = python("-m", "candor.train", "dataset=lost", "method=dnpl")
+    plain = python(Path(__file__).absolute().with_name("plain_dnpl.py"), lost.absolute())
+    rows = [
+        (
+            name,
+            f"{usage.seconds:.0f}",
+            f"{usage.seconds / ours.seconds:.2f}",
+            re.findall(r"\baccuracy\W+(\S+)", usage.output)[0],
+        )
+        for name, usage in (("`train.py`", ours), ("plain script", plain))
+    ]
+    products = product_seconds()
+    rows.append(("matrix products alone", f"{products:.0f}", f"{products / ours.seconds:.2f}", ""))
+    print_table(["ten folds of DNPL on Lost", "seconds", "against `train.py`", "accuracy"], rows)

@@ -1,0 +1,60 @@
+"""What the benchmarks share: timing rivals in turn, running a command, and printing a table."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from candor.datamodules.data_dir import default_data_dir
+
+
+def in_turn(rivals: dict[str, Callable[[], object]], *, rounds: int) -> dict[str, float]:
+    """Each rival's median seconds. They take turns, so that a busy spell on the machine slows them alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(rounds):
+        for name, work in rivals.items():
+            started = time.perf_counter()
+            work()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: median(its) for name, its in seconds.items()}
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+    output: str
+
+
+def python(*arguments: object, cwd: Path | None = None, cores: int | None = None) -> Usage:
+    """Run Python in a process of its own, by default in an empty folder and on all cores. Needs Linux."""
+    pin = None if cores is None else lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            cwd=cwd or empty,
+            env={"WANDB_MODE": "offline"} | dict(os.environ) | {"CANDOR_DATA": str(default_data_dir().absolute())},
+            stdout=log,
+            stderr=log,
+            preexec_fn=pin,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        log.seek(0)
+        if status:
+            raise RuntimeError(f"{arguments} failed:\n{log.read()}")
+        return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, log.read())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, each row as soon as it is measured."""
+    print("\n| " + " | ".join(header) + " |\n| --- |" + " ---: |" * (len(header) - 1), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

@@ -1,0 +1,42 @@
+"""How much of E-ΔUQ+'s top 1,000 on PubMed the shortlist's screens keep.
+
+The reference scores in full every pair within three steps, and the heuristic stack's best million among all pairs.
+
+python benchmarks/screen.py [MODEL_FOLDER]
+"""
+
+import sys
+
+import numpy as np
+
+from candor import storage
+from candor.baselines.links.stack import HeuristicStack
+from candor.contracts import FitContext
+from candor.datamodules.links.datamodule import PlanetoidDataModule
+from candor.datamodules.links.splits import count_non_edges
+from candor.lightning_modules.links.plus import eduq_plus
+from candor.models.screening import candidates, screen, screen_nearby
+from candor.models.shortlist import ShortlistOptions
+from candor.runner.machine import limited_threads, reusing_memory
+from measuring import print_table
+
+if __name__ == "__main__":
+    split = PlanetoidDataModule(source="pubmed").split
+    graph, pool, fitting = split.train, ShortlistOptions().pool, (split.train, split.validation, FitContext())
+    with limited_threads(1), reusing_memory():
+        model = storage.load(sys.argv[1]).scorer if sys.argv[1:] else eduq_plus().fit(*fitting)
+        stack = HeuristicStack().fit(*fitting)
+        near = graph.with_edges(screen_nearby(graph, barred=graph, overall=count_non_edges(graph)))
+        wide = near.plus(screen(stack, graph, barred=graph, overall=1_000_000)).edges
+        ranked = wide[np.argsort(-model.predict(graph, wide).logit)]
+        pools = {
+            "nearby pairs, as in a large graph": candidates(None, graph, barred=graph, overall=pool),
+            "both screens, as in a small one": candidates(stack, graph, barred=graph, overall=pool),
+        }
+    rows = [
+        (name, f"{len(pairs):,}", f"{graph.with_edges(pairs).has_edges(ranked[:1000]).mean():.1%}")
+        for name, pairs in pools.items()
+    ]
+    print_table(["screen", "pairs", "share of the top 1,000 kept"], rows)
+    first_far = np.argmin(near.has_edges(ranked)) + 1
+    print(f"\nOf {len(wide):,} pairs scored in full, the best one beyond three steps ranks {first_far:,}.")
