@@ -15,6 +15,9 @@ from candor.errors import CandorError
 from candor.files import writing
 
 FORMAT = 1
+_MODEL_PACKAGES = tuple(
+    f"candor.{package}." for package in ("baselines", "datamodules", "evaluation", "lightning_modules", "models")
+)
 
 
 def save(model: Any, folder: str | Path) -> None:
@@ -116,8 +119,3 @@ def _find_class(name: str, trust: Collection[str]) -> type:
     if not isinstance(cls, type) or cls.__module__ != module:  # not a name that the module merely imports
         raise TypeError(f"{module} defines no class {attribute}")
     return cls
-
-
-_MODEL_PACKAGES = tuple(
-    f"candor.{package}." for package in ("baselines", "datamodules", "evaluation", "lightning_modules", "models")
-)

@@ -1,5 +1,6 @@
 """Each part that Candor writes for itself, against the library's, on one thread."""
 
+import warnings
 from collections.abc import Callable, Iterator
 
 import pytorch_optimizer
@@ -46,6 +47,7 @@ def parts() -> Iterator[tuple[str, Work, Work]]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support")
     with limited_threads(1), reusing_memory():
         times = {name: in_turn({"ours": ours, "stock": stock}, rounds=51) for name, ours, stock in parts()}
     print_table(

@@ -75,15 +75,11 @@ def links(folder: Path) -> None:
         rows = train(folder / f"yeast_{seed}", columns, "links.csv", "dataset=edges", f"seed={seed}")
         hidden = set(map(frozenset, edges[removed].tolist()))
         found = sum(frozenset((int(row["source"]), int(row["target"]))) in hidden for row in rows)
-        print(
-            f"Yeast less a tenth, seed {seed}: "
-            f"promised {sum(float(row['probability']) for row in rows):.0f}, found {found}"
-        )
+        promised = sum(float(row["probability"]) for row in rows)
+        print(f"Yeast less a tenth, seed {seed}: promised {promised:.0f}, found {found}")
     train(folder / "yeast", dict(zip(("source", "target"), edges.T, strict=True)), "links.csv", "dataset=edges")
-    print(
-        "Intact Yeast: "
-        f"at most {Record.read(folder / 'yeast').notes[0]['shortlist']['ceiling_share']:.1%} can be missing"
-    )
+    ceiling = Record.read(folder / "yeast").notes[0]["shortlist"]["ceiling_share"]
+    print(f"Intact Yeast: at most {ceiling:.1%} can be missing")
 
 
 if __name__ == "__main__":

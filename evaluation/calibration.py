@@ -1,15 +1,13 @@
 """Post-hoc calibrators. Each is fitted on held-out pairs and maps a model's scores to calibrated logits."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression, minimize, minimize_scalar
 from scipy.special import expit, log_expit, logit
 
 from candor.evaluation.uncertainty import PairScores
-
-CalibrationName = Literal["none", "temperature", "platt", "isotonic"]
 
 
 class Calibrator(Protocol):

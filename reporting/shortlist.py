@@ -1,4 +1,4 @@
-"""A shortlist in plain words, and how its promises turned out on a benchmark."""
+"""How the promises of shortlists turned out on a benchmark."""
 
 from collections.abc import Sequence
 
@@ -21,13 +21,9 @@ def shortlist_table(results: Sequence[Result]) -> Table | None:
             )
     header = ["data set", "method", "list size", "promised", "found", '"at least" held']
     caption = "The summed probabilities of the list against the test edges in it, both summed over seeds."
-    return (
-        Table(
-            name="shortlist", title="Promised against found", header=header, rows=rows, caption=caption, text_columns=2
-        )
-        if rows
-        else None
-    )
+    title = "Promised against found"
+    table = Table(name="shortlist", title=title, header=header, rows=rows, caption=caption, text_columns=2)
+    return table if rows else None
 
 
 def shortlist_chart(results: Sequence[Result]) -> Chart | None:

@@ -57,4 +57,4 @@ def print_summary(record: Record) -> None:
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        warn(line) if isinstance(line, Caution) else out.print(line)
+        (warn if isinstance(line, Caution) else out.print)(line)

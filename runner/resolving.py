@@ -81,9 +81,8 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
     outcome.predictions["resolved_probability"] = within[rows]
     if outcome.model is not None:
         outcome.model = replace(outcome.model, temperatures=temperatures)
-        outcome.predictions["saved_model_probability"] = outcome.model.predict_proba(data.rows.features, candidates)[
-            rows
-        ]
+        from_saved = outcome.model.predict_proba(data.rows.features, candidates)
+        outcome.predictions["saved_model_probability"] = from_saved[rows]
 
 
 def _in_input_order(data: PartialLabelData, column: Any) -> np.ndarray:

@@ -9,8 +9,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from candor.contracts import FitContext
+from candor.datamodules.links.content import content_of
 from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.pair_features import Neighbourhoods, content_of, row_products
+from candor.datamodules.links.pair_features import Neighbourhoods, row_products
 from candor.datamodules.links.sparse_matrix import SparseMatrix
 from candor.datamodules.links.splits import random_non_edges
 from candor.evaluation.uncertainty import PairScores, combine_passes

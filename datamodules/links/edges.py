@@ -75,8 +75,7 @@ class EdgesDataModule(LinkDataModule):
         if sides is not None:
             self.remarks.append(
                 f"The graph looks bipartite, with {(~sides).sum():,} and {sides.sum():,} nodes, so only pairs "
-                "across are "
-                "proposed; dataset.bipartite=false allows all."
+                "across are proposed; dataset.bipartite=false allows all."
             )
             if (sides[links[:, 0]] != sides[links[0, 0]]).any() or (graph.degrees == 0).any():
                 self.remarks.append(

@@ -65,8 +65,7 @@ def in_node_order(sheet: Sheet, id_column: str, ids: list[str]) -> Sheet:
 
 def comparable(features: np.ndarray) -> np.ndarray:
     """Standardise measurements, so that a year does not drown the rest. Counts and indicators stay sparse."""
-    measured = ((features != 0).mean(axis=0) > 0.5) & ~np.isin(features, (0, 1)).all(axis=0) | (features < 0).any(
-        axis=0
-    )
+    mostly_filled, indicators = (features != 0).mean(axis=0) > 0.5, np.isin(features, (0, 1)).all(axis=0)
+    measured = (mostly_filled & ~indicators) | (features < 0).any(axis=0)
     spread = features.std(axis=0)
     return np.where(measured, (features - features.mean(axis=0)) / np.where(spread > 0, spread, 1), features)

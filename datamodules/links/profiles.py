@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from candor.datamodules.links.pair_features import Neighbourhoods, content_of, row_products
+from candor.datamodules.links.content import content_of
+from candor.datamodules.links.pair_features import Neighbourhoods, row_products
 from candor.datamodules.links.sparse_matrix import SparseMatrix
 
 _SMOOTHINGS = (1, 3, 8)  # steps

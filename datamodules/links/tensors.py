@@ -9,8 +9,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from candor.datamodules.links.content import content_of
 from candor.datamodules.links.graph import Graph
-from candor.datamodules.links.pair_features import Neighbourhoods, content_of
+from candor.datamodules.links.pair_features import Neighbourhoods
 from candor.datamodules.links.profiles import Profiles
 from candor.datamodules.links.sparse_matrix import SparseMatrix
 

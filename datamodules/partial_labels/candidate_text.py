@@ -42,8 +42,7 @@ def read_sets(sheet: Sheet, columns: dict[str, str], separator: str | None) -> l
         if odd := [row for row, cell in enumerate(cells) if cell not in _YES and cell not in _NO]:
             raise CandorError(
                 f"Column {column} of {sheet.path} should say yes or no, but "
-                f"{listed([sheet.lines[r] for r in odd], 'line')} "
-                f"has {cells[odd[0]]!r}. Write 1 or 0 there."
+                f"{listed([sheet.lines[r] for r in odd], 'line')} has {cells[odd[0]]!r}. Write 1 or 0 there."
             )
         for row in (row for row, cell in enumerate(cells) if cell in _YES):
             sets[row].append(name)

@@ -11,12 +11,13 @@ from candor.datamodules.partial_labels import matrices
 from candor.datamodules.partial_labels.candidate_sets import CandidateGenerator
 from candor.datamodules.partial_labels.candidate_text import candidate_columns, indicators, read_sets
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
-from candor.datamodules.partial_labels.rows import UNKNOWN, EmptySets, PartialLabelData, check_classes, checked_data
+from candor.datamodules.partial_labels.rows import EmptySets, PartialLabelData, check_classes, checked_data
+from candor.datamodules.partial_labels.true_labels import class_numbers, looks_like_labels, with_checked_labels
 from candor.datamodules.sheets.cells import read_cells
 from candor.datamodules.sheets.features import FeatureEncoding
 from candor.datamodules.sheets.numbers import Decimal, is_missing
 from candor.datamodules.sheets.sheet import Sheet
-from candor.errors import CandorError, listed, names, suggest
+from candor.errors import CandorError, names, suggest
 from candor.options import Name, checked
 
 FEWEST_ROWS = 20
@@ -57,7 +58,7 @@ class TableDataModule(PartialLabelDataModule):
                 f"{path} has {len(data.rows)} usable rows, too few to learn from. Give at least {FEWEST_ROWS}."
             )
         if self.checked is not None:
-            data = _with_checked_labels(data, self.checked.expanduser())
+            data = with_checked_labels(data, self.checked.expanduser())
         rows, features = data.rows.features.shape
         read = f"Read {rows:,} rows, {features:,} features and {len(data.classes):,} classes from {path.name}."
         return replace(data, remarks=[read, *data.remarks])
@@ -110,7 +111,7 @@ class TableDataModule(PartialLabelDataModule):
             )
 
         encoding = self._encoding(sheet, sets, taken={*set_columns, *roles.values()})
-        labels = _class_numbers(sheet, roles["label"], classes) if "label" in roles else None
+        labels = class_numbers(sheet, roles["label"], classes) if "label" in roles else None
         features = encoding(sheet, decimal=self.decimal)
         data = checked_data(
             features, indicators(sets, classes), labels, source=str(path), empty_sets=self.empty_sets, lines=sheet.lines
@@ -134,7 +135,7 @@ class TableDataModule(PartialLabelDataModule):
             for option in ("features", "ignore", "categorical")
         )
         columns = [name for name in sheet.columns if name not in taken | ignore and (not features or name in features)]
-        if answers := [name for name in columns if not features and _looks_like_labels(sheet.columns[name], sets)]:
+        if answers := [name for name in columns if not features and looks_like_labels(sheet.columns[name], sets)]:
             sheet.remarks.append(f"Left out, as they look like true labels (see dataset.label): {names(answers)}.")
         if ignore:
             sheet.remarks.append(f"Left out, as asked: {names(sorted(ignore))}.")
@@ -155,56 +156,6 @@ def _blank_names(sets: list[list[str]]) -> list[str]:
     return sorted(name for name in {name for its in sets for name in its} - shared if is_missing(name))
 
 
-def _looks_like_labels(cells: Sequence[str], sets: list[list[str]]) -> bool:
-    inside = [
-        _loosely(cell) in map(_loosely, its)
-        for cell, its in zip(cells[:2000], sets, strict=False)
-        if not is_missing(cell)
-    ]
-    return bool(inside) and sum(inside) >= 0.9 * len(inside)
-
-
-def _loosely(label: str) -> str:
-    return label.casefold().removeprefix("'").removesuffix(".0")
-
-
 def _group_numbers(cells: Sequence[str]) -> np.ndarray:
     """A row without a group is one of its own."""
     return np.unique([f"g{cell}" if cell else f"r{row}" for row, cell in enumerate(cells)], return_inverse=True)[1]
-
-
-def _class_numbers(sheet: Sheet, column: str, classes: list[str]) -> np.ndarray:
-    number = {_loosely(name): index for index, name in enumerate(classes)} | {
-        name: index for index, name in enumerate(classes)
-    }
-    cells = [cell if cell in number else _loosely(cell) for cell in sheet.columns[column]]
-    if odd := [row for row, cell in enumerate(cells) if cell not in number and not is_missing(cell)]:
-        label = sheet.columns[column][odd[0]]
-        raise CandorError(
-            f"The true label in {listed([sheet.lines[row] for row in odd], 'line')} of {sheet.path} ({label!r}) "
-            "is in no "
-            f"candidate set. Correct it or leave it empty. {suggest(label, classes)}"
-        )
-    return np.array([number.get(cell, UNKNOWN) for cell in cells])
-
-
-def _with_checked_labels(data: PartialLabelData, path: Path) -> PartialLabelData:
-    """Add the labels of a filled-in to_check.csv, which a spreadsheet may have saved with 007 as 7."""
-    sheet = Sheet.of(read_cells(path), expected=["label"])
-    ids = sheet.columns[sheet.require("id", "which dataset.checked needs")]
-    labels = _class_numbers(sheet, sheet.require("label", "which dataset.checked needs"), data.classes)
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for row, place in enumerate(data.kept):
-        exact.setdefault(data.ids[place], []).append(row)
-        loose.setdefault(data.ids[place].lstrip("'0"), []).append(row)
-    merged = data.labels.copy()
-    for line, name, label in zip(sheet.lines, ids, labels, strict=True):
-        if len(rows := exact.get(name) or loose.get(name.lstrip("'0"), [])) != 1:
-            raise CandorError(
-                f"The id {name!r} in line {line} of {path} matches {len(rows)} rows. It should match one."
-            )
-        if label != UNKNOWN:
-            merged[rows[0]] = label
-    remark = f"Took {(labels != UNKNOWN).sum():,} true labels from {path.name}."
-    return replace(data, labels=merged, remarks=[*data.remarks, remark])

@@ -175,8 +175,6 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list):
         return json.dumps(list(map(as_text, value)))
-    return (
-        str(int(value))
-        if isinstance(value, float) and value.is_integer()
-        else unicodedata.normalize("NFC", str(value)).strip()
-    )
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return unicodedata.normalize("NFC", str(value)).strip()

@@ -121,11 +121,11 @@ def _numbers(
         readings[name] = {convention: tried[convention] for convention in tried if not unreadable[convention].any()}
         wrong = np.flatnonzero(min(unreadable.values(), key=np.sum))
         if len(wrong) and (must or len(wrong) <= sum(not is_missing(cell) for cell in cells) / 2):
+            lines = listed([sheet.lines[row] for row in wrong], "line")
             raise CandorError(
-                f"Column {name} of {sheet.path} holds numbers, but not so "
-                f"{listed([sheet.lines[i] for i in wrong], 'line')} "
-                f"({cells[wrong[0]]!r}). Correct or empty those cells, name the column in dataset.categorical or "
-                "dataset.ignore, or set dataset.decimal to point or comma."
+                f"Column {name} of {sheet.path} holds numbers, but not so {lines} ({cells[wrong[0]]!r}). Correct or "
+                "empty those cells, name the column in dataset.categorical or dataset.ignore, or set dataset.decimal "
+                "to point or comma."
             )
     # A column such as 1,234 reads both ways, and 1.234 too among decimal commas. The clear columns decide.
     shown = {

@@ -36,9 +36,8 @@ def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
 def _parse(cell: str, decimal: Decimal) -> float:
     if is_missing(cell):
         return np.nan
-    text = (
-        re.sub(r"^\((.*)\)$", r"-\1", unicodedata.normalize("NFKC", cell)).translate(_SIGNS).strip()
-    )  # accountants' brackets are a minus
+    text = unicodedata.normalize("NFKC", cell)
+    text = re.sub(r"^\((.*)\)$", r"-\1", text).translate(_SIGNS).strip()  # accountants' brackets are a minus
     if not _FORMS[decimal].fullmatch(text):
         return np.inf
     mark = "." if decimal == "point" else ","

@@ -1,8 +1,9 @@
 import numpy as np
 
+from candor.datamodules.links.content import content_of
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.datamodules.links.graph import Graph
-from candor.datamodules.links.pair_features import Neighbourhoods, content_of
+from candor.datamodules.links.pair_features import Neighbourhoods
 from candor.datamodules.links.profiles import PROFILE_WIDTH, Profiles
 
 
