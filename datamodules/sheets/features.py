@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from candor.datamodules.sheets.numbers import Decimal, is_missing, parse_numbers
+from candor.datamodules.sheets.numbers import Decimal, common_unit, is_missing, parse_numbers
 from candor.datamodules.sheets.sheet import Sheet, matching_form
 from candor.errors import CandorError, listed, names
 
@@ -21,6 +21,7 @@ class NumericColumn:
     name: str
     fill: float  # for a missing value: the median
     marks_missing: bool  # with a second feature
+    unit: str = ""  # the only one that a value may carry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,8 @@ class FeatureEncoding:
         cls, sheet: Sheet, columns: Sequence[str], *, categorical: Collection[str] = (), decimal: Decimal | None = None
     ) -> Self:
         """Tell numbers from categories, and add to the sheet's remarks what was used and what was not."""
-        numbers, decimal = _numbers(sheet, [name for name in columns if name not in categorical], decimal)
+        units = {name: common_unit(sheet.columns[name]) for name in columns if name not in categorical}
+        numbers, decimal = _numbers(sheet, units, decimal)
         used: list[NumericColumn | CategoricalColumn] = []
         left_out: dict[str, list[str]] = {}
         for name in columns:
@@ -47,7 +49,7 @@ class FeatureEncoding:
             if isinstance(column, str):
                 left_out.setdefault(column, []).append(name)
             else:
-                used.append(column)
+                used.append(replace(column, unit=units[name]) if isinstance(column, NumericColumn) else column)
         kinds = {
             "Numeric features": [c.name for c in used if isinstance(c, NumericColumn)],
             "Gaps filled with the median, and marked": [c.name for c in used if getattr(c, "marks_missing", False)],
@@ -62,8 +64,8 @@ class FeatureEncoding:
         spelling = sheet.spellings([column.name for column in self.columns], "which the model needs")
         width = sum(len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
         check_size(len(sheet), width, source=str(sheet.path))
-        numeric = [spelling[column.name] for column in self.columns if isinstance(column, NumericColumn)]
-        numbers, _ = _numbers(sheet, numeric, decimal, must=True, usual=self.decimal)
+        units = {spelling[column.name]: column.unit for column in self.columns if isinstance(column, NumericColumn)}
+        numbers, _ = _numbers(sheet, units, decimal, must=True, usual=self.decimal)
         parts = [np.empty((len(sheet), 0))]
         for column in self.columns:
             if isinstance(column, CategoricalColumn):
@@ -79,7 +81,7 @@ class FeatureEncoding:
 
 
 def _level(cell: str) -> str:
-    return matching_form(cell).removesuffix(".0")
+    return matching_form(cell).removesuffix(".0").removesuffix(".")
 
 
 def check_size(rows: int, features: int, *, source: str) -> None:
@@ -108,12 +110,17 @@ def _column(
 
 
 def _numbers(
-    sheet: Sheet, columns: Sequence[str], decimal: Decimal | None, *, must: bool = False, usual: Decimal | None = None
+    sheet: Sheet, units: dict[str, str], decimal: Decimal | None, *, must: bool = False, usual: Decimal | None = None
 ) -> tuple[dict[str, np.ndarray], Decimal | None]:
     """The values of those columns that hold numbers, and the convention that they show. With `must`, all have to."""
     readings: dict[str, dict[Decimal, np.ndarray]] = {}
-    for name in columns:
-        cells = sheet.columns[name]
+    columns = {
+        name: [cell if is_missing(cell) else cell.removesuffix(unit).rstrip() for cell in sheet.columns[name]]
+        if unit
+        else sheet.columns[name]
+        for name, unit in units.items()
+    }
+    for name, cells in columns.items():
         text = "".join(cells)
         conventions: list[Decimal] = [decimal] if decimal else ["point", "comma"] if "," in text else ["point"]
         tried = {convention: parse_numbers(cells, convention) for convention in conventions}
@@ -131,7 +138,7 @@ def _numbers(
     shown = {
         next(iter(ways))
         for name, ways in readings.items()
-        if len(ways) == 1 and ("comma" in ways or np.isinf(parse_numbers(sheet.columns[name][:200], "comma")).any())
+        if len(ways) == 1 and ("comma" in ways or np.isinf(parse_numbers(columns[name][:200], "comma")).any())
     }
     if not shown and sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()):
         shown = {usual or "comma"}
@@ -146,6 +153,6 @@ def _numbers(
                 "Set dataset.decimal=comma or dataset.decimal=point."
             )
         if ways:
-            values = parse_numbers(sheet.columns[name], "comma") if shown == {"comma"} else None
+            values = parse_numbers(columns[name], "comma") if shown == {"comma"} else None
             numbers[name] = next(iter(ways.values())) if values is None or np.isinf(values).any() else values
     return numbers, next(iter(shown)) if len(shown) == 1 else None

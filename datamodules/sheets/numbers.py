@@ -11,6 +11,7 @@ Decimal = Literal["point", "comma"]
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
+_WITH_UNIT = re.compile(r"[+\-−]?[\d.,]*\d\s*(?P<unit>(?:[^\W\d_]|[°℃℉/²³]){1,12})")
 _FORMS = {
     decimal: re.compile(rf"[+-]?(([1-9]\d{{0,2}}([{groups} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?")
     for decimal, mark, groups in (("point", ".", ","), ("comma", ",", "."))
@@ -19,6 +20,13 @@ _FORMS = {
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
+
+
+def common_unit(cells: Sequence[str]) -> str:
+    """The kg of a column such as `5 kg`, `7.5kg`. It is empty unless every filled cell has the same."""
+    matches = (_WITH_UNIT.fullmatch(cell) for cell in cells if not is_missing(cell))
+    first = next(matches, None)
+    return first["unit"] if first and all(match and match["unit"] == first["unit"] for match in matches) else ""
 
 
 def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
