@@ -1,7 +1,9 @@
 """Vanilla against stock torch-geometric, and E-ΔUQ against vanilla, on one thread each."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from typing import Any
 
 import torch
@@ -16,7 +18,7 @@ from candor.runner.machine import limited_threads, reusing_memory
 from candor.runner.settings import Settings
 from measuring import in_turn, print_table
 
-EPOCHS = 50
+EPOCHS = 40
 METHODS = {
     "vanilla": ["method=vanilla"],
     "v1": ["method=eduq_v1"],
@@ -41,7 +43,7 @@ def stock_fit(graph: Graph, decoder: str) -> None:
         optimizer.step()
 
 
-def measure(dataset: str) -> Iterator[str]:
+def measure(dataset: str, stock_process: Executor) -> Iterator[str]:
     with initialize_config_module("candor.conf", version_base="1.3"):
         common = [f"dataset={dataset}", f"trainer.max_epochs={EPOCHS}"]
         jobs = {name: Settings.of(compose("config", common + own)) for name, own in METHODS.items()}
@@ -51,11 +53,13 @@ def measure(dataset: str) -> Iterator[str]:
         models[name] = jobs[name].build("method").fit(split.train, split.validation, FitContext())
 
     stock = partial(stock_fit, split.train, jobs["vanilla"].dataset["decoder"])
-    training = in_turn({"stock": stock} | {name: partial(fit, name) for name in jobs}, rounds=3)
+    rivals = {"stock": lambda: stock_process.submit(stock).result(), "stock, our allocator": stock}
+    training = in_turn(rivals | {name: partial(fit, name) for name in jobs}, rounds=3)
     scoring = in_turn(
         {name: partial(m.predict, split.train, split.test.pairs) for name, m in models.items()}, rounds=15
     )
-    yield from (dataset, f"{1000 * training['vanilla'] / EPOCHS:.0f}", f"{training['stock'] / training['vanilla']:.1f}")
+    yield from (dataset, f"{1000 * training['vanilla'] / EPOCHS:.0f}")
+    yield from (f"{training[name] / training['vanilla']:.1f}" for name in rivals)
     yield from (f"{times[name] / times['vanilla']:.2f}" for times in (training, scoring) for name in ("v1", "v2"))
 
 
@@ -64,10 +68,13 @@ if __name__ == "__main__":
         "graph",
         "vanilla, ms an epoch",
         "stock training",
+        "with our allocator settings",
         "v1 training",
         "v2 training",
         "v1 inference",
         "v2 inference",
     ]
-    with limited_threads(1), reusing_memory():
-        print_table(header, (list(measure(name)) for name in ("cora", "citeseer", "pubmed")))
+    # Allocator settings cannot be undone, so stock gets a process that never had ours.
+    stock_process = ProcessPoolExecutor(1, get_context("spawn"), initializer=torch.set_num_threads, initargs=(1,))
+    with stock_process, limited_threads(1), reusing_memory():
+        print_table(header, (list(measure(name, stock_process)) for name in ("cora", "citeseer", "pubmed")))

@@ -4,8 +4,7 @@ Thiagarajan et al. (2022) introduced it; Trivedi, Koutra and Thiagarajan (E-ΔUQ
 The network needs no change: hooks splice the anchor in by submodule name.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, Self
@@ -16,6 +15,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor, nn
 
 from candor.errors import CandorError, suggest
+from candor.lightning_modules.replay import replaying
 from candor.options import Natural, checked
 
 
@@ -45,20 +45,26 @@ class Anchor(nn.Module):
         self.spec = spec
         self.register_buffer("seeds", torch.randint(2**62, (spec.passes,)))
         self.current_pass = 0
+        self._picked = False
         self._pool: Tensor | None = None
         self._anchors: Tensor | None = None
+        self._joined: Tensor | None = None
+
+    def pick(self, among: int, count: int) -> Tensor:
+        """The numbers of `count` anchor rows. Where all share one anchor, there is only its number."""
+        self._picked = True
+        seed = None if self.training else int(self.seeds[self.current_pass])
+        if seed is not None and self.spec.mode == "shared":
+            return torch.tensor([seed % among])
+        generator = None if seed is None else torch.Generator().manual_seed(seed)
+        if count == among:
+            return torch.randperm(count, generator=generator)
+        return torch.randint(among, (count,), generator=generator)
 
     def draw(self, pool: Tensor, count: int) -> Tensor:
         """`count` rows of `pool`, without gradient."""
-        seed = None if self.training else int(self.seeds[self.current_pass])
-        if seed is not None and self.spec.mode == "shared":
-            return pool[seed % len(pool)].detach().expand(count, *pool.shape[1:])
-        generator = None if seed is None else torch.Generator().manual_seed(seed)
-        if count == len(pool):
-            rows = torch.randperm(count, generator=generator)
-        else:
-            rows = torch.randint(len(pool), (count,), generator=generator)
-        return pool.detach().index_select(0, rows.to(pool.device))
+        rows = self.pick(len(pool), count).to(pool.device)
+        return pool.detach().index_select(0, rows).expand(count, *pool.shape[1:])
 
     def keep_pool(self, module: nn.Module, args: tuple[Any, ...], output: Tensor) -> None:
         self._pool = output.detach()
@@ -71,7 +77,21 @@ class Anchor(nn.Module):
     def append(self, module: nn.Module, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if self._anchors is None:
             raise CandorError(f"{self.spec.append_at} runs before {self.spec.at}. Append at a later place.")
-        return torch.cat([_tensor_argument(args, 0, self.spec.append_at), self._anchors], dim=-1), *args[1:]
+        joined = torch.cat([_tensor_argument(args, 0, self.spec.append_at), self._anchors], dim=-1)
+        self._joined = None if torch.is_grad_enabled() else joined
+        return joined, *args[1:]
+
+    def rewind(self) -> None:
+        self.current_pass, self._picked = 0, False
+        self._anchors = self._joined = None
+
+    def is_undrawn(self) -> bool:
+        return not self._picked
+
+    def only_shifts(self, rows: Tensor) -> bool:
+        """Whether `rows` is an untouched [h − c, c] with one c, so that another pass moves all rows alike."""
+        direct = self.spec.mode == "shared" and self.spec.append_at in (None, self.spec.at)
+        return direct and rows is self._joined and not rows.is_inference() and rows._version == 0
 
 
 class Anchoring(Callback):
@@ -122,11 +142,12 @@ def passes(network: nn.Module, *inputs: Any) -> Tensor:
         if anchor is None:
             return network(*inputs).unsqueeze(0)
         outputs = []
-        with _replaying_layers_before(anchor, network) as start_replay:
+        anchor.rewind()
+        with replaying(network, is_early=anchor.is_undrawn, is_shifted=anchor.only_shifts) as start_replay:
             for anchor.current_pass in range(anchor.spec.passes):  # noqa: B020
                 outputs.append(network(*inputs))
                 start_replay()
-        anchor.current_pass = 0
+        anchor.rewind()
         return torch.stack(outputs)
 
 
@@ -186,30 +207,3 @@ def _inference(network: nn.Module) -> Iterator[None]:
     finally:
         for module, training in modes.items():
             module.training = training
-
-
-@contextmanager
-def _replaying_layers_before(anchor: Anchor, network: nn.Module) -> Iterator[Callable[[], None]]:
-    """Layers that finish before the anchor is drawn give the same output in every pass, so run them once."""
-    calls: Counter[nn.Module] = Counter()
-    early: dict[nn.Module, Tensor] = {}
-    anchor._anchors = None
-
-    def record(module: nn.Module, args: Any, output: Any) -> None:
-        calls[module] += 1
-        if anchor._anchors is None and isinstance(output, Tensor) and module in learned:
-            early[module] = output.clone()
-
-    def start_replay() -> None:
-        recording.close()
-        while early:
-            module, output = early.popitem()
-            if calls[module] == 1 and "forward" not in vars(module):
-                module.forward = lambda *_, output=output, **__: output.clone()
-                replaying.callback(delattr, module, "forward")
-
-    learned = {module for module in network.modules() if next(module.parameters(), None) is not None}
-    with ExitStack() as recording, ExitStack() as replaying:
-        for module in learned:
-            recording.enter_context(module.register_forward_hook(record))
-        yield start_replay

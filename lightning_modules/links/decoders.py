@@ -38,16 +38,22 @@ class ConcatDecoder(nn.Module):
             logits = (logits + self.mlp(torch.cat([z_v, z_u], dim=-1))) / 2
         return logits.squeeze(-1)
 
-    def from_nodes(self, z: Tensor, pairs: Tensor) -> Tensor:
-        """The same logits, but the first layer is applied to each node once rather than to each pair."""
+    def from_nodes(self, z: Tensor, pairs: Tensor, anchors: Tensor | None = None) -> Tensor:
+        """The same logits, but the first layer is applied to each node once rather than to each pair.
+
+        For Eq. 7, `anchors` (b,) names each pair's anchor node: U(z_u − c) + V(z_v − c) + Cc is linear in c too.
+        """
         first, activation, last = cast(tuple[Linear, nn.ReLU, Linear], tuple(self.mlp))
         width = z.shape[1]
+        for_u, for_v, *for_c = first.weight.split(width, dim=1)
         # Rows 2u and 2u + 1 hold node u's share of the hidden layer as a pair's first and second end.
-        weight = torch.cat(first.weight.split(width, dim=1))
-        shares = linear(z, weight, first.bias.repeat(2) / 2).view(-1, width)
+        shares = linear(z, torch.cat([for_u, for_v]), first.bias.repeat(2) / 2).view(-1, width)
         ends = torch.arange(2, device=pairs.device)
-        orders = [pairs] if self.training else [pairs, pairs.flip(1)]
-        return torch.cat([last(activation(gather(shares, 2 * order + ends))) for order in orders], dim=1).mean(dim=1)
+        groups = [2 * order + ends for order in ([pairs] if self.training else [pairs, pairs.flip(1)])]
+        if anchors is not None:  # and row 2n + c its share as an anchor
+            shares = torch.cat([shares, linear(z.detach(), for_c[0] - for_u - for_v)])
+            groups = [torch.column_stack([group, 2 * len(z) + anchors]) for group in groups]
+        return torch.cat([last(activation(gather(shares, group))) for group in groups], dim=1).mean(dim=1)
 
 
 class InnerDecoder(nn.Module):

@@ -1,4 +1,4 @@
-"""The link network of the E-ΔUQ paper. It knows nothing of anchoring."""
+"""The link network of the E-ΔUQ paper."""
 
 from typing import Literal
 
@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from candor.datamodules.links.sparse_matrix import gather
 from candor.datamodules.links.tensors import GraphTensors
+from candor.lightning_modules.anchoring import AnchorSpec, find_anchor
 from candor.lightning_modules.links.decoders import ConcatDecoder, InnerDecoder, ProductDecoder
 from candor.lightning_modules.links.sage import GraphSage
 from candor.options import Count, Share, checked
@@ -44,8 +45,17 @@ class EncoderDecoder(nn.Module):
     def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
         """The logits (b,) of pairs (b, 2), E-ΔUQ Eq. 2."""
         z = self.encode(graph)
-        # The shortcut would bypass any hook on the decoder.
-        hooked = any(module._forward_pre_hooks or module._forward_hooks for module in self.decoder.modules())
-        if isinstance(self.decoder, ConcatDecoder) and 2 * len(pairs) > len(z) and not hooked:
-            return self.decoder.from_nodes(z, pairs)
+        if isinstance(self.decoder, ConcatDecoder) and 2 * len(pairs) > len(z):
+            # The shortcut bypasses the decoder's hooks, so it is taken only with none, or with just those of v1.
+            hooks = sum(len(part._forward_pre_hooks) + len(part._forward_hooks) for part in self.decoder.modules())
+            if not hooks:
+                return self.decoder.from_nodes(z, pairs)
+            if hooks == 2 and (anchor := find_anchor(self)) and _is_v1(anchor.spec):
+                return self.decoder.from_nodes(
+                    z, pairs, anchor.pick(len(z), len(pairs)).to(z.device).expand(len(pairs))
+                )
         return self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))
+
+
+def _is_v1(spec: AnchorSpec) -> bool:
+    return (spec.at, spec.inputs, spec.append_at, spec.source) == ("decoder", [0, 1], "decoder.mlp", "encoder")

@@ -1,5 +1,6 @@
 import copy
 import re
+from dataclasses import replace
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ from candor.lightning_modules.anchoring import Anchoring, AnchorSpec, attach, fi
 from candor.lightning_modules.links.encoder_decoder import EncoderDecoder
 from candor.lightning_modules.links.module import LinkModule, two_node_example
 from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.training import seeded
 from support import ROOT
 
 V1 = AnchorSpec(at="decoder", inputs=[0, 1], append_at="decoder.mlp", source="encoder")
@@ -70,16 +72,45 @@ def test_no_gradient_flows_through_an_anchor():
     torch.testing.assert_close(x.grad, network[0].weight[:, :3].expand(6, 3))
 
 
-def test_passes_run_early_layers_once_and_equal_whole_forward_passes():
-    network, x = HandWritten(), torch.randn(20, 5)
-    attach(network, AnchorSpec(at="head"), x[:2])
+@pytest.mark.parametrize(
+    ("head", "mode", "products"),
+    [
+        (nn.Linear(8, 1), "shared", 1 + 1),
+        (nn.Linear(8, 1), "shuffle", 1 + 10),
+        (nn.Sequential(nn.ReLU(inplace=True), nn.Linear(8, 1)), "shared", 1 + 10),
+    ],
+)
+def test_passes_repeat_no_product_and_equal_whole_forward_passes(head, mode, products):
+    network, x = HandWritten(head), torch.randn(20, 5)
+    attach(network, AnchorSpec(at="head", mode=mode), x[:2])
     with torch.profiler.profile() as profile:
         outputs = passes(network, x)
-    assert sum(event.name == "aten::linear" for event in profile.events()) == 1 + 10
+    assert sum(event.name == "aten::linear" for event in profile.events()) == products
     assert network.training
     for k in range(10):
         find_anchor(network).current_pass = k
         torch.testing.assert_close(outputs[k], network.eval()(x))
+
+
+@pytest.mark.parametrize("mode", ["shared", "shuffle"])
+def test_v1_projected_by_node_equals_v1_by_pair(mode):
+    network, graph = EncoderDecoder(in_features=9, decoder="concat"), GraphTensors.of(DATA.graph)
+    attach(network, replace(V1, mode=mode), *two_node_example(9))
+    pairs = torch.randint(60, (200, 2))
+
+    def outcome():
+        with seeded(0):
+            logits = network(graph, pairs)
+        return (
+            logits,
+            torch.autograd.grad(logits.sin().sum(), list(network.parameters())),
+            passes(network, graph, pairs),
+        )
+
+    by_node = outcome()
+    seen = inputs_of(network.decoder.mlp)  # another hook rules the shortcut out
+    torch.testing.assert_close(by_node, outcome(), atol=1e-4, rtol=1e-4)
+    assert seen
 
 
 def test_a_copy_is_independent():
