@@ -97,6 +97,8 @@ class LinkPredictor:
         self.method = method
         self.random_state = random_state
         self.options = ShortlistOptions(**options)
+        if not self.options.size:
+            raise CandorError("A LinkPredictor takes its probabilities from a shortlist. Give a size of 1 or more.")
 
     def fit(
         self, graph: Any, features: Any = None, *, exclude: Sequence[Sequence[Any]] = (), bipartite: bool | None = None
@@ -110,7 +112,8 @@ class LinkPredictor:
         self.shortlist_ = make_shortlist(scorer, **given, excluded=excluded, options=self.options, seed=seed)  # type: ignore[arg-type]
         model = GraphModel(scorer=scorer, graph=split.train, known=known, shortlist=self.shortlist_)
         self.model_, self.graph_ = model.calibrated("platt", split.validation), known
-        self.statement_ = "\n".join(shortlist_statement(self.shortlist_.summary()))
+        sides = [] if known.sides is None else ["Only pairs across two sides are listed; bipartite=False allows all."]
+        self.statement_ = "\n".join([*shortlist_statement(self.shortlist_.summary()), *sides])
         return self
 
     def shortlist(self) -> Any:

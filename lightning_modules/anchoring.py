@@ -24,8 +24,9 @@ from candor.options import Natural, checked
 class AnchorSpec:
     """Where and how to anchor. Places are submodule names, as `named_modules` gives them."""
 
-    at: str | list[str]  # c is subtracted from this module's input; a method picks among a list
-    inputs: list[Natural] = field(default_factory=lambda: [0])  # which of its positional arguments
+    # c is subtracted from this module's input, at these positions. A method picks among a list of places.
+    at: str | Annotated[list[str], Field(min_length=1)]
+    inputs: Annotated[list[Natural], Field(min_length=1)] = field(default_factory=lambda: [0])
     append_at: str | None = None  # c is appended to this module's input; `at` by default
     source: str | None = None  # anchors are rows of this module's output; of the input at `at` by default
     passes: Annotated[int, Field(ge=2)] = 10
@@ -70,6 +71,8 @@ class Anchor(nn.Module):
         self._pool = output.detach()
 
     def centre(self, module: nn.Module, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        if self.spec.source is not None and self._pool is None:
+            raise CandorError(f"{self.spec.source} runs after {self.spec.at}. Take the anchors from an earlier place.")
         first, *_ = (_tensor_argument(args, index, self.spec.at) for index in self.spec.inputs)
         self._anchors = anchors = self.draw(first if self._pool is None else self._pool, len(first))
         return tuple(arg - anchors if index in self.spec.inputs else arg for index, arg in enumerate(args))
@@ -127,7 +130,7 @@ def attach(network: nn.Module, spec: AnchorSpec, *example: Any) -> None:
         undo.enter_context(_place(network, spec.append_at or spec.at).register_forward_pre_hook(anchor.append))
         host.add_module("anchor", anchor)
         undo.callback(delattr, host, "anchor")
-        _widen(network, spec, example)
+        _widen(network, spec, example, undo)
         undo.pop_all()
 
 
@@ -154,9 +157,9 @@ def passes(network: nn.Module, *inputs: Any) -> Tensor:
 def _place(network: nn.Module, name: str) -> nn.Module:
     modules = dict(network.named_modules())
     if name not in modules:
+        hint = " Anchoring needs a learned layer there, which the inner decoder lacks." * (name == "decoder.mlp")
         raise CandorError(
-            f"Cannot anchor at {name}: the network has no such layer. Anchoring needs a learned layer after "
-            f"the anchor, which the inner decoder lacks. {suggest(name, filter(None, modules))}"
+            f"Cannot anchor at {name}: the network has no such layer.{hint} {suggest(name, filter(None, modules))}"
         )
     return modules[name]
 
@@ -170,13 +173,18 @@ def _tensor_argument(args: tuple[Any, ...], index: int, place: Any) -> Tensor:
     return args[index]
 
 
-def _widen(network: nn.Module, spec: AnchorSpec, example: tuple[Any, ...]) -> None:
+def _widen(network: nn.Module, spec: AnchorSpec, example: tuple[Any, ...], undo: ExitStack) -> None:
     widened = []
 
     def fit_to_input(layer: Any, args: tuple[Any, ...]) -> None:
         if args and (width := args[0].shape[-1]) > layer.weight.shape[1]:
-            layer.weight = nn.Parameter(layer.weight.new_empty(len(layer.weight), width))
-            setattr(layer, "in_features" if isinstance(layer, nn.Linear) else "in_channels", width)
+            size = "in_features" if isinstance(layer, nn.Linear) else "in_channels"
+            fresh = {"weight": nn.Parameter(layer.weight.new_empty(len(layer.weight), width)), size: width}
+            if layer.bias is not None:
+                fresh["bias"] = nn.Parameter(torch.empty_like(layer.bias))
+            for name, value in fresh.items():
+                undo.callback(setattr, layer, name, getattr(layer, name))
+                setattr(layer, name, value)
             layer.reset_parameters()
             widened.append(layer)
 
@@ -184,11 +192,14 @@ def _widen(network: nn.Module, spec: AnchorSpec, example: tuple[Any, ...]) -> No
     layers = [m for m in network.modules() if isinstance(m, nn.Linear) or type(m).__name__ == "Linear"]
     advice = (
         f"Cannot anchor at {spec.append_at or spec.at}: the doubled input must first reach a linear layer, "
-        "not a normalisation or a layer that is never called. Choose another place."
+        "not a normalisation, a residual sum or a layer that is never called. Choose another place."
     )
     with ExitStack() as hooks, _inference(network):
         for layer in layers:
             hooks.enter_context(layer.register_forward_pre_hook(fit_to_input))
+        for module in network.modules():  # torch-geometric's `cached=True` would keep the example's graph for good
+            for name in (name for name in vars(module) if name.startswith("_cached_")):
+                hooks.callback(setattr, module, name, getattr(module, name))
         try:
             network(*example)
         except RuntimeError as error:

@@ -19,6 +19,8 @@ def replaying(
 
     One that finished while `is_early()` repeats its output. A linear one whose input `is_shifted`, differing between
     passes by the same amount in every row, maps that one row and adds it.
+
+    That is wrong for a layer with side effects, so only a network that declares itself `replayable` is recorded.
     """
     calls: Counter[nn.Module] = Counter()
     answers: dict[nn.Module, Callable[..., Tensor]] = {}
@@ -39,9 +41,9 @@ def replaying(
                 undo.callback(delattr, module, "forward")
 
     with ExitStack() as recording, ExitStack() as undo:
-        for module in network.modules():
+        for module in network.modules() if getattr(network, "replayable", False) else ():
             if next(module.parameters(), None) is not None:
-                recording.enter_context(module.register_forward_hook(record))
+                recording.enter_context(module.register_forward_hook(record, prepend=True))
         yield start_replay
 
 

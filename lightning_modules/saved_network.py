@@ -26,7 +26,7 @@ class SavedNetwork:
     @classmethod
     def of(cls, network: nn.Module, factory: partial[nn.Module]) -> Self:
         """Capture `network`, which `factory()` built."""
-        # Defaults are stored too, so that a later change of one cannot alter a saved model.
+        # Keyword-only defaults are stored too, so that a later change of one cannot alter a saved model.
         arguments = inspect.signature(factory.func).bind(**factory.keywords)
         arguments.apply_defaults()
         anchor = find_anchor(network)

@@ -1,6 +1,5 @@
 """A saved partial-label model, and the columns in which resolved labels are reported."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,9 +34,7 @@ class LabelModel:
         allowed = np.ones(probabilities.shape, dtype=bool) if candidates is None else candidates
         return self.temperatures.within_sets(probabilities, allowed)
 
-    def predict_file(
-        self, path: Path, *, say: Callable[[str], None] = print, decimal: Decimal | None = None, **reading: Any
-    ) -> dict[str, Any]:
+    def predict_file(self, path: Path, *, decimal: Decimal | None = None, **reading: Any) -> dict[str, Any]:
         """Resolve the rows of a file. One without candidates may be of any class."""
         if self.encoding is None:
             ids, features, candidates = self._read_matrices(path)
@@ -47,7 +44,7 @@ class LabelModel:
             ids = list(sheet.columns[id_column]) if id_column else None
             features, candidates = self.encoding(sheet, decimal=decimal), self._sets(sheet)
             for remark in sheet.remarks:
-                say(remark)
+                print(remark)
         candidates[~candidates.any(axis=1)] = True
         columns = label_columns(self.predict_proba(features, candidates), candidates, self.classes)
         return {"id": ids or range(1, len(features) + 1), **columns}

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from candor.contracts import LinkModel
-from candor.datamodules.links.edge_lists import read_pairs
 from candor.datamodules.links.graph import Graph, LabelledPairs
 from candor.datamodules.links.pair_features import Neighbourhoods
+from candor.datamodules.links.pair_files import read_pairs
 from candor.datamodules.sheets.cells import read_cells
 from candor.errors import CandorError
 from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
@@ -48,7 +48,10 @@ class GraphModel:
 
     def predict_file(self, path: Path, *, decimal: str | None = None, **reading: Any) -> dict[str, Any]:
         """`probability` is the shortlist's kind if the model has one, and otherwise the balanced kind."""
-        pairs = read_pairs(read_cells(path, **reading), self.graph)
+        cells = read_cells(path, **reading)
+        pairs = read_pairs(cells, self.graph)
+        for remark in cells.remarks:
+            print(remark)
         scores, linked = self.predict(pairs), (self.known or self.graph).has_edges(pairs)
         balanced = np.minimum(scores.probability, 0.9999)
         return {

@@ -48,9 +48,12 @@ class Shortlist:
 
     @property
     def probability(self) -> np.ndarray:
-        # No listed pair is less likely than one drawn blindly.
-        blind = min(self.missing() / self.unlinked, 0.5)
-        return np.maximum(self.held_out.probabilities(len(self.pairs), self.missing()), blind)
+        return self._probabilities(self.missing())
+
+    def _probabilities(self, missing: float) -> np.ndarray:
+        """No listed pair is less likely than one drawn blindly, and together they hold no more than is missing."""
+        each = np.maximum(self.held_out.probabilities(len(self.pairs), missing), min(missing / self.unlinked, 0.5))
+        return each * min(1.0, missing / each.sum())
 
     def probability_of(self, pairs: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """For any unlinked pairs: a listed one's own probability, and for others that of the rank they would have."""
@@ -75,7 +78,7 @@ class Shortlist:
             "counts": [
                 {
                     "missing_share": share,
-                    "expected": float(self.held_out.probabilities(size, self.missing(share)).sum()),
+                    "expected": float(self._probabilities(self.missing(share)).sum()),
                     "at_least": self.held_out.at_least(size, self.missing(share)),
                 }
                 for share in dict.fromkeys([self.missing_share, *_OTHER_SHARES])

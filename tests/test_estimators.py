@@ -64,3 +64,15 @@ def test_every_form_of_graph_gives_the_same_shortlist():
     assert predictors[0].predict_proba([(33, 0), (0, 1)]).tolist() == [0, 1]
     with pytest.raises(CandorError, match="no node 99"):
         predictors[0].predict_proba([(0, 99)])
+
+
+def test_features_must_be_indexed_by_the_graphs_own_nodes():
+    features = pandas.DataFrame(np.eye(34), index=map(str, range(34)))
+    with pytest.raises(CandorError, match="ids of the same type"):
+        LinkPredictor(HeuristicStack()).fit(nx.karate_club_graph(), features)
+
+
+def test_a_list_of_all_pairs_promises_just_what_is_missing():
+    listed = LinkPredictor(HeuristicStack(), size=1000).fit(nx.karate_club_graph()).shortlist_
+    assert listed.probability.sum() == pytest.approx(78 / 9)
+    assert listed.summary()["counts"][0]["expected"] == pytest.approx(78 / 9)

@@ -11,6 +11,7 @@ from torch import Tensor
 from candor.datamodules.links.graph import Graph, LabelledPairs
 from candor.datamodules.links.splits import count_non_edges, nearby_non_edges, random_non_edges
 from candor.datamodules.links.tensors import GraphTensors
+from candor.errors import CandorError
 from candor.options import Count, NonNegative, checked
 
 
@@ -34,6 +35,10 @@ class Batching:
     size: Count | None = None  # or into more, of this many edges each
     hide_targets: bool = False  # a batch's edges are missing from its graph, as test edges will be
     nearby: NonNegative = 0.0  # further negatives, two steps apart: draws for each edge
+
+    def __post_init__(self) -> None:
+        if self.hide_targets and self.steps == 1 and self.size is None:
+            raise CandorError("Hiding the targets of a single batch hides every edge. Raise method.batching.steps.")
 
 
 class TrainingBatches:

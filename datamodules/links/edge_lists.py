@@ -6,9 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-import numpy as np
-
-from candor.datamodules.links.graph import Graph
 from candor.datamodules.sheets.cells import Cells, Row, is_comment
 from candor.datamodules.sheets.sheet import matching_form
 from candor.errors import CandorError, listed, names, suggest
@@ -59,7 +56,9 @@ def read_edge_list(
 
     first = rows[0].cells
     ends = _named_ends(first, source, target) if header is not False else None
-    by_number = ends is None and all(name and name.isdigit() and int(name) > 0 for name in (source, target))
+    numbered = all(name and name.isdecimal() and 0 < int(name) <= width for name in (source, target))
+    if by_number := numbered and not (header and ends):
+        ends = None  # a first edge such as 2,3 only looks like those columns' names
     if ends is None and (source or target) and not by_number:
         raise CandorError(
             f"{path} lacks the column {source} or {target}. Set both dataset.source and dataset.target. "
@@ -84,21 +83,6 @@ def read_edge_list(
         remarks.append(f"Set aside weights and other columns: {names(unused)}.")
     sources, targets = ([row.cells[end] for row in rows] for end in (u, v))
     return EdgeList(sources=sources, targets=targets, lines=[row.line for row in rows], remarks=remarks)
-
-
-def read_pairs(cells: Cells, graph: Graph) -> np.ndarray:
-    """A file of pairs of the graph's ids, as node numbers (m, 2)."""
-    edges = read_edge_list(cells, nodes=graph.numbers)
-    for line, *ends in zip(edges.lines, edges.sources, edges.targets, strict=True):
-        for name in ends:
-            if name not in graph.numbers and name.removeprefix("'") not in graph.numbers:
-                raise CandorError(
-                    f"Line {line} of {cells.path} names the node {name!r}, which the graph lacks. Correct or remove it."
-                )
-    columns = [
-        [graph.numbers[n if n in graph.numbers else n[1:]] for n in end] for end in (edges.sources, edges.targets)
-    ]
-    return np.array(columns, dtype=np.int64).T.copy()
 
 
 def _usual_width(rows: list[Row]) -> int:

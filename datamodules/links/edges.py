@@ -10,10 +10,11 @@ import numpy as np
 from candor.datamodules.fingerprint import fingerprint
 from candor.datamodules.links.bipartite import find_sides
 from candor.datamodules.links.datamodule import LinkDataModule
-from candor.datamodules.links.edge_lists import read_edge_list, read_pairs
+from candor.datamodules.links.edge_lists import read_edge_list
 from candor.datamodules.links.graph import Graph
 from candor.datamodules.links.graph_files import Listing, check_graph_size, read_markup, read_matrix
 from candor.datamodules.links.node_tables import comparable, in_node_order, read_node_table
+from candor.datamodules.links.pair_files import read_pairs
 from candor.datamodules.sheets.cells import read_cells
 from candor.datamodules.sheets.features import FeatureEncoding
 from candor.datamodules.sheets.numbers import Decimal
@@ -88,8 +89,9 @@ class EdgesDataModule(LinkDataModule):
     def excluded(self) -> np.ndarray | None:
         if self.exclude is None:
             return None
-        pairs = read_pairs(read_cells(self.exclude.expanduser(), encoding=self.encoding), self.graph)
-        self.remarks.append(f"Excluded the {len(pairs):,} pairs of {self.exclude.name}.")
+        cells = read_cells(self.exclude.expanduser(), encoding=self.encoding)
+        pairs = read_pairs(cells, self.graph)
+        self.remarks += [*cells.remarks, f"Excluded the {len(pairs):,} pairs of {self.exclude.name}."]
         return pairs
 
     def fingerprint(self) -> str:

@@ -44,7 +44,7 @@ class Graph:
         keys = np.union1d(self.keys, pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], self.num_nodes))
         return replace(self, edges=key_pairs(keys, self.num_nodes))
 
-    def could_link(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
         """Whether a link is possible at all: never a self-loop, and in a bipartite graph only across."""
         return u != v if self.sides is None else self.sides[u] != self.sides[v]
 

@@ -18,14 +18,17 @@ def hard_negatives(train: Graph, known: Graph, edges: np.ndarray, *, count: int,
 
     A small graph gets fewer than `count`.
     """
-    each = min(count // 2, train.num_nodes - 2 - int(known.degrees[edges].max()))
+    if count < 2:
+        raise CandorError("Each end of an edge needs a hard negative. Set dataset.hard_negatives to 0, or 2 or more.")
+    partners = train.num_nodes - 1 if train.sides is None else np.bincount(~train.sides)[train.sides[edges] * 1]
+    each = min(count // 2, int((partners - known.degrees[edges]).min()) - 1)
     if each < 1:
         raise CandorError("This graph is too dense for hard negatives. Set dataset.hard_negatives=0.")
     rng = np.random.default_rng(seed)
-    nodes = np.unique(edges)
+    nodes, everyone = np.unique(edges), np.arange(train.num_nodes)
     best = {}
     for node, scores in _heuristics(train, nodes):
-        allowed = np.setdiff1d(np.arange(train.num_nodes), np.append(known.adjacency[[node]].indices, node))
+        allowed = np.setdiff1d(everyone[train.could_link(everyone, node)], known.adjacency[[node]].indices)
         scores = scores[:, allowed]
         ranks = np.where(scores > 0, rankdata(-scores, method="min", axis=1), np.inf).min(axis=0)
         best[node] = allowed[np.lexsort((rng.random(len(allowed)), ranks))[: each + 1]]  # one spare: the true end

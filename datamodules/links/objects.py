@@ -30,6 +30,11 @@ def as_graph(source: Any, features: Any = None, *, bipartite: bool | None = None
     else:
         raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
     if hasattr(features, "reindex"):
+        if 2 * features.index.isin(nodes).sum() < len(nodes):
+            raise CandorError(
+                f"The features' index lacks most of the graph's nodes. It has {list(features.index[:3])} where the "
+                f"graph has {nodes[:3]}. Index them by node, with ids of the same type."
+            )
         nodes += list(features.index.difference(nodes))
         features = features.reindex(nodes, fill_value=0).to_numpy(dtype=np.float32)
     number = {node: index for index, node in enumerate(nodes)}

@@ -77,7 +77,8 @@ class GraphTensors:
         content = content_of(self.graph)
         if content is None:
             return self.features
-        return self.features.with_values(torch.from_numpy(content.tfidf.data).to(self.device))
+        weights = torch.from_numpy(content.tfidf.data).to(self.device)
+        return self.features.with_values(weights * self.features.values.bool())  # pretraining hides entries as zeros
 
     @cached_property
     def _copies(self) -> dict[torch.device, Self]:

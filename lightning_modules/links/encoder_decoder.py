@@ -14,6 +14,8 @@ from candor.options import Count, Share, checked
 
 @checked
 class EncoderDecoder(nn.Module):
+    replayable = True
+
     def __init__(
         self,
         *,

@@ -1,6 +1,6 @@
 """A link network, trained with or without anchoring. Vanilla and E-ΔUQ v1 to v3 are settings of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
@@ -12,9 +12,10 @@ from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.graph import Graph, LabelledPairs
 from candor.datamodules.links.tensors import GraphTensors
+from candor.errors import CandorError
 from candor.evaluation.links import aupr
 from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
-from candor.lightning_modules.anchoring import Anchoring, AnchorSpec, passes
+from candor.lightning_modules.anchoring import Anchoring, AnchorSpec, attach, passes
 from candor.lightning_modules.callbacks import KeepBest
 from candor.lightning_modules.links.encoder_decoder import EncoderDecoder
 from candor.lightning_modules.links.module import LinkModule, two_node_example
@@ -55,6 +56,10 @@ class DeepLinks:
     patience: Count | None = None  # stop that many epochs after it
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10})
 
+    def __post_init__(self) -> None:
+        if self.patience is not None and self.keep_best is None:
+            raise CandorError("Patience counts from the best epoch. Set method.keep_best, or method.patience=null.")
+
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
         return self.fit_network(graph, validation, context)
 
@@ -62,13 +67,14 @@ class DeepLinks:
         """Given several places to anchor at, train at each and keep the best by validation AUPR."""
         if self.anchoring is None or isinstance(self.anchoring.at, str):
             return self._fit_at(self.anchoring, graph, validation, context)
-        models = {
-            str(spec.at): self._fit_at(spec, graph, validation, context.within(str(spec.at)))
-            for spec in self.anchoring.choices()
-        }
+        specs = {str(spec.at): spec for spec in self.anchoring.choices()}
+        for spec in specs.values():  # refuse an unsuitable place before training at the others
+            attach(self.network(in_features=1), spec, *two_node_example(1))
+        parts = {at: replace(context.within(at), notes={}) for at in specs}
+        models = {at: self._fit_at(spec, graph, validation, parts[at]) for at, spec in specs.items()}
         scores = {at: aupr(m.predict(graph, validation.pairs).logit, validation.labels) for at, m in models.items()}
         best = max(scores, key=scores.__getitem__)
-        context.notes.update(anchored_at=best, validation_aupr_by_place=scores)
+        context.notes.update(parts[best].notes, anchored_at=best, validation_aupr_by_place=scores)
         return models[best]
 
     def _fit_at(

@@ -40,12 +40,18 @@ class LinkModule(LightningModule):
         return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs) + batch.offsets, batch.labels)
 
     def validation_step(self, batch: PairBatch) -> None:
+        self._measure(batch, "val")
+
+    def test_step(self, batch: PairBatch) -> None:
+        self._measure(batch, "test")
+
+    def _measure(self, batch: PairBatch, part: str) -> None:
         logits = combine_passes(passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule).logit
         labels = batch.labels.cpu().numpy()
-        metrics = {"val_aupr": aupr(logits, labels), "val_nll": nll(logits, labels)}
+        metrics = {"aupr": aupr(logits, labels), "nll": nll(logits, labels)}
         negatives = logits[labels == 0]
-        metrics["val_hits_at_100"] = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) or 0.0
-        self.log_dict(metrics, batch_size=len(labels))
+        metrics["hits_at_100"] = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) or 0.0
+        self.log_dict({f"{part}_{name}": value for name, value in metrics.items()}, batch_size=len(labels))
 
     def configure_optimizers(self) -> Any:
         return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)

@@ -17,6 +17,8 @@ from candor.options import Count, Share, checked
 class Ncn(nn.Module):
     """s = head(block(z_u ⊙ z_v) + β blocks(Σ z̃_w over the common neighbours w)), with Z = γ Â X W."""
 
+    replayable = True
+
     def __init__(
         self,
         *,

@@ -56,6 +56,8 @@ class PairHead(nn.Module):
 class PlusNetwork(nn.Module):
     """logit = MLP(z_u ⊙ z_v) + MLP(pair features). Anchor it at `mix`."""
 
+    replayable = True
+
     def __init__(
         self,
         *,

@@ -35,5 +35,9 @@ class PartialLabelModule(LightningModule):
         risk = deep_naive_loss(self.network(batch.features), batch.candidates)
         self.log("val_cc_risk", risk, batch_size=len(batch.features))
 
+    def test_step(self, batch: RowBatch) -> None:
+        risk = deep_naive_loss(self.network(batch.features), batch.candidates)
+        self.log("test_cc_risk", risk, batch_size=len(batch.features))
+
     def configure_optimizers(self) -> Any:
         return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)

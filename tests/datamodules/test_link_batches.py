@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import networkx as nx
@@ -50,6 +51,19 @@ def test_hard_negatives_on_a_path_are_the_nearest_non_neighbours():
     path = Graph.from_pairs([(i, i + 1) for i in range(19) if i != 9], num_nodes=20)
     [negatives] = hard_negatives(path, path, np.array([[9, 10]]), count=4, seed=0)
     assert negatives.tolist() == [[9, 7], [9, 6], [12, 10], [13, 10]]
+
+
+def test_hard_negatives_cross_the_sides_of_a_bipartite_graph():
+    sides = np.arange(30) >= 8
+    graph = replace(Graph.from_pairs([(v % 8, v) for v in range(8, 30)], num_nodes=30), sides=sides)
+    [negatives] = hard_negatives(graph, graph, np.array([[0, 9]]), count=500, seed=0)
+    assert len(pair_set(negatives)) == 2 * (8 - 1 - 1)  # node 9 has eight partners, less its link and the true end
+    assert (sides[negatives].sum(axis=1) == 1).all()
+
+
+def test_one_batch_cannot_hide_its_targets():
+    with pytest.raises(CandorError, match="hides every edge"):
+        Batching(hide_targets=True)
 
 
 def test_a_small_graph_gets_fewer_hard_negatives_and_none_is_a_known_edge():

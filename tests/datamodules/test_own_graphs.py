@@ -172,3 +172,16 @@ def test_a_node_table_is_not_joined_on_its_row_numbers(tmp_path):
     (tmp_path / "nodes.csv").write_text(",protein,big\n" + "".join(f"{n},{20 - n},{int(n == 0)}\n" for n in range(21)))
     graph = module(tmp_path, lines(cycle(21)), nodes=tmp_path / "nodes.csv").graph
     assert graph.ids[graph.features.nonzero()[0]].tolist() == ["20"]
+
+
+def test_columns_given_by_number_are_not_sought_in_the_first_edge(tmp_path):
+    rows = [(2, 3, 7), *((100 + u, u, v) for u, v in cycle(21))]
+    graph = module(tmp_path, "".join(f"{a},{b},{c}\n" for a, b, c in rows), source="2", target="3").graph
+    assert named(graph) == pair_set([(str(u), str(v)) for _, u, v in rows])
+
+
+def test_a_first_pair_taken_for_a_header_is_reported(tmp_path):
+    (tmp_path / "no.csv").write_text("N1,N7\nn2,n9\n")
+    read = module(tmp_path, lines(), exclude=tmp_path / "no.csv")
+    assert len(read.excluded) == 1
+    assert any("N1" in remark for remark in read.remarks)

@@ -23,6 +23,8 @@ DATA = PlantedDataModule(nodes=60, edges=150, communities=3, features=9)
 
 
 class HandWritten(nn.Module):
+    replayable = True
+
     def __init__(self, head=None):
         super().__init__()
         self.body = nn.Linear(5, 8)
@@ -84,12 +86,53 @@ def test_passes_repeat_no_product_and_equal_whole_forward_passes(head, mode, pro
     network, x = HandWritten(head), torch.randn(20, 5)
     attach(network, AnchorSpec(at="head", mode=mode), x[:2])
     with torch.profiler.profile() as profile:
-        outputs = passes(network, x)
+        passes(network, x)
     assert sum(event.name == "aten::linear" for event in profile.events()) == products
     assert network.training
+    assert_passes_are_plain(network, x)
+
+
+def assert_passes_are_plain(network, *inputs):
+    outputs = passes(network, *inputs)
     for k in range(10):
         find_anchor(network).current_pass = k
-        torch.testing.assert_close(outputs[k], network.eval()(x))
+        torch.testing.assert_close(outputs[k], network.eval()(*inputs))
+
+
+def test_a_users_hooks_apply_once_in_each_pass():
+    network, x = HandWritten(), torch.randn(20, 5)
+    for layer in (network.body, network.head):
+        layer.register_forward_hook(lambda module, args, output: output.sigmoid())
+    attach(network, AnchorSpec(at="head"), x[:2])
+    assert_passes_are_plain(network, x)
+
+
+def test_layers_with_side_effects_run_in_every_pass():
+    class Skipping(nn.Linear):
+        def forward(self, x, skips):
+            skips.append(x.sum(dim=1, keepdim=True))
+            return super().forward(x)
+
+    class Network(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body, self.head = Skipping(5, 8), nn.Linear(8, 1)
+
+        def forward(self, x):
+            return self.head(self.body(x, skips := [])) + sum(skips)
+
+    network, x = Network(), torch.randn(20, 5)
+    attach(network, AnchorSpec(at="head"), x[:2])
+    assert_passes_are_plain(network, x)
+
+
+def test_the_example_does_not_fill_a_stock_layers_cache():
+    cached, x, edges = GCN(5, 8, num_layers=2, cached=True), torch.randn(30, 5), torch.randint(30, (2, 60))
+    plain = GCN(5, 8, num_layers=2)
+    for network in (cached, plain):
+        attach(network, AnchorSpec(at="convs.1"), x[:2], torch.tensor([[0, 1], [1, 0]]))
+    plain.load_state_dict(cached.state_dict())
+    torch.testing.assert_close(passes(cached, x, edges), passes(plain, x, edges))
 
 
 @pytest.mark.parametrize("mode", ["shared", "shuffle"])
@@ -136,7 +179,8 @@ def test_the_callback_widens_before_the_optimiser_is_made():
     callbacks = [Anchoring(AnchorSpec(at="encoder.convs.1"))]
     trainer = Trainer(max_epochs=1, accelerator="cpu", callbacks=callbacks, logger=False, enable_checkpointing=False)
     trainer.fit(module, datamodule=DATA)
-    trainer.validate(module, datamodule=DATA)  # attaches again, which must change nothing
+    [measured] = trainer.test(module, datamodule=DATA)  # attaches again, which must change nothing
+    assert 0 < measured["test_aupr"] <= 1
     weight = module.network.encoder.convs[1].own.weight
     assert weight.shape == (64, 128)
     assert trainer.optimizers[0].state[weight]["step"] == 1
@@ -147,9 +191,15 @@ class ByKeyword(HandWritten):
         return self.head(input=self.body(x))
 
 
+class Residual(nn.Sequential):
+    def forward(self, h):
+        return super().forward(h) + h
+
+
 @pytest.mark.parametrize(
     ("network", "at", "message"),
     [
+        (HandWritten(Residual(nn.Linear(8, 8))), "head", "residual sum"),
         (HandWritten(nn.Sequential(nn.LayerNorm(8), nn.Linear(8, 1))), "head", "normalisation"),
         (ByKeyword(), "head", "by keyword"),
         (HandWritten(), "haed", "Did you mean head"),
@@ -162,6 +212,11 @@ def test_unsuitable_places_are_refused_and_leave_the_network_as_it_was(network, 
         attach(network, AnchorSpec(at=at), x)
     assert find_anchor(network) is None
     torch.testing.assert_close(network(x), before)
+
+
+def test_a_source_must_run_first():
+    with pytest.raises(CandorError, match="head runs after body"):
+        attach(HandWritten(), AnchorSpec(at="body", source="head"), torch.randn(4, 5))
 
 
 def test_v1_refuses_the_inner_decoder():
