@@ -13,6 +13,10 @@ class MissingDataError(CandorError):
     """A data set is not on disk and could not be fetched."""
 
 
+class WriteError(CandorError):
+    """An output could not be written. The same work can succeed once there is room."""
+
+
 def suggest(name: str, choices: Iterable[str], *, most: int = 30) -> str:
     """The end of a message about an unknown `name`: its nearest match, and the choices."""
     choices = list(choices)

@@ -22,6 +22,8 @@ from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import ShortlistOptions, make_shortlist
 from candor.reporting.statements import shortlist_statement
 
+_COLLECTION = list | tuple | set | frozenset | np.ndarray
+
 
 # Not a ClassifierMixin: scikit-learn would then try to stratify its folds by the candidate sets.
 class PartialLabelClassifier(BaseEstimator):
@@ -73,17 +75,22 @@ class PartialLabelClassifier(BaseEstimator):
         return X.toarray() if sparse.issparse(X) else X
 
     def _candidates(self, y: Any) -> np.ndarray:
-        sets = _as_sets(y)
+        sets = _as_sets(y, self.classes_.tolist())
+        if isinstance(sets, np.ndarray) and sets.shape[1] != len(self.classes_):
+            raise CandorError(f"The matrix of candidates needs one column for each of {len(self.classes_)} classes.")
         return sets if isinstance(sets, np.ndarray) else indicators(sets, self.classes_.tolist())
 
 
-def _as_sets(y: Any) -> np.ndarray | list[list[Any]]:
+def _as_sets(y: Any, classes: Sequence[Any] = ()) -> np.ndarray | list[list[Any]]:
     """Two-dimensional zeros and ones are an indicator matrix; anything else holds the labels themselves."""
     y = y.toarray() if sparse.issparse(y) else y.to_numpy() if hasattr(y, "to_numpy") else y
+    y = ["" if row is None or (isinstance(row, float) and np.isnan(row)) else row for row in y]
     if all(isinstance(row, str) for row in y):
-        return split_sets(list(map(str, y)))
-    sets = [list(row) if isinstance(row, list | tuple | set | frozenset | np.ndarray) else [row] for row in y]
+        return split_sets(list(map(str, y)), known=classes)
+    sets = [list(row) if isinstance(row, _COLLECTION) else [] if row == "" else [row] for row in y]
     is_matrix = len({len(row) for row in sets}) == 1 and len(sets[0]) > 1 and not isinstance(y[0], set | frozenset)
+    if len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
+        return sets
     return np.array(sets, dtype=bool) if is_matrix and set().union(*sets) <= {0, 1} else sets
 
 

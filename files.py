@@ -1,4 +1,4 @@
-"""Writes that leave either the whole new file or the old one."""
+"""Safe writes: the whole new file or the old one, by one command at a time."""
 
 import json
 import os
@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from candor.errors import CandorError
+from filelock import FileLock, Timeout
+
+from candor.errors import CandorError, WriteError
 
 
 @contextmanager
@@ -47,6 +49,21 @@ def writing_together(folder: Path, *, outdated: Iterable[str], last: str) -> Ite
         _remove(staging)
 
 
+@contextmanager
+def only_one_in(folder: Path, *, kind: str, option: str) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=1)
+    except Timeout:
+        raise CandorError(
+            f"Another {kind} is running in {folder}. Wait for it, or give this one its own {option}."
+        ) from None
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+    with lock:
+        yield
+
+
 def write_text(path: Path, text: str) -> None:
     with writing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")
@@ -56,8 +73,8 @@ def write_json(path: Path, content: Any, *, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def cannot_write(path: Path | str, error: OSError) -> CandorError:
-    return CandorError(
+def cannot_write(path: Path | str, error: OSError) -> WriteError:
+    return WriteError(
         f"Cannot write {path}: {error.strerror or error}. Free some space or choose a folder that you can "
         "write to, then run the command again. Finished results are kept."
     )

@@ -115,7 +115,12 @@ def _find_class(name: str, trust: Collection[str]) -> type:
             f"The model uses {name}, which is not part of Candor. Loading it runs that module's code; "
             f"if you trust it, pass trust=[{module}]."
         )
-    cls = getattr(import_module(module), attribute, None)
+    try:
+        cls = getattr(import_module(module), attribute, None)
+    except ImportError as error:
+        raise CandorError(
+            f"The model uses {name}, which cannot be imported ({error}). Install it, or add its folder to PYTHONPATH."
+        ) from error
     if not isinstance(cls, type) or cls.__module__ != module:  # not a name that the module merely imports
         raise TypeError(f"{module} defines no class {attribute}")
     return cls

@@ -15,8 +15,8 @@ from candor.datamodules.links.edges import EdgesDataModule
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
 from candor.evaluation.reliability import ece
 from candor.evaluation.resolution import calibrate
+from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import RESULT, Record
-from candor.reporting.table import columns_csv
 from measuring import python
 
 

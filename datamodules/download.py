@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from candor.errors import MissingDataError
+from candor.files import writing
 
 
 # pooch does most of this, but it has no lock, no git blob hashes, and it replaces a file that a user supplied.
@@ -32,9 +33,9 @@ class RemoteFile:
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(target.with_name(f".{target.name}.lock")):
                 if not target.exists():
-                    partial = target.with_name(f".{target.name}.part")
-                    partial.write_bytes(self._download())
-                    partial.replace(target)
+                    content = self._download()
+                    with writing(target) as temporary:
+                        temporary.write_bytes(content)
         except OSError as error:
             raise MissingDataError(
                 f"{target.name} is missing and could not be downloaded ({error}). {remedy}"

@@ -100,8 +100,9 @@ class Resume(Checkpoint):
             self._random_state = None
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        # A checkpoint does not record that a fit stopped early, so the last epoch is left to be redone.
-        if time.monotonic() - self._saved_at >= self.every_seconds and not trainer.should_stop:
+        # Resumed after its end, a fit would skip the callbacks or forget an early stop, so its last epoch is redone.
+        is_last = trainer.current_epoch + 1 == trainer.max_epochs or trainer.global_step == trainer.max_steps
+        if time.monotonic() - self._saved_at >= self.every_seconds and not (is_last or trainer.should_stop):
             with writing(self.path) as temporary:
                 trainer.save_checkpoint(temporary, weights_only=False)
             self._saved_at = time.monotonic()

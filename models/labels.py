@@ -1,6 +1,7 @@
 """A saved partial-label model, and the columns in which resolved labels are reported."""
 
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from candor.datamodules.partial_labels import matrices
 from candor.datamodules.partial_labels.candidate_text import indicators, read_sets
 from candor.datamodules.sheets.cells import read_cells
 from candor.datamodules.sheets.features import FeatureEncoding
-from candor.datamodules.sheets.numbers import Decimal
+from candor.datamodules.sheets.numbers import Decimal, is_missing
 from candor.datamodules.sheets.sheet import Sheet
 from candor.errors import CandorError, suggest
 from candor.evaluation.resolution import Temperatures
@@ -54,10 +55,10 @@ class LabelModel:
         if not sheet.find(*wanted):
             return np.ones((len(sheet), len(self.classes)), dtype=bool)
         found = sheet.spellings(wanted, "though it has the model's other candidate columns").values()
-        sets = read_sets(sheet, dict(zip(found, self.classes, strict=False)), self.candidate_separator)
+        sets = read_sets(sheet, dict(zip(found, self.classes, strict=False)), self.candidate_separator, self.classes)
         known = set(self.classes)
         for line, names in zip(sheet.lines, sets, strict=True):
-            for name in set(names) - known:
+            for name in filterfalse(is_missing, set(names) - known):
                 raise CandorError(
                     f"Line {line} of {sheet.path} names the class {name!r}, new to the model. "
                     f"{suggest(name, self.classes)}"

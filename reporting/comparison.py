@@ -13,12 +13,17 @@ _UNRANKED = {"supervised"}  # it sees the true labels
 _NOT_RUN = "not run"
 
 
+def label_metric(results: Sequence[Result]) -> str:
+    """Accuracy, unless some data set lacks true labels."""
+    return "accuracy" if all(result.values("test/accuracy") for result in results) else "covering_rate"
+
+
 def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """Methods by data sets. `not_run` names data sets that were wanted and could not be had."""
     methods = list(group(results, lambda result: result.method))
     reference = _reference(methods, options)
     by_dataset = group(results, lambda result: result.dataset)
-    metric = "accuracy" if all(result.values("test/accuracy") for result in results) else "covering_rate"
+    metric = label_metric(results)
     key = f"test/{metric}"
     ranks = {
         dataset: _ranks({r.method: mean(r.values(key)) for r in same if r.method not in _UNRANKED})

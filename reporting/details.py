@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from statistics import mean
 
+from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result
-from candor.reporting.table import Bold, Table, csv_text, mean_and_spread
+from candor.reporting.table import Bold, Table, mean_and_spread
 
 
 def metrics_table(results: Sequence[Result]) -> Table:

@@ -69,19 +69,18 @@ def write_report(folder: Path, options: ReportOptions) -> Page:
 
 def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
     def of(task: str, probe: str | None = None) -> list[Result]:
-        return [r for r in results if r.task == task and r.records[0].config.get("probe") == probe]
+        return [r for r in results if r.task == task and (task == "links" or r.records[0].config.get("probe") == probe)]
 
     def not_run(task: str) -> list[str]:
         return [dataset for dataset, its_task in manifest.missing.items() if its_task == task]
 
     if labels := of("partial_labels"):
-        metric = "accuracy" if all(result.values("test/accuracy") for result in labels) else "covering_rate"
         yield Section(
             "Partial labels",
             [
                 comparison.accuracy_table(labels, options, not_run=not_run("partial_labels")),
                 details.selection_table(labels, options),
-                charts.spread_chart(labels, metric),
+                charts.spread_chart(labels, comparison.label_metric(labels)),
                 charts.curves_chart(labels),
                 details.metrics_table(labels),
             ],

@@ -1,12 +1,11 @@
 """A table of text, and its Markdown, LaTeX and CSV forms."""
 
-import csv
-import io
 import re
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from candor.reporting.csv_files import csv_text
 
 
 class Bold(str):
@@ -53,19 +52,6 @@ class Table:
         return csv_text([self.header, *self.rows])
 
 
-def csv_text(rows: Sequence[Sequence[object]]) -> str:
-    """CSV that a spreadsheet opens as UTF-8, and in which it finds no formula to run."""
-    text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()
-
-
-def columns_csv(columns: Mapping[str, Iterable[Any]]) -> str:
-    """Floats get four significant digits."""
-    rows = zip(*columns.values(), strict=True)
-    return csv_text([list(columns), *([float(f"{c:.4g}") if isinstance(c, float) else c for c in row] for row in rows)])
-
-
 def mean_and_spread(values: Sequence[float], *, digits: int = 3, scale: float = 1) -> str:
     if not values:
         return "–"
@@ -74,11 +60,6 @@ def mean_and_spread(values: Sequence[float], *, digits: int = 3, scale: float = 
 
 def plus_minus(mean: float, spread: float | None, digits: int = 3, scale: float = 1) -> str:
     return " ± ".join(f"{scale * value:.{digits}f}" for value in (mean, spread) if value is not None)
-
-
-def _inert(text: str) -> str:
-    is_number = re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
-    return f"'{text}" if re.match(r"[\t\r]|\s*[=+\-@]", text) and not is_number else text
 
 
 def _markdown(cell: str) -> str:

@@ -25,7 +25,7 @@ def command() -> Iterator[None]:
     try:
         yield
     except (CandorError, HydraException, OmegaConfBaseException) as error:
-        print(f"Error: {explain(error)}", file=sys.stderr)
+        print(f"Error: {explain(error)}", *getattr(error, "__notes__", ()), file=sys.stderr)
         sys.exit(1)
     except OSError as error:  # Hydra makes the output folder itself
         if error.errno not in _CANNOT_WRITE:

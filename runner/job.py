@@ -80,7 +80,7 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
 
 
 def _fit_all(task: Task, checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool) -> list[Outcome]:
-    """Each finished fit of several is kept beside the checkpoints, so an interruption loses none."""
+    """Each finished fit is kept beside the checkpoints, so an interruption loses none."""
     finished: dict[int, Outcome] = {}
     for index in range(task.fits):
         with suppress(CandorError):
@@ -95,8 +95,7 @@ def _fit_all(task: Task, checkpoints: Path, tracker: Tracker, *, cores: int | No
         workers = fold_workers(task.settings, cores=cores)
         for index, outcome in side_by_side(_Fit(task, checkpoints), pending, workers=workers, on_news=show):
             finished[index] = outcome
-            if len(finished) < task.fits:
-                storage.save(vars(outcome), checkpoints / f"finished {index}")
+            storage.save(vars(outcome), checkpoints / f"finished {index}")
             progress.fitted()
     return [finished[index] for index in range(task.fits)]
 

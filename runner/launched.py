@@ -4,7 +4,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from candor.errors import CandorError
+from candor.errors import CandorError, WriteError
+from candor.files import only_one_in
 from candor.reporting.terminal import err, print_summary
 from candor.runner.settings import Settings
 
@@ -14,15 +15,15 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
         settings = Settings.of(cfg)
         from candor.runner.job import run_job  # seconds of imports, so only once the settings hold
 
-        print_summary(run_job(settings, folder, cores=1 if shares_machine(launcher) else None))
-    except CandorError as error:
-        if launcher is not None:  # of several failures, Hydra passes on only the first
+        option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
+        with only_one_in(folder, kind="job", option=option):
+            print_summary(run_job(settings, folder, cores=1 if shares_machine(launcher) else None))
+    except (CandorError, KeyboardInterrupt) as error:
+        if launcher is not None and isinstance(error, CandorError):  # of several failures, Hydra passes on the first
             err.print(f"The job in {folder} failed: {error}")
-        raise
-    except KeyboardInterrupt as interruption:
-        if launcher is None and (folder / "checkpoints").is_dir():
+        if launcher is None and isinstance(error, WriteError | KeyboardInterrupt) and (folder / "checkpoints").is_dir():
             place = f"\"hydra.run.dir='{folder}'\""
-            interruption.add_note(f"To continue from the last checkpoint, run the same command with {place}")
+            error.add_note(f"To continue from the last checkpoint, run the same command with {place}")
         raise
 
 

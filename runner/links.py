@@ -15,8 +15,8 @@ from candor.evaluation.uncertainty import PairScores
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions, make_shortlist
 from candor.options import check_options
+from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import Metrics
-from candor.reporting.table import columns_csv
 from candor.runner.settings import Settings
 from candor.runner.task import Outcome, Task, prefixed
 

@@ -7,13 +7,15 @@ import numpy as np
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.datamodules.partial_labels.rows import UNKNOWN, CandidateRows
-from candor.errors import CandorError
+from candor.errors import CandorError, listed
 from candor.evaluation.partial_labels import partial_label_metrics
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
 from candor.reporting.records import Metrics
+from candor.reporting.table import Caution
 from candor.runner import probes
-from candor.runner.resolving import diagnosis, resolve
+from candor.runner.diagnosis import diagnosis
+from candor.runner.resolving import resolve
 from candor.runner.task import Outcome, Task, prefixed
 
 
@@ -46,6 +48,12 @@ class PartialLabelTask(Task):
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
                 probabilities = classifier.predict_proba(data.rows.features[rows])
+                if not np.isfinite(probabilities).all():
+                    unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
+                    raise CandorError(
+                        f"The fit of fold {index + 1} predicts NaN for {listed(unusable, 'row')}. Lower "
+                        "method.optimizer.lr, or correct features that are very large."
+                    )
                 measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
                 metrics |= prefixed(part, measured)
         predictions = {
@@ -58,7 +66,12 @@ class PartialLabelTask(Task):
         return Outcome(metrics=metrics, predictions=predictions)
 
     def describe(self) -> list[str]:
-        return [*self.datamodule.data.remarks, *diagnosis(self.datamodule.data)] if self.datamodule.inputs else []
+        if not self.datamodule.inputs:
+            return []
+        lines = [*self.datamodule.data.remarks, *diagnosis(self.datamodule.data)]
+        if self.datamodule.folds_run < self.datamodule.folds:
+            lines.append(Caution("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
+        return lines
 
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
         outcome = super().finish(outcomes)

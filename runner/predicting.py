@@ -11,7 +11,7 @@ from candor.datamodules.sheets.numbers import Decimal
 from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
 from candor.options import Name, check_options
-from candor.reporting.table import columns_csv
+from candor.reporting.csv_files import columns_csv
 from candor.reporting.terminal import out
 
 
@@ -42,6 +42,10 @@ def predict_file(
         )
     refuse_overwriting([output], [input, *folder.iterdir()], remedy="Choose another output.")
     loaded = storage.load(folder, trust=trust)
+    if not hasattr(loaded, "predict_file"):
+        raise CandorError(
+            f"{folder} was saved from Python and knows no column or class names. Open it with candor.storage.load."
+        )
     columns = loaded.predict_file(input, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet)
     write_text(output, columns_csv(columns))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

@@ -7,42 +7,14 @@ import numpy as np
 from scipy.stats import binomtest
 
 from candor.datamodules.partial_labels.rows import UNKNOWN, PartialLabelData
-from candor.errors import names
 from candor.evaluation import resolution
-from candor.evaluation.learnability import has_candidate_among, never_alone, shadows
+from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.reliability import ece
 from candor.models.labels import label_columns
-from candor.reporting.table import Caution, columns_csv
+from candor.reporting.csv_files import columns_csv
 from candor.runner.task import Outcome
 
 _SAMPLE = 100
-
-
-def diagnosis(data: PartialLabelData) -> list[str]:
-    """Can these classes be learned from these sets?"""
-    candidates, classes = data.rows.candidates, np.array(data.classes)
-    sizes = candidates.sum(axis=1)
-    lines = [
-        f"Candidate sets hold {sizes.min()} to {sizes.max()} classes, {sizes.mean():.1f} on average; "
-        f"{np.mean(sizes == 1):.0%} hold just one."
-    ]
-    if len(rare := never_alone(candidates)):
-        lines.append(f"Never seen alone, and so harder to learn: {names(classes[rare].tolist())}.")
-    if hidden := shadows(candidates):
-        pairs = [
-            f"{classes[number]} (always with {names(classes[others].tolist(), most=3)})"
-            for number, others in hidden.items()
-        ]
-        lines.append(
-            Caution(
-                f"These classes never appear without another, so they cannot be told from it: {names(pairs)}. The "
-                f"{has_candidate_among(candidates, list(hidden)).sum():,} rows that have one as a candidate are "
-                "marked; do not trust their probabilities."
-            )
-        )
-    else:
-        lines.append("Each class appears somewhere without each other one, so all can be told apart in principle.")
-    return lines
 
 
 def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:

@@ -1,18 +1,17 @@
-"""From a composed Hydra config to checked settings and the objects that they describe."""
+"""From a composed Hydra config to checked settings, and the hash that names a job."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any, Literal, Self
 
-from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.errors import CandorError
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.runner.choices import choices
+from candor.runner.instantiate import instantiate
 
 # Keys that describe a data set or a method rather than being arguments of its class.
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
@@ -84,7 +83,7 @@ class Settings:
 
     def build(self, group: Literal["dataset", "method"]) -> Any:
         node = getattr(self, group)
-        return _instantiate({key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group)
+        return instantiate({key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group)
 
 
 def fit_key(config: dict[str, Any], data_hash: str) -> str:
@@ -100,21 +99,3 @@ def _digest(config: dict[str, Any], data_hash: str) -> str:
 
     settings = relevant(config) | {"dataset": relevant(config["dataset"])}
     return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:12]
-
-
-def _instantiate(node: Any, path: str) -> Any:
-    """Like Hydra's `instantiate`, but it checks a partial's arguments now, and errors name the full option."""
-    if isinstance(node, list):
-        return [_instantiate(item, f"{path}.{index}") for index, item in enumerate(node)]
-    if not isinstance(node, dict):
-        return node
-    options = {key: _instantiate(value, f"{path}.{key}") for key, value in node.items() if key[0] != "_"}
-    if "_target_" not in node:
-        return options
-    try:
-        target = get_object(node["_target_"])
-    except ImportError as error:
-        raise CandorError(f"Cannot import {path}._target_, {node['_target_']}: {error.__cause__ or error}") from None
-    function = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
-    options = check_options(function, options, prefix=f"{path}.")
-    return partial(target, **options) if node.get("_partial_") else target(**options)

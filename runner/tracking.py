@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
-from operator import methodcaller
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +51,15 @@ class Tracker:
         self.attempt(lambda run: run.summary.update({**metrics, "seconds": record.seconds}))
         for path in (record.folder / name for name in ("resolved.csv", "links.csv") if share_data):
             if path.exists():
-                header, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines(keepends=True))
-                self.attempt(
-                    methodcaller("log", {f"tables/{path.stem}": wandb.Table(columns=list(header), data=rows[:10_000])})
-                )
+                self.attempt(partial(_log_table, path))
         if record.task == "links":
             self.attempt(lambda run: run.log({"test/reliability": _reliability_image(record)}))
+
+
+def _log_table(path: Path, run: Any) -> None:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = islice(csv.reader(file), 1 + 10_000)
+    run.log({f"tables/{path.stem}": wandb.Table(columns=list(header), data=rows)})
 
 
 def _reliability_image(record: Record) -> wandb.Image:

@@ -25,7 +25,7 @@ def versions() -> dict[str, str]:
     """Package versions, and under `code` a hash of Candor's source, which also tells checkouts apart."""
     root = Path(__file__).parents[1]
     digest = hashlib.sha256()
-    for path in sorted(path for folder in _SOURCES for path in (root / folder).rglob("*.py")):
+    for path in [root / "contracts.py", *sorted(path for part in _SOURCES for path in (root / part).rglob("*.py"))]:
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     packages = {name: version(name) for name in _PACKAGES}
     return {"code": digest.hexdigest()[:12], "python": platform.python_version(), **packages}

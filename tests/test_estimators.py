@@ -76,3 +76,12 @@ def test_a_list_of_all_pairs_promises_just_what_is_missing():
     listed = LinkPredictor(HeuristicStack(), size=1000).fit(nx.karate_club_graph()).shortlist_
     assert listed.probability.sum() == pytest.approx(78 / 9)
     assert listed.summary()["counts"][0]["expected"] == pytest.approx(78 / 9)
+
+
+def test_candidates_are_read_in_the_light_of_the_fitted_classes():
+    X, truth = load_wine(return_X_y=True)
+    numbered = PartialLabelClassifier(Sure()).fit(X, truth)
+    assert numbered.predict(X[-1:], candidates=[[0, 1]])[0] in (0, 1)
+    names = np.array(["Doe, J", "Roe, R", "Poe, E"])
+    named = PartialLabelClassifier(Sure()).fit(X, [{name} for name in names[truth]])
+    assert named.predict(X[-2:], candidates=["Doe, J", np.nan]).tolist() == ["Doe, J", "Poe, E"]

@@ -33,9 +33,11 @@ def candidate_columns(sheet: Sheet, wanted: str | Sequence[str]) -> dict[str, st
     return {name: name[start : len(name) - end] for name in matches}
 
 
-def read_sets(sheet: Sheet, columns: dict[str, str], separator: str | None) -> list[list[str]]:
+def read_sets(
+    sheet: Sheet, columns: dict[str, str], separator: str | None, known: Sequence[object] = ()
+) -> list[list[str]]:
     if len(columns) == 1:
-        return split_sets(sheet.columns[next(iter(columns))], separator)
+        return split_sets(sheet.columns[next(iter(columns))], separator, known)
     sets: list[list[str]] = [[] for _ in range(len(sheet))]
     for column, name in columns.items():
         cells = [cell.casefold() for cell in sheet.columns[column]]
@@ -49,12 +51,13 @@ def read_sets(sheet: Sheet, columns: dict[str, str], separator: str | None) -> l
     return sets
 
 
-def split_sets(cells: Sequence[str], separator: str | None = None) -> list[list[str]]:
-    """Each cell is a JSON or Python list, or names joined by the first of | ; , that the column uses."""
+def split_sets(cells: Sequence[str], separator: str | None = None, known: Sequence[object] = ()) -> list[list[str]]:
+    """A cell is a JSON or Python list, or names joined by the first of | ; , in use that no `known` class has."""
     lists = {cell: _as_list(cell) for cell in set(cells)}
     plain = [cell for cell, items in lists.items() if items is None]
-    used = [mark for mark in "|;," if any(mark in cell for cell in plain)]
-    mark = separator or (used or ["|"])[0]
+    free = [mark for mark in "|;," if not any(mark in str(name) for name in known)]
+    used = [mark for mark in free if any(mark in cell for cell in plain)]
+    mark = separator or (used or free or ["|"])[0]
     sets = {
         cell: list(
             dict.fromkeys(filter(None, map(str.strip, _unwrapped(cell).split(mark) if items is None else items)))

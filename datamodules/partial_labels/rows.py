@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from candor.datamodules.sheets.features import FeatureEncoding, check_size
+from candor.datamodules.sheets.features import LARGEST, FeatureEncoding, check_size
 from candor.errors import CandorError, listed
 
 UNKNOWN = -1  # the true label of a row that has none
@@ -68,6 +68,8 @@ def checked_data(
     check_classes(len(features), candidates.shape[1], source=source)
     if (unusable := ~np.isfinite(features).all(axis=1)).any():
         raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
+    if (huge := (features.max(axis=1, initial=0) > LARGEST) | (features.min(axis=1, initial=0) < -LARGEST)).any():
+        raise CandorError(f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it marks a gap, write NaN.")
     empty = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
         raise CandorError(

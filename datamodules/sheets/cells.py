@@ -74,7 +74,9 @@ def read_text(path: Path, encoding: str | None = None, remarks: list[str] | None
             raise CandorError(f"{path} unpacks to more than the limit of {MOST_BYTES / 1e9:g} GB. Use a part of it.")
         guess = encoding or _guess_encoding(content)
         text = content.decode(guess)
-    except (OSError, EOFError, UnicodeError, LookupError) as error:
+    except EOFError as error:
+        raise CandorError(f"{path} is cut short. Get a whole copy of it.") from error
+    except (OSError, UnicodeError, LookupError) as error:
         raise CandorError(
             f"Cannot read {path} as text ({error}). Save it as UTF-8, or set dataset.encoding."
         ) from error

@@ -13,7 +13,7 @@ from candor.errors import CandorError, listed, names
 
 MOST_VALUES = 200_000_000  # rows × features
 _MOST_LEVELS = 100
-_LARGEST = 1e30
+LARGEST = 1e30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +124,7 @@ def _numbers(
         text = "".join(cells)
         conventions: list[Decimal] = [decimal] if decimal else ["point", "comma"] if "," in text else ["point"]
         tried = {convention: parse_numbers(cells, convention) for convention in conventions}
-        unreadable = {convention: np.abs(values) > _LARGEST for convention, values in tried.items()}
+        unreadable = {convention: np.abs(values) > LARGEST for convention, values in tried.items()}
         readings[name] = {convention: tried[convention] for convention in tried if not unreadable[convention].any()}
         wrong = np.flatnonzero(min(unreadable.values(), key=np.sum))
         if len(wrong) and (must or len(wrong) <= sum(not is_missing(cell) for cell in cells) / 2):

@@ -63,6 +63,11 @@ class Sheet:
         if not rows:
             raise CandorError(f"{path} has a header but no rows. Check that all of it was saved.")
         if misfits := [row.line for row in rows if any(row.cells[width:]) or len(row.cells) < named]:
+            if misfits == [rows[-1].line] and len(rows[-1].cells) < named:
+                raise CandorError(
+                    f"{path} may be cut short: its last row, line {misfits[0]}, has {len(rows[-1].cells)} of "
+                    f"{named} cells. Get a whole copy, or complete or remove that line."
+                )
             raise CandorError(
                 f"The header of {path} has {named} columns, but not so {listed(misfits, 'line')}. Give every row one "
                 "cell for each column, put quotes around cells that hold the separator, or set dataset.separator."

@@ -10,6 +10,7 @@ from hydra import compose
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig
 
+from candor.errors import CandorError
 from candor.reporting.results import group
 from candor.runner.grid.experiment import key_of
 from candor.runner.settings import Settings
@@ -38,6 +39,8 @@ def compose_cells(grid: Iterable[list[str]], remarks: list[str]) -> list[Cell]:
             mismatches.append(cfg)
         else:
             cells.append(Cell(kept + seeds, Settings.of(cfg)))
+    if not cells and not mismatches:
+        raise CandorError("The grid has no jobs, since one of its axes is empty. Give each axis a value.")
     if not cells:
         Settings.of(mismatches[0])  # raises, and lists the methods that fit
     used = {key_of(override) for cell in cells for override in cell.overrides}

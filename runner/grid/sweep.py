@@ -1,11 +1,9 @@
 """A sweep from its command line to its report."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from hydra import compose, initialize_config_module
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
@@ -13,7 +11,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from candor.errors import CandorError
-from candor.files import cannot_write
+from candor.files import only_one_in
 from candor.options import check_options
 from candor.reporting.grid_report import Manifest, write_report
 from candor.reporting.page import Page
@@ -65,7 +63,7 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
             raise CandorError("None of the grid's data could be had, so there is nothing to run.")
         wandb: WandbSettings = plan.jobs[0].settings.wandb
         err.print(f"Weights & Biases: {describe_mode(wandb_mode(wandb))}")
-        with _only_sweep_in(folder):
+        with only_one_in(folder, kind="sweep", option="hydra.sweep.dir"):
             jobs = [job.folder.relative_to(folder).as_posix() for job in plan.jobs]
             title = experiment.title or experiment.name
             Manifest(title=title, description=experiment.description, jobs=jobs, missing=plan.missing).write(folder)
@@ -93,21 +91,6 @@ def _launcher_config(experiment: Experiment, overrides: Sequence[str]) -> DictCo
     overrides = [f"{key}={value}" for key, value in defaults.items() if key not in given] + list(overrides)
     loader = GlobalHydra.instance().config_loader()
     return loader.load_configuration("config", overrides, run_mode=RunMode.MULTIRUN)
-
-
-@contextmanager
-def _only_sweep_in(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=1)
-    except Timeout:
-        raise CandorError(
-            f"Another sweep is running in {folder}. Wait for it, or give this one its own hydra.sweep.dir."
-        ) from None
-    except OSError as error:
-        raise cannot_write(folder, error) from error
-    with lock:
-        yield
 
 
 def _show(page: Page, folder: Path) -> None:

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 
@@ -205,3 +206,19 @@ def test_a_later_file_is_read_with_the_training_files_decimals(tmp_path):
     (tmp_path / "new.csv").write_text("a;b\n2;1.234\n")
     old, new = (Sheet.of(cells.read_cells(tmp_path / name)) for name in ("old.csv", "new.csv"))
     assert features.FeatureEncoding.fit(old, ["a", "b"])(new).tolist() == [[2, 1234]]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("birds.csv", bytes), ("birds.csv.gz", gzip.compress)])
+def test_a_truncated_table_is_called_that(tmp_path, name, pack):
+    with pytest.raises(CandorError, match="cut short"):
+        read(tmp_path, pack(text().encode())[:-22], name)
+
+
+def test_a_mark_within_a_known_class_separates_nothing():
+    assert split_sets(["Doe, J", "Roe, R"], known=["Doe, J", "Roe, R"]) == [["Doe, J"], ["Roe, R"]]
+
+
+def test_a_no_data_marker_in_a_matrix_is_refused(tmp_path):
+    np.savez(tmp_path / "birds.npz", X=np.c_[[-3.4e38, *SIZES[1:]], SIZES], candidates=np.eye(3)[np.arange(24) % 3])
+    with pytest.raises(CandorError, match=r"beyond .* row 1\."):
+        TableDataModule(path=tmp_path / "birds.npz").load()

@@ -88,6 +88,15 @@ def test_an_interrupted_fit_resumes_to_the_same_numbers(tmp_path, overrides):
     assert curves[0][-8:] == curves[1][-8:]
 
 
+def test_a_fit_resumed_after_its_last_epoch_keeps_its_best_weights_and_its_curve(tmp_path):
+    task = task_of(settings(*SMALL_GRAPH, "method=eduq_plus", "shortlist.size=0", "trainer.max_epochs=6"))
+    curves = [], []
+    contexts = [FitContext(on_epoch=curve.append, checkpoints=tmp_path, checkpoint_seconds=0) for curve in curves]
+    first, again = (task.run(0, context) for context in contexts)
+    np.testing.assert_array_equal(first.predictions["probability"], again.predictions["probability"])
+    assert curves[0] == curves[1]
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

@@ -4,13 +4,16 @@ import os
 import re
 import signal
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from candor import storage
+from candor.baselines.links.stack import HeuristicStack
 from candor.errors import CandorError
+from candor.files import only_one_in
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.reporting.records import Record
 from support import SMALL_GRAPH, SMALL_TABLE, run, shell, start, wait_until
@@ -91,3 +94,29 @@ def test_a_folder_that_cannot_be_written_is_named(tmp_path, script, key):
     assert status == 1
     assert re.search(r"Cannot write \S*locked/out.* choose a folder that you can write to", output), output
     assert "Traceback" not in output
+
+
+def test_a_finished_link_fit_outlasts_an_interrupted_save(tmp_path, monkeypatch):
+    job = [*SMALL_GRAPH, "method=heuristic_stack"]
+    monkeypatch.setattr("candor.runner.job.run_report", lambda _: signal.default_int_handler(signal.SIGINT, None))
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, *job)
+    monkeypatch.undo()
+    monkeypatch.setattr(HeuristicStack, "fit", lambda *_: pytest.fail("fitted again"))
+    assert (run(tmp_path, *job).folder / "links.csv").exists()
+
+
+def test_nan_predictions_are_named_and_not_kept(tmp_path, monkeypatch):
+    broken = SimpleNamespace(predict_proba=lambda features: np.full((len(features), 3), np.nan))
+    monkeypatch.setattr(DeepPartialLabels, "fit", lambda *_: broken)
+    with pytest.raises(CandorError, match="fold 1 predicts NaN for rows"):
+        run(tmp_path, *DNPL)
+    monkeypatch.undo()
+    assert run(tmp_path, *DNPL).metrics["test/cc_risk"] > 0
+
+
+def test_a_second_job_in_one_folder_is_refused(tmp_path):
+    with only_one_in(tmp_path / "out", kind="job", option="hydra.run.dir"):
+        status, output = shell("train.py", *DNPL, "hydra.run.dir=out", cwd=tmp_path)
+    assert status == 1
+    assert "Another job is running" in output

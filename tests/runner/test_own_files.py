@@ -214,3 +214,12 @@ def test_a_matrix_model_remembers_its_variables_and_predicts_one_row_with_a_gap(
     assert column(predict(tmp_path / "run", tmp_path / "new.mat", tmp_path / "out.csv"), "label") == ["2"]
     run(tmp_path / "run", *job, "save_model=false")
     assert not (tmp_path / "run/model").exists()  # it would pass for this run's
+
+
+def test_a_model_takes_its_own_training_file_with_empty_sets_and_warns_of_repeated_ids(tmp_path):
+    rows = "".join(f"{row // 2},{row % 7},{['a', 'a|b', 'b', 'NA'][row % 4]}\n" for row in range(40))
+    (table := tmp_path / "table.csv").write_text("id,size,candidates\n" + rows)
+    options = [f"dataset.path='{table}'", "dataset.empty_sets=drop", "dataset.folds=2", "method=pl_knn"]
+    record = run(tmp_path / "run", "dataset=table", *options)
+    assert any(caution and "ids name several rows" in line for line, caution in record.findings["read"])
+    assert column(predict(record.folder, table, tmp_path / "out.csv"), "candidates")[:4] == ["a", "a|b", "b", "a|b"]
