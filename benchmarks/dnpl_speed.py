@@ -1,6 +1,7 @@
 """`train.py dataset=lost method=dnpl` as a whole command, against a plain script and its matrix products alone."""
 
 import re
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,17 +32,19 @@ def product_seconds() -> float:
 
 if __name__ == "__main__":
     lost = sources.PARTIAL_LABELS["lost"].fetch(default_data_dir(), download=True)
-    ours = python("-m", "candor.train", "dataset=lost", "method=dnpl")
-    plain = python(Path(__file__).absolute().with_name("plain_dnpl.py"), lost.absolute())
+    commands = {
+        "`train.py`": ["-m", "candor.train", "dataset=lost", "method=dnpl"],
+        "plain script": [Path(__file__).absolute().with_name("plain_dnpl.py"), lost.absolute()],
+    }
+    accuracy: dict[str, str] = {}
+
+    def run(name: str) -> None:
+        accuracy[name] = re.findall(r"\baccuracy\W+(\S+)", python(*commands[name]).output)[0]
+
+    seconds = in_turn({name: partial(run, name) for name in commands}, rounds=3)
+    seconds["matrix products alone"] = product_seconds()
     rows = [
-        (
-            name,
-            f"{usage.seconds:.0f}",
-            f"{usage.seconds / ours.seconds:.2f}",
-            re.findall(r"\baccuracy\W+(\S+)", usage.output)[0],
-        )
-        for name, usage in (("`train.py`", ours), ("plain script", plain))
+        (name, f"{its:.0f}", f"{its / seconds['`train.py`']:.2f}", accuracy.get(name, ""))
+        for name, its in seconds.items()
     ]
-    products = product_seconds()
-    rows.append(("matrix products alone", f"{products:.0f}", f"{products / ours.seconds:.2f}", ""))
     print_table(["ten folds of DNPL on Lost", "seconds", "against `train.py`", "accuracy"], rows)

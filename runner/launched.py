@@ -7,13 +7,15 @@ from omegaconf import DictConfig
 from candor.errors import CandorError, WriteError
 from candor.files import only_one_in
 from candor.reporting.terminal import err, print_summary
+from candor.runner.imports import importing
 from candor.runner.settings import Settings
 
 
 def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
     try:
         settings = Settings.of(cfg)
-        from candor.runner.job import run_job  # seconds of imports, so only once the settings hold
+        with importing():  # for seconds, so only once the settings hold
+            from candor.runner.job import run_job
 
         option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
         with only_one_in(folder, kind="job", option=option):

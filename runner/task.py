@@ -1,7 +1,5 @@
 """What a job needs from a task: its splits, and how to fit and evaluate one of them."""
 
-import functools
-import gc
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,6 +10,7 @@ import numpy as np
 
 from candor.contracts import FitContext
 from candor.reporting.records import Metrics, mean_metrics
+from candor.runner.imports import importing
 from candor.runner.settings import Settings
 
 TASKS = {"links": "candor.runner.links:LinkTask", "partial_labels": "candor.runner.partial_labels:PartialLabelTask"}
@@ -66,18 +65,9 @@ class Task(ABC):
 def task_of(settings: Settings) -> Task:
     """Each job imports its own task only."""
     module, name = TASKS[settings.task].split(":")
-    return getattr(_import(module), name)(settings)
-
-
-@functools.cache
-def _import(name: str) -> Any:
-    """Lightning's imports make a million lasting objects. The garbage collector would walk them again and again."""
-    gc.disable()
-    try:
-        return import_module(name)
-    finally:
-        gc.freeze()
-        gc.enable()
+    with importing():
+        task = getattr(import_module(module), name)
+    return task(settings)
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:

@@ -126,7 +126,7 @@ def tracked(settings: WandbSettings, folder: Path, *, announce: bool, **identity
                 **identity,
             )
         if announce:
-            err.print(f"Weights & Biases: {describe_mode(mode, tracker.run and tracker.run.url)}")
+            err.print(f"Weights & Biases: {describe_mode(mode, tracker.run.url if mode == 'online' else None)}")
     except Exception as error:
         tracker.give_up(error)
     exit_code = 1
