@@ -30,13 +30,18 @@ def fit(method: str, size: int) -> dict[str, float]:
     with initialize_config_module("candor.conf", version_base="1.3"):
         task: Any = task_of(Settings.of(compose("config", options)))
     imports, ends, rng = peak_gb(), [], np.random.default_rng(0)
-    with limited_threads(1), reusing_memory():
+
+    def on_epoch(_: object) -> None:
+        ends.append(time.process_time())
+        limit_heap()
+
+    with limited_threads(1), reusing_memory() as limit_heap:
         if method == "dnpl":
             sets = (rng.random((size, 16)) < 0.1) | (rng.integers(16, size=(size, 1)) == np.arange(16))
             data = [CandidateRows(rng.standard_normal((size, 108), dtype=np.float32), sets)]
         else:
             data = [task.datamodule.split.train, task.datamodule.split.validation]
-        task.method.fit(*data, FitContext(on_epoch=lambda _: ends.append(time.process_time())))
+        task.method.fit(*data, FitContext(on_epoch=on_epoch))
     return {"seconds": float(np.median(np.diff(ends))), "gb": peak_gb() - imports}
 
 

@@ -122,6 +122,7 @@ class _Fit:
 
         def on_epoch(epoch: Epoch) -> None:
             curves.setdefault(epoch.stage, []).append(dict(epoch.metrics))
+            limit_heap()
             if index == 0:
                 report(epoch)
 
@@ -131,7 +132,7 @@ class _Fit:
             checkpoint_seconds=settings.checkpoint_seconds,
             on_epoch=on_epoch,
         )
-        with limited_threads(settings.threads), reusing_memory():
+        with limited_threads(settings.threads), reusing_memory() as limit_heap:
             outcome = self.task.run(index, context)
         outcome.notes, outcome.curves = context.notes, curves
         return outcome

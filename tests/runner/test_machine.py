@@ -1,0 +1,30 @@
+import platform
+import subprocess
+import sys
+
+import pytest
+
+CODE = """
+import numpy as np
+from candor.runner import machine
+
+def kept_after_freeing(megabytes):
+    before = machine._resident_bytes()
+    np.ones(megabytes << 20, dtype=np.uint8)
+    return (machine._resident_bytes() - before) >> 20
+
+machine._MOST_GROWTH = 50 << 20
+with machine.reusing_memory() as limit_heap:
+    limit_heap()
+    first = kept_after_freeing(100)
+    limit_heap()
+    print(first, kept_after_freeing(300))
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="tunes glibc's allocator")
+def test_freed_memory_is_kept_for_reuse_only_up_to_a_limit():
+    output = subprocess.run([sys.executable, "-c", CODE], capture_output=True, check=True).stdout
+    below, beyond = map(int, output.split())
+    assert below > 80
+    assert beyond < 20
