@@ -33,7 +33,7 @@ class MLP(nn.Sequential):
             layers.append(Linear(inputs, outputs))
             if batch_norm:
                 layers.append(nn.BatchNorm1d(outputs))
-            layers.append(nn.ELU() if activation == "elu" else nn.ReLU())
+            layers.append(nn.ELU(inplace=True) if activation == "elu" else nn.ReLU(inplace=True))
             if dropout:
                 layers.append(Dropout(dropout))
         super().__init__(*layers, Linear(widths[-1], classes))

@@ -68,7 +68,8 @@ def test_flat_yogi_matches_the_library(decay):
 
 @pytest.mark.parametrize("rows", [3, 128, 3000])
 @pytest.mark.parametrize("bias", [True, False])
-def test_our_linear_layer_matches_torchs(rows, bias):
+def test_our_linear_layer_matches_torchs(rows, bias, monkeypatch):
+    monkeypatch.setattr("candor.lightning_modules.linear._ONEDNN", torch.backends.mkldnn.is_available())
     ours, stock = Linear(200, 100, bias=bias), nn.Linear(200, 100, bias=bias)
     stock.load_state_dict(ours.state_dict())
     inputs = torch.randn(rows, 200, requires_grad=True)
