@@ -9,7 +9,7 @@ from candor.datamodules.links.sparse_matrix import SparseMatrix
 
 # torch's default, MKL, leaves AVX-512 unused on AMD processors. From Zen 5 on, which VP2INTERSECT marks, oneDNN's
 # product, the one that torch.compile calls, is about twice as fast. On earlier ones it is a little slower.
-_CAPABILITIES = getattr(torch.cpu, "get_capabilities", dict)()
+_CAPABILITIES: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
 _ONEDNN = bool(_CAPABILITIES.get("avx512_vp2intersect")) and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _LARGE_PRODUCT = 2_000_000  # multiplications; below it, calling oneDNN costs more than it saves
 
