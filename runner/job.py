@@ -141,7 +141,7 @@ class _Fit:
 def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:
     folder, outdated = record.folder, []
     if (folder / RESULT).exists():
-        outdated = [*_OUTPUTS, *["model"] * storage.replaceable(folder / "model")]
+        outdated = [*_OUTPUTS, "model"] if storage.replaceable(folder / "model") else [*_OUTPUTS]
     with writing_together(folder, outdated=outdated, last=RESULT) as staging:
         np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **outcome.predictions)
         write_json(staging / CURVES, curves, indent=None)

@@ -1,5 +1,6 @@
 """What a job needs from a task: its splits, and how to fit and evaluate one of them."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -64,10 +65,14 @@ class Task(ABC):
 
 def task_of(settings: Settings) -> Task:
     """Each job imports its own task only."""
-    module, name = TASKS[settings.task].split(":")
+    return _task_class(settings.task)(settings)
+
+
+@functools.cache  # a plan asks once for each cell, and `importing` counts every frozen object
+def _task_class(task: str) -> type[Task]:
+    module, name = TASKS[task].split(":")
     with importing():
-        task = getattr(import_module(module), name)
-    return task(settings)
+        return getattr(import_module(module), name)
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:

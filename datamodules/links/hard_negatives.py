@@ -20,12 +20,12 @@ def hard_negatives(train: Graph, known: Graph, edges: np.ndarray, *, count: int,
     """
     if count < 2:
         raise CandorError("Each end of an edge needs a hard negative. Set dataset.hard_negatives to 0, or 2 or more.")
-    partners = train.num_nodes - 1 if train.sides is None else np.bincount(~train.sides)[train.sides[edges] * 1]
-    each = min(count // 2, int((partners - known.degrees[edges]).min()) - 1)
+    nodes, everyone = np.unique(edges), np.arange(train.num_nodes)
+    fewest_unlinked = min(int(train.could_link(everyone, node).sum() - known.degrees[node]) for node in nodes)
+    each = min(count // 2, fewest_unlinked - 1)
     if each < 1:
         raise CandorError("This graph is too dense for hard negatives. Set dataset.hard_negatives=0.")
     rng = np.random.default_rng(seed)
-    nodes, everyone = np.unique(edges), np.arange(train.num_nodes)
     best = {}
     for node, scores in _heuristics(train, nodes):
         allowed = np.setdiff1d(everyone[train.could_link(everyone, node)], known.adjacency[[node]].indices)

@@ -32,12 +32,14 @@ class PartialLabelModule(LightningModule):
         self.loss.after_epoch(self.current_epoch + 1, self.trainer.max_epochs or 1)
 
     def validation_step(self, batch: RowBatch) -> None:
-        risk = deep_naive_loss(self.network(batch.features), batch.candidates)
-        self.log("val_cc_risk", risk, batch_size=len(batch.features))
+        self._measure(batch, "val")
 
     def test_step(self, batch: RowBatch) -> None:
+        self._measure(batch, "test")
+
+    def _measure(self, batch: RowBatch, part: str) -> None:
         risk = deep_naive_loss(self.network(batch.features), batch.candidates)
-        self.log("test_cc_risk", risk, batch_size=len(batch.features))
+        self.log(f"{part}_cc_risk", risk, batch_size=len(batch.features))
 
     def configure_optimizers(self) -> Any:
         return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)
