@@ -186,7 +186,7 @@ def test_the_tutorials_commands_run(tmp_path, page, result):
 )
 def test_what_each_format_stored_still_opens_and_predicts(folder, tmp_path):
     assert Record.read(folder).metrics == json.loads((folder / "result.json").read_text())["metrics"]
-    then, now = rows_of(folder / "expected.csv"), predict(folder, folder / "input.csv", tmp_path / "out.csv")
+    then, now = rows_of(folder / "expected.csv"), predict(folder, *folder.glob("input.*"), tmp_path / "out.csv")
     for name in {"probability", "balanced_probability"} & set(then[0]):
         np.testing.assert_allclose(column(now, name, float), column(then, name, float), atol=1e-3)
 

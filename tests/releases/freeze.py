@@ -1,0 +1,176 @@
+"""Records what the installed Candor stores and offers, for every later version to be tested against.
+
+    python tests/releases/freeze.py
+
+It writes tests/stored/formatN and tests/releases/formatN, and never replaces what is there.
+"""
+
+import ast
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from hydra import compose, initialize_config_module
+
+from candor import storage
+from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.evaluation.calibration import PlattWithSigma
+from candor.runner.choices import choices
+from candor.runner.grid.experiment import Experiment
+from candor.runner.grid.plan import make_plan
+from candor.runner.job import run_job
+from candor.runner.predicting import predict_file
+from candor.runner.settings import Settings
+
+SOURCE = Path(files("candor.conf")).parent
+STORED = Path(__file__).absolute().parents[1] / f"stored/format{storage.FORMAT}"
+RELEASE = Path(__file__).absolute().parent / f"format{storage.FORMAT}"
+
+COMMON = ["wandb.mode=disabled", "workers=1", "data_dir=data", "trainer.max_epochs=6"]
+TABLE = ["dataset=table", "dataset.path=birds.csv", "dataset.candidates=species", "dataset.id=clip", "dataset.folds=2"]
+GRAPH = ["dataset=edges", "dataset.path=edges.csv", "shortlist.size=20"]
+NODES = "dataset.nodes=nodes.csv"
+WINE = ["dataset=digits", "dataset.source=wine", "dataset.folds=2"]
+PLANTED = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
+RUNS = {
+    **{name: [*TABLE, f"method={name}"] for name in choices("method", "partial_labels")},
+    **{name: [*GRAPH, NODES, f"method={name}"] for name in choices("method", "links")},
+    "supervised": [*TABLE, "method=supervised", "dataset.label=truth"],
+    "matrix": ["dataset=table", "dataset.path=rows.npz", "dataset.folds=2", "method=sure"],
+    "temperature": [*GRAPH, NODES, "method=eduq_v2", "calibration=temperature", "method.network.encoder=gat"],
+    "isotonic": [*GRAPH, NODES, "method=eduq_v1", "calibration=isotonic", "method.network.decoder=concat"],
+    "shuffle": [*GRAPH, "method=eduq_v2", "method.anchoring.mode=shuffle"],
+    "featureless": [*GRAPH, "method=eduq_plus"],
+    # More features than latent topics, and more nodes than features.
+    "many_features": [*PLANTED, "dataset.nodes=200", "dataset.features=170", "shortlist.size=20"],
+}
+SWEEP = [
+    [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
+    [*WINE, "method=sure"],
+    [*PLANTED, "method=eduq_v3", "method.pretraining.epochs=2", "method.network.width=4"],
+    [*PLANTED, "method=heuristic_stack", "shortlist.size=20"],
+]
+
+
+def settings(overrides):
+    with initialize_config_module("candor.conf", version_base="1.3"):
+        chosen = Settings.of(compose("config", [*COMMON, *overrides]))
+    network = chosen.method.get("network", {})
+    network |= {key: tiny for key, tiny in {"hidden": [4], "width": 4}.items() if network.get(key)}
+    return chosen
+
+
+def write_inputs():
+    header, *birds = (SOURCE / "docs/examples/birds.csv").read_text().splitlines()[:41]
+    rows = [f"{row},{row.rpartition(',')[2].partition('|')[0]}" for row in birds]
+    Path("birds.csv").write_text("\n".join([f"{header},truth", *rows]))
+    Path("new.csv").write_text("\n".join([header, *birds[:4]]) + "\n")
+    rng = np.random.default_rng(0)
+    np.savez("rows.npz", X=rng.normal(size=(24, 3)), candidates=np.eye(3)[np.arange(24) % 3] + np.eye(3)[[0] * 24])
+    edges = PlantedDataModule(nodes=30, edges=65, communities=3).graph.edges
+    Path("edges.csv").write_text("source,target\n" + "".join(f"{u},{v}\n" for u, v in edges))
+    Path("nodes.csv").write_text("id,kind,size\n" + "".join(f"{n},{'abc'[n // 10]},{n % 7}\n" for n in range(30)))
+    Path("pairs.csv").write_text("source,target\n" + "".join(f"{n},{(7 * n + 3) % 30}\n" for n in range(8)))
+
+
+def freeze_runs():
+    reading = dict.fromkeys(["separator", "decimal", "encoding", "sheet"])
+    for name, overrides in RUNS.items():
+        if (folder := STORED / name).exists():
+            continue
+        record = run_job(settings(overrides), Path(name), quiet=True)
+        source = Path("rows.npz" if name == "matrix" else "pairs.csv" if record.task == "links" else "new.csv")
+        shutil.copytree(record.folder / "model", folder / "model")
+        shutil.copy(record.folder / "result.json", folder)
+        given = Path(shutil.copy(source, folder / f"input{source.suffix}"))
+        predict_file(model=folder, input=given, output=folder / "expected.csv", trust=[], **reading)
+
+
+def freeze_python_models(folder):
+    """What `storage.save` writes without a job: a method's own model, and the one calibrator that no job saves."""
+    rows, pairs = np.load("rows.npz")["X"], np.array([[0, 3], [1, 25], [12, 14]])
+    classifier = storage.load(STORED / "matrix/model").classifier
+    graph_model = storage.load(STORED / "eduq_plus/model")
+    scores = graph_model.scorer.predict(graph_model.graph, np.stack([np.arange(20), np.arange(20) + 5], axis=1))
+    with_sigma = replace(graph_model, calibrator=PlattWithSigma.fit(scores, (np.arange(20) % 10 < 5).astype(int)))
+    models = {"classifier": classifier, "scorer": graph_model.scorer, "with_sigma": with_sigma}
+    for name, model in models.items():
+        storage.save(model, folder / name)
+    expected = {
+        "classifier": classifier.predict_proba(rows),
+        "scorer": graph_model.scorer.predict(graph_model.graph, pairs).logit,
+        "with_sigma": with_sigma.predict(pairs).logit,
+    }
+    np.savez(folder / "expected.npz", rows=rows, pairs=pairs, **expected)
+
+
+def freeze_sweep(folder):
+    Path("grid.yaml").write_text(json.dumps({"grid": [[*block, *COMMON] for block in SWEEP]}, indent=1))
+    subprocess.run([sys.executable, "-m", "candor.sweep", "experiment=grid.yaml", "hydra.sweep.dir=out"], check=True)
+    left_out = shutil.ignore_patterns(".*", "*.html", "*.log", "multirun.yaml", "figures", "tables", "splits.csv")
+    shutil.copytree("out", folder / "out", ignore=left_out)
+    shutil.copy("grid.yaml", folder)
+
+
+def freeze_job_folders(path):
+    blocks = [[*WINE, f"method={name}"] for name in choices("method", "partial_labels")]
+    blocks += [[*PLANTED, f"method={name}"] for name in choices("method", "links")]
+    blocks += [["dataset=lesmis", "seed=3"], ["dataset=digits", "generator=pair"], TABLE, [*GRAPH, NODES]]
+    with initialize_config_module("candor.conf", version_base="1.3"):
+        plans = [make_plan(Experiment(name="").cells(b), Path(), rerun_stale=False, download=False) for b in blocks]
+    names = {" ".join(block): plan.jobs[0].folder.name for block, plan in zip(blocks, plans, strict=True)}
+    path.mkdir()
+    (path / "names.json").write_text(json.dumps(names, indent=1) + "\n")
+    for name in ("birds.csv", "edges.csv", "nodes.csv"):
+        shutil.copy(name, path)
+
+
+def freeze_names(path):
+    """Each module with the names that it defines."""
+    lines = []
+    for source in sorted(SOURCE.rglob("*.py")):
+        parts = source.relative_to(SOURCE).with_suffix("").parts
+        if parts[0] not in ("tests", "docs", "benchmarks", "build", "outputs") and not parts[0].startswith("."):
+            nodes = ast.parse(source.read_text()).body
+            names = [getattr(n, "name", None) or getattr(getattr(n, "targets", [n])[0], "id", "_") for n in nodes]
+            module = ".".join(["candor", *parts]).removesuffix(".__init__")
+            lines.append(" ".join([module, *(name for name in names if name[0] != "_")]))
+    path.write_text("\n".join(lines) + "\n")
+
+
+def freeze_examples(path):
+    """The docs' code, and each choice's `_target_`s."""
+    pages = {
+        page.stem: re.findall(r"```(?:python|yaml)\n(.*?)```", page.read_text(), re.DOTALL)
+        for page in sorted(SOURCE.glob("docs/*.md"))
+    }
+    targets = {t for file in SOURCE.glob("conf/*/*.yaml") for t in re.findall(r"_target_: (\S+)", file.read_text())}
+    content = {"pages": {name: blocks for name, blocks in pages.items() if blocks}, "targets": sorted(targets)}
+    path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+if __name__ == "__main__":
+    os.environ["WANDB_MODE"] = "disabled"
+    RELEASE.mkdir(exist_ok=True)
+    parts = {
+        "python": freeze_python_models,
+        "sweep": freeze_sweep,
+        "job_folders": freeze_job_folders,
+        "names.txt": freeze_names,
+        "examples.json": freeze_examples,
+    }
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        write_inputs()
+        freeze_runs()
+        for name, freeze in parts.items():
+            if not (RELEASE / name).exists():
+                freeze(RELEASE / name)
