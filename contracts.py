@@ -1,24 +1,33 @@
-"""What the runner asks of a method.
+"""What a pipeline asks of a method.
 
 A method is a frozen dataclass of settings. Its `fit` returns a model: a dataclass of plain values and
 arrays, which `storage` can save without being told how.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.partial_labels.rows import CandidateRows
 from candor.evaluation.uncertainty import PairScores
+from candor.graphs.graph import Graph, LabelledPairs
+from candor.readers.partial_labels.rows import CandidateRows
+
+__all__ = ["Classifier", "Epoch", "FitContext", "LinkMethod", "LinkModel", "PartialLabelMethod"]
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """One point of a training curve."""
+    """One point of a training curve.
+
+    Args:
+        stage: The part of the fit, such as `member 2`; empty if it has only one.
+        number: Counted from 1.
+        total: The most epochs that the stage may take.
+        metrics: `loss`, and `val_NAME` in the epochs that validate.
+    """
 
     stage: str
     number: int
@@ -26,16 +35,39 @@ class Epoch:
     metrics: Mapping[str, float]
 
 
+def _ignore(epoch: Epoch) -> None:
+    """Not a lambda, since a context may be sent to another process."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class FitContext:
-    """Everything around a fit that is not data: its seed, and where its progress and choices go."""
+    """Everything around a fit: its seed, what watches it, and where its progress and choices go.
+
+    Args:
+        seed: For every random choice of the fit.
+        stage: The part of the fit that this context is for; see `within`.
+        checkpoints: A folder in which an interrupted fit finds its state again.
+        checkpoint_seconds: How often that state is saved.
+        on_epoch: Is told of each epoch as it ends.
+        notes: What the fit chose, as JSON values. A method adds to it, and a job records it.
+        validation: For partial labels, held-out rows to watch while training.
+        datamodule: The data set's own, cut down to what this fit may see. Its class makes the batches.
+        callbacks: Each builds one Lightning callback, and is called again for every stage.
+        loggers: The same for Lightning loggers. One that takes `save_dir` is given the stage's folder.
+        logs: The folder for what loggers, callbacks and the profiler write. Each stage has one below it.
+    """
 
     seed: int = 0
     stage: str = ""
     checkpoints: Path | None = None
     checkpoint_seconds: float = 30
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None
-    notes: dict[str, Any] = field(default_factory=dict)  # what the fit chose, as JSON values
+    on_epoch: Callable[[Epoch], None] = _ignore
+    notes: dict[str, Any] = field(default_factory=dict)
+    validation: CandidateRows | None = None
+    datamodule: Any = None
+    callbacks: Sequence[Callable[..., Any]] = ()
+    loggers: Sequence[Callable[..., Any]] = ()
+    logs: Path = Path("lightning_logs")
 
     def within(self, stage: str, *, member: int | None = None) -> Self:
         """The context of one part of this fit. Parts share the seed unless they are numbered members."""
@@ -49,20 +81,30 @@ def derive_seed(seed: int, index: int) -> int:
 
 
 class Classifier(Protocol):
+    """What a partial-label method's `fit` returns."""
+
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         """Map features (n, d) to probabilities (n, K)."""
 
 
 @runtime_checkable
 class PartialLabelMethod(Protocol):
-    def fit(self, rows: CandidateRows, context: FitContext) -> Classifier: ...
+    """Any object with this `fit` is a partial-label method."""
+
+    def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
+        """Learn from unscaled features (n, d) and candidate sets (n, K)."""
 
 
 class LinkModel(Protocol):
+    """What a link method's `fit` returns."""
+
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
         """Score pairs (m, 2), seeing the edges of `graph` and no others."""
 
 
 @runtime_checkable
 class LinkMethod(Protocol):
-    def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel: ...
+    """Any object with this `fit` is a link method."""
+
+    def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
+        """Learn from the edges of `graph`. The `validation` pairs may choose among settings and epochs."""

@@ -1,4 +1,4 @@
-"""The error for problems that a user can put right."""
+"""What Candor tells a user who can put a problem right: errors, cautions, and the wording that they share."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -15,6 +15,14 @@ class MissingDataError(CandorError):
 
 class WriteError(CandorError):
     """An output could not be written. The same work can succeed once there is room."""
+
+
+class Caution(str):
+    """A paragraph that the reader must not miss."""
+
+
+class CandorWarning(UserWarning):
+    """A `Caution`, as the estimators raise it."""
 
 
 def suggest(name: str, choices: Iterable[str], *, most: int = 30) -> str:

@@ -1,41 +1,105 @@
-"""Candor from Python, without Hydra or Weights & Biases."""
+"""Candor from Python: the pipelines of the commands, without Hydra or Weights & Biases."""
 
 import dataclasses
 from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from candor import storage
 from candor.contracts import FitContext, LinkMethod, PartialLabelMethod
-from candor.datamodules.links.objects import as_graph
-from candor.datamodules.links.splits import split_edges
-from candor.datamodules.partial_labels.candidate_text import indicators, split_sets
-from candor.datamodules.partial_labels.rows import checked_data
+from candor.datamodules.links.datamodule import GraphInMemory
+from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
+from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
-from candor.evaluation.partial_labels import best_candidate, covering_rate
+from candor.evaluation.partial_labels import covering_rate
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.lightning_modules.partial_labels.plus import DnplPlus
-from candor.models.links import GraphModel, shortlist_columns
-from candor.models.shortlist import ShortlistOptions, make_shortlist
-from candor.reporting.statements import shortlist_statement
+from candor.models.links import shortlist_columns
+from candor.models.shortlist import ShortlistOptions
+from candor.options import check_options
+from candor.pipelines.links.pipeline import LinkPipeline
+from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from candor.pipelines.partial_labels.resolving import rows_to_check
+from candor.pipelines.pipeline import Outcome
+from candor.readers.links.objects import numbered_pairs, read_object
+from candor.readers.partial_labels.objects import GivenRows, candidates_among, read_objects
+from candor.readers.partial_labels.rows import EmptySets
+from candor.readers.partial_labels.tables import TableReader
+from candor.readers.sheets.frames import has_named_columns
+from candor.readers.sheets.numbers import Decimal
+from candor.reporting.python_terms import python_errors, warn_of
+from candor.reporting.statements import label_statement, link_statement
 
-_COLLECTION = list | tuple | set | frozenset | np.ndarray
+__all__ = ["LinkPredictor", "PartialLabelClassifier"]
 
 
 # Not a ClassifierMixin: scikit-learn would then try to stratify its folds by the candidate sets.
 class PartialLabelClassifier(BaseEstimator):
-    """Learns from a set of candidate labels for each row.
+    """Learns from a set of candidate labels for each row, as `train.py dataset=table` does.
 
-    `y` is an indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. `method` is
-    any partial-label method, DNPL+ by default; a search can vary its settings as `method__noise` and the like.
+    Args:
+        method: Any partial-label method; DNPL+ by default. A search can vary its settings, as `method__noise`.
+        random_state: The `seed`. None draws one.
+        calibrate: Cross-validate as well, to resolve the rows and calibrate the probabilities. That takes `folds`
+            more fits, and at least 20 rows.
+        folds: Of that cross-validation.
+        validation_share: Of each training fold, held out for callbacks such as early stopping.
+        empty_sets: Refuse a row without candidates, `"drop"` it, or take it as `"unlabelled"`.
+        categorical: Columns to read as categories, although they look like numbers or free text.
+        ignore: Columns to leave out.
+        candidate_separator: What joins the names in a string; found from `y` by default.
+        decimal: `"point"` or `"comma"`, for numbers that are given as text.
+        workers: Fits at once, each in a process of its own. It never changes a result.
+        threads: For each fit.
+
+    Attributes:
+        classes_: (K,), in the order of the columns of `predict_proba`.
+        model_: The `LabelModel`.
+        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        resolved_: A DataFrame like resolved.csv; None without a cross-validation.
+        to_check_: Like to_check.csv, and indexed like `X`; None once there are enough true labels.
+        metrics_: The means over the folds, as in result.json.
+        findings_: As in result.json.
+        notes_: What the fit on all rows chose.
+        seed_: The seed that was used.
     """
 
-    def __init__(self, method: PartialLabelMethod | None = None, *, random_state: int = 0) -> None:
+    def __init__(
+        self,
+        method: PartialLabelMethod | None = None,
+        *,
+        random_state: Any = 0,
+        calibrate: bool = True,
+        folds: int = 10,
+        validation_share: float = 0.0,
+        empty_sets: EmptySets = "error",
+        categorical: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        candidate_separator: str | None = None,
+        decimal: Decimal | None = None,
+        workers: int = 1,
+        threads: int = 1,
+    ) -> None:
         self.method = method
         self.random_state = random_state
+        self.calibrate = calibrate
+        self.folds = folds
+        self.validation_share = validation_share
+        self.empty_sets = empty_sets
+        self.categorical = categorical
+        self.ignore = ignore
+        self.candidate_separator = candidate_separator
+        self.decimal = decimal
+        self.workers = workers
+        self.threads = threads
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -44,89 +108,181 @@ class PartialLabelClassifier(BaseEstimator):
             self.method = dataclasses.replace(self.method or DnplPlus(), **settings)  # type: ignore[type-var]
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
-        sets = _as_sets(y)
-        self.classes_ = (
-            np.arange(sets.shape[1]) if isinstance(sets, np.ndarray) else np.array(sorted(set().union(*sets)))
+    def fit(self, X: Any, y: Any, *, labels: Any = None, groups: Any = None) -> Self:
+        """Fit on all rows.
+
+        Args:
+            X: (n, d): an array, or a DataFrame whose columns may be numbers or categories. Either may have gaps.
+            y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row.
+            labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
+            groups: (n,). Rows with the same value stay in one fold.
+        """
+        if y is None:
+            raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        with python_errors():
+            index, self.seed_ = getattr(X, "index", None), _seed(self.random_state)
+            X = self._checked(X, reset=True)
+            reading = self._options(
+                TableReader, "empty_sets", "categorical", "ignore", "candidate_separator", "decimal"
+            )
+            given = read_objects(X, y, reader=TableReader(**reading), labels=labels, groups=groups)
+            folding = self._options(PartialLabelDataModule, "folds", "validation_share")
+            pipeline = PartialLabelPipeline(
+                method=self.method or DnplPlus(),
+                datamodule=RowsInMemory(given.data, seed=self.seed_, **folding),
+                seed=self.seed_,
+                cross_validate=self.calibrate and len(given.data.rows) >= FEWEST_ROWS,
+                **self._options(PartialLabelPipeline, "threads"),
+            )
+            read = warn_of(pipeline.describe())
+            outcome = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
+        self.classes_ = given.classes
+        self.model_ = dataclasses.replace(
+            outcome.model.reordered(given.order),
+            columns=outcome.model.columns | {"candidates": given.set_columns},
+            candidate_separator=self.candidate_separator,
+            frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
         )
-        data = checked_data(self._features(X, reset=True), self._candidates(y), source="The data", empty_sets="error")
-        context = FitContext(seed=self.random_state)
-        self.model_ = (self.method or DnplPlus()).fit(data.rows, context)
-        self.notes_ = context.notes
+        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
+        self.resolved_, self.to_check_ = _frames(outcome, given, index, self.seed_)
+        self.statement_ = "\n".join([*read, *warn_of(label_statement(outcome.metrics, outcome.findings))])
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(n, K), in the order of `classes_`."""
+    def predict_proba(self, X: Any, candidates: Any = None) -> np.ndarray:
+        """Probabilities (n, K), in the order of `classes_`.
+
+        Args:
+            X: As for `fit`. A DataFrame's columns are matched by name.
+            candidates: Confines each row to its set. Any form of `y` will do.
+        """
         check_is_fitted(self)
-        return self.model_.predict_proba(self._features(X, reset=False))
+        with python_errors():
+            allowed = None if candidates is None else self._candidates(candidates)
+            return self.model_.predict_proba(self._checked(X, reset=False), allowed)
 
     def predict(self, X: Any, candidates: Any = None) -> np.ndarray:
-        """The likeliest class of each row, among its candidates if those are given."""
-        probabilities = self.predict_proba(X)
-        allowed = np.ones(probabilities.shape, dtype=bool) if candidates is None else self._candidates(candidates)
-        return self.classes_[best_candidate(probabilities, allowed | ~allowed.any(axis=1, keepdims=True))]
+        """The likeliest class (n,) of each row of `X`, among its `candidates` if those are given."""
+        probabilities = self.predict_proba(X, candidates)
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def score(self, X: Any, y: Any) -> float:
-        """The covering rate: how often the prediction is a candidate. It is accuracy only if `y` is the truth."""
+        """The covering rate: how often the prediction for `X` is in `y`. It is accuracy only if `y` is the truth."""
         return covering_rate(self.predict_proba(X), self._candidates(y))
 
-    def _features(self, X: Any, *, reset: bool) -> np.ndarray:
-        X = validate_data(self, X, reset=reset, dtype=np.float32, accept_sparse=True, ensure_min_samples=1 + reset)
+    def save(self, folder: str | Path) -> None:
+        """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
+        check_is_fitted(self)
+        storage.save(self.model_, folder)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _options(self, taker: type, *names: str) -> dict[str, Any]:
+        return check_options(taker.__init__, {name: getattr(self, name) for name in names}, prefix="")  # type: ignore[misc]
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        if has_named_columns(X) and (reset or self.model_.encoding is not None):
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        kind = np.float32 if reset or self.model_.encoding is None else None
+        options = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+        X = validate_data(self, X, reset=reset, dtype=kind, **options)
         return X.toarray() if sparse.issparse(X) else X
 
     def _candidates(self, y: Any) -> np.ndarray:
-        sets = _as_sets(y, self.classes_.tolist())
-        if isinstance(sets, np.ndarray) and sets.shape[1] != len(self.classes_):
-            raise CandorError(f"The matrix of candidates needs one column for each of {len(self.classes_)} classes.")
-        return sets if isinstance(sets, np.ndarray) else indicators(sets, self.classes_.tolist())
-
-
-def _as_sets(y: Any, classes: Sequence[Any] = ()) -> np.ndarray | list[list[Any]]:
-    """Two-dimensional zeros and ones are an indicator matrix; anything else holds the labels themselves."""
-    y = y.toarray() if sparse.issparse(y) else y.to_numpy() if hasattr(y, "to_numpy") else y
-    y = ["" if row is None or (isinstance(row, float) and np.isnan(row)) else row for row in y]
-    if all(isinstance(row, str) for row in y):
-        return split_sets(list(map(str, y)), known=classes)
-    sets = [list(row) if isinstance(row, _COLLECTION) else [] if row == "" else [row] for row in y]
-    is_matrix = len({len(row) for row in sets}) == 1 and len(sets[0]) > 1 and not isinstance(y[0], set | frozenset)
-    if len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
-        return sets
-    return np.array(sets, dtype=bool) if is_matrix and set().union(*sets) <= {0, 1} else sets
+        return candidates_among(y, self.model_.classes, self.candidate_separator, aliases=self.classes_.tolist())
 
 
 class LinkPredictor:
-    """Finds the missing links of a networkx graph, a torch-geometric `Data` or a DataFrame of edges.
+    """Finds a graph's missing links, as `train.py dataset=edges` does.
 
-    `method` is any link method, E-ΔUQ+ by default. The other options are those of `ShortlistOptions`.
+    Args:
+        method: Any link method; E-ΔUQ+ by default.
+        random_state: The `seed`. None draws one.
+        calibration: Of the probabilities that hold where half of the pairs are links. The shortlist has its own.
+        threads: For the fit.
+        options: Those of `ShortlistOptions`, such as `size` and `missing_share`.
+
+    Attributes:
+        model_: The `GraphModel`.
+        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        nodes_: The nodes as they were given, in the order of their numbers in the model.
+        graph_: The `Graph` of all known edges.
+        shortlist_: The list by node numbers, with its calibration.
+        metrics_: As in result.json.
+        findings_: The same.
+        notes_: What the fit chose.
+        seed_: The seed that was used.
     """
 
-    def __init__(self, method: LinkMethod | None = None, *, random_state: int = 0, **options: Any) -> None:
+    def __init__(
+        self,
+        method: LinkMethod | None = None,
+        *,
+        random_state: Any = 0,
+        calibration: str = "platt",
+        threads: int = 1,
+        **options: Any,
+    ) -> None:
         self.method = method
         self.random_state = random_state
-        self.options = ShortlistOptions(**options)
+        self.calibration = calibration
+        self.threads = threads
+        self.options = ShortlistOptions(**check_options(ShortlistOptions.__init__, options, prefix=""))
         if not self.options.size:
             raise CandorError("A LinkPredictor takes its probabilities from a shortlist. Give a size of 1 or more.")
 
     def fit(
-        self, graph: Any, features: Any = None, *, exclude: Sequence[Sequence[Any]] = (), bipartite: bool | None = None
+        self,
+        graph: Any,
+        features: Any = None,
+        *,
+        exclude: Sequence[Sequence[Any]] = (),
+        bipartite: bool | None = None,
+        categorical: Sequence[str] = (),
+        ignore: Sequence[str] = (),
     ) -> Self:
-        """`features` has one row for each node: a DataFrame indexed by node, or an array in the graph's node order."""
-        known, self.nodes_ = as_graph(graph, features, bipartite=bipartite)
-        excluded, seed = self._numbers(exclude), self.random_state
-        split = split_edges(known, validation_share=0.05, test_share=0.1, seed=seed)
-        scorer = (self.method or eduq_plus()).fit(split.train, split.validation, FitContext(seed=seed))
-        given = {"seen": split.train, "known": known, "held_out": split.test.positives}
-        self.shortlist_ = make_shortlist(scorer, **given, excluded=excluded, options=self.options, seed=seed)  # type: ignore[arg-type]
-        model = GraphModel(scorer=scorer, graph=split.train, known=known, shortlist=self.shortlist_)
-        self.model_, self.graph_ = model.calibrated("platt", split.validation), known
-        sides = [] if known.sides is None else ["Only pairs across two sides are listed; bipartite=False allows all."]
-        self.statement_ = "\n".join([*shortlist_statement(self.shortlist_.summary()), *sides])
+        """Fit, and make the shortlist.
+
+        Args:
+            graph: A networkx graph, a torch-geometric `Data`, or a DataFrame of edges.
+            features: A DataFrame indexed by node, which is read like a node table. Or an array (n, f), which is taken
+                as it is, in the graph's own order of nodes; for a DataFrame of edges that is their sorted order.
+            exclude: Pairs (m, 2) that are known not to be links.
+            bipartite: Whether to list only pairs across two sides. By default the graph decides.
+            categorical: Columns of `features` to read as categories.
+            ignore: Those to leave out.
+        """
+        with python_errors():
+            self.seed_ = _seed(self.random_state)
+            read, self.nodes_ = read_object(
+                graph, features, bipartite=bipartite, categorical=categorical, ignore=ignore
+            )
+            datamodule = GraphInMemory(read.graph, seed=self.seed_)
+            datamodule.remarks, datamodule.node_encoding = read.remarks, read.encoding
+            datamodule.excluded = self._numbers(exclude) if len(exclude) else None
+            options = {"calibration": self.calibration, "threads": self.threads}
+            pipeline = LinkPipeline(
+                method=self.method or eduq_plus(),
+                datamodule=datamodule,
+                seed=self.seed_,
+                shortlist=self.options,
+                **check_options(LinkPipeline.__init__, options, prefix=""),
+            )
+            remarks = warn_of(pipeline.describe())
+            outcome = pipeline.finish(pipeline.fit_all(FitContext()))
+        self.model_, self.graph_, self.shortlist_ = outcome.model, outcome.model.known, outcome.model.shortlist
+        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
+        found = warn_of(link_statement(outcome.metrics, outcome.findings, outcome.notes))
+        self.statement_ = "\n".join([*found, *remarks])
         return self
 
-    def shortlist(self) -> Any:
-        """A DataFrame with the columns of links.csv, best first."""
-        import pandas
-
+    def shortlist(self) -> pandas.DataFrame:
+        """The columns of links.csv, best first."""
         ends = {
             end: [self.nodes_[n] for n in nodes]
             for end, nodes in zip(("source", "target"), self.shortlist_.pairs.T, strict=True)
@@ -134,15 +290,34 @@ class LinkPredictor:
         return pandas.DataFrame(shortlist_columns(self.shortlist_, self.graph_) | ends)
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
-        """For each pair of nodes, the probability that it is a missing link; 1 if it is a known one."""
-        numbers = self._numbers(pairs)
-        return np.where(self.graph_.has_edges(numbers), 1.0, self.model_.real_probability(numbers))
+        """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one."""
+        return self.model_.link_probability(self._numbers(pairs))
+
+    def save(self, folder: str | Path) -> None:
+        """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
+        storage.save(self.model_, folder)
 
     def _numbers(self, pairs: Any) -> np.ndarray:
-        number = {node: index for index, node in enumerate(self.nodes_)}
-        pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
-        try:
-            rows = pairs.tolist() if hasattr(pairs, "tolist") else pairs
-            return np.array([(number[u], number[v]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
-        except KeyError as error:
-            raise CandorError(f"The graph has no node {error}. Add it and fit again.") from None
+        return numbered_pairs(pairs, {node: number for number, node in enumerate(self.nodes_)})
+
+
+def _frames(
+    outcome: Outcome, given: GivenRows, index: Any, seed: int
+) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
+    """resolved.csv and to_check.csv, with the index and the classes that the caller knows."""
+    if "resolved.csv" not in outcome.tables:
+        return None, None
+    resolved = pandas.DataFrame(
+        outcome.tables["resolved.csv"], index=index if isinstance(index, pandas.Index) else None
+    )
+    as_given = {given.data.classes[k]: label for k, label in zip(given.order, given.classes.tolist(), strict=True)}
+    resolved["label"], resolved["runner_up"] = (resolved[name].map(as_given) for name in ("label", "runner_up"))
+    if "to_check.csv" not in outcome.tables:
+        return resolved, None
+    sample = given.data.kept[rows_to_check(len(given.data.rows), seed=seed)]
+    return resolved, resolved.iloc[sample][["id", "candidates"]].assign(label=None)
+
+
+def _seed(random_state: Any) -> int:
+    state = check_random_state(random_state)
+    return int(random_state) if isinstance(random_state, Integral) else int(state.randint(2**31))

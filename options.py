@@ -2,12 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeVar, get_type_hints
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from candor.errors import CandorError, suggest
+
+__all__ = ["Count", "Factory", "Natural", "NonNegative", "Positive", "PositiveShare", "Probability", "Share", "checked"]
 
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # a column may be called 2024
 Count = Annotated[int, Field(gt=0)]
@@ -18,11 +21,21 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 PositiveShare = Annotated[float, Field(gt=0, lt=1)]
 
+
+@dataclass(frozen=True)
+class BuiltLater:
+    """Marks an option that takes a class or function to call later, so a config need not say `_partial_`."""
+
+    also_takes: tuple[str, ...] = ()  # keys of that config node which are not for its `_target_`
+
+
+Factory = Annotated[Callable[..., Any], BuiltLater()]
+
 Class = TypeVar("Class", bound=type)
 
 
 def checked(cls: Class) -> Class:
-    """Make a class check and convert its keyword arguments, so that a bad option is refused at once."""
+    """Make the class `cls` check and convert its keyword arguments, so that a bad option is refused at once."""
     initialise = cls.__init__  # type: ignore[misc]
 
     @functools.wraps(initialise)
@@ -43,15 +56,33 @@ def check_options(function: Callable[..., Any], options: Mapping[str, Any], *, p
             known = [known for known in parameters if known != "self"]
             raise CandorError(f"There is no option {prefix}{name}. {suggest(name, known)}")
         try:
-            [converted[name]] = _adapter(function, name).validate_python([value])
+            [result] = _adapter(function, name).validate_python([value])
         except ValidationError as error:
             wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
             raise CandorError(f"{prefix}{name} is {value!r}, but should be {wanted}.") from None
+        if not isinstance(result, Iterator):  # pydantic turns a list given for an Iterable into one that runs once
+            converted[name] = result
     return converted
+
+
+def built_later(function: Callable[..., Any], name: str) -> BuiltLater | None:
+    """That mark, if the parameter has it."""
+    hints = [_hints(function).get(name)]
+    for hint in hints:
+        hints += get_args(hint)
+    return next((hint for hint in hints if isinstance(hint, BuiltLater)), None)
+
+
+@functools.cache
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        return get_type_hints(function, include_extras=True)
+    except (NameError, TypeError):  # a library may import its types for the type checker only
+        return {}
 
 
 @functools.cache
 def _adapter(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
-    hint = get_type_hints(function, include_extras=True).get(name, Any)
+    hint = _hints(function).get(name, Any)
     # pydantic refuses a config for a bare dataclass, but takes one for a list of them.
     return TypeAdapter(list[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]

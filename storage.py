@@ -1,34 +1,38 @@
 """Saves a model as JSON and plain arrays, and loads it without unpickling anything."""
 
-import dataclasses
+import hashlib
 import json
 from collections.abc import Collection
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from scipy import sparse
 
 from candor.errors import CandorError
 from candor.files import writing
+from candor.plain_data import decode, encode, trusting
 
-FORMAT = 1
-_MODEL_PACKAGES = tuple(
-    f"candor.{package}." for package in ("baselines", "datamodules", "evaluation", "lightning_modules", "models")
-)
+__all__ = ["load", "save"]
+
+FORMAT = 2
 
 
 def save(model: Any, folder: str | Path) -> None:
-    """Write a tree of dataclasses, containers, arrays and plain values to `folder`."""
+    """Write `model.json` and `arrays.npz`.
+
+    Args:
+        model: A tree of dataclasses, lists, dicts, arrays and plain values, such as an estimator's `model_`.
+        folder: A new or empty folder, or one that holds an earlier model.
+    """
     if not replaceable(folder := Path(folder)):
         raise CandorError(f"{folder} holds files that are not a saved model. Choose another folder.")
     arrays: dict[str, Any] = {}
-    content = {"format": FORMAT, "model": _encode(model, arrays)}
+    encoded = json.loads(json.dumps(encode(model, arrays)))  # as it will be read back, for its hash
     with writing(folder) as temporary:
         temporary.mkdir()
         np.savez(temporary / "arrays.npz", allow_pickle=False, **arrays)
+        content = {"format": FORMAT, **_hashes(temporary, encoded), "model": encoded}
         (temporary / "model.json").write_text(json.dumps(content, indent=1), encoding="utf-8")
 
 
@@ -39,8 +43,13 @@ def replaceable(folder: Path) -> bool:
 
 
 def load(folder: str | Path, *, trust: Collection[str] = ()) -> Any:
-    """Read what `save` wrote. Classes from outside Candor load only from the modules named in `trust`."""
-    folder = Path(folder)
+    """Read what `save` wrote, in this version of Candor or an earlier one.
+
+    Args:
+        folder: A model's folder, or that of the run which holds it as `model/`.
+        trust: The modules or packages of your own that the model may import. Importing runs their code.
+    """
+    folder = model_folder(Path(folder))
     try:
         content = json.loads((folder / "model.json").read_text(encoding="utf-8"))
         if content["format"] > FORMAT:
@@ -48,79 +57,38 @@ def load(folder: str | Path, *, trust: Collection[str] = ()) -> Any:
                 f"{folder} has model format {content['format']}, and this Candor reads up to {FORMAT}. "
                 "Upgrade Candor to use it."
             )
+        if content["format"] > 1:
+            _check_hashes(folder, content)
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            return _decode(content["model"], arrays, trust)
+            model = decode(content["model"], arrays, trusting(trust))
     except CandorError:
         raise
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise CandorError(
             f"{folder} is not a complete saved model ({error}). Copy the whole model folder, or train again."
         ) from error
+    if content["format"] == 1:
+        from candor.models.migration import from_format_1
+
+        return from_format_1(model)
+    return model
 
 
-def _encode(value: Any, arrays: dict[str, Any]) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, list | tuple):
-        return [_encode(item, arrays) for item in value]
-    if isinstance(value, dict):
-        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
-    if isinstance(value, np.ndarray):
-        arrays[name := str(len(arrays))] = value
-        return {"array": name}
-    if isinstance(value, sparse.csr_array):
-        return {"csr": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
-    if isinstance(value, type):
-        return {"class": _name(value)}
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
+def model_folder(folder: Path) -> Path:
+    return folder / "model" if (folder / "model").is_dir() else folder
+
+
+def _hashes(folder: Path, encoded: Any) -> dict[str, str]:
+    with (folder / "arrays.npz").open("rb") as file:
         return {
-            "object": _name(type(value)),
-            "fields": {n: _encode(getattr(value, n), arrays) for n in names},
+            "arrays_sha256": hashlib.file_digest(file, "sha256").hexdigest(),
+            "model_sha256": hashlib.sha256(json.dumps(encoded).encode()).hexdigest(),
         }
-    raise TypeError(f"A model holds dataclasses, lists, dicts, arrays and plain values, not {type(value)}.")
 
 
-def _decode(value: Any, arrays: Any, trust: Collection[str]) -> Any:
-    match value:
-        case list():
-            return [_decode(item, arrays, trust) for item in value]
-        case {"dict": items}:
-            return {key: _decode(item, arrays, trust) for key, item in items.items()}
-        case {"array": name}:
-            return arrays[name]
-        case {"csr": parts}:
-            data, indices, indptr, shape = _decode(parts, arrays, trust)
-            return sparse.csr_array((data, indices, indptr), shape=shape)
-        case {"class": name}:
-            return _find_class(name, trust)
-        case {"object": name, "fields": fields}:
-            cls = _find_class(name, trust)
-            if not dataclasses.is_dataclass(cls):
-                raise TypeError(f"{name} is not a dataclass")
-            return cls(**_decode({"dict": fields}, arrays, trust))
-    return value
-
-
-def _name(cls: type) -> str:
-    return f"{cls.__module__}:{cls.__qualname__}"
-
-
-def _find_class(name: str, trust: Collection[str]) -> type:
-    module, _, attribute = name.partition(":")
-    if module not in trust and not module.startswith(_MODEL_PACKAGES):
-        raise CandorError(
-            f"The model uses {name}, which is not part of Candor. Loading it runs that module's code; "
-            f"if you trust it, pass trust=[{module}]."
-        )
-    try:
-        cls = getattr(import_module(module), attribute, None)
-    except ImportError as error:
-        raise CandorError(
-            f"The model uses {name}, which cannot be imported ({error}). Install it, or add its folder to PYTHONPATH."
-        ) from error
-    if not isinstance(cls, type) or cls.__module__ != module:  # not a name that the module merely imports
-        raise TypeError(f"{module} defines no class {attribute}")
-    return cls
+def _check_hashes(folder: Path, content: dict[str, Any]) -> None:
+    found = _hashes(folder, content["model"])
+    if content["arrays_sha256"] != found["arrays_sha256"]:
+        raise ValueError("arrays.npz is damaged or belongs to another model: its hash is not the one in model.json")
+    if content["model_sha256"] != found["model_sha256"]:
+        raise ValueError("model.json was changed after it was saved")

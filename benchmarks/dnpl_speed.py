@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from joblib import cpu_count
 
-from candor.datamodules import sources
-from candor.datamodules.data_dir import default_data_dir
+from candor.readers import sources
+from candor.readers.data_dir import default_data_dir
 from measuring import in_turn, print_table, python
 
 WIDTHS, BATCH, STEPS = (108, 512, 256, 16), 128, 10 * 200 * 7

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.datamodules.links.sparse_matrix import gather
-from candor.datamodules.links.tensors import GraphTensors
-from candor.lightning_modules.dropout import Dropout
-from candor.lightning_modules.linear import Linear
-from candor.lightning_modules.partial_labels.mlp import MLP
+from candor.graphs.sparse_matrix import gather
+from candor.graphs.tensors import GraphTensors
 from candor.lightning_modules.yogi import Yogi
-from candor.runner.machine import limited_threads, reusing_memory
+from candor.networks.dropout import Dropout
+from candor.networks.linear import Linear
+from candor.networks.mlp import MLP
+from candor.pipelines.threads import limited_threads
+from candor.runner.machine import reusing_memory
 from measuring import in_turn, print_table
 
 Work = Callable[[], object]

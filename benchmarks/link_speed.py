@@ -13,8 +13,9 @@ from torch_geometric.nn import GraphSAGE
 from torch_geometric.utils import negative_sampling
 
 from candor.contracts import FitContext
-from candor.datamodules.links.graph import Graph
-from candor.runner.machine import limited_threads, reusing_memory
+from candor.graphs.graph import Graph
+from candor.pipelines.threads import limited_threads
+from candor.runner.machine import reusing_memory
 from candor.runner.settings import Settings
 from measuring import in_turn, print_table
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from candor.datamodules.data_dir import default_data_dir
+from candor.readers.data_dir import default_data_dir
 
 
 def in_turn(rivals: dict[str, Callable[[], object]], *, rounds: int) -> dict[str, float]:

@@ -20,8 +20,9 @@ def fit(method: str, size: int) -> dict[str, float]:
     from hydra import compose, initialize_config_module
 
     from candor.contracts import FitContext
-    from candor.datamodules.partial_labels.rows import CandidateRows
-    from candor.runner.machine import limited_threads, reusing_memory
+    from candor.pipelines.threads import limited_threads
+    from candor.readers.partial_labels.rows import CandidateRows
+    from candor.runner.machine import reusing_memory
     from candor.runner.settings import Settings
     from candor.runner.task import task_of
 

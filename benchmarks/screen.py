@@ -13,11 +13,12 @@ from candor import storage
 from candor.baselines.links.stack import HeuristicStack
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlanetoidDataModule
-from candor.datamodules.links.splits import count_non_edges
+from candor.graphs.non_edges import count_non_edges
 from candor.lightning_modules.links.plus import eduq_plus
-from candor.models.screening import candidates, screen, screen_nearby
 from candor.models.shortlist import ShortlistOptions
-from candor.runner.machine import limited_threads, reusing_memory
+from candor.pipelines.links.screening import candidates, screen, screen_nearby
+from candor.pipelines.threads import limited_threads
+from candor.runner.machine import reusing_memory
 from measuring import print_table
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from omegaconf import OmegaConf
 
-from candor.datamodules.data_dir import default_data_dir
+from candor.readers.data_dir import default_data_dir
 from candor.runner.choices import choices_text
 
 OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)

@@ -3,6 +3,8 @@ defaults:
   - _self_
   - trainer: default
   - dataset: digits
+  - callbacks: null
+  - logger: null
   - override hydra/help: train
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
@@ -15,6 +17,8 @@ download: true
 workers: auto  # folds at once
 threads: 1  # for each fit
 checkpoint_seconds: 30
+tune_process: true  # false leaves the allocator, the garbage collector and joblib's start method as they are
+trust: []  # further modules whose classes a reused or resumed model may load
 
 wandb:
   project: candor

@@ -3,7 +3,7 @@
 import math
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -11,12 +11,14 @@ from pytorch_lightning.callbacks import Checkpoint
 from torch import Tensor
 
 from candor.contracts import Epoch, FitContext
-from candor.errors import CandorError
+from candor.errors import CandorError, suggest
 from candor.files import writing
+
+__all__ = ["KeepBest"]
 
 
 class Curve(Callback):
-    """Reports each epoch's mean loss and validation metrics. `self.log` in every step would cost more."""
+    """Reports each epoch's mean loss and validation metrics, under the names that curves.json has for them."""
 
     def __init__(self, context: FitContext) -> None:
         self.context = context
@@ -32,10 +34,12 @@ class Curve(Callback):
         self._losses.append(outputs["loss"])
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._validation = {name: float(value) for name, value in trainer.callback_metrics.items()}
+        if not trainer.sanity_checking:
+            logged = trainer.callback_metrics.items()
+            self._validation = {name.replace("/", "_"): float(value) for name, value in logged if name[:3] == "val"}
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        loss = float(torch.stack(self._losses).mean())
+        loss = float(torch.stack(self._losses).mean()) * trainer.accumulate_grad_batches
         if not math.isfinite(loss):
             raise CandorError(
                 f"The training loss became {loss} in epoch {trainer.current_epoch + 1}. Lower "
@@ -56,15 +60,30 @@ class Curve(Callback):
 
 
 class KeepBest(Callback):
-    """Ends on the weights with the highest validation metric. Lightning's own callbacks need files for that."""
+    """Ends a fit on the weights of its best epoch. Lightning's own callbacks need files for that.
 
-    def __init__(self, metric: str, *, patience: int | None) -> None:
-        self.metric = metric
+    Args:
+        metric: A validation metric, such as `val/loss`.
+        patience: Stop that many epochs after the best one.
+        mode: Whether its highest or its lowest value is the best.
+    """
+
+    def __init__(self, metric: str, *, patience: int | None = None, mode: Literal["max", "min"] = "max") -> None:
+        self.metric = self.monitor = metric
         self.patience = patience
+        self.mode = mode
         self.best: dict[str, Any] = {}
 
+    @property
+    def state_key(self) -> str:
+        return f"KeepBest({self.metric}, {self.patience})"  # a method may have one, and the user another
+
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        value = float(trainer.callback_metrics[self.metric])
+        if trainer.sanity_checking:
+            return
+        if self.metric not in (logged := trainer.callback_metrics):
+            raise CandorError(f"There is no metric {self.metric} to keep the best of. {suggest(self.metric, logged)}")
+        value = float(logged[self.metric]) * (1 if self.mode == "max" else -1)
         # A tie goes to the later epoch: a few validation pairs are ranked perfectly long before a fit is good.
         if value >= self.best.get("value", -math.inf):
             weights = {name: tensor.clone() for name, tensor in pl_module.state_dict().items()}
@@ -81,6 +100,18 @@ class KeepBest(Callback):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.best = state_dict
+
+
+class NeedsValidation(Callback):
+    """Refuses to start a fit that watches a validation metric and has nothing to validate on."""
+
+    def __init__(self, metric: str) -> None:
+        self.metric = metric
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        trainer.fit_loop.epoch_loop.val_loop.setup_data()
+        if not any(trainer.num_val_batches):
+            raise CandorError(f"Watching {self.metric} needs validation rows. Set dataset.validation_share=0.1.")
 
 
 class Resume(Checkpoint):

@@ -1,48 +1,120 @@
-"""How a network's weights are updated."""
+"""How a module's weights are updated."""
 
+import inspect
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import torch
+from pydantic import BeforeValidator
+from pytorch_lightning import Trainer
 from torch import nn
+from torch.optim.lr_scheduler import CosineAnnealingLR, ReduceLROnPlateau
 
 from candor.errors import CandorError, suggest
 from candor.lightning_modules.yogi import Yogi
-from candor.options import NonNegative, Positive, checked
+from candor.options import BuiltLater, Factory, NonNegative, Positive, checked
+from candor.recipes import Fresh, Recipe
+
+__all__ = ["Optimizer"]
+
+# A config that replaces the optimiser's `_target_` keeps these keys of ours beside it.
+_OWN_KEYS = ("name", "lr", "weight_decay", "schedule", "lr_of", "scheduler", "interval", "monitor")
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Optimizer:
-    name: Literal["adam", "adamw", "sgd", "yogi"] = "adam"  # sgd has momentum 0.9
+    """An optimiser and its schedule. Wherever one is asked for, a torch optimiser's class or a partial of it will do.
+
+    Args:
+        name: One of the built-in optimisers; `sgd` has momentum 0.9.
+        lr: The learning rate.
+        weight_decay: As that optimiser defines it.
+        schedule: `cosine` lets the rate fall to zero over `max_epochs`.
+        lr_of: Other rates for submodules of the network, by name, and for the weights of the `loss`.
+        algorithm: A torch optimiser's class or a partial of it, in place of `name`.
+        scheduler: A torch scheduler's class or a partial of it, in place of `schedule`. It is given the length of the
+            fit as `T_max` or `total_steps` if it lacks that.
+        interval: Whether the schedule advances with each epoch or with each step.
+        monitor: What `ReduceLROnPlateau` watches.
+    """
+
+    name: Literal["adam", "adamw", "sgd", "yogi"] = "adam"
     lr: Positive = 1e-3
     weight_decay: NonNegative = 0.0
     schedule: Literal["constant", "cosine"] = "constant"
-    lr_of: dict[str, Positive] = field(default_factory=dict)  # other rates for submodules, by name
+    lr_of: dict[str, Positive] = field(default_factory=dict)
+    algorithm: Factory | None = None
+    scheduler: Factory | None = None
+    interval: Literal["epoch", "step"] = "epoch"
+    monitor: str = "train/loss"
+
+    @classmethod
+    def of(cls, given: Any) -> Any:
+        """From itself, from a recipe for itself, or from any class or function that makes a torch optimiser."""
+        if isinstance(given, cls) or not callable(given):
+            return given
+        recipe = Recipe.of(given)
+        if isinstance(recipe.func, type) and issubclass(recipe.func, cls):
+            return recipe()
+        parameters = inspect.signature(recipe.func).parameters
+        if not parameters or next(iter(parameters)) in recipe.keywords:  # it takes no weights, so it makes one of ours
+            return recipe()
+        theirs = {key: value for key, value in recipe.keywords.items() if key not in _OWN_KEYS}
+        ours = {key: parameters[key].default for key in ("lr", "weight_decay") if key in parameters}
+        ours = {key: value for key, value in ours.items() if isinstance(value, int | float)}
+        ours |= {k: v.recipe if isinstance(v, Fresh) else v for k, v in recipe.keywords.items() if k not in theirs}
+        return cls(**ours, algorithm=Recipe(recipe.func, *recipe.args, **theirs))
+
+    def for_trainer(self, trainer: Trainer, network: nn.Module, **others: nn.Module) -> dict[str, Any]:
+        """What `configure_optimizers` returns. The weights of `others`, such as a loss, train too."""
+        # Lightning refuses to clip under mixed precision if the optimiser is fused.
+        fused = not (trainer.gradient_clip_val and "mixed" in trainer.precision)
+        length = (trainer.max_epochs or 1) if self.interval == "epoch" else int(trainer.estimated_stepping_batches)
+        configured = self._scheduled(self.build(network, fused=fused, **others), length)
+        if "lr_scheduler" in configured and self.monitor.startswith("val") and self.interval == "epoch":
+            configured["lr_scheduler"]["frequency"] = trainer.check_val_every_n_epoch or 1
+        return configured
 
     def for_lightning(self, network: nn.Module, *, epochs: int) -> dict[str, Any]:
-        """What `configure_optimizers` returns."""
-        optimizer = self.build(network)
-        if self.schedule == "constant":
-            return {"optimizer": optimizer}
-        return {"optimizer": optimizer, "lr_scheduler": torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)}
+        """The same for a module that has only a network to train, over so many `epochs`."""
+        return self._scheduled(self.build(network), epochs)
 
-    def build(self, network: nn.Module) -> torch.optim.Optimizer:
-        modules = dict(network.named_modules())
+    def build(self, network: nn.Module, *, fused: bool = True, **others: nn.Module) -> torch.optim.Optimizer:
+        groups = self._groups(network, others)
+        options: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
+        if self.algorithm is not None:
+            if "weight_decay" not in inspect.signature(self.algorithm).parameters and not self.weight_decay:
+                del options["weight_decay"]
+            return self.algorithm(groups, **options)
+        match self.name:
+            case "adam":
+                return torch.optim.Adam(groups, **options, fused=fused)
+            case "adamw":
+                return torch.optim.AdamW(groups, **options, fused=fused)
+            case "sgd":
+                return torch.optim.SGD(groups, **options, momentum=0.9)
+            case "yogi":
+                return Yogi(groups, **options)
+
+    def _groups(self, network: nn.Module, others: dict[str, nn.Module]) -> list[dict[str, Any]]:
+        """Frozen weights are in them too: they get no gradient, until a callback thaws them."""
+        modules = others | dict(network.named_modules())
         for name in self.lr_of.keys() - modules.keys():
             raise CandorError(f"optimizer.lr_of names {name}, which the network lacks. {suggest(name, modules)}")
         groups: list[dict[str, Any]] = [
             {"params": list(modules[name].parameters()), "lr": lr} for name, lr in self.lr_of.items()
         ]
         taken = {weight for group in groups for weight in group["params"]}
-        groups.append({"params": [weight for weight in network.parameters() if weight not in taken]})
-        options: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
-        match self.name:
-            case "adam":
-                return torch.optim.Adam(groups, **options, fused=True)
-            case "adamw":
-                return torch.optim.AdamW(groups, **options, fused=True)
-            case "sgd":
-                return torch.optim.SGD(groups, **options, momentum=0.9)
-            case "yogi":
-                return Yogi(groups, **options)
+        weights = nn.ModuleList([network, *others.values()]).parameters()
+        return [*groups, {"params": [weight for weight in weights if weight not in taken]}]
+
+    def _scheduled(self, optimizer: torch.optim.Optimizer, length: int) -> dict[str, Any]:
+        if self.scheduler is None and self.schedule == "constant":
+            return {"optimizer": optimizer}
+        scheduler = Recipe.of(self.scheduler or CosineAnnealingLR).offered(T_max=length, total_steps=length)(optimizer)
+        watched = {"monitor": self.monitor} if isinstance(scheduler, ReduceLROnPlateau) else {}
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": self.interval, **watched}}
+
+
+AnyOptimizer = Annotated[Optimizer, BeforeValidator(Optimizer.of), BuiltLater(also_takes=_OWN_KEYS)]

@@ -30,20 +30,37 @@ class Yogi(torch.optim.Optimizer):
         return loss
 
     def _update(self, group: dict[str, Any]) -> None:
-        params, (beta1, beta2) = group["params"], group["betas"]
-        g = torch.cat([(torch.zeros_like(p) if p.grad is None else p.grad).reshape(-1) for p in params])
-        if group["weight_decay"]:
-            g.add_(torch.cat([p.reshape(-1) for p in params]), alpha=group["weight_decay"])
+        """A weight without a gradient, such as a frozen one, keeps its value and its moments."""
+        if not (params := group["params"]):
+            return
         state = self.state[params[0]]
         if not state:
-            state.update(step=0, m=torch.full_like(g, 1e-6), v=torch.full_like(g, 1e-6))
+            start = params[0].new_full([sum(p.numel() for p in params)], 1e-6)
+            state.update(step=0, m=start, v=start.clone())
         state["step"] += 1
-        m, v = state["m"].lerp_(g, 1 - beta1), state["v"]
-        squared = g.square_()
-        v.addcmul_(torch.sub(v, squared).sign_(), squared, value=beta2 - 1)
-        # Both bias corrections move into the scalars, which saves a pass over the weights.
-        root = (1 - beta2 ** state["step"]) ** 0.5
-        size = group["lr"] * root / (1 - beta1 ** state["step"])
-        direction = torch.div(m, torch.sqrt(v, out=g).add_(group["eps"] * root), out=g)
-        for param, part in zip(params, direction.split([p.numel() for p in params]), strict=True):
-            param.sub_(part.view_as(param), alpha=size)
+        missed = state.setdefault("missed", [0] * len(params))  # for each weight, the steps that it had no part in
+        if not any(missed) and all(p.grad is not None for p in params):
+            _step(params, state["m"], state["v"], state["step"], group)
+            return
+        moments = (state[name].split([p.numel() for p in params]) for name in ("m", "v"))
+        for number, (param, m, v) in enumerate(zip(params, *moments, strict=True)):
+            if param.grad is None:
+                missed[number] += 1
+            else:
+                _step([param], m, v, state["step"] - missed[number], group)
+
+
+def _step(params: list[Any], m: Tensor, v: Tensor, step: int, group: dict[str, Any]) -> None:
+    beta1, beta2 = group["betas"]
+    g = torch.cat([p.grad.reshape(-1) for p in params])
+    if group["weight_decay"]:
+        g.add_(torch.cat([p.reshape(-1) for p in params]), alpha=group["weight_decay"])
+    m.lerp_(g, 1 - beta1)
+    squared = g.square_()
+    v.addcmul_(torch.sub(v, squared).sign_(), squared, value=beta2 - 1)
+    # Both bias corrections move into the scalars, which saves a pass over the weights.
+    root = (1 - beta2**step) ** 0.5
+    size = group["lr"] * root / (1 - beta1**step)
+    direction = torch.div(m, torch.sqrt(v, out=g).add_(group["eps"] * root), out=g)
+    for param, part in zip(params, direction.split([p.numel() for p in params]), strict=True):
+        param.sub_(part.view_as(param), alpha=size)

@@ -1,93 +1,107 @@
 """A saved partial-label model, and the columns in which resolved labels are reported."""
 
-from dataclasses import dataclass, field
-from itertools import filterfalse
+from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from candor.contracts import Classifier
-from candor.datamodules.partial_labels import matrices
-from candor.datamodules.partial_labels.candidate_text import indicators, read_sets
-from candor.datamodules.sheets.cells import read_cells
-from candor.datamodules.sheets.features import FeatureEncoding
-from candor.datamodules.sheets.numbers import Decimal, is_missing
-from candor.datamodules.sheets.sheet import Sheet
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError
 from candor.evaluation.resolution import Temperatures
+from candor.readers.partial_labels.objects import candidates_among
+from candor.readers.sheets.features import FeatureEncoding
+from candor.readers.sheets.frames import frame_sheet, has_named_columns
+
+__all__ = ["LabelModel"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelModel:
+    """A classifier with all that it takes to apply it to new rows.
+
+    Args:
+        classifier: What the method's `fit` returned.
+        classes: The K names, in the order of the columns of `predict_proba`.
+        features: d, the number of features that `classifier` takes.
+        encoding: From named columns to those features, if the model was fitted on a table.
+        medians: (d,), what fills the gaps of a matrix.
+        columns: The id and candidate columns of a file, by role.
+        candidate_separator: What joins the names in a set, if it had to be given.
+        temperatures: The calibration.
+        frame_columns: All the columns of the DataFrame that it was fitted on, which an array may stand for.
+    """
+
     classifier: Classifier
     classes: list[str]
     features: int
-    encoding: FeatureEncoding | None = None  # for a table with named columns
+    encoding: FeatureEncoding | None = None
     medians: np.ndarray | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     candidate_separator: str | None = None
     temperatures: Temperatures = field(default_factory=Temperatures)
+    frame_columns: list[str] | None = None
 
-    def predict_proba(self, features: np.ndarray, candidates: np.ndarray | None = None) -> np.ndarray:
-        """(n, K), confined to the candidate sets if given."""
-        probabilities = self.classifier.predict_proba(features)
+    def predict_proba(self, features: Any, candidates: Any = None) -> np.ndarray:
+        """Calibrated probabilities (n, K).
+
+        Args:
+            features: A DataFrame with the model's columns, in any order, or an array (n, d).
+            candidates: Confines each row to its set: a matrix (n, K), or one set of class names for each row.
+        """
+        is_matrix = isinstance(candidates, np.ndarray) and candidates.dtype == bool
+        if candidates is not None and not is_matrix:
+            candidates = candidates_among(candidates, self.classes, self.candidate_separator)
+        return self.within_sets(self.encoded(features), candidates)
+
+    def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None) -> np.ndarray:
+        """The same for features (n, d) that are encoded already. A row without candidates may be of any class."""
+        probabilities = self.classifier.predict_proba(encoded)
         allowed = np.ones(probabilities.shape, dtype=bool) if candidates is None else candidates
-        return self.temperatures.within_sets(probabilities, allowed)
+        return self.temperatures.within_sets(probabilities, allowed | ~allowed.any(axis=1, keepdims=True))
 
-    def predict_file(self, path: Path, *, decimal: Decimal | None = None, **reading: Any) -> dict[str, Any]:
-        """Resolve the rows of a file. One without candidates may be of any class."""
-        if self.encoding is None:
-            ids, features, candidates = self._read_matrices(path)
-        else:
-            sheet = Sheet.of(read_cells(path, **reading), expected=[column.name for column in self.encoding.columns])
-            id_column = sheet.find(*self.columns["id"], "id")
-            ids = list(sheet.columns[id_column]) if id_column else None
-            features, candidates = self.encoding(sheet, decimal=decimal), self._sets(sheet)
-            for remark in sheet.remarks:
-                print(remark)
-        candidates[~candidates.any(axis=1)] = True
-        columns = label_columns(self.predict_proba(features, candidates), candidates, self.classes)
-        return {"id": ids or range(1, len(features) + 1), **columns}
+    def encoded(self, rows: Any) -> np.ndarray:
+        rows = rows.toarray() if sparse.issparse(rows) else rows
+        if self.encoding is not None and has_named_columns(rows):
+            return self.encoding(frame_sheet(rows, "X"))
+        if self.encoding is not None and self.frame_columns and np.shape(rows)[1:] == (len(self.frame_columns),):
+            import pandas
 
-    def _sets(self, sheet: Sheet) -> np.ndarray:
-        wanted = self.columns["candidates"]
-        if not sheet.find(*wanted):
-            return np.ones((len(sheet), len(self.classes)), dtype=bool)
-        found = sheet.spellings(wanted, "though it has the model's other candidate columns").values()
-        sets = read_sets(sheet, dict(zip(found, self.classes, strict=False)), self.candidate_separator, self.classes)
-        known = set(self.classes)
-        for line, names in zip(sheet.lines, sets, strict=True):
-            for name in filterfalse(is_missing, set(names) - known):
-                raise CandorError(
-                    f"Line {line} of {sheet.path} names the class {name!r}, new to the model. "
-                    f"{suggest(name, self.classes)}"
-                )
-        return indicators(sets, self.classes)
+            frame = pandas.DataFrame(np.asarray(rows), columns=self.frame_columns).infer_objects()
+            return self.encoding(frame_sheet(frame, "X"))
+        matrix = np.asarray(rows, dtype=np.float32)
+        if matrix.shape[1:] != (self.features,):
+            raise CandorError(
+                f"The model takes rows of {self.features} features, not an array of shape {matrix.shape}."
+            )
+        return matrix if self.medians is None else np.where(np.isnan(matrix), self.medians, matrix).astype(np.float32)
 
-    def _read_matrices(self, path: Path) -> tuple[None, np.ndarray, np.ndarray]:
-        if path.suffix.lower() not in matrices.SUFFIXES:
-            raise CandorError(
-                f"This model was fitted on a matrix without column names, so {path} should be .mat or .npz."
-            )
-        file = matrices.Matrices(path)
-        given = {role: next((name for name in its if name in file.arrays), None) for role, its in self.columns.items()}
-        if file.name_of("features", given.get("features")) is None:
-            raise CandorError(
-                f"{path} should hold the rows in a variable named {self.columns.get('features', ['X'])[0]}."
-            )
-        features, name = file.features(given.get("features")), file.name_of("candidates", given.get("candidates"))
-        if features.shape == (self.features, 1):  # one row, which MATLAB files squeeze
-            features = features.T
-        if self.medians is not None and features.shape[1] == self.features:
-            features = np.where(np.isnan(features), self.medians, features)
-        shape = (len(features), len(self.classes))
-        candidates = np.ones(shape, dtype=bool) if name is None else file.by_row(name, len(features)) > 0
-        if features.shape[1] != self.features or candidates.shape != shape or not np.isfinite(features).all():
-            raise CandorError(
-                f"The rows of {path} should have {self.features} finite features, and sets over {shape[1]} classes."
-            )
-        return None, features.astype(np.float32), candidates
+    def reordered(self, order: list[int]) -> Self:
+        """The same model with its class number `order[k]` as its k-th."""
+        if order == sorted(order):
+            return self
+        shadowed = sorted(map(order.index, self.temperatures.shadowed_classes))
+        return replace(
+            self,
+            classifier=Reordered(classifier=self.classifier, order=order),
+            classes=[self.classes[number] for number in order],
+            temperatures=replace(self.temperatures, shadowed_classes=shadowed),
+        )
+
+    def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
+        """The columns that `predict.py` writes. Released programs ask the model; the work is a pipeline's."""
+        return import_module("candor.pipelines.applying").apply_to_file(self, path, **reading).columns
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reordered:
+    classifier: Classifier
+    order: list[int]
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return self.classifier.predict_proba(features)[:, self.order]
 
 
 def label_columns(probabilities: np.ndarray, candidates: np.ndarray, classes: list[str]) -> dict[str, Any]:

@@ -1,39 +1,56 @@
 """A saved link model."""
 
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from candor.contracts import LinkModel
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.pair_features import Neighbourhoods
-from candor.datamodules.links.pair_files import read_pairs
-from candor.datamodules.sheets.cells import read_cells
 from candor.errors import CandorError
 from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
 from candor.evaluation.uncertainty import PairScores
+from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.pair_features import Neighbourhoods
 from candor.models.shortlist import Shortlist
+from candor.readers.links.node_tables import NodeEncoding
+from candor.readers.links.objects import numbered_pairs
+from candor.readers.sheets.cells import as_text
+
+__all__ = ["GraphModel"]
 
 _NAMED_NEIGHBOURS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class GraphModel:
+    """A link model with its graph and its calibrations.
+
+    Args:
+        scorer: What the method's `fit` returned.
+        graph: The training edges, on which the calibrator was fitted.
+        calibrator: For pairs of which half are links.
+        known: All edges; the shortlist was ranked on them.
+        shortlist: The list, and the calibration among all unlinked pairs.
+        shortlist_scorer: On a benchmark, the shortlist has a fit of its own.
+        encoding: From the columns of a node table to the graph's features.
+    """
+
     scorer: LinkModel
-    graph: Graph  # the training edges, on which the calibrator was fitted
+    graph: Graph
     calibrator: Calibrator = field(default_factory=Uncalibrated)
-    known: Graph | None = None  # all edges; the shortlist was ranked on them
+    known: Graph | None = None
     shortlist: Shortlist | None = None
-    shortlist_scorer: LinkModel | None = None  # on a benchmark, the shortlist has a fit of its own
+    shortlist_scorer: LinkModel | None = None
+    encoding: NodeEncoding | None = None
 
     def calibrated(self, name: str, validation: LabelledPairs) -> Self:
         scores = self.scorer.predict(self.graph, validation.pairs)
         return replace(self, calibrator=CALIBRATORS[name].fit(scores, validation.labels))
 
     def predict(self, pairs: np.ndarray) -> PairScores:
-        """Probabilities that hold among pairs of which half are links."""
+        """For node numbers (m, 2), probabilities that hold among pairs of which half are links."""
         scores = self.scorer.predict(self.graph, pairs)
         return replace(scores, logit=self.calibrator(scores))
 
@@ -46,24 +63,25 @@ class GraphModel:
         logits = (self.shortlist_scorer or self.scorer).predict(self.known, pairs).logit
         return self.shortlist.probability_of(pairs, logits) * self.known.could_link(*pairs.T)
 
-    def predict_file(self, path: Path, *, decimal: str | None = None, **reading: Any) -> dict[str, Any]:
-        """`probability` is the shortlist's kind if the model has one, and otherwise the balanced kind."""
-        cells = read_cells(path, **reading)
-        pairs = read_pairs(cells, self.graph)
-        for remark in cells.remarks:
-            print(remark)
-        scores, linked = self.predict(pairs), (self.known or self.graph).has_edges(pairs)
-        balanced = np.minimum(scores.probability, 0.9999)
-        return {
-            "source": self.graph.ids[pairs[:, 0]],
-            "target": self.graph.ids[pairs[:, 1]],
-            "probability": balanced
-            if self.shortlist is None
-            else np.where(linked, 0.9999, self.real_probability(pairs)),
-            "balanced_probability": balanced,
-            "spread": scores.sigma,
-            "already_linked": linked,
-        }
+    def predict_proba(self, pairs: Any) -> np.ndarray:
+        """For each pair, the probability (m,) that it is a missing link; 1 if it is a known one.
+
+        A model without a shortlist gives the probability that holds where half of the pairs are links.
+
+        Args:
+            pairs: (m, 2) node ids, as the data has them: a list, an array or a DataFrame.
+        """
+        return self.link_probability(numbered_pairs(pairs, self.graph.numbers, key=as_text))
+
+    def link_probability(self, pairs: np.ndarray) -> np.ndarray:
+        """The same for node numbers."""
+        if self.shortlist is None or self.known is None:
+            return self.predict(pairs).probability
+        return np.where(self.known.has_edges(pairs), 1.0, self.real_probability(pairs))
+
+    def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
+        """The columns that `predict.py` writes. Released programs ask the model; the work is a pipeline's."""
+        return import_module("candor.pipelines.applying").apply_to_file(self, path, **reading).columns
 
 
 def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:

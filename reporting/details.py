@@ -60,7 +60,7 @@ def selection_table(results: Sequence[Result], options: ReportOptions) -> Table 
         for setting, splits in result.tried.items():
             values = [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
             chosen = f"{result.times_chosen[setting]} of {len(result.chosen)}"
-            name = Bold(setting) if setting == favourite else setting
+            name = (Bold if setting == favourite else str)(setting or "default")
             rows.append([result.dataset, result.method, name, mean_and_spread(values), chosen])
     if not rows:
         return None

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Caution
 from candor.files import write_json, write_text
-from candor.reporting import charts, comparison, details, generalization, shortlist
+from candor.reporting import details
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import ReportOptions, Result, gather_results
-from candor.reporting.table import Caution
+from candor.reporting.tasks import TASK_REPORTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,40 +68,7 @@ def write_report(folder: Path, options: ReportOptions) -> Page:
 
 
 def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
-    def of(task: str, probe: str | None = None) -> list[Result]:
-        return [r for r in results if r.task == task and (task == "links" or r.records[0].config.get("probe") == probe)]
-
-    def not_run(task: str) -> list[str]:
-        return [dataset for dataset, its_task in manifest.missing.items() if its_task == task]
-
-    if labels := of("partial_labels"):
-        yield Section(
-            "Partial labels",
-            [
-                comparison.accuracy_table(labels, options, not_run=not_run("partial_labels")),
-                details.selection_table(labels, options),
-                charts.spread_chart(labels, comparison.label_metric(labels)),
-                charts.curves_chart(labels),
-                details.metrics_table(labels),
-            ],
-        )
-    if links := of("links"):
-        yield Section(
-            "Links",
-            [
-                comparison.link_table(links, options, not_run=not_run("links")),
-                details.selection_table(links, options),
-                details.calibration_table(links),
-                shortlist.shortlist_table(links),
-                shortlist.shortlist_chart(links),
-                charts.reliability_chart(links),
-                *(charts.spread_chart(links, metric) for metric in ("aupr", "ece")),
-                charts.curves_chart(links),
-                details.metrics_table(links),
-            ],
-        )
-    if study := of("partial_labels", "generalization"):
-        tables = generalization.gap_table(study), generalization.theory_table(study)
-        yield Section("Generalisation", [generalization.gap_chart(study), *tables])
-    if study := of("partial_labels", "simplicity"):
-        yield Section("Simplicity", [generalization.simplicity_table(study)])
+    for task, report in TASK_REPORTS.items():
+        if its := [result for result in results if result.task == task]:
+            not_run = [dataset for dataset, its_task in manifest.missing.items() if its_task == task]
+            yield from report.grid_sections(its, options, not_run)

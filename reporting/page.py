@@ -9,9 +9,10 @@ from typing import TypeVar
 from jinja2 import Environment
 from matplotlib import rc_context
 
+from candor.errors import Caution
 from candor.files import write_text, writing
 from candor.reporting.chart import Chart
-from candor.reporting.table import Bold, Caution, Table
+from candor.reporting.table import Bold, Table
 
 Part = TypeVar("Part")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from candor.errors import CandorError
+from candor.moves import stable_targets
 from candor.reporting.records import Record, flatten
 
 LOWER_IS_BETTER = {"partial_risk", "cc_risk", "ece", "brier", "nll"}
@@ -25,7 +26,7 @@ class ReportOptions:
     select_links_by: Literal["aupr", "auroc", "ece", "brier", "nll", "hits_at_100", "mrr"] = "aupr"
 
     def select_by(self, task: str) -> str:
-        return self.select_links_by if task == "links" else self.select_labels_by
+        return {"links": self.select_links_by, "partial_labels": self.select_labels_by}[task]
 
 
 class Split(NamedTuple):
@@ -99,13 +100,17 @@ def _by_method(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 def _is_hyper_parameter(key: str) -> bool:
-    return key.startswith("method.") or key == "calibration"
+    return key.startswith(("method.", "callbacks.")) or key == "calibration"
 
 
 def _by_differences(records: Sequence[Record], counts: Callable[[str], bool]) -> dict[str, list[Record]]:
     """Group by the config keys that count and that vary, each group named by its values of them."""
     configs = {
-        record.folder: {k: v for k, v in flatten(record.config).items() if counts(k) and k not in _NOT_A_SETTING}
+        record.folder: {
+            key: value
+            for key, value in flatten(stable_targets(record.config)).items()
+            if counts(key) and key not in _NOT_A_SETTING
+        }
         for record in records
     }
     keys = dict.fromkeys(key for config in configs.values() for key in config)

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from candor.reporting.records import Record
-from candor.reporting.table import Caution
+from candor.errors import Caution
+from candor.moves import moved_names
+from candor.reporting.records import Metrics
 
 _FEW_HELD_OUT = 50
 
 
-def statements(record: Record) -> list[str]:
-    lines = _resolution_statement(record) if "temperature" in record.findings else []
-    if "shortlist" in record.notes[0]:
-        lines += shortlist_statement(record.notes[0]["shortlist"])
-    if heuristic := record.findings.get("heuristic"):
-        ours = record.metrics["test/aupr"] or 0.0
+def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, Any]) -> list[str]:
+    lines = shortlist_statement(notes["shortlist"]) if "shortlist" in notes else []
+    if heuristic := findings.get("heuristic"):
+        ours = metrics["test/aupr"] or 0.0
         lead = ours - heuristic["aupr"]
         verdict = "as well as" if abs(lead) <= 0.01 else "better than" if lead > 0 else "worse than"
         lines.append(
@@ -23,8 +22,10 @@ def statements(record: Record) -> list[str]:
     return lines
 
 
-def _resolution_statement(record: Record) -> list[str]:
-    findings, lines = record.findings, []
+def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
+    if "temperature" not in findings:  # nothing was resolved
+        return []
+    lines = []
     if "labelled" in findings:
         low, high = findings["resolved_accuracy_interval"]
         lines.append(
@@ -35,7 +36,7 @@ def _resolution_statement(record: Record) -> list[str]:
     else:
         lines.append(
             f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
-            f"{record.metrics['test/covering_rate']:.0%} of the rows; "
+            f"{metrics['test/covering_rate']:.0%} of the rows; "
             "that covering rate is not accuracy, and can be far above it."
         )
     if findings["calibrated"]:
@@ -96,3 +97,6 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
 
 def _percent(share: float) -> str:
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
+
+
+__getattr__ = moved_names(__name__)

@@ -5,15 +5,12 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from candor.moves import moved_names
 from candor.reporting.csv_files import csv_text
 
 
 class Bold(str):
     """A cell to emphasise."""
-
-
-class Caution(str):
-    """A paragraph that the reader must not miss."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,3 +76,6 @@ _LATEX = str.maketrans(
 def _latex(cell: str) -> str:
     text = cell.translate(_LATEX)
     return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
+
+
+__getattr__ = moved_names(__name__)

@@ -7,9 +7,9 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from candor.reporting.records import Record
-from candor.reporting.statements import statements
-from candor.reporting.table import Bold, Caution, Table, mean_and_spread
+from candor.errors import Caution
+from candor.moves import moved_names
+from candor.reporting.table import Bold, Table
 
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -33,28 +33,9 @@ def print_table(table: Table) -> None:
         out.print(table.caption, style="dim")
 
 
-def summary_table(record: Record) -> Table:
-    parts = [part for part in ("val", "test") if any(key.startswith(f"{part}/") for key in record.metrics)]
-    defined = [key for key, value in record.metrics.items() if value is not None and key.count("/") == 1]
-    names = [key.removeprefix("test/") for key in defined if key.startswith("test/")]
-    folds = f", mean ± std over {len(record.splits)} folds" if len(record.splits) > 1 else ""
-    return Table(
-        name="summary",
-        title=f"{record.dataset} · {record.method} · seed {record.seed}{folds}",
-        header=["metric", *parts],
-        rows=[[name, *(mean_and_spread(record.values(f"{p}/{name}"), digits=4) for p in parts)] for name in names],
-        caption="These measure prediction from the features alone, without the candidates."
-        if "temperature" in record.findings
-        else "",
-    )
-
-
-def print_summary(record: Record) -> None:
-    print_table(summary_table(record))
-    say(statements(record))
-    out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
-
-
 def say(lines: Iterable[str]) -> None:
     for line in lines:
         (warn if isinstance(line, Caution) else out.print)(line)
+
+
+__getattr__ = moved_names(__name__)

@@ -1,4 +1,4 @@
-"""The data sets and methods that ship in conf/."""
+"""The data sets, methods, callbacks and loggers that ship in conf/."""
 
 import functools
 import textwrap
@@ -11,16 +11,16 @@ def choices(group: str, task: str | None = None) -> list[str]:
     return [name for name, its_task in _tasks(group).items() if task in (None, its_task)]
 
 
-def choices_text(group: str, task: str) -> str:
+def choices_text(group: str, task: str | None = None) -> str:
     """For `--help`."""
     return "\n".join(textwrap.wrap(" ".join(choices(group, task)), 88, subsequent_indent=" " * 12))
 
 
 @functools.cache
-def _tasks(group: str) -> dict[str, str]:
+def _tasks(group: str) -> dict[str, str | None]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     return {
-        path.name.removesuffix(".yaml"): yaml.load(path.read_text(encoding="utf-8"), loader)[group]["task"]
+        path.name.removesuffix(".yaml"): yaml.load(path.read_text(encoding="utf-8"), loader).get(group, {}).get("task")
         for path in sorted((files("candor.conf") / group).iterdir(), key=lambda path: path.name)
         if path.name.endswith(".yaml")
     }

@@ -21,6 +21,7 @@ _CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EAC
 @contextmanager
 def command() -> Iterator[None]:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands errors on instead of printing them
+    os.environ.setdefault("WANDB_SILENT", "true")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -47,9 +48,9 @@ def explain(error: Exception) -> str:
         )
     if unset := re.search(r"(?:Missing mandatory value|MissingMandatoryValue.*): (\S+)", message):
         return f"Give {unset[1]}=... on the command line. --help shows examples."
-    if missing := re.search(r"Could not find '(dataset|method)/(.+?)'", message):
+    if missing := re.search(r"Could not find '(dataset|method|callbacks|logger)/(.+?)'", message):
         group, name = missing.groups()
-        return f"There is no {group} named {name}. {suggest(name, choices(group), most=50)}"
+        return f"There is no {group.removesuffix('s')} named {name}. {suggest(name, choices(group), most=50)}"
     if unknown := re.match(r"Could not override '(.+?)'", message):
         key = unknown[1]
         return (

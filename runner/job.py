@@ -1,4 +1,4 @@
-"""One job: fit, evaluate, save, log."""
+"""One job: a pipeline in a folder, resumable, saved and mirrored."""
 
 import shutil
 import time
@@ -11,51 +11,65 @@ from typing import Any
 import numpy as np
 
 from candor import storage
-from candor.contracts import Epoch, FitContext, derive_seed
+from candor.contracts import Epoch, FitContext
 from candor.errors import CandorError
 from candor.files import cannot_write, refuse_overwriting, write_json, write_text, writing_together
+from candor.pipelines.pipeline import Outcome, Pipeline
+from candor.pipelines.side_by_side import side_by_side
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record
 from candor.reporting.run_report import run_report
-from candor.reporting.table import Caution
+from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import say
-from candor.runner.machine import fold_workers, limited_threads, reusing_memory
+from candor.runner import machine
 from candor.runner.progress import JobProgress
-from candor.runner.settings import Settings, fit_key
-from candor.runner.side_by_side import side_by_side
-from candor.runner.task import Outcome, Task, task_of
+from candor.runner.reusing import earlier_run, load_trusting
+from candor.runner.settings import Settings
+from candor.runner.task import task_of
 from candor.runner.tracking import Tracker, tracked_job
 from candor.runner.versions import versions
 
-_OUTPUTS = (RESULT, PREDICTIONS, CURVES, "report.html", "resolved.csv", "links.csv")
+# Of every task, since the folder may hold a run of another.
+_OUTPUTS = (
+    RESULT,
+    PREDICTIONS,
+    CURVES,
+    "report.html",
+    *(name for its in TASK_REPORTS.values() for name in its.outputs),
+)
 
 
 def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False) -> Record:
     """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
     started = time.perf_counter()
-    task = task_of(settings)
-    refuse_overwriting(
-        [folder / name for name in _OUTPUTS], task.datamodule.inputs, remedy="Choose another hydra.run.dir."
-    )
+    pipeline = task_of(settings)
+    inputs = pipeline.datamodule.inputs
+    refuse_overwriting([folder / name for name in _OUTPUTS], inputs, remedy="Choose another hydra.run.dir.")
     if settings.save_model and not storage.replaceable(folder / "model"):
         raise CandorError(f"{folder / 'model'} holds files that are not a saved model. Choose another hydra.run.dir.")
-    data_hash = task.datamodule.fingerprint()
-    read = task.describe()
+    if settings.reuse is not None and not pipeline.can_reuse:
+        raise CandorError(f"A job on {settings.dataset['name']} has no single fit to reuse. Leave out reuse.")
+    data_hash = pipeline.datamodule.fingerprint()
     if not quiet:
-        say(read)
-    earlier = None if settings.reuse is None else _reuse(Path(settings.reuse), task, data_hash)
+        say(pipeline.describe())
+    if settings.reuse is not None:
+        pipeline.reuse(*earlier_run(Path(settings.reuse), settings, data_hash))
     checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{versions()['code']}"
     try:
         checkpoints.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise cannot_write(folder, error) from error
+    context = FitContext(
+        checkpoints=checkpoints,
+        checkpoint_seconds=settings.checkpoint_seconds,
+        callbacks=settings.recipes("callbacks"),
+        loggers=settings.recipes("logger"),
+        logs=folder / "logs",
+    )
 
-    with tracked_job(settings, folder, announce=not quiet, private=bool(task.datamodule.inputs)) as tracker:
-        outcomes = _fit_all(task, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
-        if earlier is not None:
-            [outcome] = outcomes
-            outcome.curves = earlier.curves()[0] | outcome.curves
-            outcome.notes = {key: note for key, note in earlier.notes[0].items() if key != "shortlist"} | outcome.notes
-        whole, evaluated = task.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
+    with tracked_job(settings, folder, announce=not quiet, private=bool(inputs)) as tracker:
+        fit = _Fit(pipeline, context)
+        outcomes = _fit_all(fit, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
+        whole, evaluated = pipeline.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
         record = Record(
             task=settings.task,
             dataset=settings.dataset["name"],
@@ -64,7 +78,7 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
             metrics=whole.metrics,
             splits=[outcome.metrics for outcome in evaluated],
             notes=[outcome.notes for outcome in evaluated],
-            findings=whole.findings | {"read": [[str(line), isinstance(line, Caution)] for line in read]},
+            findings=whole.findings,
             seconds=time.perf_counter() - started,
             config=asdict(settings),
             data_hash=data_hash,
@@ -79,63 +93,45 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     return record
 
 
-def _fit_all(task: Task, checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool) -> list[Outcome]:
+@dataclass(frozen=True)
+class _Fit:
+    """One of a pipeline's fits, in whichever process. The first one reports its epochs as they end."""
+
+    pipeline: Pipeline
+    context: FitContext
+
+    def __call__(self, index: int, report: Callable[[Epoch], None]) -> Outcome:
+        def on_epoch(epoch: Epoch) -> None:
+            machine.limit_heap()
+            if index == 0:
+                report(epoch)
+
+        try:
+            return self.pipeline.fit(index, replace(self.context, on_epoch=on_epoch))
+        finally:
+            machine.release_memory()
+
+
+def _fit_all(fit: _Fit, checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool) -> list[Outcome]:
     """Each finished fit is kept beside the checkpoints, so an interruption loses none."""
+    settings, indices = fit.pipeline.settings, list(fit.pipeline.fit_names)
     finished: dict[int, Outcome] = {}
-    for index in range(task.fits):
+    for index in (index for index in indices if (checkpoints / f"finished {index}").exists()):
         with suppress(CandorError):
-            finished[index] = Outcome(**storage.load(checkpoints / f"finished {index}"))
-    with JobProgress(fits=task.fits, done=len(finished), visible=visible) as progress:
+            finished[index] = Outcome(**load_trusting(checkpoints / f"finished {index}", settings))
+    with JobProgress(fits=len(indices), done=len(finished), visible=visible) as progress:
 
         def show(epoch: Epoch) -> None:
             progress.epoch(epoch)
             tracker.epoch(epoch)
 
-        pending = [index for index in range(task.fits) if index not in finished]
-        workers = fold_workers(task.settings, cores=cores)
-        for index, outcome in side_by_side(_Fit(task, checkpoints), pending, workers=workers, on_news=show):
+        pending = [index for index in indices if index not in finished]
+        workers = machine.fold_workers(settings, cores=cores)
+        for index, outcome in side_by_side(fit, pending, workers=workers, on_news=show):
             finished[index] = outcome
             storage.save(vars(outcome), checkpoints / f"finished {index}")
             progress.fitted()
-    return [finished[index] for index in range(task.fits)]
-
-
-def _reuse(folder: Path, task: Task, data_hash: str) -> Record:
-    """Let a finished run's model stand in for this job's fit."""
-    record = Record.read_whole(folder) if (folder / RESULT).exists() else None
-    if record is None or fit_key(record.config, record.data_hash) != fit_key(asdict(task.settings), data_hash):
-        raise CandorError(f"reuse needs a finished run of the same data set, method and seed, and {folder} is not one.")
-    task.reused = storage.load(folder / "model")
-    return record
-
-
-@dataclass(frozen=True)
-class _Fit:
-    """Fit number `index` of a task, with its own seed. The first one reports its epochs as they end."""
-
-    task: Task
-    checkpoints: Path
-
-    def __call__(self, index: int, report: Callable[[Epoch], None]) -> Outcome:
-        settings = self.task.settings
-        curves: dict[str, list[dict[str, float]]] = {}
-
-        def on_epoch(epoch: Epoch) -> None:
-            curves.setdefault(epoch.stage, []).append(dict(epoch.metrics))
-            limit_heap()
-            if index == 0:
-                report(epoch)
-
-        context = FitContext(
-            seed=derive_seed(settings.seed, index),
-            checkpoints=self.checkpoints / str(index),
-            checkpoint_seconds=settings.checkpoint_seconds,
-            on_epoch=on_epoch,
-        )
-        with limited_threads(settings.threads), reusing_memory() as limit_heap:
-            outcome = self.task.run(index, context)
-        outcome.notes, outcome.curves = context.notes, curves
-        return outcome
+    return [finished[index] for index in indices]
 
 
 def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:

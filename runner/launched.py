@@ -6,16 +6,17 @@ from omegaconf import DictConfig
 
 from candor.errors import CandorError, WriteError
 from candor.files import only_one_in
-from candor.reporting.terminal import err, print_summary
-from candor.runner.imports import importing
+from candor.reporting.terminal import err
 from candor.runner.settings import Settings
+from candor.runner.tuning import tune_process
 
 
 def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None) -> None:
     try:
         settings = Settings.of(cfg)
-        with importing():  # for seconds, so only once the settings hold
-            from candor.runner.job import run_job
+        tune_process(settings)  # imports for seconds, so only once the settings hold
+        from candor.reporting.run_report import print_summary
+        from candor.runner.job import run_job
 
         option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
         with only_one_in(folder, kind="job", option=option):

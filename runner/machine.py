@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import torch
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
+from candor.moves import moved_names
 from candor.runner.settings import Settings
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names
@@ -27,44 +26,59 @@ def fold_workers(settings: Settings, *, cores: int | None) -> int:
     return max(1, (cores or cpu_count()) // settings.threads)
 
 
-@contextmanager
-def limited_threads(threads: int) -> Iterator[None]:
-    """Sums depend on the number of threads, so it is fixed: results then do not depend on `workers`."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # decayed momenta would otherwise slow every step
-    try:
-        with threadpool_limits(threads):
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(before)
+class _Heap:
+    """glibc hands large blocks back at once, so every step would fault its tensors' pages in again.
+
+    Kept instead, they fragment its heap, which then grows with every epoch. So once the process has grown enough,
+    a block that finds no room in the heap is again mapped by itself, until the fit ends.
+    """
+
+    def __init__(self) -> None:
+        self.libc = ctypes.CDLL(None)
+        self.libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
+        self.start()
+
+    def start(self) -> None:
+        self.libc.mallopt(_MMAP_THRESHOLD, 1 << 30)
+        self.most_bytes = _resident_bytes() + _MOST_GROWTH
+
+
+_heap: _Heap | None = None
+
+
+def keep_freed_memory() -> None:
+    """For the rest of the process. Without it, `limit_heap` and `release_memory` do nothing."""
+    global _heap
+    if _heap is None and platform.libc_ver()[0] == "glibc":
+        _heap = _Heap()
+
+
+def limit_heap() -> None:
+    """Call after each epoch."""
+    if _heap is not None and _resident_bytes() > _heap.most_bytes:
+        _heap.libc.mallopt(_MMAP_THRESHOLD, 1 << 20)
+
+
+def release_memory() -> None:
+    """Call after each fit."""
+    if _heap is not None:
+        gc.collect()  # a Trainer's cycles hold on to its tensors
+        _heap.libc.malloc_trim(0)
+        _heap.start()
 
 
 @contextmanager
 def reusing_memory() -> Iterator[Callable[[], None]]:
-    """glibc hands large blocks back at once, so every step would fault its tensors' pages in again.
-
-    Kept instead, they fragment its heap, which then grows with every epoch. So call the yielded function after each:
-    once the process has grown enough, a block that finds no room in the heap is again mapped by itself.
-    """
-    if platform.libc_ver()[0] != "glibc":
-        yield lambda: None
-        return
-    libc, limit = ctypes.CDLL(None), _resident_bytes() + _MOST_GROWTH
-
-    def limit_heap() -> None:
-        if _resident_bytes() > limit:
-            libc.mallopt(_MMAP_THRESHOLD, 1 << 20)
-
-    libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
-    libc.mallopt(_MMAP_THRESHOLD, 1 << 30)
+    """All three, for a fit that no command runs."""
+    keep_freed_memory()
     try:
         yield limit_heap
     finally:
-        gc.collect()  # a Trainer's cycles hold on to its tensors
-        libc.malloc_trim(0)
+        release_memory()
 
 
 def _resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+
+
+__getattr__ = moved_names(__name__)

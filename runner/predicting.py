@@ -7,12 +7,13 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
-from candor.datamodules.sheets.numbers import Decimal
 from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
 from candor.options import Name, check_options
+from candor.pipelines.applying import apply_to_file
+from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
-from candor.reporting.terminal import out
+from candor.reporting.terminal import out, say
 
 
 def predict_command(cfg: DictConfig) -> None:
@@ -35,7 +36,7 @@ def predict_file(
     sheet: Name | None,
 ) -> None:
     model, input, output = (path.expanduser() for path in (model, input, output))
-    folder = model / "model" if (model / "model").is_dir() else model
+    folder = storage.model_folder(model)
     if not (folder / "model.json").exists():
         raise CandorError(
             f"{model} holds no saved model. Name a run's folder; a benchmark saves one with save_model=true."
@@ -44,8 +45,11 @@ def predict_file(
     loaded = storage.load(folder, trust=trust)
     if not hasattr(loaded, "predict_file"):
         raise CandorError(
-            f"{folder} was saved from Python and knows no column or class names. Open it with candor.storage.load."
+            f"{folder} holds a method's bare model, which knows no column, class or node names. Open it with "
+            "candor.storage.load."
         )
-    columns = loaded.predict_file(input, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet)
+    reading = {"separator": separator, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+    columns, remarks = apply_to_file(loaded, input, **reading)
+    say(remarks)
     write_text(output, columns_csv(columns))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

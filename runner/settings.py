@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
-from candor.errors import CandorError
+from candor.errors import CandorError, suggest
+from candor.moves import stable_targets
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.runner.choices import choices
 from candor.runner.instantiate import instantiate
@@ -17,6 +18,9 @@ from candor.runner.instantiate import instantiate
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
 # Where data and logs are kept and how fast a job runs have no bearing on its numbers.
 _NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer", "reuse"}
+_NO_EFFECT_AT_THE_TOP = {"logger", "trust", "tune_process"}
+# These only shape the loaders of a Trainer of your own.
+_INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,10 @@ class Settings:
     threads: Count
     checkpoint_seconds: NonNegative
     wandb: WandbSettings
+    callbacks: dict[str, Any] | None = None
+    logger: dict[str, Any] | None = None
+    trust: list[str] | None = None
+    tune_process: bool = True
     # For links only:
     calibration: Literal["none", "temperature", "platt", "isotonic"] | None = None
     shortlist: dict[str, Any] | None = None
@@ -63,9 +71,10 @@ class Settings:
             )
         values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
         values.pop("hydra", None)
-        for key, instead in {"batch_size": "method.batch_size", "fold": "dataset.max_folds"}.items():
-            if key in values["dataset"]:  # these only shape the dataloaders of a Trainer of your own
-                raise CandorError(f"dataset.{key} has no effect on a job. Use {instead}.")
+        for key in _INSTEAD.keys() & values["dataset"].keys():
+            raise CandorError(f"dataset.{key} has no effect on a job. Use {_INSTEAD[key]}.")
+        for group in ("callbacks", "logger"):
+            values[group] = _named_nodes(group, values.get(group))
         check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
         return cls(**check_options(cls.__init__, values, prefix=""))
 
@@ -85,17 +94,48 @@ class Settings:
         node = getattr(self, group)
         return instantiate({key: value for key, value in node.items() if key not in _DESCRIPTIVE[group]}, group)
 
+    def recipes(self, group: Literal["callbacks", "logger"]) -> list[Any]:
+        nodes = getattr(self, group) or {}
+        return [instantiate(node | {"_partial_": True}, f"{group}.{name}") for name, node in nodes.items()]
+
+
+def _named_nodes(group: str, given: Any) -> dict[str, Any] | None:
+    """Without those that are set to null. None if there are none, which keeps them out of a job's hash."""
+    if isinstance(given, list):
+        given = dict(zip(map(str, range(len(given))), given, strict=True))
+    if not isinstance(given or {}, dict) or "_target_" in (given or {}):
+        given = {group: given}
+    nodes = {name: node for name, node in (given or {}).items() if node is not None}
+    for name, node in nodes.items():
+        if not isinstance(node, dict) or "_target_" not in node:
+            raise CandorError(
+                f"{group}.{name} names no class. Write '+{group}.{name}={{_target_:mine.Mine}}', or choose a shipped "
+                f"one with {group}=NAME. {suggest(str(name), choices(group))}"
+            )
+    return nodes or None
+
 
 def fit_key(config: dict[str, Any], data_hash: str) -> str:
     """Names the fitted model, whatever is done with it afterwards."""
+    return _digest(fit_settings(config), data_hash)
+
+
+def fit_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """The part of a job's config that decides its fitted model."""
     dataset = {name: value for name, value in config["dataset"].items() if name != "hard_negatives"}
-    return _digest({name: config[name] for name in ("method", "seed", "threads")} | {"dataset": dataset}, data_hash)
+    return _relevant(
+        {name: config.get(name) for name in ("method", "seed", "threads", "callbacks")} | {"dataset": dataset}
+    )
+
+
+def _relevant(config: dict[str, Any]) -> dict[str, Any]:
+    def without(ignored: set[str], options: dict[str, Any]) -> dict[str, Any]:
+        # Leaving out what is unset keeps names stable when a later version adds an option.
+        return {name: value for name, value in options.items() if name not in ignored and value is not None}
+
+    top = without(_NO_EFFECT | _NO_EFFECT_AT_THE_TOP, config)
+    return stable_targets(top | {"dataset": without(_NO_EFFECT, config["dataset"])})
 
 
 def _digest(config: dict[str, Any], data_hash: str) -> str:
-    def relevant(options: dict[str, Any]) -> dict[str, Any]:
-        # Leaving out what is unset keeps names stable when a later version adds an option.
-        return {name: value for name, value in options.items() if name not in _NO_EFFECT and value is not None}
-
-    settings = relevant(config) | {"dataset": relevant(config["dataset"])}
-    return hashlib.sha256(json.dumps([settings, data_hash], sort_keys=True).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps([_relevant(config), data_hash], sort_keys=True).encode()).hexdigest()[:12]

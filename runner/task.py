@@ -1,79 +1,40 @@
-"""What a job needs from a task: its splits, and how to fit and evaluate one of them."""
+"""From a job's settings to its task's pipeline."""
 
-import functools
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import dataclasses
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from candor.contracts import FitContext
-from candor.reporting.records import Metrics, mean_metrics
-from candor.runner.imports import importing
+from candor.moves import moved_names
+from candor.options import check_options
 from candor.runner.settings import Settings
 
-TASKS = {"links": "candor.runner.links:LinkTask", "partial_labels": "candor.runner.partial_labels:PartialLabelTask"}
+if TYPE_CHECKING:
+    from candor.pipelines.pipeline import Pipeline
+
+# By name, so that each job imports its own task only.
+TASKS = {
+    "links": "candor.pipelines.links.pipeline:LinkPipeline",
+    "partial_labels": "candor.pipelines.partial_labels.pipeline:PartialLabelPipeline",
+}
 
 
-@dataclass(kw_only=True)
-class Outcome:
-    """The result of one fit, or of all of a job's together."""
-
-    metrics: Metrics
-    predictions: dict[str, np.ndarray]
-    model: Any = None  # what goes into model/
-    files: dict[str, str] = field(default_factory=dict)  # further text files, by name
-    findings: dict[str, Any] = field(default_factory=dict)  # about the job as a whole
-    notes: dict[str, Any] = field(default_factory=dict)
-    curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
-
-
-class Task(ABC):
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.method = settings.build("method")
-        self.datamodule = settings.build("dataset")
-        self.reused: Any = None  # an earlier run's saved model, which stands in for the fit
-
-    @property
-    @abstractmethod
-    def fits(self) -> int:
-        """How many independent fits the job has."""
-
-    @abstractmethod
-    def run(self, index: int, context: FitContext) -> Outcome: ...
-
-    @abstractmethod
-    def describe(self) -> list[str]:
-        """What was read from a user's files, to show before training."""
-
-    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
-        """Join the fits' outcomes into the job's."""
-        evaluated = [outcome for outcome in outcomes if outcome.metrics]
-        return Outcome(
-            metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
-            predictions={
-                name: np.concatenate([o.predictions[name] for o in evaluated]) for name in evaluated[0].predictions
-            },
-            model=outcomes[-1].model,
-            files=dict(outcomes[0].files),
-            findings=dict(outcomes[0].findings),
-        )
+def task_of(settings: Settings) -> "Pipeline":
+    """Everything is built or checked here, so that a mistake is refused before any training."""
+    kind = pipeline_class(settings.task)
+    names = {field.name for field in dataclasses.fields(kind)} - {"method"}
+    options = {name: value for name, value in vars(settings).items() if name in names and value is not None}
+    for name, value in options.items():
+        if isinstance(value, dict):  # a group of options, such as `shortlist`, with a class of its own
+            group = kind.__dataclass_fields__[name].type
+            options[name] = group(**check_options(group.__init__, value, prefix=f"{name}."))  # type: ignore[misc, operator]
+    for watchers in ("callbacks", "logger"):
+        settings.recipes(watchers)
+    return kind(method=settings.build("method"), datamodule=settings.build("dataset"), settings=settings, **options)
 
 
-def task_of(settings: Settings) -> Task:
-    """Each job imports its own task only."""
-    return _task_class(settings.task)(settings)
-
-
-@functools.cache  # a plan asks once for each cell, and `importing` counts every frozen object
-def _task_class(task: str) -> type[Task]:
+def pipeline_class(task: str) -> type["Pipeline"]:
     module, name = TASKS[task].split(":")
-    with importing():
-        return getattr(import_module(module), name)
+    return getattr(import_module(module), name)
 
 
-def prefixed(prefix: str, metrics: Metrics) -> Metrics:
-    return {f"{prefix}/{name}": value for name, value in metrics.items()}
+__getattr__ = moved_names(__name__)

@@ -15,8 +15,8 @@ import wandb
 from candor.contracts import Epoch
 from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, gather_results
 from candor.reporting.table import Table
+from candor.reporting.tasks import task_report
 from candor.reporting.terminal import err, warn
 from candor.runner.settings import Settings, WandbSettings
 
@@ -49,11 +49,11 @@ class Tracker:
     def result(self, record: Record, *, share_data: bool) -> None:
         metrics = {key: value for key, value in record.metrics.items() if value is not None}
         self.attempt(lambda run: run.summary.update({**metrics, "seconds": record.seconds}))
-        for path in (record.folder / name for name in ("resolved.csv", "links.csv") if share_data):
+        report = task_report(record.task)
+        for path in (record.folder / name for name in report.outputs if share_data):
             if path.exists():
                 self.attempt(partial(_log_table, path))
-        if record.task == "links":
-            self.attempt(lambda run: run.log({"test/reliability": _reliability_image(record)}))
+        self.attempt(partial(_log_figures, record))
 
 
 def _log_table(path: Path, run: Any) -> None:
@@ -62,10 +62,9 @@ def _log_table(path: Path, run: Any) -> None:
     run.log({f"tables/{path.stem}": wandb.Table(columns=list(header), data=rows)})
 
 
-def _reliability_image(record: Record) -> wandb.Image:
-    from candor.reporting.charts import reliability_chart
-
-    return wandb.Image(reliability_chart(gather_results([record], ReportOptions())).figure)
+def _log_figures(record: Record, run: Any) -> None:
+    for key, chart in task_report(record.task).run_figures(record).items():
+        run.log({key: wandb.Image(chart.figure)})
 
 
 def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: str, with_dashboard: bool) -> None:
@@ -142,7 +141,6 @@ def wandb_mode(settings: WandbSettings) -> Any:
     """WANDB_MODE wins. Online needs a login, or wandb would prompt for one."""
     mode = os.environ.get("WANDB_MODE") or settings.mode
     if mode in ("auto", "online"):
-        os.environ.setdefault("WANDB_SILENT", "true")
         with suppress(wandb.Error):  # such as a malformed key
             if wandb.login(prompt=False, verify=False):
                 return "online"

@@ -17,7 +17,10 @@ _PACKAGES = (
     "scikit-learn",
 )
 # The folders whose code decides a job's numbers.
-_SOURCES = ("baselines", "datamodules", "evaluation", "lightning_modules", "models", "runner")
+_SOURCES = (
+    *("baselines", "datamodules", "evaluation", "graphs", "lightning_modules", "models", "networks", "pipelines"),
+    *("readers", "runner"),
+)
 
 
 @functools.cache
@@ -25,7 +28,11 @@ def versions() -> dict[str, str]:
     """Package versions, and under `code` a hash of Candor's source, which also tells checkouts apart."""
     root = Path(__file__).parents[1]
     digest = hashlib.sha256()
-    for path in [root / "contracts.py", *sorted(path for part in _SOURCES for path in (root / part).rglob("*.py"))]:
+    for path in [
+        root / "contracts.py",
+        root / "recipes.py",
+        *sorted(p for part in _SOURCES for p in (root / part).rglob("*.py")),
+    ]:
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     packages = {name: version(name) for name in _PACKAGES}
     return {"code": digest.hexdigest()[:12], "python": platform.python_version(), **packages}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from hydra import compose, initialize_config_module
 
-from candor.datamodules.links.graph import Graph
+from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
 from candor.runner.job import run_job
 from candor.runner.settings import Settings

@@ -8,8 +8,8 @@ import pytest
 
 from candor import storage
 from candor.contracts import FitContext
-from candor.datamodules.partial_labels.candidate_sets import Flip
-from candor.datamodules.partial_labels.rows import CandidateRows
+from candor.readers.partial_labels.candidate_sets import Flip
+from candor.readers.partial_labels.rows import CandidateRows
 from candor.runner.choices import choices
 from candor.runner.task import task_of
 from support import SMALL_TABLE, settings

@@ -6,9 +6,9 @@ from typing import Literal, Self
 import numpy as np
 
 from candor.contracts import FitContext
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.pair_features import Neighbourhoods
 from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.pair_features import Neighbourhoods
 from candor.options import checked
 
 Score = Literal["common_neighbours", "adamic_adar", "resource_allocation"]

@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from candor.contracts import FitContext
-from candor.datamodules.links.content import content_of
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.pair_features import Neighbourhoods, row_products
-from candor.datamodules.links.sparse_matrix import SparseMatrix
-from candor.datamodules.links.splits import random_non_edges
 from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.graphs.content import Content, content_of
+from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
+from candor.graphs.non_edges import random_non_edges
+from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.sparse_matrix import SparseMatrix
 from candor.options import Count, checked
 
 _ROUNDS = 5
@@ -26,13 +26,14 @@ _BLOCK = 128
 class StackModel:
     weights: np.ndarray  # in the order of `heuristics`
     bias: float
+    basis: FeatureBasis | None = None  # the IDF of the fitted graph
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        return combine_passes((heuristics(graph, pairs) @ self.weights + self.bias)[None])
+        return combine_passes((heuristics(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
 
     def all_pairs(self, graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The same logits for every pair: a few nodes (b,) at a time, against all nodes (n, b)."""
-        around, content = Neighbourhoods(graph), content_of(graph)
+        around, content = Neighbourhoods(graph), content_of(graph.with_basis(self.basis))
         for_degree, for_allocation, for_two, for_four, *for_content = self.weights.tolist()
         step, allocation = _fast(around.one_step), graph.adjacency * around.inverse_degrees[:, None]
         allocation = allocation.tocsr()
@@ -71,7 +72,11 @@ class HeuristicStack:
         features = np.concatenate(rows)
         scale = features.std(axis=0) + 1e-6
         fitted = LogisticRegression(class_weight="balanced", max_iter=500).fit(features / scale, np.concatenate(labels))
-        return StackModel(weights=fitted.coef_[0] / scale, bias=float(fitted.intercept_[0]))
+        return StackModel(weights=fitted.coef_[0] / scale, bias=float(fitted.intercept_[0]), basis=basis_of(graph))
+
+
+def basis_of(graph: Graph) -> FeatureBasis | None:
+    return None if graph.features is None else FeatureBasis(idf=Content(graph.features, graph.basis).idf)
 
 
 def heuristics(graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import Classifier, FitContext
-from candor.datamodules.partial_labels.rows import CandidateRows
-from candor.datamodules.partial_labels.scaling import Scaling, ScalingName
+from candor.readers.partial_labels.rows import CandidateRows
 
 
 @dataclass(frozen=True, kw_only=True)

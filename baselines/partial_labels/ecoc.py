@@ -11,8 +11,8 @@ from candor.baselines.partial_labels import kernels
 from candor.baselines.partial_labels.base import ClassicalMethod, normalised
 from candor.baselines.partial_labels.kernels import KernelExpansion, Landmarks
 from candor.baselines.partial_labels.linear import fit_linear
+from candor.baselines.partial_labels.scaling import ScalingName
 from candor.contracts import Classifier, FitContext
-from candor.datamodules.partial_labels.scaling import ScalingName
 from candor.errors import CandorError
 from candor.options import Positive, checked
 

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from candor.baselines.partial_labels.base import ClassicalMethod, Mixture, normalised, one_hot
+from candor.baselines.partial_labels.scaling import ScalingName
 from candor.contracts import Classifier, FitContext
-from candor.datamodules.partial_labels.scaling import ScalingName
 from candor.evaluation.partial_labels import best_candidate
 from candor.options import Count, NonNegative, Positive, checked
 

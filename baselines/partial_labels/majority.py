@@ -6,7 +6,7 @@ import numpy as np
 
 from candor.baselines.partial_labels.base import normalised
 from candor.contracts import FitContext
-from candor.datamodules.partial_labels.rows import CandidateRows
+from candor.readers.partial_labels.rows import CandidateRows
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
 # @package dataset.generator
-_target_: candor.datamodules.partial_labels.candidate_sets.Controlled
+_target_: candor.readers.partial_labels.candidate_sets.Controlled
 p: 0.7
 r: 1

@@ -1,3 +1,3 @@
 # @package dataset.generator
-_target_: candor.datamodules.partial_labels.candidate_sets.Coupled
+_target_: candor.readers.partial_labels.candidate_sets.Coupled
 eps: 0.5

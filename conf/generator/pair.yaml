@@ -1,3 +1,3 @@
 # @package dataset.generator
-_target_: candor.datamodules.partial_labels.candidate_sets.Pair
+_target_: candor.readers.partial_labels.candidate_sets.Pair
 q: 0.5

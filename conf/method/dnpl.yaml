@@ -5,7 +5,7 @@ method:
   name: dnpl
   task: partial_labels
   network:
-    _target_: candor.lightning_modules.partial_labels.mlp.MLP
+    _target_: candor.networks.mlp.MLP
     _partial_: true
     hidden: [512, 256]
     batch_norm: true

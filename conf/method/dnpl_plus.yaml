@@ -5,7 +5,7 @@ method:
   name: dnpl_plus
   task: partial_labels
   network:
-    _target_: candor.lightning_modules.partial_labels.mlp.MLP
+    _target_: candor.networks.mlp.MLP
     _partial_: true
     hidden: [256, 256]
     dropout: 0.2

@@ -5,7 +5,7 @@ method:
   name: eduq_plus
   task: links
   network:
-    _target_: candor.lightning_modules.links.plus.PlusNetwork
+    _target_: candor.networks.links.plus.PlusNetwork
     _partial_: true
     width: 64
     steps: 4
@@ -13,7 +13,7 @@ method:
     dropout: 0.5
     pair_features: true
   anchoring:
-    _target_: candor.lightning_modules.anchoring.AnchorSpec
+    _target_: candor.networks.anchoring.AnchorSpec
     at: mix
     passes: 10
     mode: shared

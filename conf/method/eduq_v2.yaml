@@ -6,7 +6,7 @@ method:
   name: eduq_v2
   task: links
   anchoring:
-    _target_: candor.lightning_modules.anchoring.AnchorSpec
+    _target_: candor.networks.anchoring.AnchorSpec
     at: [encoder.convs.1, encoder.convs.2]  # one fit for each; validation AUPR picks
     passes: 10
     mode: shared  # or shuffle; the paper does not say

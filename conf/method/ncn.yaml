@@ -10,7 +10,7 @@ method:
   name: ncn
   task: links
   network:
-    _target_: candor.lightning_modules.links.ncn.Ncn
+    _target_: candor.networks.links.ncn.Ncn
     _partial_: true
     width: 256
     input_dropout: 0.7

@@ -5,7 +5,7 @@ method:
   name: vanilla
   task: links
   network:
-    _target_: candor.lightning_modules.links.encoder_decoder.EncoderDecoder
+    _target_: candor.networks.links.encoder_decoder.EncoderDecoder
     _partial_: true
     encoder: sage  # or gcn, gat, gin
     decoder: ${dataset.decoder}  # product, concat or inner

@@ -8,18 +8,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.splits import count_non_edges, nearby_non_edges, random_non_edges
-from candor.datamodules.links.tensors import GraphTensors
 from candor.errors import CandorError
+from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.non_edges import count_non_edges, nearby_non_edges, random_non_edges
+from candor.graphs.tensors import GraphTensors
 from candor.options import Count, NonNegative, checked
+
+__all__ = ["Batching", "PairBatch"]
 
 
 class PairBatch(NamedTuple):
+    """What a link loader yields.
+
+    Args:
+        graph: The edges and features that the network may see.
+        pairs: (b, 2) node numbers.
+        labels: (b,), 1 for a link and 0 otherwise.
+        offsets: (b,), added to the logits before the loss, to undo a non-uniform choice of negatives.
+    """
+
     graph: GraphTensors
-    pairs: Tensor  # (b, 2)
-    labels: Tensor  # (b,) 1 for a link
-    offsets: Tensor | float = 0.0  # the loss adds them to the logits, to undo a non-uniform choice of negatives
+    pairs: Tensor
+    labels: Tensor
+    offsets: Tensor | float = 0.0
 
     @classmethod
     def of(cls, graph: GraphTensors, pairs: LabelledPairs) -> Self:
@@ -29,12 +40,19 @@ class PairBatch(NamedTuple):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Batching:
-    """By default one step an epoch: every training edge against as many freshly drawn non-edges."""
+    """By default one step an epoch: every training edge against as many freshly drawn non-edges.
 
-    steps: Count = 1  # an epoch's edges are dealt into this many batches,
-    size: Count | None = None  # or into more, of this many edges each
-    hide_targets: bool = False  # a batch's edges are missing from its graph, as test edges will be
-    nearby: NonNegative = 0.0  # further negatives, two steps apart: draws for each edge
+    Args:
+        steps: An epoch's edges are dealt into this many batches,
+        size: or into more, of this many edges each.
+        hide_targets: A batch's edges are missing from its graph, as test edges will be.
+        nearby: Further negatives, two steps apart: draws for each edge.
+    """
+
+    steps: Count = 1
+    size: Count | None = None
+    hide_targets: bool = False
+    nearby: NonNegative = 0.0
 
     def __post_init__(self) -> None:
         if self.hide_targets and self.steps == 1 and self.size is None:

@@ -4,45 +4,68 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from pytorch_lightning import LightningDataModule
 
-from candor.datamodules import sources
-from candor.datamodules.data_dir import default_data_dir
-from candor.datamodules.fingerprint import fingerprint
-from candor.datamodules.links.batches import PairBatch, SingleBatch, TrainingBatches
-from candor.datamodules.links.graph import Graph
+from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
-from candor.datamodules.links.planetoid import read_planetoid
-from candor.datamodules.links.planted import planted_graph
-from candor.datamodules.links.split_files import read_split
-from candor.datamodules.links.splits import EdgeSplit, split_edges
-from candor.datamodules.links.tensors import GraphTensors
+from candor.datamodules.links.splits import split_edges
+from candor.datamodules.restricting import Always, holding_only
+from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
+from candor.graphs.planted import planted_graph
+from candor.graphs.tensors import GraphTensors
 from candor.options import Count, Natural, PositiveShare, Probability, checked
+from candor.readers import sources
+from candor.readers.data_dir import default_data_dir
+from candor.readers.fingerprint import fingerprint
+from candor.readers.links.node_tables import NodeEncoding
+from candor.readers.links.planetoid import read_planetoid
+from candor.readers.links.split_files import read_split
+
+__all__ = ["LinkDataModule", "PlanetoidDataModule"]
 
 
 @dataclass(kw_only=True, eq=False)
 class LinkDataModule(LightningDataModule, ABC):
-    """A subclass says how to `load` its graph."""
+    """A subclass is a dataclass that says how to `load` its graph. It may also override the loaders.
+
+    Each fit gets a copy whose `graph` has only that fit's training edges, and whose `split` has no test pairs.
+
+    Args:
+        seed: Fixes the split.
+        validation_share: Of the edges, each held out with one non-edge.
+        test_share: The same.
+        split_dir: A folder with a fixed split, instead of a seeded one.
+        hard_negatives: How many to generate for each test edge.
+        batching: In your own Trainer. A method sets its own.
+    """
 
     seed: Natural = 0
     validation_share: PositiveShare = 0.05
     test_share: PositiveShare = 0.1
-    split_dir: Path | None = None  # a fixed split, instead of a seeded one
-    hard_negatives: Natural = 0  # how many to generate for each test edge
+    split_dir: Path | None = None
+    hard_negatives: Natural = 0
+    batching: Batching = field(default_factory=Batching)
 
     benchmark: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
         super().__init__()
         self.remarks: list[str] = []  # what `load` did, for the user
+        self.node_encoding: NodeEncoding | None = None  # how `load` made features from a table
+        self.for_pretraining = False  # then each loader yields the graph once, and draws no pairs
 
     @property
     def inputs(self) -> list[Path]:
         """The user's own files that it reads."""
         return []
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's data, which gets a comparison with the simple rules."""
+        return bool(self.inputs)
 
     @cached_property
     def excluded(self) -> np.ndarray | None:
@@ -50,7 +73,8 @@ class LinkDataModule(LightningDataModule, ABC):
         return None
 
     @abstractmethod
-    def load(self) -> Graph: ...
+    def load(self) -> Graph:
+        """The whole graph, as `Graph.from_pairs` returns it."""
 
     @cached_property
     def graph(self) -> Graph:
@@ -77,8 +101,16 @@ class LinkDataModule(LightningDataModule, ABC):
             arrays += [fixed.train.edges, fixed.validation.pairs, fixed.test.pairs, fixed.hard_negatives]
         return fingerprint(*arrays)
 
-    def train_dataloader(self) -> TrainingBatches:
-        return TrainingBatches(GraphTensors.of(self.split.train))
+    def holding(self, graph: Graph, validation: LabelledPairs, **options: Any) -> Self:
+        """A copy with only these edges to train on and these pairs to validate on."""
+        split = EdgeSplit(train=graph, validation=validation, test=LabelledPairs(graph.edges[:0], graph.edges[:0]))
+        return holding_only(self, graph=graph, load=Always(graph), split=split, excluded=None, **options)
+
+    def train_dataloader(self) -> TrainingBatches | SingleBatch:
+        graph = self.split.train
+        if self.for_pretraining:
+            return SingleBatch(PairBatch.of(GraphTensors.of(graph), LabelledPairs(graph.edges, graph.edges[:0])))
+        return TrainingBatches(GraphTensors.of(graph), self.batching)
 
     def val_dataloader(self) -> SingleBatch:
         return SingleBatch(PairBatch.of(GraphTensors.of(self.split.train), self.split.validation))
@@ -86,11 +118,35 @@ class LinkDataModule(LightningDataModule, ABC):
     def test_dataloader(self) -> SingleBatch:
         return SingleBatch(PairBatch.of(GraphTensors.of(self.split.train), self.split.test))
 
+    def predict_dataloader(self) -> SingleBatch:
+        return self.test_dataloader()
+
+
+class GraphInMemory(LinkDataModule):
+    """A graph that a program hands over."""
+
+    def __init__(self, graph: Graph, **options: Any) -> None:
+        super().__init__(**options)
+        self.graph, self.benchmark = graph, False
+
+    @property
+    def is_own(self) -> bool:
+        return True
+
+    def load(self) -> Graph:
+        return self.graph
+
 
 @checked
 @dataclass(kw_only=True, eq=False)
 class PlanetoidDataModule(LinkDataModule):
-    """A citation graph (Yang, Cohen and Salakhutdinov, 2016), downloaded on first use."""
+    """A citation graph (Yang, Cohen and Salakhutdinov, 2016), downloaded on first use.
+
+    Args:
+        source: Its name.
+        data_dir: Where it is kept.
+        download: Whether it is fetched if missing.
+    """
 
     source: Literal["cora", "citeseer", "pubmed"]
     data_dir: Path = field(default_factory=default_data_dir)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from candor.datamodules.links.graph import Graph
 from candor.errors import CandorError
+from candor.graphs.graph import Graph
 
 _RESTART = 0.15
 _BLOCK = 128

@@ -6,20 +6,30 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from candor.datamodules.partial_labels.rows import CandidateRows
+from candor.readers.partial_labels.rows import CandidateRows
+
+__all__ = ["RowBatch"]
 
 
 class RowBatch(NamedTuple):
-    features: Tensor  # (b, d)
-    candidates: Tensor  # (b, K) bool
-    positions: Tensor  # (b,) the rows' places in their fold
+    """What a partial-label loader yields. A plain tuple or list of the same three tensors works too.
+
+    Args:
+        features: (b, d).
+        candidates: (b, K) bool.
+        positions: (b,), the rows' places among the loader's rows, for a loss that keeps state for each row.
+    """
+
+    features: Tensor
+    candidates: Tensor
+    positions: Tensor
 
 
 class RowBatches:
     """In training, shuffles and drops an incomplete last batch. A small fold becomes one batch."""
 
     def __init__(self, rows: CandidateRows, *, batch_size: int, training: bool) -> None:
-        self.features = torch.tensor(rows.features, dtype=torch.float32)
+        self.features = torch.as_tensor(rows.features, dtype=torch.float32)
         self.candidates = torch.tensor(rows.candidates)
         self.batch_size = max(1, min(batch_size, len(rows)))
         self.training = training

@@ -1,24 +1,27 @@
 """LightningDataModules for partial labels: a data set under shuffled k-fold cross-validation."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 from pytorch_lightning import LightningDataModule
 
-from candor.datamodules import sources
-from candor.datamodules.data_dir import default_data_dir
-from candor.datamodules.fingerprint import fingerprint
 from candor.datamodules.partial_labels.batches import RowBatches
-from candor.datamodules.partial_labels.candidate_sets import CandidateGenerator, Flip
-from candor.datamodules.partial_labels.matrices import read_matrices
-from candor.datamodules.partial_labels.rows import EmptySets, PartialLabelData, checked_data
+from candor.datamodules.restricting import Always, holding_only
 from candor.errors import CandorError
 from candor.options import Count, Natural, Share, checked
+from candor.readers import sources
+from candor.readers.data_dir import default_data_dir
+from candor.readers.fingerprint import fingerprint
+from candor.readers.partial_labels.candidate_sets import CandidateGenerator, Flip
+from candor.readers.partial_labels.matrices import read_matrices
+from candor.readers.partial_labels.rows import CandidateRows, EmptySets, PartialLabelData, checked_data
+
+__all__ = ["BenchmarkDataModule", "GeneratedSetsDataModule", "PartialLabelDataModule"]
 
 
 class Fold(NamedTuple):
@@ -31,13 +34,26 @@ class Fold(NamedTuple):
 
 @dataclass(kw_only=True, eq=False)
 class PartialLabelDataModule(LightningDataModule, ABC):
-    """A subclass says how to `load` its data. The dataloaders serve fold number `fold`."""
+    """A subclass is a dataclass that says how to `load` its data. It may also override the loaders.
+
+    Each fit gets a copy whose `data` holds only that fit's training and validation rows, scaled and without true
+    labels, and whose `split` gives their places.
+
+    Args:
+        seed: Fixes the folds.
+        folds: How many.
+        validation_share: Of each training fold, held out for the `val/...` metrics.
+        train_share: Train on this much of the rest. A smaller share is part of a larger one.
+        max_folds: Run only the first few.
+        fold: The one that the loaders serve in your own Trainer.
+        batch_size: In your own Trainer. A method sets its own.
+    """
 
     seed: Natural = 0
     folds: Annotated[int, Field(ge=2)] = 10
     validation_share: Share = 0.0
-    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # a smaller share is part of a larger one
-    max_folds: Count | None = None  # run only the first few
+    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    max_folds: Count | None = None
     fold: Natural = 0
     batch_size: Count = 128
 
@@ -45,7 +61,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         super().__init__()
 
     @abstractmethod
-    def load(self) -> PartialLabelData: ...
+    def load(self) -> PartialLabelData:
+        """All rows, as `checked_data` returns them."""
 
     @cached_property
     def data(self) -> PartialLabelData:
@@ -55,6 +72,11 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def inputs(self) -> list[Path]:
         """The user's own files that it reads."""
         return []
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's data, whose labels are to be resolved, rather than a benchmark."""
+        return bool(self.inputs)
 
     @property
     def folds_run(self) -> int:
@@ -67,14 +89,30 @@ class PartialLabelDataModule(LightningDataModule, ABC):
 
     def split(self, fold: int) -> Fold:
         """Depends on the seed and the rows' number and groups alone: stratifying would use the true labels."""
-        rows = len(self.data.rows)
-        groups = np.arange(rows) if self.data.groups is None else np.unique(self.data.groups, return_inverse=True)[1]
-        if (count := groups.max() + 1) < max(self.folds, 2) or rows < 4:
+        if (count := self._groups().max() + 1) < max(self.folds, 2) or len(self.data.rows) < 4:
             unit = "rows" if self.data.groups is None else "groups"
             raise CandorError(f"{count} {unit} are too few for {self.folds} folds. Lower dataset.folds or add {unit}.")
         parts = np.array_split(np.random.default_rng(self.seed).permutation(count), self.folds)
         test = parts.pop(fold)
-        rest = np.random.default_rng([self.seed, fold + 1]).permutation(np.concatenate(parts))
+        return self._around(test, np.concatenate(parts), fold)
+
+    def split_without_test(self) -> Fold:
+        """For a fit on all rows that has to validate as it trains."""
+        everything = np.arange(self._groups().max() + 1)
+        return self._around(everything[:0], everything, self.folds)
+
+    def holding(self, data: PartialLabelData, *, training_rows: int, **options: Any) -> Self:
+        """A copy with only `data`, whose first rows train and whose other rows validate."""
+        train, validation = np.split(np.arange(len(data.rows)), [training_rows])
+        fold = Always(Fold(train, validation, train[:0]))
+        return holding_only(self, data=data, load=Always(data), split=fold, **options)
+
+    def _groups(self) -> np.ndarray:
+        groups = self.data.groups
+        return np.arange(len(self.data.rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+    def _around(self, test: np.ndarray, rest: np.ndarray, fold: int) -> Fold:
+        groups, rest = self._groups(), np.random.default_rng([self.seed, fold + 1]).permutation(rest)
         held_out = max(0, min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2))
         train = rest[held_out:][: max(2, round(self.train_share * (len(rest) - held_out)))]
         return Fold(*(np.flatnonzero(np.isin(groups, part)) for part in (train, rest[:held_out], test)))
@@ -88,14 +126,52 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def test_dataloader(self) -> RowBatches:
         return self._batches(self.split(self.fold).test, training=False)
 
+    def predict_dataloader(self) -> RowBatches:
+        return self.test_dataloader()
+
     def _batches(self, index: np.ndarray, *, training: bool) -> RowBatches:
         return RowBatches(self.data.rows.take(index), batch_size=self.batch_size, training=training)
+
+
+class RowsInMemory(PartialLabelDataModule):
+    """Rows that a program hands over."""
+
+    def __init__(self, data: PartialLabelData, **options: Any) -> None:
+        super().__init__(**options)
+        self.data = data
+
+    @property
+    def is_own(self) -> bool:
+        return True
+
+    def load(self) -> PartialLabelData:
+        return self.data
+
+
+def fit_datamodule(
+    like: PartialLabelDataModule | None, rows: CandidateRows, validation: CandidateRows | None, *, batch_size: int
+) -> PartialLabelDataModule:
+    """The data module of one fit, with the loaders of `like`."""
+    parts = [rows] if validation is None else [rows, validation]
+    joined = CandidateRows(np.concatenate([p.features for p in parts]), np.concatenate([p.candidates for p in parts]))
+    if like is not None and like.data.rows.candidates.shape == joined.candidates.shape:
+        data = replace(like.data, rows=joined)
+    else:
+        data = PartialLabelData.of(joined)
+    return (like or RowsInMemory(data)).holding(data, training_rows=len(rows), batch_size=batch_size)
 
 
 @checked
 @dataclass(kw_only=True, eq=False)
 class BenchmarkDataModule(PartialLabelDataModule):
-    """A real partial-label benchmark, downloaded on first use."""
+    """A real partial-label benchmark, downloaded on first use. It also takes the options of its base class.
+
+    Args:
+        source: Its name.
+        data_dir: Where it is kept.
+        download: Whether it is fetched if missing.
+        empty_sets: Refuse a row without candidates, drop it, or allow it every class.
+    """
 
     source: Literal["lost", "msrcv2", "soccer", "yahoo", "birdsong", "italian"]
     data_dir: Path = field(default_factory=default_data_dir)
@@ -115,7 +191,12 @@ class BenchmarkDataModule(PartialLabelDataModule):
 @checked
 @dataclass(kw_only=True, eq=False)
 class GeneratedSetsDataModule(PartialLabelDataModule):
-    """One of scikit-learn's embedded data sets, with generated candidate sets."""
+    """One of scikit-learn's embedded data sets, with generated candidate sets.
+
+    Args:
+        source: Its name.
+        generator: Hides each true label in a set.
+    """
 
     source: Literal["digits", "wine", "breast_cancer"] = "digits"
     generator: CandidateGenerator = field(default_factory=Flip)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.datamodules.partial_labels.candidate_sets import Flip
+from candor.readers.partial_labels.candidate_sets import Flip
 
 HERE = Path(__file__).parent
 

@@ -1,59 +1,65 @@
 """A link network, trained with or without anchoring. Vanilla and E-ΔUQ v1 to v3 are settings of it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
 from typing import Any, Literal
 
-import numpy as np
-import torch
-from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from candor.contracts import FitContext, LinkModel, derive_seed
-from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
-from candor.datamodules.links.graph import Graph, LabelledPairs
-from candor.datamodules.links.tensors import GraphTensors
+from candor.datamodules.links.batches import Batching
+from candor.datamodules.links.datamodule import GraphInMemory
 from candor.errors import CandorError
 from candor.evaluation.links import aupr
-from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
-from candor.lightning_modules.anchoring import Anchoring, AnchorSpec, attach, passes
+from candor.evaluation.uncertainty import Rule
+from candor.graphs.content import content_of
+from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
+from candor.graphs.tensors import two_node_example
+from candor.lightning_modules.anchoring import Anchoring
 from candor.lightning_modules.callbacks import KeepBest
-from candor.lightning_modules.links.encoder_decoder import EncoderDecoder
-from candor.lightning_modules.links.module import LinkModule, two_node_example
+from candor.lightning_modules.links.module import LinkModule
 from candor.lightning_modules.links.pretraining import AttributeMasking, MaskingModule
-from candor.lightning_modules.optimisation import Optimizer
-from candor.lightning_modules.saved_network import NetworkFactory, SavedNetwork
-from candor.lightning_modules.training import seeded, train
-from candor.options import Count, checked
+from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
+from candor.lightning_modules.plain_losses import fresh_loss
+from candor.lightning_modules.training import train
+from candor.models.saved_network import SavedNetwork
+from candor.models.scorers import NetworkLinkModel
+from candor.moves import moved_names
+from candor.networks.anchoring import AnchorSpec, attach
+from candor.networks.links.encoder_decoder import EncoderDecoder
+from candor.networks.seeding import seeded
+from candor.options import Count, Factory, checked
+from candor.recipes import Recipe, build
 
-_PAIRS_AT_ONCE = 65_536
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkLinkModel:
-    network: SavedNetwork
-    rule: Rule
-
-    @cached_property
-    def module(self) -> nn.Module:
-        return self.network.build(*two_node_example(self.network.arguments["in_features"]))
-
-    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        tensors = GraphTensors.of(graph)
-        logits = [passes(self.module, tensors, part) for part in torch.tensor(pairs).split(_PAIRS_AT_ONCE)]
-        return combine_passes(torch.cat(logits, dim=1).numpy(), self.rule)
+__all__ = ["DeepLinks"]
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class DeepLinks:
-    network: NetworkFactory = EncoderDecoder  # called with `in_features`
-    optimizer: Optimizer = field(default_factory=lambda: Optimizer(lr=0.003))
+    """Trains one link network. With its defaults this is the E-ΔUQ paper's baseline.
+
+    Args:
+        network: A class or function, called with `in_features`. It maps `GraphTensors` and pairs (b, 2) to logits (b,).
+        loss: A module's class, or a function, of logits (b,) and labels (b,).
+        optimizer: For the weights of both.
+        anchoring: Where the network is anchored, if at all.
+        pretraining: A stage before the main one.
+        rule: How the anchors' passes become one probability; see `combine_passes`.
+        batching: How an epoch's edges and negatives are dealt out.
+        keep_best: End on the epoch that is best by this validation metric, instead of on the last.
+        patience: Stop that many epochs after it.
+        trainer: Arguments of Lightning's Trainer.
+    """
+
+    network: Factory = EncoderDecoder
+    loss: Factory = binary_cross_entropy_with_logits
+    optimizer: AnyOptimizer = field(default_factory=lambda: Optimizer(lr=0.003))
     anchoring: AnchorSpec | None = None
     pretraining: AttributeMasking | None = None
     rule: Rule = "mean"
     batching: Batching = field(default_factory=Batching)
-    keep_best: Literal["aupr", "hits_at_100"] | None = None  # the best epoch on validation, instead of the last
-    patience: Count | None = None  # stop that many epochs after it
+    keep_best: Literal["aupr", "hits_at_100"] | None = None
+    patience: Count | None = None
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10})
 
     def __post_init__(self) -> None:
@@ -69,7 +75,10 @@ class DeepLinks:
             return self._fit_at(self.anchoring, graph, validation, context)
         specs = {str(spec.at): spec for spec in self.anchoring.choices()}
         for spec in specs.values():  # refuse an unsuitable place before training at the others
-            attach(self.network(in_features=1), spec, *two_node_example(1))
+            with seeded(context.seed):
+                attach(
+                    build(self.network, in_features=graph.feature_width), spec, *two_node_example(graph.feature_width)
+                )
         parts = {at: replace(context.within(at), notes={}) for at in specs}
         models = {at: self._fit_at(spec, graph, validation, parts[at]) for at, spec in specs.items()}
         scores = {at: aupr(m.predict(graph, validation.pairs).logit, validation.labels) for at, m in models.items()}
@@ -80,30 +89,40 @@ class DeepLinks:
     def _fit_at(
         self, anchoring: AnchorSpec | None, graph: Graph, validation: LabelledPairs, context: FitContext
     ) -> NetworkLinkModel:
-        tensors = GraphTensors.of(graph)
-        in_features = tensors.features.shape[1]
-        factory = partial(self.network, in_features=in_features)
+        graph = graph.with_basis(FeatureBasis())  # its own, to keep just the parts that this fit asks for
+        in_features = graph.feature_width
+        recipe, like = Recipe.of(self.network, in_features=in_features), context.datamodule or GraphInMemory(graph)
         anchors = [] if anchoring is None else [Anchoring(anchoring)]
-        best = [] if self.keep_best is None else [KeepBest(f"val_{self.keep_best}", patience=self.patience)]
+        best = [] if self.keep_best is None else [KeepBest(f"val/{self.keep_best}", patience=self.patience)]
         with seeded(context.seed):
-            network = factory()
+            network, loss = build(recipe), fresh_loss(self.loss)
             if self.pretraining is not None:
                 train(
                     MaskingModule(network=network, in_features=in_features, masking=self.pretraining),
-                    SingleBatch(tensors),
+                    like.holding(graph, validation, for_pretraining=True),
                     options=self.trainer | {"max_epochs": self.pretraining.epochs},
                     context=context.within("pretraining"),
                     callbacks=anchors,
                 )
         with seeded(derive_seed(context.seed, 0)):  # the same draws whether or not pretraining was resumed
             train(
-                LinkModule(network=network, in_features=in_features, optimizer=self.optimizer, rule=self.rule),
-                TrainingBatches(tensors, self.batching),
-                SingleBatch(PairBatch.of(tensors, validation)),
+                LinkModule(
+                    network=network, in_features=in_features, optimizer=self.optimizer, rule=self.rule, loss=loss
+                ),
+                like.holding(graph, validation, batching=self.batching),
                 options=self.trainer,
                 context=context,
                 callbacks=[*anchors, *best],
             )
         if best:
             context.notes.setdefault("best_epoch", best[0].best.get("epoch"))
-        return NetworkLinkModel(network=SavedNetwork.of(network, factory), rule=self.rule)
+        content = content_of(graph)
+        return NetworkLinkModel(
+            network=SavedNetwork.of(network, recipe),
+            rule=self.rule,
+            nodes=graph.num_nodes,
+            basis=None if content is None else content.basis,
+        )
+
+
+__getattr__ = moved_names(__name__)

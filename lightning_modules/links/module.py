@@ -2,56 +2,93 @@
 
 from typing import Any
 
+import numpy as np
 import torch
-from pytorch_lightning import LightningModule
-from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from candor.datamodules.links.batches import PairBatch
-from candor.datamodules.links.graph import Graph
-from candor.datamodules.links.tensors import GraphTensors
 from candor.evaluation.links import aupr, hits_at, nll
-from candor.evaluation.uncertainty import Rule, combine_passes
-from candor.lightning_modules.anchoring import passes
+from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
+from candor.graphs.tensors import GraphTensors, two_node_example
+from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.plain_losses import FunctionLoss
+from candor.networks.inference import passes
+from candor.recipes import is_module
+
+__all__ = ["LinkModule"]
 
 
-def two_node_example(in_features: int) -> tuple[GraphTensors, Tensor]:
-    """The smallest input of a link network."""
-    graph = Graph.from_pairs([(0, 1)], num_nodes=2, features=sparse.eye_array(2, in_features))
-    return GraphTensors.of(graph), torch.tensor([[0, 1]])
+class LinkModule(NetworkModule):
+    """Trains a network to tell links from other pairs. The `Anchoring` callback turns it into E-ΔUQ.
 
+    It logs `train/loss`, and under `val/` or `test/`: `aupr`, `hits_at_100`, `nll`, and `loss`, which is the NLL
+    whatever the training loss. `predict` gives probabilities (b,), before any calibration.
 
-class LinkModule(LightningModule):
-    """Trains any `network(graph, pairs) -> logits`. The `Anchoring` callback turns it into E-ΔUQ."""
+    Args:
+        network: Maps `GraphTensors` and pairs (b, 2) to logits (b,).
+        in_features: f, the number of node features, or of nodes in a graph without features.
+        optimizer: For the weights of the network and the loss.
+        rule: How the passes of an anchored network become one probability.
+        loss: A module or function of logits (b,) and labels (b,). Binary cross-entropy by default.
+    """
 
-    def __init__(self, *, network: nn.Module, in_features: int, optimizer: Optimizer, rule: Rule = "mean") -> None:
+    def __init__(
+        self,
+        *,
+        network: nn.Module,
+        in_features: int,
+        optimizer: Optimizer,
+        rule: Rule = "mean",
+        loss: Any = binary_cross_entropy_with_logits,
+    ) -> None:
         super().__init__()
         self.network = network
-        self.optimizer = optimizer
+        self.in_features = in_features
+        self.optimizer = Optimizer.of(optimizer)
         self.rule = rule
+        self.loss: nn.Module = loss if is_module(loss) else FunctionLoss(loss)
         self.example_input_array = two_node_example(in_features)
+        self._scored: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("network", "in_features", "optimizer", "rule", "loss")}
 
     def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
         return self.network(graph, pairs)
 
+    def scores(self, graph: GraphTensors, pairs: Tensor) -> PairScores:
+        """The combined logit of each pair, with μ and σ over the anchors."""
+        return combine_passes(passes(self.network, graph, pairs).cpu().double().numpy(), self.rule)
+
     def training_step(self, batch: PairBatch) -> Tensor:
-        return binary_cross_entropy_with_logits(self.network(batch.graph, batch.pairs) + batch.offsets, batch.labels)
+        return self.loss(self.network(batch.graph, batch.pairs) + batch.offsets, batch.labels)
 
     def validation_step(self, batch: PairBatch) -> None:
-        self._measure(batch, "val")
+        self._scored.append((self.scores(batch.graph, batch.pairs).logit, batch.labels.cpu().numpy()))
 
     def test_step(self, batch: PairBatch) -> None:
-        self._measure(batch, "test")
+        self.validation_step(batch)
 
-    def _measure(self, batch: PairBatch, part: str) -> None:
-        logits = combine_passes(passes(self.network, batch.graph, batch.pairs).double().cpu().numpy(), self.rule).logit
-        labels = batch.labels.cpu().numpy()
-        metrics = {"aupr": aupr(logits, labels), "nll": nll(logits, labels)}
-        negatives = logits[labels == 0]
-        metrics["hits_at_100"] = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) or 0.0
-        self.log_dict({f"{part}_{name}": value for name, value in metrics.items()}, batch_size=len(labels))
+    def on_validation_epoch_end(self) -> None:
+        self._measure("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._measure("test")
+
+    def predict_step(self, batch: PairBatch) -> Tensor:
+        return torch.from_numpy(self.scores(batch.graph, batch.pairs).probability)
 
     def configure_optimizers(self) -> Any:
-        return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)
+        return self.optimizer.for_trainer(self.trainer, self.network, loss=self.loss)
+
+    def _measure(self, part: str) -> None:
+        """Once over all batches: a mean of their AUPRs would be another number."""
+        scored, self._scored = self._scored, []
+        if scored:
+            logits, labels = map(np.concatenate, zip(*scored, strict=True))
+            negatives, loss = logits[labels == 0], nll(logits, labels)
+            hits = hits_at(min(100, len(negatives)), logits[labels == 1], negatives) if len(negatives) else None
+            metrics = {"loss": loss, "aupr": aupr(logits, labels), "nll": loss, "hits_at_100": hits or 0.0}
+            self.log_metrics(part, metrics, size=len(labels))

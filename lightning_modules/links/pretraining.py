@@ -3,23 +3,34 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import torch
-from pytorch_lightning import LightningModule
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from candor.datamodules.links.tensors import GraphTensors
+from candor.datamodules.links.batches import PairBatch
 from candor.errors import CandorError
-from candor.lightning_modules.dropout import coin_flips
-from candor.lightning_modules.linear import Linear
-from candor.lightning_modules.links.module import two_node_example
+from candor.graphs.tensors import GraphTensors, two_node_example
+from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
+from candor.networks.dropout import coin_flips
+from candor.networks.linear import Linear
+from candor.networks.seeding import seeded
 from candor.options import Count, Positive, PositiveShare, checked
+
+__all__ = ["AttributeMasking", "MaskingModule"]
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class AttributeMasking:
+    """The settings of pretraining.
+
+    Args:
+        epochs: Each is one step on the whole graph.
+        rate: The share that is hidden.
+        hide: Single entries of the features, or whole nodes' rows.
+        lr: Adam's rate.
+    """
+
     epochs: Count = 50
     rate: PositiveShare = 0.15
     hide: Literal["entries", "rows"] = "entries"
@@ -31,32 +42,66 @@ def attribute_loss(reconstructed: Tensor, features: Tensor) -> Tensor:
     return mse_loss(reconstructed, features, reduction="sum") / max(1, features.numel())
 
 
-class MaskingModule(LightningModule):
-    """Trains `network.encode` to restore hidden features, through a linear head that is then discarded."""
+class MaskingModule(NetworkModule):
+    """Trains `network.encode` to restore hidden features, through a linear head that is then discarded.
+
+    It logs `train/loss`, and `val/loss` or `test/loss` under one fixed mask. `predict` gives embeddings (n, width).
+
+    Args:
+        network: Has `encode(graph)` and `width`, as a `LinkNetwork` does.
+        in_features: f, the number of node features.
+        masking: What is hidden, and the learning rate.
+    """
+
+    only_logs = ("train/loss", "val/loss")
 
     def __init__(self, *, network: Any, in_features: int, masking: AttributeMasking) -> None:
         super().__init__()
         if not hasattr(network, "encode") or not hasattr(network, "width"):
             raise CandorError("Pretraining needs a network with `encode(graph)` and `width`.")
-        self.network = network
+        self.network: Any = network
         self.head = Linear(network.width, in_features)
         self.masking = masking
         self.example_input_array = two_node_example(in_features)
 
-    def training_step(self, graph: GraphTensors) -> Tensor:
+    def arguments(self) -> dict[str, Any]:
+        return {"network": self.network, "in_features": self.head.out_features, "masking": self.masking}
+
+    def forward(self, graph: GraphTensors, pairs: Tensor | None = None) -> Tensor:
+        return self.network.encode(graph)
+
+    def training_step(self, batch: PairBatch | GraphTensors) -> Tensor:
+        graph = _graph_of(batch)
         features = graph.features
         rows, columns = features.places
         if self.masking.hide == "entries":
             hidden = coin_flips(features.shape, self.masking.rate, self.device)
             reconstructed = self.head(self._encode_without(graph, hidden[rows, columns]))
             entries = hidden.view(-1).nonzero().squeeze(1)
-            return attribute_loss(reconstructed.view(-1).index_select(0, entries), features.dense.take(entries))
+            return attribute_loss(*(part.view(-1).index_select(0, entries) for part in (reconstructed, features.dense)))
         hidden = coin_flips(features.shape[:1], self.masking.rate, self.device)
         return attribute_loss(self.head(self._encode_without(graph, hidden[rows])[hidden]), features.dense[hidden])
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return Optimizer(lr=self.masking.lr).build(self)
+    def validation_step(self, batch: PairBatch | GraphTensors) -> None:
+        self._measure(batch, "val")
+
+    def test_step(self, batch: PairBatch | GraphTensors) -> None:
+        self._measure(batch, "test")
+
+    def predict_step(self, batch: PairBatch | GraphTensors) -> Tensor:
+        return self(_graph_of(batch))
+
+    def configure_optimizers(self) -> Any:
+        return Optimizer(lr=self.masking.lr).for_trainer(self.trainer, self.network, head=self.head)
+
+    def _measure(self, batch: PairBatch | GraphTensors, part: str) -> None:
+        with seeded(0):
+            self.log(f"{part}/loss", self.training_step(batch), batch_size=1)
 
     def _encode_without(self, graph: GraphTensors, hidden_values: Tensor) -> Tensor:
         visible = graph.features.values.masked_fill(hidden_values, 0)
         return self.network.encode(graph.with_features(graph.features.with_values(visible)))
+
+
+def _graph_of(batch: PairBatch | GraphTensors) -> GraphTensors:
+    return batch if isinstance(batch, GraphTensors) else batch.graph

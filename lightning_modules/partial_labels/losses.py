@@ -4,15 +4,23 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
+from candor.recipes import Rebuildable
+
+__all__ = ["CandidateLoss", "deep_naive_loss", "restrict"]
 
 
 def restrict(scores: Tensor, candidates: Tensor) -> Tensor:
-    """Scores whose softmax is confined to the candidates."""
+    """`scores` (b, K) whose softmax is confined to the `candidates` (b, K)."""
     return scores.masked_fill(~candidates, -torch.inf)
 
 
 def deep_naive_loss(scores: Tensor, candidates: Tensor) -> Tensor:
-    """−log p(S), DNPL Eq. 2 and 3 (Seo and Huh, 2021). In log space it needs no epsilon."""
+    """−log p(S), DNPL Eq. 2 and 3 (Seo and Huh, 2021). In log space it needs no epsilon.
+
+    Args:
+        scores: (b, K), before the softmax.
+        candidates: (b, K) bool.
+    """
     return (scores.logsumexp(dim=1) - restrict(scores, candidates).logsumexp(dim=1)).mean()
 
 
@@ -21,22 +29,36 @@ def average_loss(scores: Tensor, candidates: Tensor) -> Tensor:
     return nn.functional.cross_entropy(scores, candidates / candidates.sum(dim=1, keepdim=True))
 
 
-class CandidateLoss(nn.Module):
-    """Maps the network's scores and their batch to one number. A loss with state also fills in the hooks."""
+class CandidateLoss(Rebuildable, nn.Module):
+    """The base of a partial-label loss. Its own weights train with the network's, and checkpoints hold its buffers."""
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        """One number, from the network's scores (b, K) and their batch."""
         raise NotImplementedError
 
     def of(self, network: nn.Module, batch: RowBatch) -> Tensor:
+        """The loss of a batch. Override it instead of `forward` to run the network yourself, as on two views."""
         return self(network(batch.features), batch)
 
     def start(self, network: nn.Module, candidates: Tensor) -> None:
-        """Called once before the fit, with the sets (n, K) of all training rows."""
+        """Called once before the fit, with the sets (n, K) of all training rows. It may add weights and buffers."""
 
     def after_step(self, network: nn.Module, batch: RowBatch) -> None:
         """Called without gradients."""
 
-    def after_epoch(self, finished: int, total: int) -> None: ...
+    def after_epoch(self, finished: int, total: int) -> None:
+        """Called with the number of epochs that are finished, and the most that there will be."""
+
+
+class PlainLoss(CandidateLoss):
+    """A module that maps scores (b, K) and candidate sets (b, K) to one number."""
+
+    def __init__(self, loss: nn.Module) -> None:
+        super().__init__()
+        self.loss = loss
+
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        return self.loss(scores, batch.candidates)
 
 
 class DeepNaiveLoss(CandidateLoss):

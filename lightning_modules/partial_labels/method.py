@@ -1,68 +1,74 @@
 """A network trained on candidate sets. With its defaults this is DNPL as published."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Annotated, Any
 
-import numpy as np
-import torch
 from pydantic import Field
-from scipy.special import softmax
 
+from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import FitContext
-from candor.datamodules.partial_labels.batches import RowBatches
-from candor.datamodules.partial_labels.rows import CandidateRows
-from candor.datamodules.partial_labels.scaling import Scaling, ScalingName
-from candor.lightning_modules.optimisation import Optimizer
-from candor.lightning_modules.partial_labels.losses import CandidateLoss, DeepNaiveLoss
-from candor.lightning_modules.partial_labels.mlp import MLP
+from candor.datamodules.partial_labels.datamodule import fit_datamodule
+from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
+from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
-from candor.lightning_modules.saved_network import NetworkFactory, SavedNetwork
-from candor.lightning_modules.training import seeded, train
-from candor.options import checked
+from candor.lightning_modules.plain_losses import fresh_loss
+from candor.lightning_modules.training import train
+from candor.models.classifiers import NetworkClassifier
+from candor.models.saved_network import SavedNetwork
+from candor.moves import moved_names
+from candor.networks.mlp import MLP
+from candor.networks.seeding import seeded
+from candor.options import Factory, checked
+from candor.readers.partial_labels.rows import CandidateRows
+from candor.recipes import Recipe, build
 
-_ROWS_AT_ONCE = 8192
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkClassifier:
-    scaling: Scaling
-    network: SavedNetwork
-
-    @torch.no_grad()
-    def scores(self, features: np.ndarray) -> np.ndarray:
-        network = self.network.build()
-        blocks = torch.from_numpy(self.scaling(features)).split(_ROWS_AT_ONCE)
-        return torch.cat([network(block) for block in blocks]).double().numpy()
-
-    def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        return softmax(self.scores(features), axis=1)
+__all__ = ["DeepPartialLabels"]
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class DeepPartialLabels:
-    network: NetworkFactory = MLP  # called with `in_features` and `classes`
-    loss: Callable[[], CandidateLoss] = DeepNaiveLoss
-    optimizer: Optimizer = field(default_factory=lambda: Optimizer(name="yogi"))
+    """Trains one network. With its defaults this is DNPL (Seo and Huh, 2021).
+
+    Args:
+        network: A class or function, called with `in_features` and `classes`. It maps (b, d) to scores (b, K).
+        loss: A `CandidateLoss` class, or a function of scores (b, K) and candidate sets (b, K).
+        optimizer: For the weights of both.
+        scaling: Of the features, fitted on the training rows.
+        batch_size: Rows in a step.
+        trainer: Arguments of Lightning's Trainer.
+    """
+
+    network: Factory = MLP
+    loss: Factory = DeepNaiveLoss
+    optimizer: AnyOptimizer = field(default_factory=lambda: Optimizer(name="yogi"))
     scaling: ScalingName = "none"
     batch_size: Annotated[int, Field(ge=2)] = 128
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 200})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> NetworkClassifier:
-        scaling = Scaling.fit(self.scaling, rows.features)
-        rows = CandidateRows(scaling(rows.features), rows.candidates)
-        factory = partial(self.network, in_features=rows.features.shape[1], classes=rows.candidates.shape[1])
+        scaling, validation = Scaling.fit(self.scaling, rows.features), None
+        sizes = {"in_features": rows.features.shape[1], "classes": rows.candidates.shape[1]}
+        # A method that wraps this one may have given the rows other columns than the context's have.
+        if (held := context.validation) and [held.features.shape[1], held.candidates.shape[1]] == [*sizes.values()]:
+            validation = CandidateRows(scaling(held.features), held.candidates)
+        datamodule = fit_datamodule(
+            context.datamodule,
+            CandidateRows(scaling(rows.features), rows.candidates),
+            validation,
+            batch_size=self.batch_size,
+        )
+        recipe = Recipe.of(self.network, **sizes)
         with seeded(context.seed):
-            module = PartialLabelModule(network=factory(), loss=self.loss(), optimizer=self.optimizer)
-            batches = RowBatches(rows, batch_size=self.batch_size, training=True)
-            module.loss.start(module.network, batches.candidates)
-            train(module, batches, options=self.trainer, context=context)
-        return NetworkClassifier(scaling=scaling, network=SavedNetwork.of(module.network, factory))
+            module = PartialLabelModule(network=build(recipe), loss=fresh_loss(self.loss), optimizer=self.optimizer)
+            train(module, datamodule, options=self.trainer, context=context)
+        return NetworkClassifier(scaling=scaling, network=SavedNetwork.of(module.network, recipe))
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Supervised(DeepPartialLabels):
-    """The ceiling: the runner gives this method, and no other, each row's true label as its only candidate."""
+    """The ceiling: the pipeline gives this method, and no other, each row's true label as its only candidate."""
+
+
+__getattr__ = moved_names(__name__)

@@ -3,43 +3,126 @@
 from typing import Any
 
 import torch
-from pytorch_lightning import LightningModule
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 
-from candor.datamodules.partial_labels.batches import RowBatch
+from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
+from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
+from candor.errors import CandorError
+from candor.evaluation.partial_labels import approximated_accuracy, covering_rate
+from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
-from candor.lightning_modules.partial_labels.losses import CandidateLoss, deep_naive_loss
+from candor.lightning_modules.partial_labels.losses import CandidateLoss, PlainLoss, deep_naive_loss
+from candor.lightning_modules.plain_losses import FunctionLoss
+from candor.recipes import is_module
+
+__all__ = ["PartialLabelModule"]
 
 
-class PartialLabelModule(LightningModule):
-    def __init__(self, *, network: nn.Module, loss: CandidateLoss, optimizer: Optimizer) -> None:
+class PartialLabelModule(NetworkModule):
+    """Trains a network on candidate sets. No metric that it logs needs a true label.
+
+    It logs `train/loss`, and under `val/` or `test/`: `cc_risk`, `covering_rate`, `approximated_accuracy`, and `loss`,
+    which is the CC risk whatever the training loss. `predict` gives probabilities (b, K).
+
+    Args:
+        network: Maps features (b, d) to scores (b, K).
+        loss: A `CandidateLoss`, or any module or function of scores (b, K) and candidate sets (b, K).
+        optimizer: For the weights of both.
+    """
+
+    precisions = (*NetworkModule.precisions, "64-true")
+
+    def __init__(self, *, network: nn.Module, loss: Any, optimizer: Optimizer) -> None:
         super().__init__()
         self.network = network
-        self.loss = loss
-        self.optimizer = optimizer
+        self.loss: CandidateLoss = (
+            loss if hasattr(loss, "after_step") else PlainLoss(loss if is_module(loss) else FunctionLoss(loss))
+        )
+        self.optimizer = Optimizer.of(optimizer)
+        self._started_on: Tensor | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        return {"network": self.network, "loss": self.loss, "optimizer": self.optimizer}
 
     def forward(self, features: Tensor) -> Tensor:
         return self.network(features)
 
     def training_step(self, batch: RowBatch) -> Tensor:
-        return self.loss.of(self.network, batch)
+        return self.loss.of(self.network, _row_batch(batch))
 
     def on_train_batch_end(self, outputs: Any, batch: RowBatch, batch_idx: int) -> None:
+        super().on_train_batch_end(outputs, batch, batch_idx)
         with torch.no_grad():
-            self.loss.after_step(self.network, batch)
+            self.loss.after_step(self.network, _row_batch(batch))
 
     def on_train_epoch_end(self) -> None:
+        super().on_train_epoch_end()
         self.loss.after_epoch(self.current_epoch + 1, self.trainer.max_epochs or 1)
 
     def validation_step(self, batch: RowBatch) -> None:
-        self._measure(batch, "val")
+        self._measure(_row_batch(batch), "val")
 
     def test_step(self, batch: RowBatch) -> None:
-        self._measure(batch, "test")
+        self._measure(_row_batch(batch), "test")
 
-    def _measure(self, batch: RowBatch, part: str) -> None:
-        risk = deep_naive_loss(self.network(batch.features), batch.candidates)
-        self.log(f"{part}_cc_risk", risk, batch_size=len(batch.features))
+    def predict_step(self, batch: RowBatch | Tensor) -> Tensor:
+        return self.network(batch if isinstance(batch, Tensor) else batch[0]).float().softmax(dim=1)
 
     def configure_optimizers(self) -> Any:
-        return self.optimizer.for_lightning(self.network, epochs=self.trainer.max_epochs or 1)
+        # Here, since the loader is at hand and the optimiser has yet to see the weights that `start` adds.
+        if self._started_on is None and type(self.loss).start is not CandidateLoss.start:
+            self._start_loss(self._training_sets())
+        return self.optimizer.for_trainer(self.trainer, self.network, loss=self.loss)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        if self._started_on is not None:
+            checkpoint["candidates"] = self._started_on
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        if self._started_on is None and "candidates" in checkpoint:
+            self._start_loss(checkpoint["candidates"])
+
+    def _start_loss(self, candidates: Tensor) -> None:
+        self._started_on = candidates
+        self.loss.start(self.network, candidates.to(self.device))
+        self.loss.to(self.device, self.dtype)  # type: ignore[arg-type]
+
+    def _training_sets(self) -> Tensor:
+        """(n, K), in the order of the loader's `positions`."""
+        self.trainer.fit_loop.setup_data()
+        loader, datamodule = self.trainer.train_dataloader, getattr(self.trainer, "datamodule", None)
+        if isinstance(loader, RowBatches):
+            return loader.candidates
+        if isinstance(loader, DataLoader) and loader.batch_size:  # it may sample, or drop the last batch
+            loader = DataLoader(loader.dataset, batch_size=1024, collate_fn=loader.collate_fn)
+        elif isinstance(datamodule, PartialLabelDataModule):  # some wrapper of the data module's own batches
+            return torch.tensor(datamodule.data.rows.candidates[datamodule.split(datamodule.fold).train])
+        with torch.random.fork_rng(devices=[]):
+            batches = [_row_batch(batch)[1:] for batch in loader]  # type: ignore[union-attr]
+        candidates, positions = zip(*batches, strict=True)
+        if positions[0] is None or not torch.equal(
+            torch.cat(positions).sort()[0], torch.arange(sum(map(len, positions)))
+        ):
+            raise CandorError(
+                f"{type(self.loss).__name__} keeps state for each row. Let the loader yield features, candidates and "
+                "positions, which number its rows from 0."
+            )
+        return torch.cat(candidates)[torch.cat(positions).argsort()]
+
+    def _measure(self, batch: RowBatch, part: str) -> None:
+        scores = self.network(batch.features).float()
+        risk = deep_naive_loss(scores, batch.candidates)
+        arrays = scores.softmax(dim=1).cpu().numpy(), batch.candidates.cpu().numpy()
+        metrics = {"covering_rate": covering_rate(*arrays), "approximated_accuracy": approximated_accuracy(*arrays)}
+        self.log_metrics(part, {"loss": risk, "cc_risk": risk, **metrics}, size=len(scores))
+
+
+def _row_batch(batch: Any) -> RowBatch:
+    """A stock DataLoader yields a list, which may lack the positions."""
+    if isinstance(batch, RowBatch):
+        return batch
+    features, candidates, *positions = batch
+    return RowBatch(features, candidates.bool(), positions[0] if positions else None)  # type: ignore[arg-type]

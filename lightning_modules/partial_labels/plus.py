@@ -11,14 +11,16 @@ from sklearn.metrics import euclidean_distances
 
 from candor.baselines.partial_labels.base import Mixture
 from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
+from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import Classifier, FitContext
-from candor.datamodules.partial_labels.rows import CandidateRows
-from candor.datamodules.partial_labels.scaling import Scaling, ScalingName
-from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
-from candor.lightning_modules.partial_labels.mlp import MLP
-from candor.lightning_modules.saved_network import NetworkFactory
-from candor.options import Count, NonNegative, Share, checked
+from candor.networks.mlp import MLP, with_input_noise
+from candor.options import Count, Factory, NonNegative, Share, checked
+from candor.readers.partial_labels.rows import CandidateRows
+from candor.recipes import accepts
+
+__all__ = ["DnplPlus"]
 
 _TUNING_ROWS = 1500
 _ENOUGH_STEPS = 16  # in an epoch
@@ -28,16 +30,29 @@ _NEARLY_AS_GOOD = 1.15  # a weak member harms the mean, so a second scaling must
 @checked
 @dataclass(frozen=True, kw_only=True)
 class DnplPlus:
-    network: NetworkFactory = field(default_factory=lambda: partial(MLP, hidden=[256, 256], dropout=0.2))
-    optimizer: Optimizer = field(
+    """The recommended partial-label method: a few networks and one kernel regression, averaged.
+
+    Args:
+        network: A class or function, called with `in_features` and `classes`, and with `noise` if it takes that.
+        optimizer: For each network.
+        scalings: Each fit picks the one or two that suit its rows.
+        noise: On the input, as a share of the margin between classes that the fit finds.
+        members: How many networks.
+        kernel_share: The weight of the kernel regression, which errs on other rows than they do.
+        batch_size: Rows in a step; fewer on a small table, and up to twice as many on a large one.
+        trainer: Arguments of Lightning's Trainer.
+    """
+
+    network: Factory = field(default_factory=lambda: partial(MLP, hidden=[256, 256], dropout=0.2))
+    optimizer: AnyOptimizer = field(
         default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.05, schedule="cosine")
     )
     scalings: Annotated[list[ScalingName], Field(min_length=1)] = field(
         default_factory=lambda: ["zscore", "global", "sphere", "root", "quantile"]
     )
-    noise: NonNegative = 0.5  # as a share of the margin between classes
-    members: Count = 3  # networks
-    kernel_share: Share = 0.25  # the weight of one further member, a kernel regression, which errs on other rows
+    noise: NonNegative = 0.5
+    members: Count = 3
+    kernel_share: Share = 0.25
     batch_size: Annotated[int, Field(ge=2)] = 128
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 80})
 
@@ -67,8 +82,9 @@ class DnplPlus:
     def _member(self, rows: int, scaling: ScalingName, noise: float) -> DeepPartialLabels:
         """A small table gets smaller batches, since it needs its steps too. A large one gets up to twice the size."""
         growth = float(np.clip(rows / (_ENOUGH_STEPS * self.batch_size), 1, 2))
+        noisy = self.network if accepts(self.network, "noise") else partial(with_input_noise, self.network)
         return DeepPartialLabels(
-            network=partial(self.network, noise=noise),
+            network=partial(noisy, noise=noise),
             optimizer=replace(self.optimizer, lr=self.optimizer.lr * growth**0.5),
             scaling=scaling,
             batch_size=min(int(growth * self.batch_size), max(16, rows // 2)),

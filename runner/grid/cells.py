@@ -69,7 +69,11 @@ def _compose(overrides: list[str], refusals: dict[str, Exception]) -> tuple[list
 def _hold_out_validation(cells: Sequence[Cell], remarks: list[str]) -> None:
     """Choosing among settings needs validation rows, and every method on that data set then gives up the same."""
     rivals = group(cells, lambda cell: (cell.settings.dataset["name"], cell.settings.label))
-    tuned = {name for (name, _), same in rivals.items() if len({json.dumps(cell.settings.method) for cell in same}) > 1}
+    tuned = {
+        name
+        for (name, _), same in rivals.items()
+        if len({json.dumps([cell.settings.method, cell.settings.callbacks]) for cell in same}) > 1
+    }
     lacking = [
         c for c in cells if c.settings.dataset["name"] in tuned and not c.settings.dataset.get("validation_share", 1)
     ]

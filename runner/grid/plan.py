@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,6 @@ from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import group
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
-from candor.runner.grid.warm_workers import warm_up
 from candor.runner.settings import Settings, fit_key
 from candor.runner.task import task_of
 from candor.runner.versions import versions
@@ -59,13 +58,17 @@ class Plan:
 
 
 def make_plan(
-    grid: Iterable[list[str]], folder: Path, *, rerun_stale: bool, download: bool, warm_workers: bool = False
+    grid: Iterable[list[str]],
+    folder: Path,
+    *,
+    rerun_stale: bool,
+    download: bool,
+    before_building: Callable[[list[Settings]], None] = lambda jobs: None,
 ) -> Plan:
     """Call inside Hydra's `initialize`. Every job is built here, so a mistake stops the grid before it starts."""
     plan = Plan(rerun_stale=rerun_stale)
     cells = compose_cells(grid, plan.remarks)
-    if warm_workers and len(cells) > 1:
-        warm_up({cell.settings.task for cell in cells})
+    before_building([cell.settings for cell in cells])
     hashes: dict[str, str] = {}
     jobs: dict[Path, Job] = {}
     for cell in cells:

@@ -1,6 +1,7 @@
 """A sweep from its command line to its report."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,16 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Caution
 from candor.files import only_one_in
 from candor.options import check_options
 from candor.reporting.grid_report import Manifest, write_report
 from candor.reporting.page import Page
 from candor.reporting.results import ReportOptions
-from candor.reporting.table import Caution, Table
+from candor.reporting.table import Table
 from candor.reporting.terminal import err, out, print_table, warn
 from candor.runner.grid.experiment import Experiment, key_of
-from candor.runner.settings import WandbSettings
+from candor.runner.settings import Settings, WandbSettings
 
 
 def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
@@ -54,7 +55,7 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
             folder,
             rerun_stale=options.rerun_stale,
             download=not options.dry_run,
-            warm_workers=not options.dry_run and cfg.hydra.launcher._target_.endswith("JoblibLauncher"),
+            before_building=partial(_tune, forks=not options.dry_run and "Joblib" in cfg.hydra.launcher._target_),
         )
         print_table(plan.table())
         if options.dry_run:
@@ -75,6 +76,16 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
         if failures:
             listed = "".join(f"\n  {job}: {cause}" for job, cause in failures.items())
             raise CandorError(f"{len(failures)} of {len(jobs)} jobs failed. The same command tries them again.{listed}")
+
+
+def _tune(jobs: list[Settings], *, forks: bool) -> None:
+    from candor.runner.grid.warm_workers import warm_up
+    from candor.runner.tuning import tune_process
+
+    if forks and len(jobs) > 1 and jobs[0].tune_process:
+        warm_up({job.task for job in jobs})
+    for job in jobs:
+        tune_process(job)
 
 
 def _report_options(experiment: Experiment, options: DictConfig, own: Sequence[str]) -> ReportOptions:

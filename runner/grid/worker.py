@@ -15,11 +15,13 @@ from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from candor import storage
 from candor.errors import CandorError
 from candor.files import write_text
 from candor.runner.grid.plan import needs_running, state_of
+from candor.runner.reusing import load_trusting
 from candor.runner.settings import Settings
+from candor.runner.task import pipeline_class, task_of
+from candor.runner.tuning import tune_process
 
 STARTED = "started"  # present while the job runs, and after its process was killed
 ERROR = "error.txt"  # the cause in its first paragraph
@@ -34,6 +36,7 @@ class Worker:
     sweep_process: int
 
     def __call__(self, cfg: DictConfig) -> None:
+        tune_process(settings := Settings.of(cfg))
         from candor.runner.job import run_job
 
         folder = Path(HydraConfig.get().runtime.output_dir)
@@ -46,12 +49,8 @@ class Worker:
                 return
             write_text(folder / STARTED, "")
             try:
-                run_job(
-                    self._reusing(Settings.of(cfg), folder.parent.glob(f"{fit}-*/model")),
-                    folder,
-                    cores=self.cores,
-                    quiet=True,
-                )
+                settings = self._reusing(settings, folder.parent.glob(f"{fit}-*/model"))
+                run_job(settings, folder, cores=self.cores, quiet=True)
             except CandorError as error:
                 write_text(folder / ERROR, f"{error}\n")
             except Exception as error:
@@ -60,9 +59,11 @@ class Worker:
                 (folder / STARTED).unlink(missing_ok=True)
 
     def _reusing(self, settings: Settings, models: Iterable[Path]) -> Settings:
-        for model in sorted(models) if settings.task == "links" else []:
+        for model in sorted(models) if pipeline_class(settings.task).can_reuse else []:
             with suppress(CandorError):  # a model that does not load is fitted again
-                if not needs_running(state_of(model.parent), rerun_stale=self.rerun_stale) and storage.load(model):
+                if not needs_running(state_of(model.parent), rerun_stale=self.rerun_stale):
+                    task_of(settings)  # imports the user's own code, which the model may then use
+                    load_trusting(model, settings)
                     return replace(settings, reuse=str(model.parent))
         return settings
 

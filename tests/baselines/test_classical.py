@@ -17,7 +17,7 @@ from candor.baselines.partial_labels.pl_le import PlLe
 from candor.baselines.partial_labels.self_training import Sdim, Sure, disjoint_rows
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
-from candor.datamodules.partial_labels.rows import CandidateRows
+from candor.readers.partial_labels.rows import CandidateRows
 
 rng = np.random.default_rng(0)
 FEATURES, TARGETS = rng.normal(size=(30, 4)), rng.random((30, 3))

@@ -6,9 +6,9 @@ import pytest
 
 from candor.baselines.links.heuristics import Heuristic
 from candor.baselines.links.stack import StackModel, heuristics
-from candor.datamodules.links import pair_features
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.datamodules.links.graph import Graph
+from candor.graphs import pair_features
+from candor.graphs.graph import Graph
 
 GRAPH = PlantedDataModule(nodes=150, edges=300, communities=5, features=20).graph
 PAIRS = np.array(list(combinations(range(150), 2)))

@@ -16,12 +16,13 @@ from candor.datamodules.links.datamodule import (
     PlanetoidDataModule,
     PlantedDataModule,
 )
-from candor.datamodules.links.graph import Graph
-from candor.datamodules.links.planetoid import read_planetoid
-from candor.datamodules.links.sparse_matrix import SparseMatrix, gather
-from candor.datamodules.links.splits import distinct_non_edges, random_non_edges, split_edges
-from candor.datamodules.links.tensors import GraphTensors
+from candor.datamodules.links.splits import split_edges
 from candor.errors import CandorError
+from candor.graphs.graph import Graph
+from candor.graphs.non_edges import distinct_non_edges, random_non_edges
+from candor.graphs.sparse_matrix import SparseMatrix, gather
+from candor.graphs.tensors import GraphTensors
+from candor.readers.links.planetoid import read_planetoid
 from support import cycle, cycle_graph, pair_set
 
 RING = cycle(20)

@@ -8,12 +8,12 @@ import torch
 
 from candor.datamodules.links.batches import Batching, TrainingBatches
 from candor.datamodules.links.datamodule import LesMiserablesDataModule, PlanetoidDataModule, PlantedDataModule
-from candor.datamodules.links.graph import Graph, pair_keys
 from candor.datamodules.links.hard_negatives import hard_negatives, personalised_pagerank
-from candor.datamodules.links.pair_features import Neighbourhoods
-from candor.datamodules.links.split_files import read_split
-from candor.datamodules.links.tensors import GraphTensors
 from candor.errors import CandorError
+from candor.graphs.graph import Graph, pair_keys
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.tensors import GraphTensors
+from candor.readers.links.split_files import read_split
 from support import cycle_graph, pair_set
 
 LESMIS = LesMiserablesDataModule().graph

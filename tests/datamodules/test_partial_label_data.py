@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
+from candor.baselines.partial_labels.scaling import Scaling
 from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule, GeneratedSetsDataModule
-from candor.datamodules.partial_labels.matrices import read_matrices
-from candor.datamodules.partial_labels.rows import CandidateRows, checked_data
-from candor.datamodules.partial_labels.scaling import Scaling
 from candor.errors import CandorError
+from candor.readers.partial_labels.matrices import read_matrices
+from candor.readers.partial_labels.rows import CandidateRows, checked_data
 from support import run
 
 rng = np.random.default_rng(0)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from candor.datamodules.partial_labels.candidate_sets import Flip
 from candor.evaluation import resolution
 from candor.evaluation.learnability import never_alone, shadows
+from candor.readers.partial_labels.candidate_sets import Flip
 
 rng = np.random.default_rng(0)
 LOGITS = rng.normal(0, 1.5, (4000, 5))

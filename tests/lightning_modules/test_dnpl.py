@@ -8,12 +8,12 @@ from pytorch_lightning import Trainer
 from torch import nn
 
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
-from candor.lightning_modules.linear import Linear
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, average_loss, deep_naive_loss
-from candor.lightning_modules.partial_labels.mlp import MLP
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.lightning_modules.yogi import Yogi
+from candor.networks.linear import Linear
+from candor.networks.mlp import MLP
 from support import settings
 
 
@@ -64,20 +64,6 @@ def test_flat_yogi_matches_the_library(decay):
             network(rows).square().mean().backward()
             optimizer.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
-
-
-@pytest.mark.parametrize("rows", [3, 128, 3000])
-@pytest.mark.parametrize("bias", [True, False])
-def test_our_linear_layer_matches_torchs(rows, bias, monkeypatch):
-    monkeypatch.setattr("candor.lightning_modules.linear._ONEDNN", torch.backends.mkldnn.is_available())
-    ours, stock = Linear(200, 100, bias=bias), nn.Linear(200, 100, bias=bias)
-    stock.load_state_dict(ours.state_dict())
-    inputs = torch.randn(rows, 200, requires_grad=True)
-    results = [
-        (y := layer(inputs), torch.autograd.grad(y.sin().sum(), [inputs, *layer.parameters()]))
-        for layer in (ours, stock)
-    ]
-    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
 
 
 def test_the_shipped_config_is_the_published_one():

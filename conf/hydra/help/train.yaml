@@ -16,6 +16,10 @@ template: |
     dataset:  ${choices:dataset,links}
     method:   ${choices:method,links}
 
+  Either task
+    callbacks: ${choices:callbacks}
+    logger:    ${choices:logger}
+
   Without method=, a data set takes its task's recommended method. Any key below can be set as key=value.
   Add --cfg job to a command to see its own keys, or --hydra-help for Hydra's flags.
 

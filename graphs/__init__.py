@@ -1,0 +1,1 @@
+"""The Graph type, sparse products, and what structure and features say about a pair."""

@@ -1,0 +1,81 @@
+"""What the features of a graph's nodes say, without any learning from its edges."""
+
+import functools
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from candor.graphs.graph import FeatureBasis, Graph
+
+_TOPICS = 128
+
+
+class Content:
+    """A graph's node features, in the forms in which they are compared. Given a basis, no row affects another."""
+
+    def __init__(self, features: sparse.csr_array, basis: FeatureBasis | None = None) -> None:
+        self.features = features
+        self.given = basis
+        self._idf, self._directions = (None, None) if basis is None else (basis.idf, basis.directions)
+
+    def __hash__(self) -> int:
+        return id(self.features)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Content) and other.features is self.features and other.given is self.given
+
+    @property
+    def basis(self) -> FeatureBasis:
+        """The parts that have been needed so far, which are all that a model has to store."""
+        return FeatureBasis(idf=self._idf, directions=self._directions)
+
+    @property
+    def idf(self) -> np.ndarray:
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        if self._idf is None:
+            self._idf = TfidfTransformer().fit(self.features).idf_
+        return self._idf
+
+    @cached_property
+    def tfidf(self) -> sparse.csr_array:
+        """Rows of length 1, in which rare features count for more."""
+        from sklearn.preprocessing import normalize
+
+        weighted = sparse.csr_array(self.features, dtype=np.float32, copy=True)
+        weighted.data *= self.idf[weighted.indices]
+        weighted = sparse.csr_array(normalize(weighted, copy=False))
+        weighted.sort_indices()
+        return weighted
+
+    @cached_property
+    def topics(self) -> np.ndarray:
+        """(n, r): latent semantic analysis of `tfidf`. Dense and narrow, it is cheap to smooth over the graph."""
+        from sklearn.preprocessing import normalize
+
+        if self._directions is None:
+            self._directions = self.analysed()[1]
+        topics = self.tfidf @ self._directions
+        if self.given is not None and self.given.topics is not None:
+            topics[: len(self.given.topics)] = self.given.topics[: len(topics)]
+        return np.ascontiguousarray(normalize(topics), dtype=np.float32)
+
+    def analysed(self) -> tuple[np.ndarray, np.ndarray]:
+        """U S (n, r) and V (f, r) of a truncated singular value decomposition of `tfidf`."""
+        from sklearn.utils.extmath import randomized_svd
+
+        nodes, strengths, words = randomized_svd(self.tfidf, min(_TOPICS, *self.tfidf.shape), n_iter=3, random_state=0)
+        # In a bag of words, the first direction is only what all nodes have in common.
+        first = int(self.features.shape[1] > _TOPICS and self.features.data.min(initial=0) >= 0)
+        return (nodes * strengths)[:, first:], np.ascontiguousarray(words[first:].T)
+
+
+def content_of(graph: Graph) -> Content | None:
+    """Graphs that differ only in their edges share one, so its forms are computed once."""
+    return None if graph.features is None else _first_equal(Content(graph.features, graph.basis))
+
+
+@functools.lru_cache(maxsize=2)  # a shortlist takes turns between its screen and its model
+def _first_equal(content: Content) -> Content:
+    return content

@@ -1,0 +1,155 @@
+"""Undirected simple graphs, and pairs of their nodes."""
+
+import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from candor.errors import CandorError
+
+__all__ = ["Graph", "LabelledPairs"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FeatureBasis:
+    """What a fit learned of how to compare node features. A part that is None is worked out from the graph at hand."""
+
+    idf: np.ndarray | None = None  # (f,)
+    directions: np.ndarray | None = None  # (f, r), from TF-IDF rows to latent topics
+    topics: np.ndarray | None = None  # (n, r); format 1 gave the fitted nodes topics that `directions` only nearly give
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Graph:
+    """An undirected graph without loops or repeated edges. Build one with `from_pairs`.
+
+    Args:
+        num_nodes: n. Nodes are numbered from 0.
+        edges: (m, 2), each once as u < v, sorted.
+        features: (n, f) float32.
+        node_ids: The data's own name for each node.
+        sides: (n,) bool, for a bipartite graph.
+        basis: Set by a model, to see the features as its fit did.
+    """
+
+    num_nodes: int
+    edges: np.ndarray
+    features: sparse.csr_array | None = None
+    node_ids: list[str] | None = None
+    sides: np.ndarray | None = None
+    basis: FeatureBasis | None = None
+
+    @classmethod
+    def from_pairs(cls, pairs: Any, *, num_nodes: int, features: Any = None, **fields: Any) -> Self:
+        """Build a graph from pairs in any order and direction, without their duplicates and self-loops."""
+        pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
+        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
+            raise CandorError(f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}.")
+        if features is not None:
+            features = sparse.csr_array(features, dtype=np.float32, copy=True)
+            features.sum_duplicates()
+            features.eliminate_zeros()
+            if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
+                raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
+        keys = np.unique(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], num_nodes))
+        return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
+
+    def with_edges(self, pairs: np.ndarray) -> Self:
+        """The same nodes with other edges, which must be distinct."""
+        return replace(self, edges=key_pairs(np.sort(pair_keys(pairs, self.num_nodes)), self.num_nodes))
+
+    def with_basis(self, basis: FeatureBasis | None) -> Self:
+        _ = self.adjacency, self.degrees  # so that every such copy shares them
+        twin = copy.copy(self)
+        vars(twin)["basis"] = basis
+        return twin
+
+    def without(self, edge_numbers: np.ndarray) -> Self:
+        return replace(self, edges=np.delete(self.edges, edge_numbers, axis=0))
+
+    def plus(self, pairs: np.ndarray) -> Self:
+        keys = np.union1d(self.keys, pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], self.num_nodes))
+        return replace(self, edges=key_pairs(keys, self.num_nodes))
+
+    def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
+        """Whether a link is possible at all: never a self-loop, and in a bipartite graph only across."""
+        return u != v if self.sides is None else self.sides[u] != self.sides[v]
+
+    @property
+    def feature_width(self) -> int:
+        """What a network takes for each node. Without features, each node has one of its own."""
+        return self.num_nodes if self.features is None else self.features.shape[1]
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array(self.node_ids or list(map(str, range(self.num_nodes))), dtype=object)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.ids)}
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return pair_keys(self.edges, self.num_nodes)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """(n, n), symmetric, of ones."""
+        # Lower triangle first: each row's columns then arrive in order and need no sorting.
+        rows, columns = np.concatenate([self.edges[:, ::-1], self.edges]).T.astype(np.int32)
+        return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=(self.num_nodes,) * 2)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=self.num_nodes)
+
+    def has_edges(self, pairs: np.ndarray) -> np.ndarray:
+        return holds(self.keys, pair_keys(pairs, self.num_nodes))
+
+
+@dataclass(frozen=True)
+class LabelledPairs:
+    """Held-out links, and pairs that stand for the non-links.
+
+    Args:
+        positives: (p, 2) node numbers.
+        negatives: (q, 2).
+    """
+
+    positives: np.ndarray
+    negatives: np.ndarray
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return np.concatenate([self.positives, self.negatives])
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.repeat([1, 0], [len(self.positives), len(self.negatives)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class EdgeSplit:
+    train: Graph  # all that a model sees, at validation and test time too
+    validation: LabelledPairs
+    test: LabelledPairs
+    hard_negatives: np.ndarray | None = None  # (p, h, 2): each test edge's own
+
+
+def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
+    """One integer for each unordered pair."""
+    u, v = pairs.astype(np.int64, copy=False).T
+    return np.minimum(u, v) * num_nodes + np.maximum(u, v)
+
+
+def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
+    return np.stack(np.divmod(keys, num_nodes), axis=1)
+
+
+def holds(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    if not len(sorted_keys):
+        return np.zeros(len(keys), dtype=bool)
+    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys

@@ -1,0 +1,103 @@
+"""A graph as the tensors that networks take."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from candor.graphs.content import content_of
+from candor.graphs.graph import Graph
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.profiles import Profiles
+from candor.graphs.sparse_matrix import SparseMatrix
+
+__all__ = ["GraphTensors"]
+
+
+@dataclass(frozen=True, eq=False)
+class GraphTensors:
+    """What a network sees of a graph. Each form of the adjacency is built once, when first asked for.
+
+    For torch-geometric's layers, take `features.dense` (n, f) and `edge_index` (2, 2m).
+
+    Args:
+        graph: The edges that the network may see.
+        features: (n, f), sparse; the identity for a graph without features.
+    """
+
+    graph: Graph
+    features: SparseMatrix
+
+    @classmethod
+    def of(cls, graph: Graph, device: torch.device | str = "cpu", *, fitted_nodes: int | None = None) -> Self:
+        """Without features, a node beyond the `fitted_nodes` gets a row of zeros."""
+        features = graph.features
+        if features is None:
+            features = sparse.eye_array(graph.num_nodes, fitted_nodes, format="csr")
+        return cls(graph, SparseMatrix.from_scipy(features, torch.device(device)))
+
+    @property
+    def device(self) -> torch.device:
+        return self.features.values.device
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+        """Lightning calls this for every batch, so the copy on another device is kept."""
+        if device == self.device:
+            return self
+        if device not in self._copies:
+            self._copies[device] = replace(self, features=self.features.to(device))
+        return self._copies[device]
+
+    def with_edges_of(self, graph: Graph) -> Self:
+        return replace(self, graph=graph)
+
+    def with_features(self, features: SparseMatrix) -> Self:
+        return replace(self, features=features)
+
+    @cached_property
+    def edge_index(self) -> Tensor:
+        """(2, 2m), both directions, as torch-geometric's layers take it."""
+        edges = torch.tensor(self.graph.edges.T, device=self.device)
+        return torch.cat([edges, edges.flip(0)], dim=1)
+
+    @cached_property
+    def mean_adjacency(self) -> SparseMatrix:
+        """D⁻¹A: its product with H is the mean over each node's neighbours."""
+        degrees = self.graph.degrees
+        shares = torch.tensor(1 / np.repeat(degrees, degrees), dtype=torch.float32, device=self.device)
+        return SparseMatrix.from_scipy(self.graph.adjacency, self.device).with_values(shares)
+
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods:
+        return Neighbourhoods(self.graph)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.neighbourhoods)
+
+    @cached_property
+    def normalised_adjacency(self) -> SparseMatrix:
+        return SparseMatrix.from_scipy(self.neighbourhoods.normalised, self.device, symmetric=True)
+
+    @cached_property
+    def weighted_features(self) -> SparseMatrix:
+        """The features as TF-IDF rows of length 1, whatever their own scale."""
+        content = content_of(self.graph)
+        if content is None:
+            return self.features
+        weights = torch.from_numpy(content.tfidf.data).to(self.device)
+        return self.features.with_values(weights * self.features.values.bool())  # pretraining hides entries as zeros
+
+    @cached_property
+    def _copies(self) -> dict[torch.device, Self]:
+        return {}
+
+
+def two_node_example(in_features: int) -> tuple[GraphTensors, Tensor]:
+    """The smallest input of a link network."""
+    graph = Graph.from_pairs([(0, 1)], num_nodes=2, features=sparse.eye_array(2, in_features))
+    return GraphTensors.of(graph), torch.tensor([[0, 1]])

@@ -1,0 +1,91 @@
+"""The Trainer arguments of one stage of a fit, with its own callbacks, loggers and profiler."""
+
+import copy
+import inspect
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, Trainer, profilers
+from pytorch_lightning.loggers import CSVLogger, Logger
+from pytorch_lightning.plugins.environments import ClusterEnvironment, LightningEnvironment
+
+from candor.contracts import FitContext
+from candor.errors import CandorError, suggest
+from candor.recipes import Recipe
+
+_DEFAULTS = {
+    "accelerator": "cpu",
+    "devices": 1,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+    "num_sanity_val_steps": 0,
+    "inference_mode": False,  # tensors cached during validation may be used in training too
+}
+_PROFILERS = {
+    "simple": profilers.SimpleProfiler,
+    "advanced": profilers.AdvancedProfiler,
+    "pytorch": profilers.PyTorchProfiler,
+}
+
+
+def stage_options(given: Mapping[str, Any], context: FitContext) -> dict[str, Any]:
+    """`given` are a method's `trainer` options, which all its fits and stages share."""
+    known = set(inspect.signature(Trainer).parameters) - {"enable_checkpointing"}
+    for name in given.keys() - known:
+        remedy = (
+            "Use callbacks=checkpoint." if name == "enable_checkpointing" else suggest(name, sorted(known), most=50)
+        )
+        raise CandorError(f"There is no option trainer.{name}. {remedy}")
+    options: dict[str, Any] = _DEFAULTS | {"default_root_dir": context.logs} | dict(given)
+    folder = Path(options["default_root_dir"] or context.logs, *re.sub(r"[^\w./]+", "_", context.stage).split("/"))
+    plugins = _as_list(options.get("plugins"))
+    if not any(isinstance(plugin, ClusterEnvironment) for plugin in plugins):
+        plugins.append(LightningEnvironment())  # a Slurm job is one fit's host, not its cluster
+    every, epochs = options.get("check_val_every_n_epoch"), options.get("max_epochs")
+    if isinstance(every, int) and isinstance(epochs, int) and 0 < epochs < every:
+        options["check_val_every_n_epoch"] = epochs  # so that a short fit validates at all
+    return options | {
+        "default_root_dir": folder,
+        "callbacks": [_callback(each) for each in (*_as_list(options.get("callbacks")), *context.callbacks)],
+        "logger": [_logger(each, folder) for each in (*_as_list(options.get("logger")), *context.loggers)] or False,
+        "profiler": _profiler(options.get("profiler"), folder),
+        "plugins": plugins,
+    }
+
+
+def _callback(given: Any) -> Callback:
+    """An instance with state is copied, or one stage's early stopping would end the next. Any other is shared."""
+    if isinstance(given, Callback):
+        return given if type(given).state_dict is Callback.state_dict else copy.deepcopy(given)
+    if not callable(given) or not isinstance(built := given(), Callback):
+        raise CandorError(f"{given!r} does not give a callback. Subclass pytorch_lightning.Callback.")
+    return built
+
+
+def _logger(given: Any, folder: Path) -> Logger:
+    if isinstance(given, Logger):
+        return copy.deepcopy(given)
+    if given is True:
+        return CSVLogger(folder, name="")
+    if not callable(given):
+        raise CandorError(f"{given!r} is no logger. Choose one with logger=csv or logger=tensorboard.")
+    try:
+        return Recipe.of(given).offered(save_dir=str(folder))()
+    except ModuleNotFoundError as error:
+        if "tensorboard" not in str(error):
+            raise CandorError(f"The logger lacks a package: {error}") from error
+        raise CandorError("TensorBoard needs an extra. In Candor's folder: pip install '.[tensorboard]'") from error
+
+
+def _profiler(given: Any, folder: Path) -> Any:
+    """Without a file's name, its report would go to Lightning's log of remarks, which a fit keeps quiet."""
+    profiler = _PROFILERS[given]() if isinstance(given, str) and given in _PROFILERS else copy.deepcopy(given)
+    if isinstance(profiler, profilers.Profiler):
+        profiler.dirpath, profiler.filename = profiler.dirpath or folder, profiler.filename or "profile"
+    return profiler
+
+
+def _as_list(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given] if given else []

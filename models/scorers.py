@@ -1,0 +1,109 @@
+"""Trained link networks as models that score pairs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from candor.contracts import LinkModel
+from candor.errors import CandorError
+from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
+from candor.graphs.graph import FeatureBasis, Graph
+from candor.graphs.sparse_matrix import SparseMatrix
+from candor.graphs.tensors import GraphTensors, two_node_example
+from candor.models.format_1 import basis_in_format_1
+from candor.models.saved_network import SavedNetwork
+from candor.networks.anchoring import find_anchor
+from candor.networks.inference import passes
+from candor.networks.seeding import seeded
+
+_PAIRS_AT_ONCE = 65_536
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedNetwork:
+    """A network with all that its fit took from the graph. Nodes numbered after the fitted ones change none of it."""
+
+    network: SavedNetwork
+    rule: Rule
+    nodes: int | None = None  # how many the fit saw; the seeds among the network's weights pick the anchors from them
+    basis: FeatureBasis | None = None
+
+    def _build(self) -> nn.Module:
+        return self.network.build(*two_node_example(self.network.arguments["in_features"]))
+
+    def _prepare(self, module: nn.Module, graph: Graph) -> GraphTensors:
+        # Only a format-1 network that was stored without its graph lacks `nodes`. It takes this graph for its own.
+        nodes = self.nodes or graph.num_nodes
+        basis = self.basis if self.nodes else basis_in_format_1(self.network, graph)
+        if (anchor := find_anchor(module)) is not None:
+            anchor.confine(first=nodes, of=graph.num_nodes)
+        tensors = GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes)
+        if (given := tensors.features.shape[1]) != (needed := self.network.arguments["in_features"]):
+            raise CandorError(f"The model takes {needed:,} features for each node, and this graph has {given:,}.")
+        return tensors
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkLinkModel(FittedNetwork):
+    @cached_property
+    def module(self) -> nn.Module:
+        return self._build()
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        tensors = self._prepare(self.module, graph)
+        logits = [passes(self.module, tensors, part) for part in torch.tensor(pairs).split(_PAIRS_AT_ONCE)]
+        return combine_passes(torch.cat(logits, dim=1).numpy(), self.rule)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DropoutModel(FittedNetwork):
+    seeds: list[int]  # one for each pass, so that a pair's masks do not depend on its batch
+
+    @torch.no_grad()
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        network = self._build()
+        tensors, logits = self._prepare(network, graph), []
+        for layer in dropout_layers(network):
+            layer.train()
+            if self.nodes is not None and graph.num_nodes > self.nodes:
+                _spare_later_masks(layer, fitted=self.nodes, nodes=graph.num_nodes)
+        for seed in self.seeds:
+            with seeded(seed):
+                logits.append(network(tensors, torch.tensor(pairs)))
+        return combine_passes(torch.stack(logits).numpy(), self.rule)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleModel:
+    members: list[LinkModel]
+    rule: Rule
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        return combine_passes(np.stack([member.predict(graph, pairs).logit for member in self.members]), self.rule)
+
+
+def dropout_layers(network: nn.Module) -> list[nn.Dropout]:
+    encoder = getattr(network, "encoder", network)
+    return [layer for layer in encoder.modules() if isinstance(layer, nn.Dropout) and layer.p > 0]
+
+
+def _spare_later_masks(layer: nn.Dropout, *, fitted: int, nodes: int) -> None:
+    """New nodes use up random numbers. Put the generator back to where the fitted nodes alone would leave it."""
+    states = []
+
+    def before(module: nn.Module, args: Any) -> None:
+        states.append(torch.get_rng_state())
+
+    def after(module: nn.Module, args: Any, output: Any) -> None:
+        rows, state = args[0], states.pop()
+        if rows.shape[0] == nodes:
+            torch.set_rng_state(state)
+            is_sparse = isinstance(rows, SparseMatrix)
+            module.forward((rows.values[: rows.pattern.matrix.indptr[fitted]] if is_sparse else rows[:fitted]).clone())
+
+    layer.register_forward_pre_hook(before)
+    layer.register_forward_hook(after)

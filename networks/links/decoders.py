@@ -1,0 +1,51 @@
+"""Decoders: the embeddings (b, w) of both ends of each pair to its logit (b,)."""
+
+import torch
+from torch import Tensor, nn
+
+from candor.networks.gathered import Gathered
+from candor.networks.linear import Linear
+
+
+def scorer(in_features: int, width: int) -> nn.Sequential:
+    """An MLP with one hidden layer and one output."""
+    return nn.Sequential(Linear(in_features, width), nn.ReLU(inplace=True), Linear(width, 1))
+
+
+class ProductDecoder(nn.Module):
+    """MLP(z_u ⊙ z_v). Anchored, it is E-ΔUQ Eq. 6."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mlp = scorer(width, width)
+
+    def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
+        return self.mlp(z_u * z_v).squeeze(-1)
+
+
+class ConcatDecoder(nn.Module):
+    """MLP(z_u ‖ z_v), averaged over both orders at inference. Anchored, it is E-ΔUQ Eq. 7."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mlp = scorer(2 * width, width)
+
+    def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
+        logits = self.mlp(torch.cat([z_u, z_v], dim=-1))
+        if not self.training:  # training batches come in random order
+            logits = (logits + self.mlp(torch.cat([z_v, z_u], dim=-1))) / 2
+        return logits.squeeze(-1)
+
+    def from_nodes(self, z: Tensor, pairs: Tensor) -> Tensor:
+        """The same logits, but the first layer is applied to each node once rather than to each pair."""
+        return self(Gathered.of(z, pairs[:, 0]), Gathered.of(z, pairs[:, 1]))
+
+
+class InnerDecoder(nn.Module):
+    """z_u · z_v."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+
+    def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
+        return (z_u * z_v).sum(dim=-1)

@@ -1,0 +1,95 @@
+"""The network of E-ΔUQ+: smoothed node embeddings, and features of the pair itself."""
+
+import torch
+from torch import Tensor, nn
+
+from candor.graphs.profiles import PROFILE_WIDTH
+from candor.graphs.sparse_matrix import gather
+from candor.graphs.tensors import GraphTensors
+from candor.networks.dropout import Dropout
+from candor.networks.linear import Linear
+from candor.networks.links.decoders import ProductDecoder
+from candor.networks.links.network import LinkNetwork, Step
+from candor.options import Count, Natural, Share, checked
+
+__all__ = ["PlusNetwork"]
+
+
+class Propagation(nn.Module):
+    """H = dropout(X) W, then Z ← (1 − α) Â Z + α H (Gasteiger, Bojchevski and Günnemann, 2019)."""
+
+    def __init__(self, *, in_features: int, width: int, steps: int, restart: float, dropout: float) -> None:
+        super().__init__()
+        self.dropout = Dropout(dropout)
+        self.project = Linear(in_features, width, bias=False)
+        self.steps = steps
+        self.restart = restart
+        nn.init.normal_(self.project.weight, std=0.3)  # rows of X have length 1
+
+    def forward(self, graph: GraphTensors) -> Tensor:
+        z = h = self.project(self.dropout(graph.weighted_features))
+        for _ in range(self.steps):
+            z = torch.lerp(graph.normalised_adjacency @ z, h, self.restart)
+        return self.dropout(z)
+
+
+class PairHead(nn.Module):
+    """An MLP on the fixed profile of a pair."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mlp = nn.Sequential(
+            nn.BatchNorm1d(PROFILE_WIDTH, affine=False, eps=1e-3, momentum=0.2),
+            Linear(PROFILE_WIDTH, width),
+            nn.SiLU(),
+            Linear(width, width),
+            nn.SiLU(),
+            Linear(width, 1),
+        )
+
+    def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
+        return self.mlp(torch.from_numpy(graph.profiles.of(pairs.cpu().numpy())).to(graph.device)).squeeze(1)
+
+
+@checked
+class PlusNetwork(LinkNetwork):
+    """logit = MLP(z_u ⊙ z_v) + MLP(pair features). Anchor it at `mix`.
+
+    Args:
+        in_features: f, the number of node features.
+        width: Of the embeddings.
+        steps: How often they are smoothed over the graph.
+        restart: α, the share of a node's own projection in each such step.
+        dropout: On the features and on the embeddings.
+        pair_features: Whether the logit has its second part.
+    """
+
+    def __init__(
+        self,
+        *,
+        in_features: Count,
+        width: Count = 64,
+        steps: Natural = 4,
+        restart: Share = 0.2,
+        dropout: Share = 0.5,
+        pair_features: bool = True,
+    ) -> None:
+        super().__init__()
+        self.width = width
+        self.pair_head = PairHead(64) if pair_features else None
+        self.encoder = Propagation(in_features=in_features, width=width, steps=steps, restart=restart, dropout=dropout)
+        self.mix = Linear(width, width)
+        self.decoder = ProductDecoder(width)
+
+    def encode(self, graph: GraphTensors) -> Tensor:
+        return self.mix(self.encoder(graph))
+
+    def encoding_steps(self, graph: GraphTensors) -> list[Step]:
+        shifted = (lambda output, row: output + row @ self.mix.weight.T) if type(self.mix) is Linear else None
+        return [Step("encoder", lambda _: self.encoder(graph)), Step("mix", self.mix, shifted)]
+
+    def describe_pairs(self, graph: GraphTensors, pairs: Tensor) -> Tensor | float:
+        return 0.0 if self.pair_head is None else self.pair_head(graph, pairs)
+
+    def decode(self, z: Tensor, pairs: Tensor, described: Tensor | float = 0.0) -> Tensor:
+        return described + self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))

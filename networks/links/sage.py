@@ -1,0 +1,58 @@
+"""GraphSAGE (Hamilton, Ying and Leskovec, 2017), arranged for speed."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from candor.graphs.sparse_matrix import SparseMatrix
+from candor.networks.dropout import Dropout
+from candor.networks.linear import Linear
+from candor.networks.links.network import Step
+
+
+# torch-geometric's SAGEConv computes the same, but it averages the wide, dense features before projecting.
+class SageLayer(nn.Module):
+    """W h_u + V mean(h_w over the neighbours w of u) + b."""
+
+    def __init__(self, in_features: int, out_features: int) -> None:
+        super().__init__()
+        self.own = Linear(in_features, out_features)
+        self.neighbours = Linear(in_features, out_features, bias=False)
+
+    def forward(self, h: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
+        return self.own(h) + mean_adjacency @ self.neighbours(h)
+
+    def shifted(self, output: Tensor, row: Tensor, *, mean_adjacency: SparseMatrix) -> Tensor:
+        """What `output` becomes if `row` is added to every h."""
+        has_neighbours = (mean_adjacency.pattern.by_row.offsets.diff() > 0).unsqueeze(1).to(output.dtype)
+        return torch.addcmul(output + row @ self.own.weight.T, has_neighbours, row @ self.neighbours.weight.T)
+
+
+class GraphSage(nn.Module):
+    def __init__(self, *, in_features: int, width: int, layers: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.convs = nn.ModuleList(SageLayer(*sizes) for sizes in pairwise([in_features] + [width] * layers))
+        self.dropout = Dropout(dropout)
+
+    def forward(self, features: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
+        h: Any = features
+        for step in self.steps(mean_adjacency):
+            h = step.run(h)
+        return h
+
+    def steps(self, mean_adjacency: SparseMatrix) -> list[Step]:
+        steps = []
+        for number, conv in enumerate(self.convs):
+            shifted = partial(conv.shifted, mean_adjacency=mean_adjacency) if type(conv) is SageLayer else None
+            steps += [
+                Step("dropout", lambda h: self.dropout(h.relu())),
+                Step(f"convs.{number}", partial(_convolve, conv, mean_adjacency), shifted),
+            ]
+        return steps[1:]
+
+
+def _convolve(conv: nn.Module, mean_adjacency: SparseMatrix, h: Tensor) -> Tensor:
+    return conv(h, mean_adjacency)

@@ -1,0 +1,88 @@
+"""Resolves the rows of a file with a saved model."""
+
+from itertools import filterfalse
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from candor.errors import CandorError, names, suggest
+from candor.models.labels import LabelModel, label_columns
+from candor.readers.partial_labels import matrices
+from candor.readers.partial_labels.candidate_text import indicators, read_sets
+from candor.readers.sheets.cells import read_cells
+from candor.readers.sheets.features import FeatureEncoding, NumericColumn
+from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
+from candor.readers.sheets.sheet import Sheet
+
+
+def label_rows(
+    model: LabelModel, path: Path, remarks: list[str], *, decimal: Decimal | None = None, **reading: Any
+) -> dict[str, Any]:
+    """A row without candidates may be of any class."""
+    if model.encoding is None and path.suffix.lower() in matrices.SUFFIXES:
+        ids, (features, candidates) = None, _read_matrices(model, path)
+    else:
+        expected = [] if model.encoding is None else [column.name for column in model.encoding.columns]
+        sheet = Sheet.of(read_cells(path, **reading), expected=expected)
+        id_column = sheet.find(*model.columns.get("id", []), "id")
+        ids = list(sheet.columns[id_column]) if id_column else None
+        encoding = model.encoding or _by_position(model, sheet, id_column)
+        features, candidates = encoding(sheet, decimal=decimal), _sets(model, sheet)
+        remarks += sheet.remarks
+    candidates[~candidates.any(axis=1)] = True
+    columns = label_columns(model.within_sets(features, candidates), candidates, model.classes)
+    return {"id": ids or range(1, len(features) + 1), **columns}
+
+
+def _by_position(model: LabelModel, sheet: Sheet, id_column: str | None) -> FeatureEncoding:
+    """A model that was fitted on a matrix knows no names, so a table must have just its features, in their order."""
+    taken = {id_column, *map(sheet.find, model.columns.get("candidates", []))}
+    columns = [name for name in sheet.columns if name not in taken and not name.startswith("Unnamed: ")]
+    # A first row of measurements is no header. pandas names the columns of an array 0, 1, 2 and so on.
+    is_headless = np.isfinite(parse_numbers(columns, "point")).any() and columns != list(map(str, range(len(columns))))
+    if len(columns) != model.features or is_headless:
+        raise CandorError(
+            f"This model was fitted on a matrix without column names. {sheet.path} should be .mat or .npz, or have a "
+            f"header and just the {model.features} features in their order, beside any id and candidates."
+        )
+    sheet.remarks.append(f"The model knows no column names, and takes these in order: {names(columns)}.")
+    fills = np.zeros(len(columns)) if model.medians is None else model.medians
+    return FeatureEncoding(
+        columns=[NumericColumn(name=n, fill=float(f), marks_missing=False) for n, f in zip(columns, fills, strict=True)]
+    )
+
+
+def _sets(model: LabelModel, sheet: Sheet) -> np.ndarray:
+    wanted = model.columns.get("candidates", [])
+    if not sheet.find(*wanted):
+        return np.ones((len(sheet), len(model.classes)), dtype=bool)
+    found = sheet.spellings(wanted, "though it has the model's other candidate columns").values()
+    sets = read_sets(sheet, dict(zip(found, model.classes, strict=False)), model.candidate_separator, model.classes)
+    known = set(model.classes)
+    for line, its in zip(sheet.lines, sets, strict=True):
+        for name in filterfalse(is_missing, set(its) - known):
+            raise CandorError(
+                f"Line {line} of {sheet.path} names the class {name!r}, new to the model. "
+                f"{suggest(name, model.classes)}"
+            )
+    return indicators(sets, model.classes)
+
+
+def _read_matrices(model: LabelModel, path: Path) -> tuple[np.ndarray, np.ndarray]:
+    file = matrices.Matrices(path)
+    given = {role: next((name for name in its if name in file.arrays), None) for role, its in model.columns.items()}
+    if file.name_of("features", given.get("features")) is None:
+        raise CandorError(f"{path} should hold the rows in a variable named {model.columns.get('features', ['X'])[0]}.")
+    features, name = file.features(given.get("features")), file.name_of("candidates", given.get("candidates"))
+    if features.shape == (model.features, 1):  # one row, which MATLAB files squeeze
+        features = features.T
+    if model.medians is not None and features.shape[1] == model.features:
+        features = np.where(np.isnan(features), model.medians, features)
+    shape = (len(features), len(model.classes))
+    candidates = np.ones(shape, dtype=bool) if name is None else file.by_row(name, len(features)) > 0
+    if features.shape[1] != model.features or candidates.shape != shape or not np.isfinite(features).all():
+        raise CandorError(
+            f"The rows of {path} should have {model.features} finite features, and sets over {shape[1]} classes."
+        )
+    return features.astype(np.float32), candidates

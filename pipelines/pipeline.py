@@ -1,0 +1,123 @@
+"""What every task's pipeline is: some independent fits, and one step that joins them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from candor.contracts import Epoch, FitContext, derive_seed
+from candor.errors import Caution
+from candor.options import Count, Natural
+from candor.pipelines.side_by_side import side_by_side
+from candor.pipelines.threads import limited_threads
+from candor.reporting.csv_files import columns_csv
+from candor.reporting.records import Metrics, Record, mean_metrics
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    """The result of one fit, or of all of a pipeline's together."""
+
+    metrics: Metrics
+    predictions: dict[str, np.ndarray]
+    model: Any = None  # what goes into model/
+    tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # the columns of each, by its file's name
+    findings: dict[str, Any] = field(default_factory=dict)  # about the data as a whole
+    notes: dict[str, Any] = field(default_factory=dict)
+    curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+
+    def add_table(self, name: str, columns: dict[str, Any]) -> None:
+        self.tables[name] = {key: list(column) for key, column in columns.items()}
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {name: columns_csv(columns) for name, columns in self.tables.items()}
+
+
+@dataclass(kw_only=True, eq=False)
+class Pipeline(ABC):
+    """A subclass adds its task's options as fields, named as in conf/."""
+
+    method: Any
+    datamodule: Any
+    seed: Natural = 0
+    threads: Count = 1
+    save_model: bool = True
+    settings: Any = None  # those of the job, if a command made it
+
+    can_reuse: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def fit_names(self) -> dict[int, str]:
+        """The independent fits by their numbers, which fix their seeds. Each name is a folder below the logs."""
+
+    @abstractmethod
+    def run(self, index: int, context: FitContext) -> Outcome:
+        """The work of one fit."""
+
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """What was read from a user's data, to show before training."""
+
+    def reuse(self, model: Any, record: Record) -> None:
+        """Let a finished run's model stand in for the fit."""
+        raise NotImplementedError
+
+    @property
+    def fits(self) -> int:
+        return len(self.fit_names)
+
+    def fit(self, index: int, context: FitContext) -> Outcome:
+        """One fit with its own seed and folders. `context` is the whole pipeline's."""
+        curves: dict[str, list[dict[str, float]]] = {}
+
+        def on_epoch(epoch: Epoch) -> None:
+            curves.setdefault(epoch.stage, []).append(dict(epoch.metrics))
+            context.on_epoch(epoch)
+
+        own = replace(
+            context,
+            seed=derive_seed(self.seed, index),
+            checkpoints=context.checkpoints and context.checkpoints / str(index),
+            logs=context.logs / self.fit_names[index],
+            on_epoch=on_epoch,
+            notes={},
+        )
+        with limited_threads(self.threads):
+            outcome = self.run(index, own)
+        return replace(outcome, notes=outcome.notes | own.notes, curves=outcome.curves | curves)
+
+    def fit_all(self, context: FitContext, *, workers: int = 1) -> list[Outcome]:
+        """For a caller that neither resumes nor shows progress."""
+        fits = side_by_side(_Fit(self, context), list(self.fit_names), workers=workers, on_news=lambda news: None)
+        return [outcome for _, outcome in sorted(fits, key=lambda fit: fit[0])]
+
+    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
+        """Join the fits' outcomes, which come in the order of their numbers."""
+        evaluated = [outcome for outcome in outcomes if outcome.metrics]
+        names = evaluated[0].predictions if evaluated else ()
+        read = [[str(line), isinstance(line, Caution)] for line in self.describe()]
+        return Outcome(
+            metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
+            predictions={name: np.concatenate([o.predictions[name] for o in evaluated]) for name in names},
+            model=outcomes[-1].model,
+            tables=dict(outcomes[0].tables),
+            findings=outcomes[0].findings | {"read": read},
+            notes=outcomes[-1].notes,
+        )
+
+
+@dataclass(frozen=True)
+class _Fit:
+    pipeline: Pipeline
+    context: FitContext
+
+    def __call__(self, index: int, report: Callable[[Any], None]) -> Outcome:
+        return self.pipeline.fit(index, self.context)
+
+
+def prefixed(prefix: str, metrics: Metrics) -> Metrics:
+    return {f"{prefix}/{name}": value for name, value in metrics.items()}

@@ -1,0 +1,123 @@
+"""Reads partial-label data that is stored as named matrices, in a MATLAB or .npz file."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from candor.errors import CandorError, suggest
+from candor.readers.matlab import read_arrays
+from candor.readers.partial_labels.rows import UNKNOWN, EmptySets, PartialLabelData, checked_data
+
+SUFFIXES = (".mat", ".npz")
+_USUAL_NAMES = {
+    "features": ("data", "features", "x", "train_data"),
+    "candidates": ("partial_target", "candidates", "p_labels", "y_p", "train_p_target"),
+    "label": ("target", "labels", "label", "logitlabels", "y", "train_target"),
+}
+
+
+class Matrices:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.arrays = read_arrays(path)
+        self.first_class = int(path.suffix.lower() == ".mat")  # until labels show how they count
+
+    def name_of(self, role: str, given: str | None = None) -> str | None:
+        spelling = {name.casefold(): name for name in self.arrays} | {name: name for name in self.arrays}
+        if given is not None and given not in spelling:
+            raise CandorError(f"{self.path} has no variable {given}. {suggest(given, self.arrays)}")
+        return next((spelling[name] for name in ([given] if given else _USUAL_NAMES[role]) if name in spelling), None)
+
+    def features(self, given: str | None = None) -> np.ndarray:
+        if (name := self.name_of("features", given)) is None:
+            raise CandorError(
+                f"Which variable of {self.path} holds the features? Set dataset.features. {suggest('', self.arrays)}"
+            )
+        matrix = _dense(self.arrays[name])
+        return matrix.reshape(len(matrix), -1)
+
+    def by_row(self, name: str, rows: int) -> np.ndarray:
+        """A label matrix as (n, K). A square one is taken as (K, n) from MATLAB, as in the benchmarks."""
+        matrix = np.atleast_2d(_dense(self.arrays[name]))
+        turned = matrix.shape[1] == rows and (len(matrix) != rows or self.path.suffix.lower() == ".mat")
+        return matrix.T if turned else matrix
+
+    def labels(self, name: str | None, rows: int, candidates: np.ndarray | None) -> np.ndarray:
+        """Class numbers from 0, from a one-hot matrix or from numbers that count from 0 or from 1."""
+        if name is None:
+            return np.full(rows, UNKNOWN)
+        matrix = self.by_row(name, rows)
+        if matrix.shape[1] > 1:
+            if ((matrix > 0).sum(axis=1) > 1).any():
+                raise CandorError(f"{name} in {self.path} gives a row several labels. Set dataset.candidates={name}.")
+            return np.where((matrix > 0).any(axis=1), matrix.argmax(axis=1), UNKNOWN)
+        numbers = np.nan_to_num(matrix[:, 0].astype(float), nan=UNKNOWN).astype(int)
+        if candidates is not None and len(candidates) == len(numbers):
+            fits = [
+                (candidates & (numbers[:, None] - first == np.arange(candidates.shape[1]))).sum() for first in (0, 1)
+            ]
+            self.first_class = int(np.argmax(fits))
+        elif 0 in numbers:
+            self.first_class = 0
+        return np.maximum(numbers - self.first_class, UNKNOWN)
+
+
+def read_matrices(
+    path: Path,
+    *,
+    features: str | None = None,
+    candidates: str | None = None,
+    label: str | None = None,
+    empty_sets: EmptySets = "error",
+    generate: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> PartialLabelData:
+    """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
+    file = Matrices(path)
+    x = file.features(features)
+    names = {"features": file.name_of("features", features), "candidates": file.name_of("candidates", candidates)}
+    names["true labels"] = file.name_of("label", label)
+    sets = None if names["candidates"] is None else file.by_row(names["candidates"], len(x)) > 0
+    labels = file.labels(names["true labels"], len(x), sets)
+    remarks = [f"Read {', '.join(f'the {role} from {name}' for role, name in names.items() if name)}."]
+    if generate is not None and (labels != UNKNOWN).all():
+        sets = generate(labels)
+        remarks.append("Generated the candidate sets from the true labels.")
+    if sets is None or (generate is not None and (labels == UNKNOWN).any()):
+        raise CandorError(
+            f"{path} has no candidate sets to use. Name their variable with dataset.candidates, or, if every row has a "
+            f"true label, hide those in generated sets with generator=flip. {suggest('', file.arrays)}"
+        )
+    if names["features"] == "train_data" and "test_data" in file.arrays:
+        test = file.features("test_data")
+        known = file.labels("test_target" if "test_target" in file.arrays else None, len(test), None)
+        x, labels = np.concatenate([x, test]), np.concatenate([labels, known])
+        sets = np.concatenate([sets, np.ones((len(test), sets.shape[1]), dtype=bool)])
+        remarks.append(
+            f"The {len(test):,} rows of test_data follow. Having no candidate sets, they may be of any class."
+        )
+    if labels.max() >= sets.shape[1]:
+        raise CandorError(f"The true labels in {path} name more than the {sets.shape[1]} classes. Check dataset.label.")
+    data = matrix_data(x, sets, labels, source=str(path), empty_sets=empty_sets)
+    columns = {role: [name] for role, name in names.items() if name}
+    return replace(data, columns=columns, remarks=remarks + data.remarks)
+
+
+def matrix_data(
+    features: np.ndarray, sets: np.ndarray, labels: np.ndarray | None, *, source: str, empty_sets: EmptySets
+) -> PartialLabelData:
+    """Like `checked_data`, but a gap is filled with its column's median."""
+    gaps, remarks = np.isnan(features), []
+    medians = np.nanmedian(np.where(gaps.all(axis=0), 0, features), axis=0)
+    if gaps.any():
+        features = np.where(gaps, medians, features)
+        remarks.append(f"Filled {gaps.sum():,} missing values with their column's median.")
+    data = checked_data(features, sets, labels, source=source, empty_sets=empty_sets)
+    return replace(data, medians=medians, remarks=remarks + data.remarks)
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)

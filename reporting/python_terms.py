@@ -1,0 +1,55 @@
+"""Rewords a message for someone who calls Candor from Python, where options are arguments and not Hydra's keys."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from candor.errors import CandorError, CandorWarning, Caution
+
+_PHRASES = {
+    r"Fill in the label column of to_check\.csv.*": "Label the random rows in to_check_, and fit again with labels=...",
+    r"Labels that you add to to_check\.csv could not be matched to them; set dataset\.id to a column that names each "
+    r"row once\.": "The rows of resolved_ and to_check_ are in the order of X all the same.",
+    r"Add logger=csv or logger=tensorboard": 'Give the method trainer={"logger": ...}',
+    r"Use callbacks=checkpoint": "Add a ModelCheckpoint to its callbacks",
+    r"method=supervised needs a true label for every row": "Supervised needs labels= for every row",
+    r"dataset\.candidates names the right column": "y holds the sets",
+    r"Lower dataset\.validation_share and dataset\.test_share, or use": "Use",
+    "\"dataset.(candidate_separator='.')\"": r"\1",
+    r"dataset\.label\b": "labels",
+    r"\b(?:dataset|shortlist)\.(\w+)=true": r"\1=True",
+    r"\b(?:dataset|shortlist)\.(\w+)=false": r"\1=False",
+    r"\bdataset\.(\w+)=([a-z]+)(?: or (unlabelled))?": lambda m: f'{m[1]}="{m[2]}"' + f' or "{m[3]}"' * bool(m[3]),
+    r"\b(?:dataset|shortlist)\.(?=[a-z])": "",
+    r"\bmethod\.(\w+)\.(\w+)": r"the \2 of the method's \1",
+    r"\bmethod\.(\w+)=null": r"the method's \1=None",
+    r"\bmethod\.(\w+)": r"the method's \1",
+    r"\btrainer\.(\w+)": r"""trainer["\1"]""",
+    r"\bline(s? \d)": r"row\1",
+}
+
+
+def in_python_terms(message: str) -> str:
+    reworded = message
+    for pattern, replacement in _PHRASES.items():
+        reworded = re.sub(pattern, replacement, reworded)  # type: ignore[call-overload]
+    return type(message)(reworded)
+
+
+@contextmanager
+def python_errors() -> Iterator[None]:
+    try:
+        yield
+    except CandorError as error:
+        error.args = (in_python_terms(str(error)),)
+        raise
+
+
+def warn_of(lines: Iterable[str]) -> list[str]:
+    """Raise a warning at the estimator's caller for each caution, and return all the lines reworded."""
+    lines = list(map(in_python_terms, lines))
+    for line in lines:
+        if isinstance(line, Caution):
+            warnings.warn(line, CandorWarning, stacklevel=3)
+    return lines

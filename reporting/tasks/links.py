@@ -1,0 +1,60 @@
+"""The reports of the link task."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from candor.reporting import charts, comparison, details, shortlist
+from candor.reporting.chart import Chart, panels
+from candor.reporting.page import Section
+from candor.reporting.records import Record
+from candor.reporting.results import ReportOptions, Result, gather_results
+from candor.reporting.statements import link_statement
+from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
+
+
+class LinkReport(TaskReport):
+    outputs = ("links.csv",)
+
+    def statements(self, record: Record) -> list[str]:
+        return link_statement(record.metrics, record.findings, record.notes[0])
+
+    def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
+        if not record.findings.get("read") or "shortlist" not in record.notes[0]:
+            return None
+        return f"Links worth checking in {record.dataset}", [_link_section(output_rows(record, "links.csv"))]
+
+    def run_figures(self, record: Record) -> dict[str, Chart]:
+        return {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
+
+    def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+        yield Section(
+            "Links",
+            [
+                comparison.link_table(results, options, not_run=not_run),
+                details.selection_table(results, options),
+                details.calibration_table(results),
+                shortlist.shortlist_table(results),
+                shortlist.shortlist_chart(results),
+                charts.reliability_chart(results),
+                *(charts.spread_chart(results, metric) for metric in ("aupr", "ece")),
+                charts.curves_chart(results),
+                details.metrics_table(results),
+            ],
+        )
+
+
+def _link_section(rows: Rows) -> Section:
+    figure, [axes] = panels([""], width=5.5, height=2.6)
+    axes.plot(np.cumsum([0, *(float(row["probability"]) for row in rows)]))
+    axes.set(xlabel="pairs checked, from the top", ylabel="real links expected", xlim=(0, len(rows)), ylim=(0, None))
+    caption = "Where the curve flattens, further checking pays little."
+    return Section(
+        "The shortlist",
+        [
+            "links.csv lists pairs that are not linked in your file, best first. Of ten pairs with a probability of "
+            "0.3, expect three to be real. The evidence names neighbours that the two have in common.",
+            rows_table("The top of the list", rows, ["source", "target", "evidence", "probability"], 3),
+            Chart(name="effort", title="What checking will yield", figure=figure, caption=caption),
+        ],
+    )

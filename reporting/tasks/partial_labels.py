@@ -1,0 +1,79 @@
+"""The reports of the partial-label task."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from candor.reporting import charts, comparison, details, generalization
+from candor.reporting.chart import Chart, panels
+from candor.reporting.page import Section
+from candor.reporting.records import Record
+from candor.reporting.results import ReportOptions, Result
+from candor.reporting.statements import label_statement
+from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
+
+
+class PartialLabelReport(TaskReport):
+    outputs = ("resolved.csv",)
+
+    def statements(self, record: Record) -> list[str]:
+        return label_statement(record.metrics, record.findings)
+
+    def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
+        if "temperature" not in record.findings:
+            return None
+        return f"Resolved labels for {record.dataset}", _label_sections(output_rows(record, "resolved.csv"))
+
+    def metrics_caption(self, record: Record) -> str:
+        caption = "These measure prediction from the features alone, without the candidates."
+        return caption if "temperature" in record.findings else ""
+
+    def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+        def of(probe: str | None) -> list[Result]:
+            return [result for result in results if result.records[0].config.get("probe") == probe]
+
+        if plain := of(None):
+            yield Section(
+                "Partial labels",
+                [
+                    comparison.accuracy_table(plain, options, not_run=not_run),
+                    details.selection_table(plain, options),
+                    charts.spread_chart(plain, comparison.label_metric(plain)),
+                    charts.curves_chart(plain),
+                    details.metrics_table(plain),
+                ],
+            )
+        if study := of("generalization"):
+            tables = generalization.gap_table(study), generalization.theory_table(study)
+            yield Section("Generalisation", [generalization.gap_chart(study), *tables])
+        if study := of("simplicity"):
+            yield Section("Simplicity", [generalization.simplicity_table(study)])
+
+
+def _label_sections(rows: Rows) -> list[Section]:
+    rows = [row for row in rows if row["label"]]
+    ambiguous = sorted((row for row in rows if row["runner_up"]), key=lambda row: float(row["probability"]))
+    suspect = sorted((row for row in rows if row["suspect"] == "True"), key=lambda row: -float(row["suspicion"]))
+    figure, [axes] = panels([""], width=5.5, height=2.6)
+    axes.hist([float(row["probability"]) for row in ambiguous], bins=20, range=(0, 1), edgecolor="white")
+    axes.set(xlabel="probability of the chosen label", ylabel="rows", xlim=(0, 1))
+    counts = Counter(row["label"] for row in rows)
+    by_class = [{"label": name, "rows": f"{count:,}"} for name, count in counts.most_common()]
+    return [
+        Section(
+            "The labels",
+            [
+                f"resolved.csv gives a label to each of {len(rows):,} rows; {len(ambiguous):,} of them had more than "
+                "one candidate. Each was chosen by a model that had not seen that row.",
+                Chart(name="confidence", title="How sure the model is, where it had to choose", figure=figure),
+                rows_table("Rows by resolved label", by_class, ["label", "rows"], 1),
+            ],
+        ),
+        Section(
+            "Rows to look at",
+            [
+                f"{len(suspect):,} rows are suspect: their true label is probably not among their candidates.",
+                rows_table("Most suspect", suspect, ["id", "candidates", "suspicion"], 2),
+                rows_table("Least sure", ambiguous, ["id", "label", "runner_up", "probability"], 3),
+            ],
+        ),
+    ]

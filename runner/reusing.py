@@ -1,0 +1,47 @@
+"""Opens what an earlier run left, for a job that may bring model classes of its own."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from candor import storage
+from candor.errors import CandorError, names
+from candor.plain_data import is_own_code
+from candor.reporting.records import RESULT, Record, flatten
+from candor.runner.settings import Settings, fit_settings
+
+_LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
+
+
+def load_trusting(folder: Path, settings: Settings) -> Any:
+    """The job runs the code of its `_target_`s anyway, and whatever of the user's own those have imported."""
+    modules = [target.rpartition(".")[0] for target in _targets(asdict(settings))]
+    packages = {module.partition(".")[0] for module in modules} - {*_LIBRARIES, *sys.stdlib_module_names}
+    return storage.load(folder, trust=[*packages, *filter(is_own_code, list(sys.modules)), *(settings.trust or ())])
+
+
+def earlier_run(folder: Path, settings: Settings, data_hash: str) -> tuple[Any, Record]:
+    """The model and record of a finished run that made the same fit as this job would."""
+    remedy = "reuse needs a finished run of the same data set, method and seed"
+    if not (folder / RESULT).exists():
+        raise CandorError(f"{remedy}, and {folder} holds none.")
+    record = Record.read_whole(folder)
+    theirs, ours = (flatten(fit_settings(config)) for config in (record.config, asdict(settings)))
+    differences = [
+        f"{key} is {theirs.get(key, 'unset')} there and {ours.get(key, 'unset')} here"
+        for key in sorted(theirs | ours, key=lambda key: (key not in ("dataset.name", "method.name", "seed"), key))
+        if theirs.get(key, ...) != ours.get(key, ...)
+    ]
+    if differences or record.data_hash != data_hash:
+        cause = names(differences, most=3) or "its settings are the same, but the content of the data has changed"
+        raise CandorError(f"{remedy}, and {folder} is not one: {cause}.")
+    if not (folder / "model").is_dir():
+        raise CandorError(f"{folder} holds no model to reuse. Run it again with save_model=true.")
+    return load_trusting(folder / "model", settings), record
+
+
+def _targets(node: Any) -> list[str]:
+    children = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    own = [node["_target_"]] if isinstance(node, dict) and "_target_" in node else []
+    return own + [target for child in children for target in _targets(child)]

@@ -1,0 +1,133 @@
+import csv
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from candor.baselines.links.stack import StackModel
+from candor.contracts import FitContext
+from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.errors import CandorError
+from candor.graphs import pair_features
+from candor.graphs.graph import LabelledPairs
+from candor.lightning_modules.links.method import DeepLinks
+from candor.models.shortlist import ShortlistOptions
+from candor.pipelines.links.screening import screen, screen_nearby
+from candor.pipelines.links.shortlisting import make_shortlist
+from candor.reporting.statements import shortlist_statement
+from candor.runner.task import task_of
+from support import SMALL_GRAPH, pair_set, run, settings
+
+STACK = StackModel(weights=np.array([0.3, 1, 2, 3, 4, 5]), bias=-2)
+DATA = PlantedDataModule(nodes=300, edges=1200, communities=15)
+GRAPH, SPLIT = DATA.graph, DATA.split
+UNLINKED = np.array(list(combinations(range(300), 2)))
+UNLINKED = UNLINKED[~GRAPH.has_edges(UNLINKED)]
+BEST_FIRST = UNLINKED[np.argsort(-STACK.predict(GRAPH, UNLINKED).logit)]
+
+
+def shortlist(excluded=None, **options):
+    given = {"seen": SPLIT.train, "known": GRAPH, "held_out": SPLIT.test.positives, "excluded": excluded}
+    return make_shortlist(STACK, **given, options=ShortlistOptions(**options))
+
+
+def test_the_screen_keeps_exactly_the_best_unlinked_pairs():
+    assert pair_set(screen(STACK, GRAPH, barred=GRAPH, overall=50)) == pair_set(BEST_FIRST[:50])
+    assert pair_set(screen(STACK, GRAPH, barred=GRAPH, overall=10**6)) == pair_set(UNLINKED)
+
+
+@pytest.mark.parametrize("entries", [3000, 10**7])
+def test_the_nearby_screen_keeps_the_pairs_with_most_three_step_flow(entries, monkeypatch):
+    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", entries)
+    steps = GRAPH.adjacency.toarray() + np.eye(300)
+    shared_out = steps / steps.sum(axis=0)
+    flow = shared_out @ shared_out @ steps
+    kept = screen_nearby(GRAPH, barred=GRAPH, overall=200)
+    np.testing.assert_allclose(np.sort(flow[*kept.T]), np.sort(flow[*UNLINKED.T])[-200:], rtol=1e-5)
+    kept = GRAPH.with_edges(screen_nearby(GRAPH, barred=GRAPH, overall=1, per_node=1)).adjacency
+    np.testing.assert_allclose((kept.toarray() * flow).max(axis=1), (flow * (1 - steps)).max(axis=1), rtol=1e-5)
+
+
+def test_the_list_is_the_top_of_all_pairs_less_the_excluded():
+    made = shortlist(size=40, pool=500, excluded=BEST_FIRST[:5, ::-1])
+    np.testing.assert_array_equal(made.pairs, BEST_FIRST[5:45])
+    assert (np.diff(made.probability) <= 0).all()
+
+
+def test_each_node_gets_its_own_best():
+    expected = set().union(*(pair_set(BEST_FIRST[(node == BEST_FIRST).any(axis=1)][:2]) for node in range(300)))
+    assert pair_set(shortlist(size=2, per_node=True, pool=100).pairs) == expected
+
+
+def test_a_large_graph_lists_the_best_of_its_nearby_pairs_and_says_so():
+    made = shortlist(size=40, all_pairs_up_to=10)
+    nearby = BEST_FIRST[np.linalg.matrix_power(GRAPH.adjacency.toarray() + np.eye(300), 3)[*BEST_FIRST.T] > 0]
+    np.testing.assert_array_equal(made.pairs, nearby[:40])
+    assert any("too large to look at all pairs" in line for line in shortlist_statement(made.summary()))
+
+
+def test_an_impossible_share_is_capped_with_a_warning():
+    made = shortlist(size=100, missing_share=0.95)
+    assert made.missing() == made.ceiling < 19 * 1200
+    assert any("95% of the links cannot be missing" in line for line in shortlist_statement(made.summary()))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["shortlist.size=300"],
+        ["shortlist.size=300", "shortlist.all_pairs_up_to=10"],
+        ["shortlist.size=2", "shortlist.per_node=true"],
+    ],
+)
+def test_promises_are_kept_on_a_benchmark(tmp_path, options):
+    graph = [
+        "dataset=planted",
+        "dataset.nodes=400",
+        "dataset.edges=1800",
+        "dataset.communities=20",
+        "shortlist.pool=5000",
+    ]
+    records = [
+        run(tmp_path / str(seed), *graph, "method=heuristic_stack", *options, f"seed={seed}") for seed in range(4)
+    ]
+    promised, found = (
+        sum(r.predictions()[f"shortlist_{key}"].sum() for r in records) for key in ("probability", "found")
+    )
+    assert found > 100
+    assert promised == pytest.approx(found, rel=0.25)
+    rows = list(csv.DictReader((tmp_path / "0/links.csv").read_text().splitlines()))
+    assert list(rows[0])[:3] == ["source", "target", "probability"]
+    assert sum(row["is_test_edge"] == "True" for row in rows) == records[0].notes[0]["shortlist"]["checks"][-1]["found"]
+
+
+def test_neither_test_edges_nor_the_edges_behind_the_figures_reach_a_fit():
+    @dataclass
+    class Spy:
+        def fit(self, graph, validation, context):
+            saw.append(pair_set(np.r_[graph.edges, validation.positives]))
+            return STACK
+
+    saw = []
+    task = task_of(settings(*SMALL_GRAPH, "method=heuristic_stack", "shortlist.size=50"))
+    task.method, split = Spy(), task.datamodule.split
+    first = task.run(0, context := FitContext())
+    assert not (saw[0] | saw[1]) & pair_set(split.test.positives)
+    assert len(saw[0] - saw[1]) == context.notes["shortlist"]["held_out"] == 63
+    task.datamodule.split = replace(split, test=LabelledPairs(split.test.negatives, split.test.positives))
+    for key in ("shortlist_pair", "shortlist_probability"):
+        np.testing.assert_array_equal(task.run(0, FitContext()).predictions[key], first.predictions[key])
+
+
+def test_another_calibration_reuses_the_fit(tmp_path, monkeypatch):
+    job = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=10"]
+    plain = run(tmp_path / "plain", *job)
+    monkeypatch.delattr(DeepLinks, "fit")
+    calibrated = run(tmp_path / "platt", *job, "calibration=platt", f"reuse={plain.folder}")
+    assert calibrated.metrics["test/brier"] == plain.metrics["test/platt/brier"] != plain.metrics["test/brier"]
+    stored = calibrated.predictions()
+    assert np.mean((stored["probability"] - stored["label"]) ** 2) == pytest.approx(calibrated.metrics["test/brier"])
+    assert calibrated.curves() == plain.curves()
+    with pytest.raises(CandorError, match="same data set, method and seed"):
+        run(tmp_path / "other", *job, "seed=1", f"reuse={plain.folder}")
