@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
+__all__ = ["CandorError", "CandorWarning"]
+
 
 class CandorError(ValueError):
     """Names a cause and its remedy. The commands print it without a traceback."""

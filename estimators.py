@@ -10,7 +10,7 @@ import numpy as np
 import pandas
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from candor import storage
@@ -177,6 +177,7 @@ class PartialLabelClassifier(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags()  # scikit-learn reads them of whatever has `predict_proba`
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

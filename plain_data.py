@@ -27,7 +27,7 @@ _SAFE_CLASSES = (
     *(f"torch.{package}." for package in ("nn.modules", "optim")),
     *(f"torch_geometric.nn.{package}." for package in ("aggr", "conv", "dense", "models", "norm")),
 )
-_SAFE_FUNCTIONS = ("candor.networks.mlp.", "torch.nn.functional.")
+_SAFE_FUNCTIONS = ("candor.lightning_modules.partial_labels.losses.", "candor.networks.mlp.", "torch.nn.functional.")
 
 
 def encode(value: Any, arrays: dict[str, Any]) -> Any:

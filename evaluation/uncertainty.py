@@ -6,16 +6,24 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
 
+__all__ = ["PairScores", "combine_passes"]
+
 Rule = Literal["mean", "shrink", "shrink_logit", "temper"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class PairScores:
-    """Each (m,), in float64. Rank on `logit`: probabilities tie near 0 and 1."""
+    """A link model's view of m pairs, in float64. Rank on `logit`: probabilities tie near 0 and 1.
 
-    logit: np.ndarray  # of `probability`
-    mu: np.ndarray  # the mean probability over the passes, E-ΔUQ Eq. 4
-    sigma: np.ndarray  # its standard deviation, Eq. 5; 0 for a single pass
+    Args:
+        logit: (m,), of `probability`.
+        mu: (m,), the mean probability over the passes, E-ΔUQ Eq. 4.
+        sigma: (m,), its standard deviation, Eq. 5; 0 for a single pass.
+    """
+
+    logit: np.ndarray
+    mu: np.ndarray
+    sigma: np.ndarray
 
     @property
     def probability(self) -> np.ndarray:
@@ -26,10 +34,12 @@ class PairScores:
 
 
 def combine_passes(logits: np.ndarray, rule: Rule = "mean") -> PairScores:
-    """Combine the logits (K, m) of K passes.
+    """Combine K passes over m pairs.
 
-    With s̄ their mean: `mean` gives μ, `shrink` the paper's μ(1 − σ), `shrink_logit` sig(s̄(1 − σ)) and
-    `temper` sig(s̄ / (1 + e^σ)).
+    Args:
+        logits: (K, m), with the mean s̄.
+        rule: `mean` gives μ, `shrink` the paper's μ(1 − σ), `shrink_logit` sig(s̄(1 − σ)) and `temper`
+            sig(s̄ / (1 + e^σ)).
     """
     logits = np.asarray(logits, dtype=np.float64)
     probabilities = expit(logits)

@@ -44,7 +44,14 @@ class Graph:
 
     @classmethod
     def from_pairs(cls, pairs: Any, *, num_nodes: int, features: Any = None, **fields: Any) -> Self:
-        """Build a graph from pairs in any order and direction, without their duplicates and self-loops."""
+        """Build a graph, without the duplicates and self-loops among its pairs.
+
+        Args:
+            pairs: (m, 2) node numbers, in any order and direction.
+            num_nodes: n.
+            features: (n, f), dense or sparse.
+            fields: `node_ids` and `sides`.
+        """
         pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
             raise CandorError(f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}.")

@@ -53,6 +53,8 @@ def explain(error: Exception) -> str:
         return f"There is no {group.removesuffix('s')} named {name}. {suggest(name, choices(group), most=50)}"
     if unknown := re.match(r"Could not override '(.+?)'", message):
         key = unknown[1]
+        if f"+{key}={{" in message:
+            return f"Write +{key}={{...}} with a plus to add these keys, and put '~{key}' first to drop the others."
         return (
             f"There is no option {key}. Add `--cfg job` to the rest of the command to list its options. "
             f"An argument that the configuration leaves out, such as one of Lightning's, is set with +{key}=..."

@@ -1,17 +1,23 @@
 """Helpers shared by the tests."""
 
+import csv
 import json
+import re
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+from scipy import sparse
 
 from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
 from candor.runner.job import run_job
+from candor.runner.predicting import predict_command
 from candor.runner.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +44,33 @@ def shell(script, *arguments, cwd):
     process = start(script, *arguments, cwd=cwd)
     output, _ = process.communicate(timeout=400)
     return process.returncode, output
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def predict(model, source, output):
+    defaults = OmegaConf.masked_copy(
+        OmegaConf.load(ROOT / "conf/predict.yaml"), ["trust", "separator", "decimal", "encoding", "sheet"]
+    )
+    predict_command(OmegaConf.merge(defaults, {"model": str(model), "input": str(source), "output": str(output)}))
+    return rows_of(output)
+
+
+def with_isolated_node(graph):
+    features = graph.features
+    return replace(
+        graph,
+        num_nodes=graph.num_nodes + 1,
+        features=None if features is None else sparse.vstack([features, abs(features[[0]]) + features[[5]]], "csr"),
+        node_ids=graph.node_ids and [*graph.node_ids, "new"],
+    )
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
 
 
 def wait_until(condition, seconds=120):

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 
 import networkx as nx
@@ -9,15 +10,24 @@ import pandas
 import pytest
 import torch
 from sklearn.datasets import load_wine
+from sklearn.utils.estimator_checks import check_estimator
 from torch_geometric.data import Data
 
+from candor import storage
 from candor.baselines.links.stack import HeuristicStack
 from candor.baselines.partial_labels.self_training import Sure
-from candor.errors import CandorError
+from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor, PartialLabelClassifier
 from candor.lightning_modules.links.plus import eduq_plus
+from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.lightning_modules.partial_labels.plus import DnplPlus
-from support import ROOT, pair_set, settings
+from candor.readers.sheets.frames import frame_sheet
+from support import ROOT, pair_set, predict, run, settings
+
+pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
+
+EXAMPLES = ROOT / "docs/examples"
 
 
 def test_the_documented_examples_run_without_hydra_or_wandb():
@@ -85,3 +95,146 @@ def test_candidates_are_read_in_the_light_of_the_fitted_classes():
     names = np.array(["Doe, J", "Roe, R", "Poe, E"])
     named = PartialLabelClassifier(Sure()).fit(X, [{name} for name in names[truth]])
     assert named.predict(X[-2:], candidates=["Doe, J", np.nan]).tolist() == ["Doe, J", "Poe, E"]
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_the_shell_and_python_give_the_same_labels(tmp_path, checked):
+    files = [f"dataset.path='{EXAMPLES}/birds.csv'", *[f"dataset.checked='{EXAMPLES}/checked_birds.csv'"] * checked]
+    options = ["dataset.candidates=species", "dataset.id=clip", "dataset.folds=3", "method.members=2", "seed=4"]
+    record = run(tmp_path / "run", "dataset=table", *files, *options, "trainer.max_epochs=4")
+    birds = pandas.read_csv(EXAMPLES / "birds.csv", index_col="clip")
+    labels = pandas.read_csv(EXAMPLES / "checked_birds.csv", index_col="id")["label"].reindex(birds.index)
+    X, y = birds.drop(columns="species"), birds["species"]
+    estimator = PartialLabelClassifier(DnplPlus(members=2, trainer={"max_epochs": 4}), folds=3, random_state=4)
+    estimator.fit(X, y, labels=labels if checked else None)
+
+    stored = record.predictions()
+    np.testing.assert_array_equal(estimator.predict_proba(X, y)[stored["row"]], stored["saved_model_probability"])
+    resolved = pandas.read_csv(tmp_path / "run/resolved.csv", index_col="id")
+    assert estimator.resolved_["label"].to_dict() == resolved["label"].to_dict()
+    np.testing.assert_allclose(estimator.resolved_["probability"], resolved["probability"], atol=1e-4)
+    assert estimator.metrics_ == record.metrics
+    assert estimator.findings_ | {"read": None} == record.findings | {"read": None}
+    if not checked:
+        assert list(estimator.to_check_.index) == pandas.read_csv(tmp_path / "run/to_check.csv")["id"].tolist()
+
+    estimator.save(tmp_path / "saved")
+    written = [predict(tmp_path / name, EXAMPLES / "birds.csv", tmp_path / "out.csv") for name in ("run", "saved")]
+    assert [row | {"id": ""} for row in written[0]] == [row | {"id": ""} for row in written[1]]
+    for model in map(storage.load, (tmp_path / "run", tmp_path / "saved")):
+        np.testing.assert_array_equal(model.predict_proba(X[X.columns[::-1]]), estimator.predict_proba(X))
+
+
+def test_numbered_classes_keep_their_order_and_match_the_shell(tmp_path):
+    truth, rng = np.arange(96) % 12, np.random.default_rng(0)
+    X = pandas.DataFrame(3 * np.eye(12)[truth] + rng.normal(0, 0.3, (96, 12))).add_prefix("f").assign(constant=1)
+    y = [{label, (label + row // 12) % 12} for row, label in enumerate(truth.tolist())]
+    X.assign(candidates=["|".join(map(str, its)) for its in y]).to_csv(tmp_path / "t.csv", index=False)
+    job = [
+        "dataset=table",
+        f"dataset.path='{tmp_path}/t.csv'",
+        "dataset.folds=2",
+        "method=dnpl",
+        "trainer.max_epochs=40",
+    ]
+    model = storage.load(run(tmp_path / "run", *job).folder)
+    method = DeepPartialLabels(scaling="zscore", trainer={"max_epochs": 40})
+    estimator = PartialLabelClassifier(method, folds=2, workers=2).fit(X, y)
+    assert estimator.classes_.tolist() == list(range(12))
+    assert (estimator.predict(X) == truth).mean() > 0.9
+    np.testing.assert_allclose(estimator.predict_proba(X)[:, list(map(int, model.classes))], model.predict_proba(X))
+    np.testing.assert_array_equal(estimator.model_.predict_proba(X.to_numpy()), estimator.predict_proba(X))
+
+
+@pytest.mark.parametrize("as_networkx", [False, True])
+def test_the_shell_and_python_give_the_same_links(tmp_path, as_networkx):
+    edges = pandas.read_csv(EXAMPLES / "interactions.csv").sample(frac=1, random_state=0)
+    nodes = pandas.read_csv(EXAMPLES / "proteins.csv", index_col="id").assign(mass=np.arange(200) % 17 + 0.5)
+    nodes.loc["lonely"] = ["nucleus", np.nan]
+    nodes.to_csv(tmp_path / "nodes.csv")
+    files = [f"dataset.path='{EXAMPLES}/interactions.csv'", f"dataset.nodes='{tmp_path}/nodes.csv'"]
+    record = run(tmp_path / "run", "dataset=edges", *files, "shortlist.size=50", "trainer.max_epochs=3", "seed=2")
+    predictor = LinkPredictor(replace(eduq_plus(), trainer={"max_epochs": 3}), size=50, random_state=2)
+    predictor.fit(nx.from_pandas_edgelist(edges) if as_networkx else edges, nodes[::-1])
+
+    listed = pandas.read_csv(tmp_path / "run/links.csv")
+    assert predictor.shortlist()[["source", "target"]].to_dict() == listed[["source", "target"]].to_dict()
+    np.testing.assert_array_equal(predictor.shortlist()["probability"], record.predictions()["shortlist_probability"])
+    assert (predictor.metrics_, predictor.notes_) == (record.metrics, record.notes[0])
+    assert "best simple rule" in predictor.statement_
+
+    predictor.save(tmp_path / "saved")
+    pairs = pandas.read_csv(EXAMPLES / "pairs.csv")
+    written = [predict(tmp_path / name, EXAMPLES / "pairs.csv", tmp_path / "out.csv") for name in ("run", "saved")]
+    assert written[0] == written[1]
+    for model in map(storage.load, (tmp_path / "run", tmp_path / "saved")):
+        np.testing.assert_array_equal(model.predict_proba(pairs), predictor.predict_proba(pairs))
+        again = model.encoding(frame_sheet(nodes.loc[model.graph.node_ids[-5:]], "nodes"))
+        np.testing.assert_array_equal(again, model.graph.features[-5:].toarray())
+
+
+def test_an_array_of_features_follows_the_graphs_own_order():
+    graph = nx.relabel_nodes(nx.karate_club_graph(), lambda node: 100 - node)
+    predictor = LinkPredictor(HeuristicStack(), size=5).fit(graph, np.c_[list(graph)])
+    assert predictor.graph_.features.toarray().ravel().tolist() == predictor.nodes_ == sorted(graph)
+
+
+def test_a_model_fitted_on_an_array_takes_a_table_in_that_order(tmp_path):
+    X, truth = load_wine(return_X_y=True)
+    estimator = PartialLabelClassifier(Sure(), calibrate=False).fit(X, truth)
+    estimator.save(tmp_path / "model")
+    pandas.DataFrame(X).to_csv(tmp_path / "new.csv")
+    assert [
+        int(row["label"]) for row in predict(tmp_path, tmp_path / "new.csv", tmp_path / "out.csv")
+    ] == estimator.predict(X).tolist()
+    np.savetxt(tmp_path / "new.csv", X[:5] + np.arange(13) / 1000, delimiter=",")
+    with pytest.raises(CandorError, match="have a header"):
+        predict(tmp_path, tmp_path / "new.csv", tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize(
+    "method", [Sure(rounds=2), DnplPlus(members=1, trainer={"max_epochs": 1})], ids=["sure", "plus"]
+)
+def test_scikit_learns_checks_pass(method):
+    results = check_estimator(PartialLabelClassifier(method, folds=2), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 35
+
+
+def test_no_random_state_draws_one_and_says_which():
+    X, truth = load_wine(return_X_y=True)
+    first, second = (PartialLabelClassifier(Sure(), random_state=None, folds=2).fit(X, truth) for _ in range(2))
+    assert first.seed_ != second.seed_
+    again = PartialLabelClassifier(Sure(), random_state=first.seed_, folds=2).fit(X, truth)
+    np.testing.assert_array_equal(again.predict_proba(X), first.predict_proba(X))
+    assert LinkPredictor(HeuristicStack(), size=5, random_state=None).fit(nx.karate_club_graph()).seed_ >= 0
+
+
+def test_the_shells_cautions_are_warnings_in_pythons_terms():
+    X, truth = load_wine(return_X_y=True)
+    with warnings.catch_warnings(record=True, action="always", category=CandorWarning) as caught:
+        PartialLabelClassifier(Sure(), folds=2).fit(X, [["a", "b", "b|c"][label] for label in truth])
+        LinkPredictor(HeuristicStack(), size=5, missing_share=0.99).fit(nx.les_miserables_graph())
+    text = " ".join(str(warning.message) for warning in caught)
+    assert all(part in text for part in ("c (always with b)", "fit again with labels=", "missing (missing_share)"))
+    assert not re.search(r"dataset\.|shortlist\.|\.csv", text)
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+@pytest.mark.parametrize(
+    ("options", "y", "message"),
+    [
+        ({}, ["a", "b|a", ""], 'row.* Set empty_sets="drop" to'),
+        ({}, ["a"] * 3, "Check that y holds the sets, and that candidate_separator"),
+        ({"folds": 99}, ["a", "b", "a|b"], "Lower folds"),
+        ({"folds": 1}, ["a", "b", "a|b"], "^folds is 1"),
+        ({"ignore": ["z"]}, ["a", "b", "a|b"], "X has no column z, named in ignore"),
+        (
+            {"method": DeepPartialLabels(optimizer=Optimizer(lr=1e30))},
+            ["a", "b", "a|b"],
+            "lr of the method's optimizer",
+        ),
+    ],
+)
+def test_errors_name_pythons_arguments(options, y, message):
+    with pytest.raises(CandorError, match=message):
+        PartialLabelClassifier(**{"method": Sure()} | options).fit(pandas.DataFrame({"x": range(30)}), y * 10)

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from candor import storage
 from candor.contracts import FitContext
 from candor.runner.choices import choices
-from support import SMALL_GRAPH, settings
+from support import SMALL_GRAPH, settings, with_isolated_node
 
 pytestmark = pytest.mark.parametrize("name", choices("method", "links"))
 
@@ -47,3 +47,12 @@ def test_is_deterministic_and_survives_saving_on_a_graph_without_features(name, 
     storage.save(first, tmp_path / "model")
     loaded = storage.load((tmp_path / "model").rename(tmp_path / "moved"))
     np.testing.assert_array_equal(*(model.predict(split.train, split.test.pairs).logit for model in (loaded, second)))
+
+
+@pytest.mark.parametrize("featureless", [False, True])
+def test_an_isolated_node_changes_no_score_and_gets_its_own(name, featureless):
+    model, split = fit(name, "dataset=lesmis", epochs=2) if featureless else trained(name)
+    pairs, larger = split.test.pairs, with_isolated_node(split.train)
+    before, after = (model.predict(graph, pairs) for graph in (split.train, larger))
+    np.testing.assert_allclose([after.logit, after.sigma], [before.logit, before.sigma], atol=1e-5)
+    assert np.isfinite(model.predict(larger, np.array([[0, split.train.num_nodes]])).logit).all()

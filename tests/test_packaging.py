@@ -1,10 +1,13 @@
 import ast
+import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from importlib import import_module
 
 import pytest
 
@@ -81,32 +84,60 @@ def test_the_installed_command_runs_beside_a_users_own_packages(wheel, repositor
     assert "wine · dnpl · seed 0" in output
 
 
-FORBIDDEN = {
-    "evaluation": (
-        "candor.datamodules",
-        "candor.lightning_modules",
-        "candor.baselines",
-        "candor.reporting",
-        "candor.models",
-    ),
-    "reporting": (
-        "pytorch_lightning",
-        "torch",
-        "candor.lightning_modules",
-        "candor.baselines",
-        "candor.models",
-    ),
-    "datamodules": ("candor.lightning_modules", "candor.baselines", "candor.reporting"),
-    "lightning_modules": ("candor.reporting",),
-    "baselines": ("candor.reporting", "candor.lightning_modules"),
-    "models": ("candor.reporting",),
-}
+LAYERS = [
+    *("runner", "pipelines", "lightning_modules", "datamodules", "models"),
+    *("baselines", "networks", "readers", "graphs", "evaluation"),
+]
 
 
-@pytest.mark.parametrize("folder", FORBIDDEN)
-def test_imports_run_one_way(folder):
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from [node.module] if isinstance(node, ast.ImportFrom) else (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", [*LAYERS[1:], "reporting"])
+def test_imports_run_down_the_layers(folder):
+    above = LAYERS[:-1] if folder == "reporting" else LAYERS[: LAYERS.index(folder)]
+    forbidden = [*(f"candor.{name}" for name in (*above, "conf", "estimators")), "hydra", "omegaconf", "wandb."]
+    forbidden += [] if folder in ("pipelines", "reporting") else ["candor.reporting"]
+    forbidden += ["pytorch_lightning"] if "datamodules" in above else []
+    forbidden += {"reporting": ["torch"], "pipelines": ["candor.reporting.terminal"]}.get(folder, [])
     for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]:
-                    assert not name.startswith((*FORBIDDEN[folder], "candor.runner", "hydra", "omegaconf")), path
+        assert [name for name in imports_of(path) if name.startswith(tuple(forbidden))] == [], path
+        assert folder == "reporting" or "print(" not in path.read_text().replace("fingerprint(", ""), path
+
+
+def test_applying_a_model_imports_no_lightning(tmp_path):
+    code = f"""
+import sys
+from pathlib import Path
+from candor.runner.predicting import predict_file
+for name in ("dnpl_plus", "eduq_plus", "mc_dropout"):
+    folder = Path({str(ROOT)!r}, "tests/stored/format1", name)
+    options = dict.fromkeys(["separator", "decimal", "encoding", "sheet"])
+    predict_file(model=folder, input=folder / "input.csv", output=Path("out.csv"), trust=[], **options)
+assert not {{"pytorch_lightning", "wandb"}} & set(sys.modules)
+"""
+    assert call(sys.executable, "-c", code, cwd=tmp_path).count("Wrote") == 3
+
+
+def test_the_public_interface_is_declared_and_its_parameters_are_documented():
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    listed = {f"candor.{module}": re.findall(r"`(\w+)`", names) for module, names in rows}
+    declaring = [name for name in package_files() if name.endswith(".py") and "__all__" in (ROOT / name).read_text()]
+    assert set(listed) == {"candor." + name.removesuffix(".py").replace("/", ".") for name in declaring}
+    for module, names in listed.items():
+        assert import_module(module).__all__ == names
+        for thing in (getattr(import_module(module), name) for name in names):
+            if inspect.isfunction(thing) or (isinstance(thing, type) and not getattr(thing, "_is_protocol", False)):
+                documented = " ".join(its.__doc__ or "" for its in getattr(thing, "__mro__", [thing]))
+                function = (
+                    thing
+                    if inspect.isfunction(thing)
+                    else thing.__new__
+                    if hasattr(thing, "_fields")
+                    else thing.__init__
+                )
+                parameters = set(inspect.signature(function).parameters) - {"self", "_cls", "args", "kwargs"}
+                assert [name for name in parameters if not re.search(rf"\b{name}[:`]", documented)] == [], thing

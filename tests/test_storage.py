@@ -48,3 +48,22 @@ def test_a_failed_save_keeps_the_previous_model(tmp_path):
         storage.save(np.array([object()]), tmp_path / "model")
     assert storage.load(tmp_path / "model") == [2]
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_another_models_arrays_and_an_edited_description_are_refused(tmp_path):
+    for name in ("a", "b"):
+        storage.save([np.full(3, ord(name)), 0.25], tmp_path / name)
+    (tmp_path / "a/arrays.npz").write_bytes((tmp_path / "b/arrays.npz").read_bytes())
+    with pytest.raises(CandorError, match="belongs to another model"):
+        storage.load(tmp_path / "a")
+    text = (tmp_path / "b/model.json").read_text()
+    (tmp_path / "b/model.json").write_text(text.replace("\n", "\r\n"))
+    assert storage.load(tmp_path / "b")[1] == 0.25
+    (tmp_path / "b/model.json").write_text(text.replace("0.25", "0.5"))
+    with pytest.raises(CandorError, match="was changed"):
+        storage.load(tmp_path / "b")
+
+
+def test_what_has_no_name_to_load_it_by_is_refused_when_saving(tmp_path):
+    with pytest.raises(CandorError, match="top level of a module"):
+        storage.save(lambda: None, tmp_path / "model")

@@ -24,7 +24,7 @@ from candor.readers.links.node_tables import NodeEncoding
 from candor.readers.links.planetoid import read_planetoid
 from candor.readers.links.split_files import read_split
 
-__all__ = ["LinkDataModule", "PlanetoidDataModule"]
+__all__ = ["LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -181,7 +181,18 @@ class LesMiserablesDataModule(LinkDataModule):
 @checked
 @dataclass(kw_only=True, eq=False)
 class PlantedDataModule(LinkDataModule):
-    """A generated graph. `graph_seed` fixes the graph, and `seed` its split, as for any other data set."""
+    """A generated graph. `seed` fixes its split, as for any other data set.
+
+    Args:
+        nodes: n.
+        edges: Apart from those of the hubs.
+        communities: Of equal size.
+        features: f, the size of the vocabulary; 0 for none.
+        mixing: The share of the edges that ignore the communities.
+        hubs: How many nodes get further random links.
+        hub_degree: How many each of them gets.
+        graph_seed: Fixes the graph.
+    """
 
     nodes: Count = 2000
     edges: Count = 8000

@@ -83,3 +83,17 @@ def test_the_modules_work_in_a_plain_trainer():
     )
     trainer.fit(module, datamodule=GeneratedSetsDataModule(validation_share=0.1))
     assert trainer.callback_metrics["val_cc_risk"] < 0.5
+
+
+def test_a_weight_that_is_thawed_later_takes_the_librarys_steps():
+    ours = nn.Sequential(nn.Linear(4, 8), nn.ELU(), nn.Linear(8, 3)).double()
+    theirs, rows = copy.deepcopy(ours), torch.randn(16, 4, dtype=torch.float64)
+    libraries = [pytorch_optimizer.Yogi(theirs[n].parameters(), lr=1e-3) for n in (2, 0)]
+    for network, optimizers in ((ours, [Yogi(ours.parameters())]), (theirs, libraries)):
+        for step in range(10):
+            network.zero_grad()
+            network[0].requires_grad_(step >= 5)
+            network(rows).square().mean().backward()
+            for optimizer in optimizers[: 1 + (step >= 5)]:
+                optimizer.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

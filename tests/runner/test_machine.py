@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from support import SMALL_TABLE
+
 CODE = """
 import numpy as np
 from candor.runner import machine
@@ -28,3 +30,24 @@ def test_freed_memory_is_kept_for_reuse_only_up_to_a_limit():
     below, beyond = map(int, output.split())
     assert below > 80
     assert beyond < 20
+
+
+def test_only_a_command_tunes_its_process_and_it_can_be_told_not_to(tmp_path):
+    code = f"""
+import gc, sys
+from candor import train
+from candor.runner import machine
+
+def tuned():
+    return gc.get_freeze_count() > frozen, machine._heap is not None
+
+frozen = gc.get_freeze_count()
+sys.argv[1:] = [*{SMALL_TABLE}, "method=majority", "wandb.mode=disabled", "workers=1", "tune_process=false"]
+train.main()
+assert tuned() == (False, False)
+sys.argv.pop()
+train.main()
+assert tuned() == (True, {platform.libc_ver()[0] == "glibc"})
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -1,40 +1,22 @@
-import csv
-import json
 import re
 import shlex
 import shutil
 
 import numpy as np
 import pytest
-from omegaconf import OmegaConf
 from scipy import io
 
 from candor import storage
 from candor.errors import CandorError
-from candor.reporting.records import Record
-from candor.runner.predicting import predict_command
-from support import ROOT, pair_set, run, shell, wandb_runs
+from support import ROOT, pair_set, predict, rows_of, run, shell, wandb_runs
 
 EXAMPLES = ROOT / "docs/examples"
 BIRDS = ["dataset=table", f"dataset.path='{EXAMPLES / 'birds.csv'}'", "dataset.candidates=species", "dataset.id=clip"]
 QUICK = ["dataset.folds=3", "method.members=1", "trainer.max_epochs=15"]
 
 
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def column(rows, name, kind=str):
     return [kind(row[name]) for row in rows]
-
-
-def predict(model, source, output):
-    defaults = OmegaConf.masked_copy(
-        OmegaConf.load(ROOT / "conf/predict.yaml"), ["trust", "separator", "decimal", "encoding", "sheet"]
-    )
-    predict_command(OmegaConf.merge(defaults, {"model": str(model), "input": str(source), "output": str(output)}))
-    return rows_of(output)
 
 
 @pytest.fixture(scope="module")
@@ -179,16 +161,6 @@ def test_the_tutorials_commands_run(tmp_path, page, result):
         )
         assert status == 0, output
     assert len(rows_of(tmp_path / "outputs" / result)) == len(rows_of(EXAMPLES / result))
-
-
-@pytest.mark.parametrize(
-    "folder", sorted((ROOT / "tests/stored").glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}"
-)
-def test_what_each_format_stored_still_opens_and_predicts(folder, tmp_path):
-    assert Record.read(folder).metrics == json.loads((folder / "result.json").read_text())["metrics"]
-    then, now = rows_of(folder / "expected.csv"), predict(folder, *folder.glob("input.*"), tmp_path / "out.csv")
-    for name in {"probability", "balanced_probability"} & set(then[0]):
-        np.testing.assert_allclose(column(now, name, float), column(then, name, float), atol=1e-3)
 
 
 def test_a_folder_named_model_that_is_not_ours_is_left_alone(tmp_path):
