@@ -12,7 +12,6 @@ from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors
 from candor.lightning_modules.yogi import Yogi
 from candor.networks.dropout import Dropout
-from candor.networks.linear import Linear
 from candor.networks.mlp import MLP
 from candor.pipelines.threads import limited_threads
 from candor.runner.machine import reusing_memory
@@ -41,7 +40,6 @@ def parts() -> Iterator[tuple[str, Work, Work]]:
     ).to_sparse_csr()
     ends, nodes = torch.randint(20_000, (80_000,)), (20_000, 64)
     yield "Yogi", update(Yogi), update(pytorch_optimizer.Yogi)
-    yield "linear layer", both_ways(Linear(512, 256), 128, 512), both_ways(nn.Linear(512, 256), 128, 512)
     yield "dropout", both_ways(Dropout(0.5), *nodes), both_ways(nn.Dropout(0.5), *nodes)
     yield "sparse product", both_ways(adjacency.__matmul__, *nodes), both_ways(stock.matmul, *nodes)
     yield "gather", both_ways(lambda z: gather(z, ends), *nodes), both_ways(lambda z: z[ends], *nodes)

@@ -93,24 +93,25 @@ class PartialLabelModule(NetworkModule):
     def _training_sets(self) -> Tensor:
         """(n, K), in the order of the loader's `positions`."""
         self.trainer.fit_loop.setup_data()
-        loader, datamodule = self.trainer.train_dataloader, getattr(self.trainer, "datamodule", None)
+        loader: Any = self.trainer.train_dataloader
+        datamodule = getattr(self.trainer, "datamodule", None)
         if isinstance(loader, RowBatches):
             return loader.candidates
-        if isinstance(loader, DataLoader) and loader.batch_size:  # it may sample, or drop the last batch
+        if is_stock := isinstance(loader, DataLoader) and bool(loader.batch_size):  # it may sample, or drop a batch
             loader = DataLoader(loader.dataset, batch_size=1024, collate_fn=loader.collate_fn)
         elif isinstance(datamodule, PartialLabelDataModule):  # some wrapper of the data module's own batches
             return torch.tensor(datamodule.data.rows.candidates[datamodule.split(datamodule.fold).train])
         with torch.random.fork_rng(devices=[]):
-            batches = [_row_batch(batch)[1:] for batch in loader]  # type: ignore[union-attr]
-        candidates, positions = zip(*batches, strict=True)
-        if positions[0] is None or not torch.equal(
-            torch.cat(positions).sort()[0], torch.arange(sum(map(len, positions)))
-        ):
+            candidates, positions = zip(*(_row_batch(batch)[1:] for batch in loader), strict=True)
+        seen = None if positions[0] is None else torch.cat(positions)
+        if seen is None or not (is_stock or len(seen.unique()) == seen.max() + 1):
             raise CandorError(
                 f"{type(self.loss).__name__} keeps state for each row. Let the loader yield features, candidates and "
                 "positions, which number its rows from 0."
             )
-        return torch.cat(candidates)[torch.cat(positions).argsort()]
+        sets = candidates[0].new_ones(int(seen.max()) + 1, candidates[0].shape[1])  # a subset leaves gaps
+        sets[seen] = torch.cat(candidates)
+        return sets
 
     def _measure(self, batch: RowBatch, part: str) -> None:
         scores = self.network(batch.features).float()

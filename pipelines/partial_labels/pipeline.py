@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from candor.baselines.partial_labels.base import ClassicalMethod
+from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.errors import CandorError, Caution, listed
@@ -90,10 +92,11 @@ class PartialLabelPipeline(Pipeline):
         )
 
     def _may_watch_validation(self, context: FitContext) -> bool:
-        if not isinstance(options := getattr(self.method, "trainer", None), dict):  # it takes no gradient steps
+        if isinstance(self.method, ClassicalMethod | Majority):  # no Trainer, and so no callback
             return False
+        own_callbacks = (getattr(self.method, "trainer", None) or {}).get("callbacks")
         monitor = getattr(getattr(self.method, "optimizer", None), "monitor", "")
-        return bool(context.callbacks or options.get("callbacks")) or monitor.startswith("val")
+        return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
     def _fit(self, index: int, fold: Fold, context: FitContext) -> Classifier:
         """The method, its context and its data module are all given the same rows, and no true label."""
