@@ -29,6 +29,15 @@ class Yogi(torch.optim.Optimizer):
                 self._update(group)
         return loss
 
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """torch's own spends more on its profiler and compiler guards than on the work."""
+        if not set_to_none:
+            super().zero_grad(set_to_none)
+            return
+        for group in self.param_groups:
+            for param in group["params"]:
+                param.grad = None
+
     def _update(self, group: dict[str, Any]) -> None:
         """A weight without a gradient, such as a frozen one, keeps its value and its moments."""
         if not (params := group["params"]):

@@ -1,7 +1,7 @@
 """Batches cut from whole tensors: one indexing step instead of a row-by-row collate."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -23,6 +23,10 @@ class RowBatch(NamedTuple):
     features: Tensor
     candidates: Tensor
     positions: Tensor
+
+    def to(self, *args: Any, **options: Any) -> "RowBatch":
+        """Spares Lightning a slow walk through the tuple in every step."""
+        return RowBatch(*(part if part is None else part.to(*args, **options) for part in self))
 
 
 class RowBatches:
