@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-BENCH ?= dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph
+BENCH ?= reading limits dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph
 
 .PHONY: demo test lint bench
 

@@ -1,5 +1,6 @@
 """What Candor tells a user who can put a problem right: errors, cautions, and the wording that they share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -9,6 +10,9 @@ __all__ = ["CandorError", "CandorWarning"]
 
 class CandorError(ValueError):
     """Names a cause and its remedy. The commands print it without a traceback."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class MissingDataError(CandorError):
@@ -25,6 +29,11 @@ class Caution(str):
 
 class CandorWarning(UserWarning):
     """A `Caution`, as the estimators raise it."""
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a name in a file cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda code: f"\\x{ord(code[0]):02x}", text)
 
 
 def suggest(name: str, choices: Iterable[str], *, most: int = 30) -> str:

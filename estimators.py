@@ -20,6 +20,7 @@ from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule,
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
 from candor.evaluation.partial_labels import covering_rate
+from candor.graphs.graph import Graph
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.lightning_modules.partial_labels.plus import DnplPlus
 from candor.models.links import shortlist_columns
@@ -29,7 +30,10 @@ from candor.pipelines.links.pipeline import LinkPipeline
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.partial_labels.resolving import rows_to_check
 from candor.pipelines.pipeline import Outcome
+from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import numbered_pairs, read_object
+from candor.readers.links.pair_files import node_lookups
+from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.objects import GivenRows, candidates_among, read_objects
 from candor.readers.partial_labels.rows import EmptySets
 from candor.readers.partial_labels.tables import TableReader
@@ -113,7 +117,8 @@ class PartialLabelClassifier(BaseEstimator):
 
         Args:
             X: (n, d): an array, or a DataFrame whose columns may be numbers or categories. Either may have gaps.
-            y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row.
+            y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. Or
+                votes (n, people), with NaN or −1 for no vote, which are joined into sets.
             labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
             groups: (n,). Rows with the same value stay in one fold.
         """
@@ -129,7 +134,9 @@ class PartialLabelClassifier(BaseEstimator):
             folding = self._options(PartialLabelDataModule, "folds", "validation_share")
             pipeline = PartialLabelPipeline(
                 method=self.method or DnplPlus(),
-                datamodule=RowsInMemory(given.data, seed=self.seed_, **folding),
+                datamodule=RowsInMemory(
+                    with_copies_together(given.data, folds=folding["folds"]), seed=self.seed_, **folding
+                ),
                 seed=self.seed_,
                 cross_validate=self.calibrate and len(given.data.rows) >= FEWEST_ROWS,
                 **self._options(PartialLabelPipeline, "threads"),
@@ -243,29 +250,40 @@ class LinkPredictor:
         features: Any = None,
         *,
         exclude: Sequence[Sequence[Any]] = (),
-        bipartite: bool | None = None,
+        bipartite: Bipartite | None = None,
+        source: str | int | None = None,
+        target: str | int | None = None,
+        label: str | int | None = None,
+        relation: str | int | None = None,
         categorical: Sequence[str] = (),
         ignore: Sequence[str] = (),
     ) -> Self:
         """Fit, and make the shortlist.
 
         Args:
-            graph: A networkx graph, a torch-geometric `Data`, or a DataFrame of edges.
+            graph: A networkx graph, a torch-geometric `Data`, or a DataFrame, which is read like a file.
             features: A DataFrame indexed by node, which is read like a node table. Or an array (n, f), which is taken
                 as it is, in the graph's own order of nodes; for a DataFrame of edges that is their sorted order.
             exclude: Pairs (m, 2) that are known not to be links.
-            bipartite: Whether to list only pairs across two sides. By default the graph decides.
+            bipartite: Whether to list only pairs across two sides. By default the graph decides. "columns" takes
+                a DataFrame's two columns for two kinds of node even where their ids coincide.
+            source: The column of the first end, by name or by number from 1.
+            target: That of the second.
+            label: The column or edge attribute whose zeros mark known non-links. False takes every row as a link.
+            relation: Keep only the rows of this relation.
             categorical: Columns of `features` to read as categories.
             ignore: Those to leave out.
         """
         with python_errors():
             self.seed_ = _seed(self.random_state)
-            read, self.nodes_ = read_object(
-                graph, features, bipartite=bipartite, categorical=categorical, ignore=ignore
-            )
+            given = {"source": source, "target": target, "label": label, "relation": relation, "bipartite": bipartite}
+            given = {name: value for name, value in given.items() if value is not None}
+            reading = EdgeOptions(**check_options(EdgeOptions.__init__, given, prefix=""))
+            read, self.nodes_ = read_object(graph, features, options=reading, categorical=categorical, ignore=ignore)
             datamodule = GraphInMemory(read.graph, seed=self.seed_)
             datamodule.remarks, datamodule.node_encoding = read.remarks, read.encoding
-            datamodule.excluded = self._numbers(exclude) if len(exclude) else None
+            excluded = np.concatenate([self._numbers(exclude, read.graph), read.non_links])
+            datamodule.excluded = excluded if len(excluded) else None
             options = {"calibration": self.calibration, "threads": self.threads}
             pipeline = LinkPipeline(
                 method=self.method or eduq_plus(),
@@ -284,22 +302,23 @@ class LinkPredictor:
 
     def shortlist(self) -> pandas.DataFrame:
         """The columns of links.csv, best first."""
-        ends = {
-            end: [self.nodes_[n] for n in nodes]
-            for end, nodes in zip(("source", "target"), self.shortlist_.pairs.T, strict=True)
-        }
+        pairs = self.graph_.first_side_first(self.shortlist_.pairs)
+        ends = {end: [self.nodes_[n] for n in nodes] for end, nodes in zip(("source", "target"), pairs.T, strict=True)}
         return pandas.DataFrame(shortlist_columns(self.shortlist_, self.graph_) | ends)
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
         """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one."""
-        return self.model_.link_probability(self._numbers(pairs))
+        return self.model_.link_probability(self._numbers(pairs, self.graph_))
 
     def save(self, folder: str | Path) -> None:
         """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
         storage.save(self.model_, folder)
 
-    def _numbers(self, pairs: Any) -> np.ndarray:
-        return numbered_pairs(pairs, {node: number for number, node in enumerate(self.nodes_)})
+    def _numbers(self, pairs: Any, graph: Graph) -> np.ndarray:
+        lookups = [{node: number for number, node in enumerate(self.nodes_)}] * 2
+        if len(lookups[0]) < len(self.nodes_):  # an id names a node on each side
+            lookups = [{self.nodes_[number]: number for number in its.values()} for its in node_lookups(graph)]
+        return numbered_pairs(pairs, graph, lookups)
 
 
 def _frames(

@@ -32,7 +32,7 @@ class Usage:
     output: str
 
 
-def python(*arguments: object, cwd: Path | None = None, cores: int | None = None) -> Usage:
+def python(*arguments: object, cwd: Path | None = None, cores: int | None = None, may_fail: bool = False) -> Usage:
     """Run Python in a process of its own, by default in an empty folder and on all cores. Needs Linux."""
     pin = None if cores is None else lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as log:
@@ -48,7 +48,7 @@ def python(*arguments: object, cwd: Path | None = None, cores: int | None = None
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         log.seek(0)
-        if status:
+        if status and not may_fail:
             raise RuntimeError(f"{arguments} failed:\n{log.read()}")
         return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, log.read())
 

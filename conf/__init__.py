@@ -1,12 +1,28 @@
 """Hydra configuration: one YAML file for each choice, and the resolvers that they use."""
 
-from pathlib import PurePath
+from itertools import count
+from pathlib import Path, PurePath
 
 from omegaconf import OmegaConf
 
 from candor.readers.data_dir import default_data_dir
 from candor.runner.choices import choices_text
 
+
+def _fresh(folder: str) -> str:
+    """Claims the folder, or one with a number after it, so that runs started in the same second stay apart."""
+    for number in count(1):
+        name = folder if number == 1 else f"{folder}_{number}"
+        try:
+            Path(name).mkdir(parents=True)
+        except OSError:
+            if Path(name).is_dir():
+                continue
+        break
+    return name
+
+
+OmegaConf.register_new_resolver("fresh", _fresh, replace=True, use_cache=True)
 OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)
 OmegaConf.register_new_resolver("choices", choices_text, replace=True)
 OmegaConf.register_new_resolver("stem", lambda path: PurePath(str(path)).name.partition(".")[0] or "data", replace=True)

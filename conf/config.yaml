@@ -29,7 +29,7 @@ wandb:
 
 hydra:
   run:
-    dir: outputs/${dataset.name}/${method.name}/${now:%Y-%m-%d_%H-%M-%S}_seed${seed}
+    dir: ${fresh:"outputs/${dataset.name}/${method.name}/${now:%Y-%m-%d_%H-%M-%S}_seed${seed}"}
   sweep:
-    dir: outputs/multirun/${now:%Y-%m-%d_%H-%M-%S}
+    dir: ${fresh:"outputs/multirun/${now:%Y-%m-%d_%H-%M-%S}"}
     subdir: ${hydra.job.num}_${dataset.name}_${method.name}_seed${seed}

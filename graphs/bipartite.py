@@ -1,5 +1,7 @@
 """Finds out whether a graph has two sides with links only across."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -11,12 +13,36 @@ _CONVINCING_CYCLES = 5  # trees and near-trees can be coloured in two whatever t
 
 def find_sides(graph: Graph, listed: np.ndarray, *, insist: bool = False) -> np.ndarray | None:
     """(n,) bool, or None. `listed` are the edges in the direction in which the user gave them."""
-    is_source, is_target = (np.isin(np.arange(graph.num_nodes), column) for column in listed.T)
-    if not (is_source & is_target).any():
-        return is_target
+    sides = listed_sides(listed, graph.num_nodes)
+    return coloured_sides(graph, insist=insist) if sides is None else sides
+
+
+def listed_sides(listed: np.ndarray, num_nodes: int) -> np.ndarray | None:
+    """True for the nodes of the second column, if none of them is also in the first."""
+    is_target = np.zeros(num_nodes, dtype=bool)
+    is_target[listed[:, 1]] = True
+    return None if is_target[listed[:, 0]].any() else is_target
+
+
+def coloured_sides(graph: Graph, *, insist: bool = False) -> np.ndarray | None:
+    """From the edges alone. Which side is which is arbitrary in each component."""
+    if len(graph.edges) > 2 * graph.num_nodes + 100_000:  # a part is usually enough to show an odd cycle
+        part = replace(graph, edges=graph.edges[: graph.num_nodes + 100_000])
+        if coloured_sides(part, insist=True) is None:
+            return None
     # In the graph's double cover, a node meets its own copy exactly when it lies near an odd cycle.
-    cover = sparse.block_array([[None, graph.adjacency], [graph.adjacency, None]])
+    (u, v), n = graph.edges.T.astype(np.int32), graph.num_nodes
+    places = np.concatenate([u, u + n]), np.concatenate([v + n, v])
+    cover = sparse.csr_array((np.ones(2 * len(u)), places), shape=(2 * n, 2 * n))
     count, labels = connected_components(cover, directed=False)
     own, copy = np.split(labels, 2)
-    cycles = len(graph.edges) - graph.num_nodes + count // 2
+    cycles = len(graph.edges) - n + count // 2
     return own > copy if (own != copy).all() and (insist or cycles >= _CONVINCING_CYCLES) else None
+
+
+def with_its_own_sides(part: Graph) -> Graph:
+    """Sides that only the edges show are found again from those that are left, or they would give the others away."""
+    if not part.sides_follow_edges:
+        return part
+    sides = coloured_sides(part, insist=True)
+    return replace(part, sides=sides)

@@ -31,7 +31,10 @@ class Graph:
         edges: (m, 2), each once as u < v, sorted.
         features: (n, f) float32.
         node_ids: The data's own name for each node.
-        sides: (n,) bool, for a bipartite graph.
+        aliases: A second name for each, where a file gives both ids and names.
+        sides: (n,) bool, for a bipartite graph. One id may then name a node on each side.
+        kinds: What the data calls the two sides.
+        sides_follow_edges: Whether nothing but the edges shows the sides.
         basis: Set by a model, to see the features as its fit did.
     """
 
@@ -39,7 +42,10 @@ class Graph:
     edges: np.ndarray
     features: sparse.csr_array | None = None
     node_ids: list[str] | None = None
+    aliases: list[str] | None = None
     sides: np.ndarray | None = None
+    kinds: list[str] | None = None
+    sides_follow_edges: bool = False
     basis: FeatureBasis | None = None
 
     @classmethod
@@ -61,7 +67,7 @@ class Graph:
             features.eliminate_zeros()
             if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
                 raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
-        keys = np.unique(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], num_nodes))
+        keys = distinct(pair_keys(pairs, num_nodes)[pairs[:, 0] != pairs[:, 1]])
         return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
 
     def with_edges(self, pairs: np.ndarray) -> Self:
@@ -84,6 +90,9 @@ class Graph:
     def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
         """Whether a link is possible at all: never a self-loop, and in a bipartite graph only across."""
         return u != v if self.sides is None else self.sides[u] != self.sides[v]
+
+    def first_side_first(self, pairs: np.ndarray) -> np.ndarray:
+        return pairs if self.sides is None else np.where(self.sides[pairs[:, :1]], pairs[:, ::-1], pairs)
 
     @property
     def feature_width(self) -> int:
@@ -154,6 +163,13 @@ def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
 
 def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
     return np.stack(np.divmod(keys, num_nodes), axis=1)
+
+
+def distinct(keys: np.ndarray, *, is_sorted: bool = False) -> np.ndarray:
+    """Sorted. From NumPy 2.3 on, np.unique hashes integers, which is many times slower on millions of them."""
+    keys, is_new = keys if is_sorted else np.sort(keys), np.ones(len(keys), dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    return keys[is_new]
 
 
 def holds(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:

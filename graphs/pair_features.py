@@ -35,6 +35,21 @@ class Neighbourhoods:
         """Σ 1 / d_w over the common neighbours w (Zhou, Lü and Zhang, 2009)."""
         return self.common_neighbours(pairs) @ self.inverse_degrees
 
+    def three_step_paths(self, pairs: np.ndarray) -> np.ndarray:
+        """Σ 1 / √(d_a d_b) over the paths u-a-b-v (Kovács et al., 2019)."""
+        adjacency, degrees = self.graph.adjacency, self.graph.degrees
+        step = adjacency @ sparse.diags_array(np.sqrt(self.inverse_degrees, dtype=np.float32))
+        reach = np.minimum(adjacency @ degrees, self.graph.num_nodes).astype(np.int64)
+        near, far = np.where((reach[pairs[:, 0]] <= reach[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
+        (starts, start_of), paths = np.unique(near, return_inverse=True), np.zeros(len(pairs))
+        for part in bounded_slices(reach[starts]):
+            rows = np.flatnonzero((start_of >= part.start) & (start_of < part.stop))
+            two_steps, last = (step[starts[part]] @ step).sorted_indices(), adjacency[far[rows]].tocoo()
+            if last.nnz:
+                values = two_steps[start_of[rows][last.row] - part.start, last.col]
+                paths[rows] = np.bincount(last.row, weights=values, minlength=len(rows))
+        return paths
+
     @cached_property
     def inverse_degrees(self) -> np.ndarray:
         return 1 / np.maximum(self.graph.degrees, 1)

@@ -16,7 +16,8 @@ from candor.graphs.pair_features import Neighbourhoods
 from candor.models.shortlist import Shortlist
 from candor.readers.links.node_tables import NodeEncoding
 from candor.readers.links.objects import numbered_pairs
-from candor.readers.sheets.cells import as_text
+from candor.readers.links.pair_files import node_lookups
+from candor.readers.sheets.column import as_text
 
 __all__ = ["GraphModel"]
 
@@ -71,7 +72,7 @@ class GraphModel:
         Args:
             pairs: (m, 2) node ids, as the data has them: a list, an array or a DataFrame.
         """
-        return self.link_probability(numbered_pairs(pairs, self.graph.numbers, key=as_text))
+        return self.link_probability(numbered_pairs(pairs, self.graph, node_lookups(self.graph), key=as_text))
 
     def link_probability(self, pairs: np.ndarray) -> np.ndarray:
         """The same for node numbers."""
@@ -86,7 +87,7 @@ class GraphModel:
 
 def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:
     """The content of links.csv, in the graph's own ids."""
-    ids = known.ids
+    ids, pairs = known.ids, known.first_side_first(shortlist.pairs)
     common = Neighbourhoods(known).common_neighbours(shortlist.pairs)
     # A neighbour with few links says more than a hub does.
     named = (
@@ -94,8 +95,8 @@ def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:
         for shared in np.split(common.indices, common.indptr[1:-1])
     )
     return {
-        "source": ids[shortlist.pairs[:, 0]],
-        "target": ids[shortlist.pairs[:, 1]],
+        "source": ids[pairs[:, 0]],
+        "target": ids[pairs[:, 1]],
         "probability": shortlist.probability,
         "score": shortlist.scores.logit,
         "spread": shortlist.scores.sigma,

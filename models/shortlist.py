@@ -13,6 +13,7 @@ from candor.options import Count, Natural, PositiveShare, checked
 __all__ = ["ShortlistOptions"]
 
 _OTHER_SHARES = (0.02, 0.1, 0.3)
+_TOP = 100  # pairs that someone might check first
 
 
 @checked
@@ -74,9 +75,14 @@ class Shortlist:
         )
 
     def summary(self) -> dict[str, Any]:
-        size = len(self.pairs)
+        size, top = len(self.pairs), min(len(self.pairs), _TOP)
         return {
             "size": size,
+            "top": {
+                "size": top,
+                "expected": float(self.probability[:top].sum()),
+                "by_chance": top * self.missing() / self.unlinked,
+            },
             "all_pairs": self.all_pairs,
             "held_out": self.held_out.held_out,
             "recall": self.held_out.recall(size),

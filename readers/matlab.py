@@ -1,6 +1,11 @@
 """Reads the variables of a MATLAB or .npz file."""
 
+import io
+import math
+import tempfile
 import warnings
+import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,29 +14,69 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.readers.sheets.cells import require_file
+from candor.readers.sheets.limits import check_size
+from candor.readers.user_file import UserFile, check_bytes
+
+ARRAYS = ("MATLAB", "NumPy's .npz")
 
 
-def read_arrays(path: Path) -> dict[str, Any]:
-    """The numeric arrays by name, dense or sparse. MATLAB may be v5 or v7.3, and a struct's fields count too."""
-    from pymatreader import read_mat
+def read_arrays(source: Path | UserFile) -> dict[str, Any]:
+    """The numeric arrays by name, dense or sparse. MATLAB may be v5 or v7.3.
 
-    require_file(path)
+    A struct's fields count too: under their own names, or as train.data and test.data where those clash.
+    """
+    file = UserFile.open(source) if isinstance(source, Path) else source
     try:
-        if path.suffix.lower() == ".npz":
-            with np.load(path, allow_pickle=False) as variables:
-                return dict(_arrays(variables))
         with warnings.catch_warnings(action="ignore"):
-            return dict(_arrays(read_mat(str(path))))
+            found = list(_arrays(_npz(file) if file.suffix == ".npz" else _matlab(file)))
+    except CandorError:
+        raise
     except Exception as error:  # scipy, zlib and h5py each raise their own kinds
         raise CandorError(
-            f"{path} cannot be read ({error}). It should hold numeric arrays; if it was cut short, get a whole copy."
+            f"{file.path} cannot be read ({error}). It should hold numeric arrays; if it was cut short, get a whole "
+            "copy."
         ) from error
+    uses = Counter(place[-1] for place, _ in found)
+    return {place[-1] if uses[place[-1]] == 1 else ".".join(place): array for place, array in found}
 
 
-def _arrays(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _npz(file: UserFile) -> Mapping[str, Any]:
+    with zipfile.ZipFile(io.BytesIO(file.content)) as parts:
+        check_bytes(file.path, sum(part.file_size for part in parts.infolist()) // 2)  # doubles become float32
+    with np.load(io.BytesIO(file.content), allow_pickle=False) as variables:
+        return dict(variables)
+
+
+def _matlab(file: UserFile) -> Mapping[str, Any]:
+    from pymatreader import read_mat
+
+    for name, shape in _dense_shapes(file):
+        check_size(shape[0], math.prod(shape[1:]), source=f"{name} in {file.path}", unit="columns")
+    with tempfile.TemporaryDirectory() as folder:  # pymatreader takes only a path
+        (copy := Path(folder, "unpacked.mat")).write_bytes(file.content)
+        return read_mat(str(copy))
+
+
+def _dense_shapes(file: UserFile) -> list[tuple[str, tuple[int, ...]]]:
+    """From the headers alone, since a few compressed megabytes can stand for gigabytes of zeros."""
+    import h5py
+    from scipy.io import matlab
+
+    if matlab.matfile_version(io.BytesIO(file.content))[0] < 2:
+        return [(name, shape) for name, shape, kind in matlab.whosmat(io.BytesIO(file.content)) if _is_dense(kind)]
+    shapes: list[tuple[str, tuple[int, ...]]] = []
+    with h5py.File(io.BytesIO(file.content)) as stored:
+        stored.visititems(lambda name, its: shapes.append((name, getattr(its, "shape", ())[::-1] or (1,))))
+    return shapes
+
+
+def _is_dense(kind: str) -> bool:
+    return kind not in ("sparse", "logical")  # scipy calls a sparse logical array logical
+
+
+def _arrays(variables: Mapping[str, Any], *within: str) -> Iterator[tuple[tuple[str, ...], Any]]:
     for name, value in variables.items():
         if isinstance(value, Mapping):
-            yield from _arrays(value)
+            yield from _arrays(value, *within, name)
         elif sparse.issparse(value) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf"):
-            yield name, value
+            yield (*within, name), value

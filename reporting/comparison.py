@@ -48,6 +48,9 @@ def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run
         for method in methods
     }
     caption = f"Mean ± standard deviation (rank) over {_counts(results)} folds. {_legend(results, reference, options)}"
+    chances = {name: [its[metric] for result in same for its in result.chances] for name, same in by_dataset.items()}
+    if known := [f"{100 * mean(values):.1f} on {name}" for name, values in chances.items() if values]:
+        caption += f" Chance, which is always to name the commonest class, gives {', '.join(known)}."
     if any(name.endswith(", published") for name in columns):
         caption += f" Published: {citation('partial_labels')}."
     return Table(
@@ -72,7 +75,8 @@ def link_table(results: Sequence[Result], options: ReportOptions, *, not_run: Se
     rows += [[dataset, method, "0", _NOT_RUN, _NOT_RUN, ""] for dataset in not_run for method in methods]
     header = ["data set", "method", "seeds", "AUPR", "ECE", "ECE floor"]
     caption = (
-        "Mean ± standard deviation over seeds, on test pairs of which half are links. The floor is the ECE that "
+        "Mean ± standard deviation over seeds, on test pairs of which half are links, so guessing gives an AUPR of "
+        "0.5. The floor is the ECE that "
         f"chance alone gives to exact probabilities. {_legend(results, reference, options)}"
     )
     theirs = [[published("links", row[1], row[0], metric) for metric in ("aupr", "ece")] for row in rows]

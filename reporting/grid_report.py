@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, Caution, names
 from candor.files import write_json, write_text
 from candor.reporting import details
 from candor.reporting.page import Page, Section
@@ -55,6 +55,8 @@ def write_report(folder: Path, options: ReportOptions) -> Page:
         cautions.append(f"The records come from {len(codes)} versions of the code.")
 
     results = gather_results(records, options)
+    if guessing := [f"{its.method} on {its.dataset}" for its in results if _is_no_better_than_chance(its)]:
+        cautions.insert(0, f"These did no better than chance in most of their runs: {names(guessing)}.")
     page = Page(
         title=manifest.title,
         lead=[manifest.description, *map(Caution, cautions)],
@@ -65,6 +67,11 @@ def write_report(folder: Path, options: ReportOptions) -> Page:
     page.write_parts(folder)
     write_text(folder / "splits.csv", details.splits_csv(results))
     return page
+
+
+def _is_no_better_than_chance(result: Result) -> bool:
+    """`majority` is left out, since it is chance itself."""
+    return result.method != "majority" and 2 * sum(not its["is_above"] for its in result.chances) > len(result.chances)
 
 
 def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:

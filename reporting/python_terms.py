@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from candor.errors import CandorError, CandorWarning, Caution
+from candor.errors import CandorError, CandorWarning, Caution, printable
 
 _PHRASES = {
     r"Fill in the label column of to_check\.csv.*": "Label the random rows in to_check_, and fit again with labels=...",
@@ -17,7 +17,9 @@ _PHRASES = {
     r"dataset\.candidates names the right column": "y holds the sets",
     r"Lower dataset\.validation_share and dataset\.test_share, or use": "Use",
     "\"dataset.(candidate_separator='.')\"": r"\1",
-    r"dataset\.label\b": "labels",
+    r"set dataset\.id and dataset\.annotator": "give y a column for each person",
+    r"dataset\.label=(?!false)([^;]+);": r'label="\1";',
+    r"(?<=see )dataset\.label\b": "labels",
     r"\b(?:dataset|shortlist)\.(\w+)=true": r"\1=True",
     r"\b(?:dataset|shortlist)\.(\w+)=false": r"\1=False",
     r"\bdataset\.(\w+)=([a-z]+)(?: or (unlabelled))?": lambda m: f'{m[1]}="{m[2]}"' + f' or "{m[3]}"' * bool(m[3]),
@@ -34,7 +36,7 @@ def in_python_terms(message: str) -> str:
     reworded = message
     for pattern, replacement in _PHRASES.items():
         reworded = re.sub(pattern, replacement, reworded)  # type: ignore[call-overload]
-    return type(message)(reworded)
+    return type(message)(printable(reworded))
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class Record:
     metrics: Metrics  # the mean over `splits`
     splits: list[Metrics]
     notes: list[dict[str, Any]]  # for each split, what the fit chose or approximated
-    findings: dict[str, Any] = field(default_factory=dict)  # about a user's own data
+    findings: dict[str, Any] = field(default_factory=dict)  # about the data as a whole, such as chance
     seconds: float
     config: dict[str, Any]
     data_hash: str

@@ -63,6 +63,11 @@ class Result:
         return list({split.record.folder: split.record for split in self.chosen.values()}.values())
 
     @property
+    def chances(self) -> list[dict[str, Any]]:
+        """What guessing scores in each record, and whether the model is clearly above. Early records do not say."""
+        return [record.findings["chance"] for record in self.records if "chance" in record.findings]
+
+    @property
     def times_chosen(self) -> Counter[str]:
         return Counter(split.setting for split in self.chosen.values())
 

@@ -11,11 +11,14 @@ from candor.reporting.terminal import out, print_table, say
 def run_report(record: Record) -> Page:
     report = task_report(record.task)
     title, sections = report.for_the_owner(record) or (f"{record.method} on {record.dataset}", [])
-    if read := [Caution(text) if caution else text for text, caution in record.findings.get("read", [])]:
+    if read := [text for text, is_caution in record.findings.get("read", []) if not is_caution]:
         sections.append(Section("What was read", read))
+    # A doubt about the reading comes before any figure, but after the news that nothing was learned.
+    found, doubts = statements(record), [Caution(text) for text, its in record.findings.get("read", []) if its]
+    first = int(bool(found) and isinstance(found[0], Caution))
     return Page(
         title=title,
-        lead=statements(record),
+        lead=[*found[:first], *doubts, *found[first:]],
         sections=[*sections, Section("For specialists", [summary_table(record)])],
         footer=f"Method {record.method}, seed {record.seed}, Candor {record.versions['candor']}.",
     )
@@ -36,10 +39,13 @@ def summary_table(record: Record) -> Table:
     defined = [key for key, value in record.metrics.items() if value is not None and key.count("/") == 1]
     names = [key.removeprefix("test/") for key in defined if key.startswith("test/")]
     folds = f", mean ± std over {len(record.splits)} folds" if len(record.splits) > 1 else ""
+    rows = [[name, *(mean_and_spread(record.values(f"{p}/{name}"), digits=4) for p in parts)] for name in names]
+    if chance := record.findings.get("chance"):
+        parts, rows = [*parts, "chance"], [[*row, f"{chance[row[0]]:.4f}" if row[0] in chance else ""] for row in rows]
     return Table(
         name="summary",
         title=f"{record.dataset} · {record.method} · seed {record.seed}{folds}",
         header=["metric", *parts],
-        rows=[[name, *(mean_and_spread(record.values(f"{p}/{name}"), digits=4) for p in parts)] for name in names],
+        rows=rows,
         caption=task_report(record.task).metrics_caption(record),
     )

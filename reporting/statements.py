@@ -1,5 +1,6 @@
 """A run's findings in plain words, from its notes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from candor.errors import Caution
@@ -7,36 +8,86 @@ from candor.moves import moved_names
 from candor.reporting.records import Metrics
 
 _FEW_HELD_OUT = 50
+_FEW_CHOICES = 20
 
 
 def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, Any]) -> list[str]:
-    lines = shortlist_statement(notes["shortlist"]) if "shortlist" in notes else []
-    if heuristic := findings.get("heuristic"):
-        ours = metrics["test/aupr"] or 0.0
-        lead = ours - heuristic["aupr"]
-        verdict = "as well as" if abs(lead) <= 0.01 else "better than" if lead > 0 else "worse than"
+    ours, chance = metrics["test/aupr"] or 0.0, findings.get("chance", {"aupr": 0.5, "is_above": True})
+    lines: list[str] = []
+    if not chance["is_above"]:
         lines.append(
-            f"On held-out links the model ranks {verdict} the best simple rule, {heuristic['name'].replace('_', ' ')}: "
-            f"{ours:.2f} against {heuristic['aupr']:.2f} (AUPR, where guessing gives 0.5)."
+            Caution(
+                f"The model did no better than chance, as far as {chance['tested']:,} held-out links can show, so do "
+                f"not act on its results. It scores {ours:.2f} where guessing gives {chance['aupr']:.2f} (AUPR)."
+            )
+        )
+    elif "top" in notes.get("shortlist", {}):
+        lines.append(_what_to_do(notes["shortlist"]))
+    lines += shortlist_statement(notes["shortlist"]) if "shortlist" in notes else []
+    if rule := findings.get("heuristic"):
+        lead = ours - rule["aupr"]
+        is_close = abs(lead) <= max(0.01, rule.get("margin", 0)) or (lead > 0 and not chance["is_above"])
+        verdict = "about as well as" if is_close else "better than" if lead > 0 else "worse than"
+        lines.append(
+            f"On held-out links the model ranks {verdict} the best simple rule, {rule['name'].replace('_', ' ')}: "
+            f"{ours:.2f} against {rule['aupr']:.2f} (AUPR, where guessing gives {chance['aupr']:.2g})."
         )
     return lines
 
 
+def _what_to_do(summary: dict[str, Any]) -> str:
+    top, share = summary["top"], min(summary["missing_share"], summary["ceiling_share"])
+
+    def about(count: float) -> str:
+        return "hardly any" if count < 0.5 else f"about {count:,.0f}"
+
+    return (
+        f"Check the list from the top: if {_percent(share)} of the true links are missing from your data, its first "
+        f"{top['size']:,} pairs should hold {about(top['expected'])} of them, where as many random pairs would hold "
+        f"{about(top['by_chance'])}."
+    )
+
+
+def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Caution]:
+    chance, chosen = findings.get("chance"), findings.get("chosen")
+    if findings.get("all_full"):
+        yield Caution("No class can be told from another, so each resolved label is no better than chance.")
+    elif chance and not chance["is_above"]:
+        yield Caution(
+            f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
+            f"labels. From the features alone it picks one of the candidates for {metrics['test/covering_rate']:.0%} "
+            f"of them, and always naming the commonest class does so for {chance['covering_rate']:.0%}."
+        )
+    elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
+        yield Caution(
+            f"Where it had to choose, the model did no better than chance, as far as {chosen['rows']:,} true labels "
+            f"can show: it was right in {chosen['accuracy']:.0%}, and guessing gives {chosen['chance']:.0%}."
+        )
+
+
 def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
+    lines: list[str] = list(_no_better_than_chance(metrics, findings))
     if "temperature" not in findings:  # nothing was resolved
-        return []
-    lines = []
+        return lines
+    if chosen := findings.get("chosen"):
+        low, high = chosen["interval"]
+        lines.append(
+            f"Where it had to choose, the model is right in {chosen['accuracy']:.0%} of the {chosen['rows']:,} rows "
+            f"with a true label (95% interval {low:.0%} to {high:.0%}); guessing among the candidates gives "
+            f"{chosen['chance']:.0%}."
+        )
     if "labelled" in findings:
         low, high = findings["resolved_accuracy_interval"]
         lines.append(
-            f"The resolved label is right in {findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} "
-            f"rows with a true label (95% interval {low:.0%} to {high:.0%}). That holds for the rest if those rows "
-            "are a random sample."
+            f"{'Counting the rows with only one candidate too, the' if chosen else 'The'} resolved label is right in "
+            f"{findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} rows with a true label (95% interval "
+            f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
         )
     else:
+        chance = f", where chance gives {findings['chance']['covering_rate']:.0%}" if "chance" in findings else ""
         lines.append(
             f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
-            f"{metrics['test/covering_rate']:.0%} of the rows; "
+            f"{metrics['test/covering_rate']:.0%} of the rows{chance}; "
             "that covering rate is not accuracy, and can be far above it."
         )
     if findings["calibrated"]:

@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from candor.errors import Caution
+from candor.errors import Caution, printable
 from candor.moves import moved_names
 from candor.reporting.table import Bold, Table
 
@@ -17,25 +17,25 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 
 def warn(message: str) -> None:
-    err.print(f"Warning: {message}", style="yellow")
+    err.print(f"Warning: {printable(message)}", style="yellow")
 
 
 def print_table(table: Table) -> None:
     shown = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(table.header):
-        shown.add_column(name, justify="left" if index < table.text_columns else "right", overflow="fold")
+        shown.add_column(printable(name), justify="left" if index < table.text_columns else "right", overflow="fold")
     for row in table.rows:
-        shown.add_row(*(Text(cell, style="bold" if isinstance(cell, Bold) else "") for cell in row))
-    out.print(f"\n{table.title}", style="bold")
+        shown.add_row(*(Text(printable(cell), style="bold" if isinstance(cell, Bold) else "") for cell in row))
+    out.print(f"\n{printable(table.title)}", style="bold")
     # A log file has no width to fit.
     (out if out.is_terminal else Console(markup=False, width=400)).print(shown, soft_wrap=False)
     if table.caption:
-        out.print(table.caption, style="dim")
+        out.print(printable(table.caption), style="dim")
 
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        (warn if isinstance(line, Caution) else out.print)(line)
+        (warn if isinstance(line, Caution) else out.print)(printable(line))
 
 
 __getattr__ = moved_names(__name__)

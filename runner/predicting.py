@@ -11,6 +11,7 @@ from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
 from candor.options import Name, check_options
 from candor.pipelines.applying import apply_to_file
+from candor.readers.formats import format_by_ending
 from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.terminal import out, say
@@ -20,8 +21,13 @@ def predict_command(cfg: DictConfig) -> None:
     options: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     try:
         predict_file(**check_options(predict_file, options, prefix=""))
-    except CandorError as error:  # the readers name their options as train.py has them
-        raise CandorError(re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", str(error))) from error
+    except CandorError as error:
+        raise CandorError(_in_own_terms(str(error))) from error
+
+
+def _in_own_terms(message: str) -> str:
+    """The readers name their options as train.py has them."""
+    return type(message)(re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", message))
 
 
 def predict_file(
@@ -41,6 +47,8 @@ def predict_file(
         raise CandorError(
             f"{model} holds no saved model. Name a run's folder; a benchmark saves one with save_model=true."
         )
+    if kind := format_by_ending(output.suffix):
+        raise CandorError(f"The predictions are written as CSV, and {output} would pass for {kind}. End it in .csv.")
     refuse_overwriting([output], [input, *folder.iterdir()], remedy="Choose another output.")
     loaded = storage.load(folder, trust=trust)
     if not hasattr(loaded, "predict_file"):
@@ -50,6 +58,6 @@ def predict_file(
         )
     reading = {"separator": separator, "decimal": decimal, "encoding": encoding, "sheet": sheet}
     columns, remarks = apply_to_file(loaded, input, **reading)
-    say(remarks)
-    write_text(output, columns_csv(columns))
+    say(map(_in_own_terms, remarks))
+    write_text(output, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

@@ -28,7 +28,14 @@ RELEASES = pytest.mark.parametrize("release", sorted(ROOT.glob("tests/releases/f
 STORED = sorted((ROOT / "tests/stored").glob("*/*"))
 # Parts of the inside that no doc, config, benchmark or stored file named.
 GONE = {
+    "candor.datamodules.links.edge_lists.EdgeList",
+    "candor.datamodules.links.edge_lists.read_edge_list",
+    "candor.datamodules.links.graph_files.read_markup",
+    "candor.datamodules.links.graph_files.read_matrix",
     "candor.datamodules.links.node_tables.comparable",
+    "candor.datamodules.links.node_tables.in_node_order",
+    "candor.datamodules.partial_labels.candidate_text.candidate_columns",
+    "candor.datamodules.partial_labels.candidate_text.read_sets",
     "candor.lightning_modules.replay",
     "candor.reporting.run_report.Rows",
     "candor.runner.links",

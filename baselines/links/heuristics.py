@@ -1,4 +1,4 @@
-"""Scores from shared neighbours (Liben-Nowell and Kleinberg, 2007; Zhou, Lü and Zhang, 2009)."""
+"""Simple rules (Liben-Nowell and Kleinberg, 2007; Zhou, Lü and Zhang, 2009; Kovács et al., 2019)."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -11,13 +11,16 @@ from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.pair_features import Neighbourhoods
 from candor.options import checked
 
-Score = Literal["common_neighbours", "adamic_adar", "resource_allocation"]
+Score = Literal["common_neighbours", "adamic_adar", "resource_allocation", "degree_product", "three_step_paths"]
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Heuristic:
-    """Σ over the common neighbours w of 1, of 1 / ln d_w or of 1 / d_w. With nothing to fit, it is its own model."""
+    """Σ over the common neighbours w of 1, of 1 / ln d_w or of 1 / d_w; or d_u d_v; or the paths of three steps.
+
+    Only the last two say anything about a graph with two sides. With nothing to fit, a rule is its own model.
+    """
 
     score: Score
 
@@ -25,6 +28,10 @@ class Heuristic:
         return self
 
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        if self.score == "degree_product":
+            return graph.degrees[pairs].prod(axis=1, dtype=np.float64)
+        if self.score == "three_step_paths":
+            return Neighbourhoods(graph).three_step_paths(pairs)
         degrees = np.maximum(graph.degrees, 2.0)  # a common neighbour has at least two
         weights = {
             "common_neighbours": degrees**0,

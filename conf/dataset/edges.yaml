@@ -1,5 +1,5 @@
 # @package _global_
-# Your own graph: an edge list, GraphML, GML, Matrix Market or a MATLAB adjacency matrix.
+# Your own graph: a list of edges or of neighbours, an adjacency matrix, or a file of a graph format.
 defaults: [/task/links, _self_, /method: eduq_plus]
 
 shortlist:
@@ -16,11 +16,13 @@ dataset:
   exclude: null  # a file of pairs known not to be links
   ignore: []  # node columns to leave out
   categorical: []  # node columns to read as categories
-  bipartite: auto  # or true, false
+  bipartite: auto  # or true, false; columns takes the two columns for two kinds of node even where ids coincide
+  relation: null  # keep only the rows of this relation
   # Found from the files unless given:
   source: null  # the two columns of an edge list
   target: null
   header: null  # true or false
+  label: null  # the column whose zeros mark known non-links; false takes every row as a link
   node_id: null
   variable: null  # the adjacency matrix in a MATLAB file
   separator: null  # a character, or tab, comma, semicolon, pipe, space

@@ -3,6 +3,7 @@
 import numpy as np
 
 from candor.errors import CandorError
+from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.non_edges import distinct_non_edges
 from candor.moves import moved_names
@@ -22,7 +23,7 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
     edges = graph.edges[rng.permutation(total)]
     negatives = distinct_non_edges(graph, held_out, rng)
     return EdgeSplit(
-        train=graph.with_edges(edges[held_out:]),
+        train=with_its_own_sides(graph.with_edges(edges[held_out:])),
         validation=LabelledPairs(edges[test:held_out], negatives[test:]),
         test=LabelledPairs(edges[:test], negatives[:test]),
     )

@@ -130,7 +130,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         return self.test_dataloader()
 
     def _batches(self, index: np.ndarray, *, training: bool) -> RowBatches:
-        return RowBatches(self.data.rows.take(index), batch_size=self.batch_size, training=training)
+        rows = self.data.filled_from(self.split(self.fold).train).rows
+        return RowBatches(rows.take(index), batch_size=self.batch_size, training=training)
 
 
 class RowsInMemory(PartialLabelDataModule):

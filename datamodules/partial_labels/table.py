@@ -8,11 +8,13 @@ from candor.errors import CandorError
 from candor.options import Name, checked
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
+from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.rows import EmptySets, PartialLabelData
 from candor.readers.partial_labels.tables import TableReader
 from candor.readers.partial_labels.true_labels import with_checked_labels
-from candor.readers.sheets.cells import read_cells
+from candor.readers.sheets.cells import cells_of
 from candor.readers.sheets.numbers import Decimal
+from candor.readers.user_file import UserFile
 
 FEWEST_ROWS = 20
 
@@ -25,6 +27,7 @@ class TableDataModule(PartialLabelDataModule):
     path: Path
     candidates: Name | list[Name] | None = None
     id: Name | None = None
+    annotator: Name | None = None
     label: Name | None = None
     group: Name | None = None
     checked: Path | None = None
@@ -45,23 +48,24 @@ class TableDataModule(PartialLabelDataModule):
 
     def load(self) -> PartialLabelData:
         path = self.path.expanduser()
-        data = self._from_matrices(path) if path.suffix.lower() in matrices.SUFFIXES else self._from_sheet(path)
+        file = UserFile.open(path, encoding=self.encoding)
+        data = self._from_matrices(file) if file.suffix in matrices.SUFFIXES else self._from_sheet(file)
         if len(data.rows) < FEWEST_ROWS:
             raise CandorError(
                 f"{path} has {len(data.rows)} usable rows, too few to learn from. Give at least {FEWEST_ROWS}."
             )
         if self.checked is not None:
             data = with_checked_labels(data, self.checked.expanduser())
-        return data.counted(path.name)
+        return with_copies_together(data, folds=self.folds).counted(path.name)
 
-    def _from_matrices(self, path: Path) -> PartialLabelData:
+    def _from_matrices(self, file: UserFile) -> PartialLabelData:
         if isinstance(self.features, list) or isinstance(self.candidates, list) or self.id or self.group or self.ignore:
             raise CandorError(
-                f"{path} has no named columns. Give only dataset.features, candidates and label, as variables."
+                f"{file.path} has no named columns. Give only dataset.features, candidates and label, as variables."
             )
         generator = self.generator
         return matrices.read_matrices(
-            path,
+            file,
             features=self.features,
             candidates=self.candidates,
             label=self.label,
@@ -69,8 +73,8 @@ class TableDataModule(PartialLabelDataModule):
             generate=None if generator is None else lambda y: generator(y, classes=y.max() + 1, seed=self.seed),
         )
 
-    def _from_sheet(self, path: Path) -> PartialLabelData:
+    def _from_sheet(self, file: UserFile) -> PartialLabelData:
         if self.generator is not None:
             raise CandorError("generator= applies to MATLAB and .npz files with true labels. Leave it out for a table.")
         reader = TableReader(**{option.name: getattr(self, option.name) for option in fields(TableReader)})
-        return reader.read(read_cells(path, separator=self.separator, sheet=self.sheet, encoding=self.encoding))
+        return reader.read(cells_of(file, separator=self.separator, sheet=self.sheet))

@@ -14,7 +14,7 @@ def score_pairs(
     model: GraphModel, path: Path, remarks: list[str], *, decimal: str | None = None, **reading: Any
 ) -> dict[str, Any]:
     """`probability` is the shortlist's kind if the model has one, and otherwise the balanced kind."""
-    cells = read_cells(path, **reading)
+    cells = read_cells(path, options=list(reading), **reading)
     pairs = read_pairs(cells, model.graph)
     remarks += cells.remarks
     scores, linked = model.predict(pairs), (model.known or model.graph).has_edges(pairs)

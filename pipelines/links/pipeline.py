@@ -9,9 +9,11 @@ from candor.baselines.links.heuristics import Heuristic, Score
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
 from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
+from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr, hard_negative_metrics, probability_metrics, ranking_metrics
 from candor.evaluation.uncertainty import PairScores
-from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.bipartite import with_its_own_sides
+from candor.graphs.graph import Graph
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions
 from candor.pipelines.links.shortlisting import make_shortlist
@@ -19,6 +21,7 @@ from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
 from candor.reporting.records import Metrics, Record
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
+_ENOUGH_TO_CHOOSE = 20_000  # pairs
 
 
 @dataclass(kw_only=True, eq=False)
@@ -68,8 +71,9 @@ class LinkPipeline(Pipeline):
             _, record = self.reused
             outcome.curves = record.curves()[0]
             outcome.notes = {key: note for key, note in record.notes[0].items() if key != "shortlist"}
+        outcome.findings["chance"] = link_chance(raw.logit, split.test.labels)
         if self.datamodule.is_own:
-            outcome.findings["heuristic"] = self._best_heuristic()
+            outcome.findings["heuristic"] = self._best_heuristic(raw.logit)
         if self.shortlist.size:
             self._add_shortlist(outcome, context)
         return outcome if self.save_model else replace(outcome, model=None)
@@ -84,15 +88,15 @@ class LinkPipeline(Pipeline):
             graph, validation, replace(context, datamodule=self.datamodule.holding(graph, validation))
         )
 
-    def _best_heuristic(self) -> dict[str, Any]:
-        """Chosen on the validation pairs, and measured on the test pairs."""
+    def _best_heuristic(self, ours: np.ndarray) -> dict[str, Any]:
+        """Chosen on the validation pairs, and measured beside the model's scores for the test pairs."""
         split = self.datamodule.split
-
-        def measure(name: Any, pairs: LabelledPairs) -> float:
-            return aupr(Heuristic(score=name).values(split.train, pairs.pairs), pairs.labels)
-
-        best = max(get_args(Score), key=lambda name: measure(name, split.validation))
-        return {"name": best, "aupr": measure(best, split.test)}
+        some = np.s_[:: 1 + len(split.validation.labels) // _ENOUGH_TO_CHOOSE]
+        pairs, labels = split.validation.pairs[some], split.validation.labels[some]
+        rules = [Heuristic(score=name) for name in get_args(Score)]
+        best = max(rules, key=lambda rule: aupr(rule.values(split.train, pairs), labels))
+        theirs, labels = best.values(split.train, split.test.pairs), split.test.labels
+        return {"name": best.score, "aupr": aupr(theirs, labels), "margin": aupr_margin(ours, theirs, labels)}
 
     def _metrics(self, scores: PairScores, calibrated: dict[str, np.ndarray], labels: np.ndarray) -> Metrics:
         """Pairs are ranked on their raw scores, since isotonic calibration ties them."""
@@ -105,15 +109,15 @@ class LinkPipeline(Pipeline):
     def _add_shortlist(self, outcome: Outcome, context: FitContext) -> None:
         """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
         split = self.datamodule.split
-        known = split.train.plus(split.validation.positives)
+        known = with_its_own_sides(split.train.plus(split.validation.positives))
         if self.datamodule.benchmark:
             count = min(max(1, round(_HELD_OUT_SHARE * len(known.edges))), len(split.train.edges) // 2)
             numbers = np.random.default_rng(context.seed).permutation(len(split.train.edges))[:count]
-            seen, held_out = split.train.without(numbers), split.train.edges[numbers]
+            seen, held_out = with_its_own_sides(split.train.without(numbers)), split.train.edges[numbers]
             scorer = self._fit(seen, replace(context.within("shortlist"), notes={}))
         else:
             seen, held_out, scorer = split.train, split.test.positives, outcome.model.scorer
-            known = known.plus(held_out)
+            known = with_its_own_sides(known.plus(held_out))
         shortlist = make_shortlist(
             scorer,
             seen=seen,

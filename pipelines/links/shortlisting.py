@@ -7,6 +7,7 @@ from candor.contracts import FitContext, LinkModel
 from candor.errors import CandorError
 from candor.evaluation.recall import HeldOutRanks
 from candor.evaluation.uncertainty import PairScores
+from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph, LabelledPairs, pair_keys
 from candor.graphs.non_edges import count_non_edges
 from candor.models.shortlist import Shortlist, ShortlistOptions
@@ -44,7 +45,7 @@ def make_shortlist(
         order = np.lexsort((np.random.default_rng(seed).random(len(pairs)), -scores.logit))  # ties at random
         return pairs[order], scores.take(order)
 
-    rehearsal, _ = ranked(_minus(known, held_out), _minus(barred, held_out))
+    rehearsal, _ = ranked(with_its_own_sides(_minus(known, held_out)), _minus(barred, held_out))
     is_held_out = known.has_edges(rehearsal)
     listed = _listed(rehearsal, ~is_held_out, options)
     pairs, scores = ranked(known, barred)

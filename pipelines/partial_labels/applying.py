@@ -1,30 +1,34 @@
 """Resolves the rows of a file with a saved model."""
 
-from itertools import filterfalse
+from itertools import filterfalse, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError, names, suggest
+from candor.errors import CandorError, Caution, names, suggest
 from candor.models.labels import LabelModel, label_columns
 from candor.readers.partial_labels import matrices
-from candor.readers.partial_labels.candidate_text import indicators, read_sets
-from candor.readers.sheets.cells import read_cells
+from candor.readers.partial_labels.candidate_columns import read_sets
+from candor.readers.sheets.cells import cells_of
 from candor.readers.sheets.features import FeatureEncoding, NumericColumn
 from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
+from candor.readers.user_file import UserFile
+
+_OPTIONS = ("separator", "decimal", "encoding", "sheet")
 
 
 def label_rows(
     model: LabelModel, path: Path, remarks: list[str], *, decimal: Decimal | None = None, **reading: Any
 ) -> dict[str, Any]:
     """A row without candidates may be of any class."""
-    if model.encoding is None and path.suffix.lower() in matrices.SUFFIXES:
-        ids, (features, candidates) = None, _read_matrices(model, path)
+    file = UserFile.open(path, encoding=reading.pop("encoding", None), options=_OPTIONS)
+    if model.encoding is None and file.suffix in matrices.SUFFIXES:
+        ids, (features, candidates) = None, _read_matrices(model, file, remarks)
     else:
         expected = [] if model.encoding is None else [column.name for column in model.encoding.columns]
-        sheet = Sheet.of(read_cells(path, **reading), expected=expected)
+        sheet = Sheet.of(cells_of(file, **reading), expected=expected)
         id_column = sheet.find(*model.columns.get("id", []), "id")
         ids = list(sheet.columns[id_column]) if id_column else None
         encoding = model.encoding or _by_position(model, sheet, id_column)
@@ -54,23 +58,29 @@ def _by_position(model: LabelModel, sheet: Sheet, id_column: str | None) -> Feat
 
 
 def _sets(model: LabelModel, sheet: Sheet) -> np.ndarray:
-    wanted = model.columns.get("candidates", [])
+    votes = model.columns.get("votes", [])
+    wanted = [name for name in votes if sheet.find(name)] or model.columns.get("candidates", votes)
     if not sheet.find(*wanted):
+        sheet.remarks.append(_all_allowed(sheet.path, wanted, "column"))
         return np.ones((len(sheet), len(model.classes)), dtype=bool)
-    found = sheet.spellings(wanted, "though it has the model's other candidate columns").values()
-    sets = read_sets(sheet, dict(zip(found, model.classes, strict=False)), model.candidate_separator, model.classes)
-    known = set(model.classes)
-    for line, its in zip(sheet.lines, sets, strict=True):
-        for name in filterfalse(is_missing, set(its) - known):
-            raise CandorError(
-                f"Line {line} of {sheet.path} names the class {name!r}, new to the model. "
-                f"{suggest(name, model.classes)}"
-            )
-    return indicators(sets, model.classes)
+    found = sheet.spellings(wanted, "though it has the model's other candidate columns", by_number=False).values()
+    columns = dict(zip_longest(found, model.classes[: len(found)], fillvalue=""))
+    sets = read_sets(sheet, columns, model.candidate_separator, model.classes, votes=bool(votes))
+    for name in sorted(filterfalse(is_missing, sets.names.difference(model.classes))):
+        line = sheet.lines[sets.indicators([name]).argmax()]
+        raise CandorError(
+            f"Line {line} of {sheet.path} names the class {name!r}, new to the model. {suggest(name, model.classes)}"
+        )
+    return sets.indicators(model.classes)
 
 
-def _read_matrices(model: LabelModel, path: Path) -> tuple[np.ndarray, np.ndarray]:
-    file = matrices.Matrices(path)
+def _all_allowed(path: Path, wanted: list[str], unit: str) -> Caution:
+    lacking = f"no {unit} {names(wanted, most=3)}" if wanted else "no candidates"
+    return Caution(f"{path.name} has {lacking}, so all classes were allowed for every row.")
+
+
+def _read_matrices(model: LabelModel, source: UserFile, remarks: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    file, path = matrices.Matrices(source), source.path
     given = {role: next((name for name in its if name in file.arrays), None) for role, its in model.columns.items()}
     if file.name_of("features", given.get("features")) is None:
         raise CandorError(f"{path} should hold the rows in a variable named {model.columns.get('features', ['X'])[0]}.")
@@ -79,6 +89,8 @@ def _read_matrices(model: LabelModel, path: Path) -> tuple[np.ndarray, np.ndarra
         features = features.T
     if model.medians is not None and features.shape[1] == model.features:
         features = np.where(np.isnan(features), model.medians, features)
+    if name is None:
+        remarks.append(_all_allowed(path, model.columns.get("candidates", []), "variable"))
     shape = (len(features), len(model.classes))
     candidates = np.ones(shape, dtype=bool) if name is None else file.by_row(name, len(features)) > 0
     if features.shape[1] != model.features or candidates.shape != shape or not np.isfinite(features).all():

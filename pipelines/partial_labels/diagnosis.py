@@ -1,6 +1,8 @@
 """What the pipeline says about a user's table before it trains."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,6 +19,7 @@ def diagnosis(data: PartialLabelData) -> list[str]:
         f"Candidate sets hold {sizes.min()} to {sizes.max()} classes, {sizes.mean():.1f} on average; "
         f"{np.mean(sizes == 1):.0%} hold just one."
     ]
+    lines += _signs_of_a_misreading(data)
     if len(rare := never_alone(candidates)):
         lines.append(f"Never seen alone, and so harder to learn: {names(classes[rare].tolist())}.")
     if hidden := shadows(candidates):
@@ -31,7 +34,7 @@ def diagnosis(data: PartialLabelData) -> list[str]:
                 "marked; do not trust their probabilities."
             )
         )
-    else:
+    elif not candidates.all():
         lines.append("Each class appears somewhere without each other one, so all can be told apart in principle.")
     if repeated := [name or "(empty)" for name, count in Counter(data.ids).items() if count > 1]:
         lines.append(
@@ -41,3 +44,40 @@ def diagnosis(data: PartialLabelData) -> list[str]:
             )
         )
     return lines
+
+
+def _signs_of_a_misreading(data: PartialLabelData) -> Iterator[Caution]:
+    candidates, classes = data.rows.candidates, data.classes
+    sizes, uses = candidates.sum(axis=1), candidates.sum(axis=0)
+    if candidates.all():
+        yield Caution(
+            "No class can be told from another: every row has every class as a candidate. Check that "
+            "dataset.candidates names the right column, and that it holds each row's own candidates."
+        )
+    elif (sizes == 1).all():
+        yield Caution(
+            f"Every set has just one member, so there is nothing to resolve. The classes are {names(classes, most=5)}. "
+            "If a cell holds several names, set dataset.candidate_separator. If a row is only one vote, set "
+            "dataset.id and dataset.annotator."
+        )
+    elif joined := [name for name in classes if _is_several(name, set(classes))]:
+        yield Caution(
+            f"These classes look like several others joined: {names(joined, most=3)}. If they are, join the names "
+            "of every set with the same mark."
+        )
+    elif (uses == 1).sum() > max(10, len(classes) / 2):
+        yield Caution(
+            f"Most classes occur only once ({names(np.array(classes)[uses == 1].tolist(), most=3)}), and nothing can "
+            "be learned of those. Check that dataset.candidates names the right column, and that "
+            "dataset.candidate_separator splits it."
+        )
+    if sum(bool(re.fullmatch(r"0\.\d+", name)) for name in classes) > max(2, len(classes) / 2):
+        yield Caution(
+            f"The classes look like probabilities: {names(classes, most=5)}. Give the names of each row's candidates, "
+            "or a 1 or a 0 for each class."
+        )
+
+
+def _is_several(name: str, classes: set[str]) -> bool:
+    parts = re.split(r"\s*[/+&|;,]\s*| or | ", name)
+    return len(parts) > 1 and classes.issuperset(parts)

@@ -11,6 +11,7 @@ from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.errors import CandorError, Caution, listed
+from candor.evaluation.chance import label_chance
 from candor.evaluation.partial_labels import partial_label_metrics
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
@@ -18,7 +19,7 @@ from candor.pipelines.partial_labels import probes
 from candor.pipelines.partial_labels.diagnosis import diagnosis
 from candor.pipelines.partial_labels.resolving import resolve
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
-from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows
+from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
 from candor.reporting.records import Metrics
 
 
@@ -38,9 +39,10 @@ class PartialLabelPipeline(Pipeline):
     def run(self, index: int, context: FitContext) -> Outcome:
         if index == self.datamodule.folds_run:
             return Outcome(metrics={}, predictions={}, model=self._model(context))
-        data, fold = self.datamodule.data, self.datamodule.split(index)
-        classifier = self._fit(index, fold, context)
-        self._probe(classifier, fold, replace(context, callbacks=()))
+        fold = self.datamodule.split(index)
+        data = self.datamodule.data.filled_from(fold.train)
+        classifier = self._fit(index, data, fold, context)
+        self._probe(classifier, data, fold, replace(context, callbacks=()))
         metrics: Metrics = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
@@ -71,7 +73,11 @@ class PartialLabelPipeline(Pipeline):
         return lines
 
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
-        outcome = super().finish(outcomes)
+        outcome, groups = super().finish(outcomes), self.datamodule.data.groups
+        if tested := outcome.predictions:
+            groups = None if groups is None else groups[tested["row"]]
+            predicted = tested["probability"].argmax(axis=1)
+            outcome.findings["chance"] = label_chance(predicted, tested["candidates"], tested["label"], groups)
         if self.datamodule.is_own and self.cross_validate and self.datamodule.folds_run == self.datamodule.folds:
             resolve(self.datamodule.data, outcome, seed=self.seed)
         return outcome
@@ -82,7 +88,7 @@ class PartialLabelPipeline(Pipeline):
         held_out = self.datamodule.validation_share > 0 and self._may_watch_validation(context)
         fold = self.datamodule.split_without_test() if held_out else Fold(everything, everything[:0], everything[:0])
         return LabelModel(
-            classifier=self._fit(self.datamodule.folds_run, fold, context),
+            classifier=self._fit(self.datamodule.folds_run, data, fold, context),
             classes=data.classes,
             features=data.rows.features.shape[1],
             encoding=data.encoding,
@@ -98,9 +104,9 @@ class PartialLabelPipeline(Pipeline):
         monitor = getattr(getattr(self.method, "optimizer", None), "monitor", "")
         return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
-    def _fit(self, index: int, fold: Fold, context: FitContext) -> Classifier:
+    def _fit(self, index: int, data: PartialLabelData, fold: Fold, context: FitContext) -> Classifier:
         """The method, its context and its data module are all given the same rows, and no true label."""
-        data, count = self.datamodule.data, len(fold.train)
+        count = len(fold.train)
         shown = data.unlabelled_part(np.concatenate([fold.train, fold.validation]))
         rows, validation = (shown.rows.take(part) for part in (np.s_[:count], np.s_[count:]))
         if isinstance(self.method, Supervised):
@@ -110,8 +116,7 @@ class PartialLabelPipeline(Pipeline):
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
         return self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
 
-    def _probe(self, classifier: Classifier, fold: Fold, context: FitContext) -> None:
-        data = self.datamodule.data
+    def _probe(self, classifier: Classifier, data: PartialLabelData, fold: Fold, context: FitContext) -> None:
         if self.probe == "simplicity":
             context.notes["simplicity"] = probes.simplicity(self.method, classifier, data, fold, context)
         elif self.probe == "generalization":

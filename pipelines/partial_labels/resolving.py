@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from candor.evaluation import resolution
+from candor.evaluation.chance import accuracy_interval
 from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.reliability import ece
 from candor.models.labels import label_columns
@@ -40,7 +40,12 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
     outcome.add_table(
         "resolved.csv", {"id": data.ids, **{name: _in_input_order(data, c) for name, c in columns.items()}}
     )
-    outcome.findings |= {"calibrated": calibrated, "temperature": temperatures.usual, **_accuracy(within, labels)}
+    outcome.findings |= {
+        "calibrated": calibrated,
+        "temperature": temperatures.usual,
+        "all_full": bool(candidates.all()),
+    }
+    outcome.findings |= _accuracy(within, candidates, labels)
     if not calibrated:
         sample = rows_to_check(len(labels), seed=seed)
         # Without our answers, which would sway whoever checks.
@@ -67,14 +72,23 @@ def _in_input_order(data: PartialLabelData, column: Any) -> np.ndarray:
     return full
 
 
-def _accuracy(within: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+def _accuracy(within: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """A row with one candidate is right without any model, so those that needed a choice are also counted apart."""
     if not (known := labels != UNKNOWN).any():
         return {}
-    right = within[known].argmax(axis=1) == labels[known]
-    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-    return {
+    right, sizes = (within.argmax(axis=1) == labels)[known], candidates.sum(axis=1)[known]
+    found = {
         "labelled": len(right),
         "resolved_accuracy": float(right.mean()),
-        "resolved_accuracy_interval": [float(interval.low), float(interval.high)],
-        "resolved_ece": ece(within[known].max(axis=1), right),
+        "resolved_accuracy_interval": accuracy_interval(right),
+        "resolved_ece": ece(within.max(axis=1)[known], right),
     }
+    if (chosen := sizes > 1).any():
+        is_inside = candidates[np.flatnonzero(known), labels[known]]
+        found["chosen"] = {
+            "rows": int(chosen.sum()),
+            "accuracy": float(right[chosen].mean()),
+            "interval": accuracy_interval(right[chosen]),
+            "chance": float((is_inside / sizes)[chosen].mean()),
+        }
+    return found

@@ -1,128 +1,83 @@
-"""Reads the formats made for graphs: GraphML, GML, Matrix Market and adjacency matrices."""
+"""A user's graph from a file in any format."""
 
-import io
-import re
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from scipy import sparse
+from candor.errors import CandorError
+from candor.moves import moved_names
+from candor.readers.formats import TABLES, format_of
+from candor.readers.links import matrices
+from candor.readers.links.attributed import graph_listing
+from candor.readers.links.edge_lists import ends_listing, table_listing
+from candor.readers.links.edge_tables import edge_table
+from candor.readers.links.listing import MOST_EDGES, EdgeOptions, Listing, check_graph_size
+from candor.readers.links.neighbour_lists import neighbours_by_line, spread
+from candor.readers.links.row_meanings import of_one_relation
+from candor.readers.sheets import records
+from candor.readers.sheets.cells import Cells, cells_of, delimited_cells, is_comment
+from candor.readers.sheets.delimited import Row, count_of
+from candor.readers.user_file import UserFile
 
-from candor.errors import CandorError, suggest
-from candor.readers.matlab import read_arrays
-from candor.readers.sheets.cells import as_text, read_text, require_file
-
-MOST_NODES = 5_000_000
-MOST_EDGES = 20_000_000
-# What a drawing program stores about a node is no feature, and a layout would give the edges away.
-_DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color", "colour", "graphics", "label", "shape_type"}
-
-
-@dataclass(kw_only=True)
-class Listing:
-    """A file's nodes and edges as it lists them, duplicates and all."""
-
-    ids: list[str]
-    pairs: np.ndarray  # (m, 2) places in `ids`
-    attributes: dict[str, list[str]] = field(default_factory=dict)  # of the nodes
-    remarks: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of_ids(cls, sources: list[str], targets: list[str], *, others: Any = (), **fields: Any) -> "Listing":
-        """Ids are sorted, so that nothing depends on the order of the rows."""
-        ids = sorted({*sources, *targets, *others}, key=id_order)
-        place = {name: index for index, name in enumerate(ids)}
-        pairs = np.array([[place[name] for name in column] for column in (sources, targets)], dtype=np.int64).T
-        return cls(ids=ids, pairs=pairs, **fields)
+_FORMATS = (*TABLES, "GraphML", "GEXF", "GML", "Pajek", "SIF", "Matrix Market", "MATLAB")
+_ABOVE_THE_EDGES = 100  # lines of comments and titles
 
 
-def id_order(name: str) -> tuple[float, str]:
-    """Whole numbers by size, and then text."""
-    return len(name) if name.isdigit() else np.inf, name
+def read_graph(path: Path, options: EdgeOptions, *, encoding: str | None = None) -> Listing:
+    file = UserFile.open(path, encoding=encoding)
+    match name := format_of(file, among=_FORMATS, wanted="a graph"):
+        case "Matrix Market":
+            return matrices.read_matrix_market(file, options)
+        case "MATLAB":
+            return matrices.read_matlab_matrix(file, options)
+        case "GraphML" | "GEXF" | "GML" | "Pajek" | "JSON":
+            return _parsed(file, name, options)
+        case "SIF":
+            return _sif(file, options)
+        case "delimited text":
+            if (lines := count_of("\n", file.content)) > MOST_EDGES + _ABOVE_THE_EDGES:
+                check_graph_size(path, 0, lines - file.content.count(b"\n\n") - file.content.count(b"\n\r\n"))
+            cells = delimited_cells(file, options.separator or "space" * (file.suffix == ".adjlist"), ragged=True)
+            return cells_listing(cells, options, are_lists=file.suffix == ".adjlist")
+    return cells_listing(cells_of(file, sheet=options.sheet), options)
 
 
-def check_graph_size(path: Path, nodes: int, edges: int) -> None:
-    if nodes > MOST_NODES or edges > MOST_EDGES:
-        raise CandorError(
-            f"{path} has {nodes:,} nodes and {edges:,} edges, and the limits are {MOST_NODES:,} and {MOST_EDGES:,}. "
-            "Use a part of the graph."
-        )
+def cells_listing(cells: Cells, options: EdgeOptions, *, are_lists: bool = False) -> Listing:
+    """A table may be a matrix, a node and its neighbours on each line, or a list of edges."""
+    if not cells.rows:
+        raise CandorError(f"{cells.path} is empty. Check that it was saved.")
+    check_graph_size(cells.path, 0, cells.rest_size + sum(not is_comment(row) for row in cells.rows[1:]))
+    banner = " ".join(cells.rows[0].cells).lstrip("% ").split()[:1] if is_comment(cells.rows[0]) else []
+    if options.bipartite == "auto" and banner == ["bip"]:  # KONECT's
+        options = replace(options, bipartite="columns")
+    if not (options.source or options.target or options.label or options.relation):
+        if not are_lists and (listing := matrices.matrix_in_table(cells, options)):
+            return listing
+        if lists := neighbours_by_line(cells, options, for_sure=are_lists):
+            return replace(ends_listing(lists[0], (0, 1), options, alone=lists[1]), columns=None)
+    return table_listing(edge_table(cells, options), options)
 
 
-def read_markup(path: Path, encoding: str | None) -> Listing:
-    """GraphML or GML."""
-    import networkx
+def _parsed(file: UserFile, name: str, options: EdgeOptions) -> Listing:
+    from candor.readers.links import markup, pajek  # networkx takes a while to import
 
-    require_file(path)
-    text = read_text(path, encoding)
-    try:
-        if path.suffix.lower() == ".gml":
-            # networkx refuses an edge listed twice unless the graph is declared a multigraph.
-            text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", re.sub(r"\bmultigraph\s+\d", "", text), count=1)
-            graph = networkx.parse_gml(text, label=None)
-        else:
-            graph = networkx.parse_graphml(re.sub(r"^\s*<\?xml.*?\?>", "", text), force_multigraph=True)
-    except Exception as error:  # the parsers raise many kinds
-        raise CandorError(
-            f"Cannot read {path} as {path.suffix[1:]} ({error}). Export it again, or as an edge list."
-        ) from error
-    labels = {node: as_text(values.get("label")) for node, values in graph.nodes(data=True)}
-    by_label = path.suffix.lower() == ".gml" and all(labels.values()) and len(set(labels.values())) == len(labels)
-    name = labels if by_label else {node: str(node) for node in graph}
-    listing = Listing.of_ids(
-        [name[u] for u, _ in graph.edges()], [name[v] for _, v in graph.edges()], others=name.values()
-    )
-    values = {name[node]: its for node, its in graph.nodes(data=True)}
-    for key in sorted({key for its in values.values() for key in its if key.casefold() not in _DRAWING}):
-        listing.attributes[key] = [as_text(values[node].get(key)) for node in listing.ids]
-    if unused := sorted({key for *_, its in graph.edges(data=True) for key in its} - {"id"}):
-        listing.remarks.append(f"Set aside what the file says about each edge: {', '.join(unused)}.")
-    if graph.is_directed():
-        listing.remarks.append("Set aside the edges' directions.")
-    return listing
+    if name != "JSON":
+        parsers = {"GraphML": markup.parse_graphml, "GEXF": markup.parse_gexf, "GML": markup.parse_gml}
+        graph = parsers.get(name, pajek.parse_pajek)(file)
+    elif (graph := markup.graph_in_json(file, content := records.json_content(file))) is None:
+        frame = records.json_frame(file, content)
+        return cells_listing(Cells.of_frame(frame, file.path, remarks=file.remarks), options)
+    return graph_listing(graph, file.path, options, file.remarks, labels_first=name in ("GEXF", "GML", "Pajek"))
 
 
-def read_matrix(path: Path, variable: str | None) -> Listing:
-    """Matrix Market or MATLAB. Nodes are named as there, from 1; a rectangular matrix has rows and columns as sides."""
-    require_file(path)
-    remarks = []
-    if path.suffix.lower() == ".mtx":
-        matrix, symmetric = _matrix_market(path)
-    else:
-        arrays = {name: array for name, array in read_arrays(path).items() if array.ndim == 2}
-        square = [name for name, array in arrays.items() if array.shape[0] == array.shape[1]]
-        variable = variable or (square[0] if len(square) == 1 else None)
-        if variable not in arrays:
-            raise CandorError(
-                f"Which variable of {path} is the adjacency matrix? Set dataset.variable. {suggest('', arrays)}"
-            )
-        matrix, symmetric = sparse.coo_array(arrays[variable]), False
-        remarks.append(f"Read the adjacency matrix {variable}.")
-    matrix.eliminate_zeros()
-    (rows, columns), pairs = matrix.shape, np.stack(matrix.coords, axis=1).astype(np.int64)
-    check_graph_size(path, max(rows, columns), matrix.nnz)
-    if (matrix.data != 1).any():
-        remarks.append("Set aside the weights.")
-    if rows != columns:
-        ids = [
-            f"{side} {number + 1}" for side, count in (("row", rows), ("column", columns)) for number in range(count)
-        ]
-        return Listing(ids=ids, pairs=pairs + np.array([0, rows]), remarks=remarks)
-    if symmetric or not (matrix != matrix.T).nnz:
-        pairs = pairs[pairs[:, 0] >= pairs[:, 1]]
-    return Listing(ids=[str(number + 1) for number in range(rows)], pairs=pairs, remarks=remarks)
+def _sif(file: UserFile, options: EdgeOptions) -> Listing:
+    """Each line is a node, a relation and any number of neighbours. Tabs separate them if there are any."""
+    cells = delimited_cells(file, options.separator or ("tab" if b"\t" in file.content else "space"))
+    rows = [row for row in [*cells.rows, *cells.rest_rows()] if not is_comment(row)]
+    rows = [Row(row.line, list(filter(None, row.cells))) for row in rows]
+    if short := next((row.line for row in rows if len(row.cells) == 2), None):
+        raise CandorError(f"Line {short} of {file.path} should be a node, a relation and a neighbour. Complete it.")
+    table, alone = spread(rows, cells, header=["source", "relation", "target"], leading=2)
+    return ends_listing(of_one_relation(table, (0, 2), options.relation), (0, 2), options, alone=alone)
 
 
-def _matrix_market(path: Path) -> tuple[sparse.coo_array, bool]:
-    from scipy.io import mminfo, mmread
-
-    content = (read_text(path).replace("\u00a0", " ").strip() + "\n").encode()
-    try:
-        rows, columns, entries, *_, symmetry = mminfo(io.BytesIO(content))
-        check_graph_size(path, max(rows, columns), entries)
-        return sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False)), symmetry != "general"
-    except CandorError:
-        raise
-    except (ValueError, OverflowError) as error:
-        raise CandorError(f"Cannot read {path} as Matrix Market ({error}). Check that the file is whole.") from error
+__getattr__ = moved_names(__name__)

@@ -1,81 +1,129 @@
 """Takes a graph from the objects of other libraries, as it would be read from a file of the same content."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas
 from scipy import sparse
 
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
-from candor.readers.links.graph_files import Listing, id_order
-from candor.readers.links.node_tables import encode_nodes
+from candor.readers.links import column_names
+from candor.readers.links.attributed import declared_sides, edges_listing
+from candor.readers.links.graph_files import cells_listing
+from candor.readers.links.listing import EdgeOptions, Listing, id_order
+from candor.readers.links.matrices import matrix_in_table
+from candor.readers.links.node_tables import encode_nodes, side_of_table
 from candor.readers.links.own_graph import OwnGraph, own_graph
-from candor.readers.sheets.cells import as_text
-from candor.readers.sheets.frames import declared_categories, frame_sheet
+from candor.readers.links.pair_files import ends_by_kind
+from candor.readers.sheets.cells import Cells, declared_categories
+from candor.readers.sheets.column import as_text
+from candor.readers.sheets.frames import frame_sheet
+
+_NAME = Path("the graph")
 
 
 def read_object(
     source: Any,
     features: Any = None,
     *,
-    bipartite: bool | None = None,
+    options: EdgeOptions,
     categorical: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> tuple[OwnGraph, list[Any]]:
-    """The graph and its nodes, from networkx, from torch-geometric or from a DataFrame of edges."""
-    given, edges = _nodes_and_edges(source)
+    """The graph and its nodes, from networkx, from torch-geometric or from a DataFrame."""
+    if hasattr(source, "columns") and not hasattr(source, "edge_index"):
+        listing, nodes, rows = _from_frame(source, options)
+    else:
+        listing, nodes, rows = _from_graph(source, options)
     if features is None and getattr(source, "x", None) is not None and hasattr(source, "edge_index"):
         features = source.x.detach().cpu().to_dense().numpy()
-    order = sorted(range(len(given)), key=lambda place: id_order(as_text(given[place])))
-    nodes, encoding, remarks = [given[place] for place in order], None, []
+    encoding = None
     if hasattr(features, "reindex"):
         table = features.to_frame() if features.ndim == 1 else features
-        nodes += _further_nodes(table, nodes)
-        sheet = frame_sheet(table.reindex(nodes), "features")
+        described = side_of_table(listing, str(table.index.name or ""), "features", "Name their index")
+        further = _further_nodes(table, [node for node, its in zip(nodes, described, strict=True) if its])
+        listing.add_nodes(list(map(as_text, further)), like=int(described.argmax()))
+        nodes, described = nodes + further, np.append(described, [True] * len(further)).astype(bool)
+        in_order = table.reindex(nodes).reset_index(drop=True)
+        sheet = frame_sheet(in_order[described].reindex(in_order.index), "features", options=("categorical", "ignore"))
         encoding, features = encode_nodes(sheet, ignore=ignore, categorical=[*categorical, *declared_categories(table)])
-        remarks = sheet.remarks
+        listing.remarks += sheet.remarks
     elif features is not None:
         if np.shape(features)[:1] != (len(nodes),):
             raise CandorError(f"Give one row of finite features for each of the {len(nodes)} nodes.")
-        features = sparse.csr_array(features, dtype=np.float32)[order]
-    pairs = numbered_pairs(edges, {node: number for number, node in enumerate(nodes)})
-    listing = Listing(ids=list(map(as_text, nodes)), pairs=pairs, remarks=remarks)
-    sides: Any = "auto" if bipartite is None else bipartite
-    return own_graph(listing, features, encoding, name="the graph", bipartite=sides), nodes
+        features = sparse.csr_array(features, dtype=np.float32)[rows]
+    return own_graph(listing, features, encoding, name=str(_NAME), bipartite=options.bipartite), nodes
 
 
 def as_graph(source: Any, features: Any = None, *, bipartite: bool | None = None) -> tuple[Graph, list[Any]]:
-    read, nodes = read_object(source, features, bipartite=bipartite)
+    read, nodes = read_object(
+        source, features, options=EdgeOptions(bipartite="auto" if bipartite is None else bipartite)
+    )
     return read.graph, nodes
 
 
-def numbered_pairs(pairs: Any, numbers: Mapping[Any, int], *, key: Callable[[Any], Any] = lambda n: n) -> np.ndarray:
-    """(m, 2), from a list, an array or a DataFrame of nodes."""
-    rows = pairs.itertuples(index=False) if hasattr(pairs, "itertuples") else pairs
-    rows = rows.tolist() if hasattr(rows, "tolist") else rows
+def numbered_pairs(
+    pairs: Any, graph: Graph, lookups: Sequence[Mapping[Any, int]], *, key: Callable[[Any], Any] = lambda node: node
+) -> np.ndarray:
+    """(m, 2), from a list, an array or a DataFrame of nodes. Each end has its own lookup."""
+    if hasattr(pairs, "itertuples"):
+        header = list(map(str, pairs.columns))
+        ends = ends_by_kind(header, graph) or (column_names.named_ends(header, None, None) if len(header) > 2 else None)
+        pairs = (pairs if ends is None else pairs.iloc[:, list(ends)]).itertuples(index=False)
+    rows, (first, second) = pairs.tolist() if hasattr(pairs, "tolist") else pairs, lookups
     try:
-        return np.array([(numbers[key(u)], numbers[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
+        return np.array([(first[key(u)], second[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
     except KeyError as error:
         raise CandorError(f"The graph has no node {error}. Add it and fit again.") from None
 
 
-def _nodes_and_edges(source: Any) -> tuple[list[Any], list[Any]]:
-    """The nodes are in the order that an array of features follows."""
+def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
+    """Also the nodes as they were given, and the row of each in an array of features."""
     if hasattr(source, "edge_index"):
-        return list(range(source.num_nodes)), source.edge_index.T.tolist()
-    if hasattr(source, "columns"):
-        named = {str(name).casefold(): name for name in source.columns}
-        ends = (
-            source[[named["source"], named["target"]]] if {"source", "target"} <= named.keys() else source.iloc[:, :2]
-        )
-        if ends.shape[1] < 2 or ends.isna().any(axis=None):
-            raise CandorError("A DataFrame of edges needs two columns of node ids without gaps.")
-        edges = list(ends.itertuples(index=False))
-        return sorted({node for edge in edges for node in edge}, key=lambda node: (isinstance(node, str), node)), edges
-    if hasattr(source, "nodes"):
-        return list(source.nodes), list(source.edges())
-    raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
+        nodes, pairs = list(range(source.num_nodes)), source.edge_index.T.cpu().numpy().astype(np.int64)
+        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
+            raise CandorError(f"Number the nodes of edge_index from 0 to {len(nodes) - 1}.")
+        return Listing(ids=list(map(str, nodes)), pairs=pairs), nodes, nodes
+    if not hasattr(source, "nodes"):
+        raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
+    given = list(source.nodes)
+    order = sorted(range(len(given)), key=lambda place: id_order(as_text(given[place])))
+    nodes = [given[place] for place in order]
+    numbers = {node: str(number) for number, node in enumerate(nodes)}  # 1 and "1" are two nodes here
+    listing = replace(
+        edges_listing(source.edges(data=True), numbers, _NAME, options, []), ids=list(map(as_text, nodes))
+    )
+    kinds = {key: [as_text(source.nodes[node].get(key)) for node in nodes] for key in ("bipartite", "type")}
+    return replace(listing, sides=declared_sides(listing, kinds)), nodes, order
+
+
+def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
+    if frame.shape[1] < 2 or not len(frame):
+        raise CandorError("A DataFrame of edges needs two columns of node ids without gaps.")
+    if frame.index.nlevels == 1 and not (options.source or options.target or options.label or options.relation):
+        is_unnamed_square = isinstance(frame.index, pandas.RangeIndex) and len(frame) == frame.shape[1]
+        index = frame.columns if is_unnamed_square else frame.index
+        with_names = Cells.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), _NAME)
+        if matrix := matrix_in_table(with_names, options):
+            nodes = _as_given(matrix, [index, frame.columns])
+            rows = index.get_indexer(nodes)
+            return matrix, nodes, rows if matrix.sides is None and rows.min() >= 0 else np.arange(len(nodes))
+    listing = cells_listing(Cells.of_frame(frame, _NAME), options)
+    nodes = _as_given(listing, [frame.iloc[:, number] for number in listing.columns or (0,)])
+    sides = np.zeros(len(nodes), dtype=bool) if listing.sides is None else listing.sides
+    by_value = sorted(range(len(nodes)), key=lambda n: (sides[n], isinstance(nodes[n], str), nodes[n]))
+    return listing, nodes, np.argsort(by_value)
+
+
+def _as_given(listing: Listing, ends: list[Any]) -> list[Any]:
+    """The objects that the ids stand for."""
+    cells = [cell for end in reversed(ends) for cell in (end if end.dtype == object else end.unique()).tolist()]
+    given = {as_text(node): node for cell in cells for node in (cell if isinstance(cell, list) else [cell])}
+    return [given.get(name, name) for name in listing.ids]
 
 
 def _further_nodes(table: Any, nodes: list[Any]) -> list[Any]:

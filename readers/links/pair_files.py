@@ -1,23 +1,74 @@
-"""Reads a file that names pairs of a known graph's nodes."""
+"""Finds the nodes that pairs of ids name in a known graph."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
-from candor.readers.links.edge_lists import read_edge_list
+from candor.readers.links import column_names
+from candor.readers.links.edge_lists import require_ids
+from candor.readers.links.edge_tables import EdgeTable, edge_table
+from candor.readers.links.ends import Ends, find_ends
+from candor.readers.links.listing import EdgeOptions
 from candor.readers.sheets.cells import Cells
+from candor.readers.sheets.column import Column
+from candor.readers.sheets.numbers import as_whole
+from candor.readers.sheets.sheet import matching_form
 
 
 def read_pairs(cells: Cells, graph: Graph) -> np.ndarray:
     """The pairs as node numbers (m, 2). What was skipped is added to `cells.remarks`."""
-    edges = read_edge_list(cells, nodes=graph.numbers)
-    for line, *ends in zip(edges.lines, edges.sources, edges.targets, strict=True):
-        for name in ends:
-            if name not in graph.numbers and name.removeprefix("'") not in graph.numbers:
-                raise CandorError(
-                    f"Line {line} of {cells.path} names the node {name!r}, which the graph lacks. Correct or remove it."
-                )
-    columns = [
-        [graph.numbers[n if n in graph.numbers else n[1:]] for n in end] for end in (edges.sources, edges.targets)
+    lookups = node_lookups(graph)
+    table = edge_table(cells, EdgeOptions(), nodes=lookups[0].keys() | lookups[1].keys())
+    ends = ends_by_kind(table.header or [], graph) or _ends(table, lookups)
+    require_ids(table, ends)
+    if table.header:
+        cells.remarks.append(
+            f"Read the pairs from the columns {', '.join(map(table.called, ends))} of {cells.path.name}."
+        )
+    pairs = np.stack([_numbers(table.columns[end], its) for end, its in zip(ends, lookups, strict=True)], axis=1)
+    for row, end in np.argwhere(pairs < 0)[:1]:
+        side = f" on its {('first', 'second')[end]} side" * (lookups[0] is not lookups[1])
+        raise CandorError(
+            f"Line {table.lines[row]} of {cells.path} names the node {table.columns[ends[end]][row]!r}, which the "
+            f"graph lacks{side}. Correct or remove it."
+        )
+    return pairs
+
+
+def node_lookups(graph: Graph) -> tuple[Mapping[str, int], Mapping[str, int]]:
+    """For the first and the second of a pair. They differ only where one id names a node on each side."""
+    if len(graph.numbers) == graph.num_nodes or graph.sides is None:
+        both = dict(zip(graph.aliases or [], range(graph.num_nodes), strict=False)) | graph.numbers
+        return both, both
+    first, second = ({graph.ids[n]: n for n in np.flatnonzero(side).tolist()} for side in (~graph.sides, graph.sides))
+    return first, second
+
+
+def ends_by_kind(header: Sequence[str], graph: Graph) -> Ends | None:
+    """Columns with the names that the graph's own two had, in whichever order."""
+    names, kinds = list(map(matching_form, header)), list(map(matching_form, graph.kinds or []))
+    return (names.index(kinds[0]), names.index(kinds[1])) if len(set(kinds) & set(names)) == 2 else None
+
+
+def _ends(table: EdgeTable, lookups: Sequence[Mapping[str, int]]) -> Ends:
+    """The usual ones, unless those hold unknown ids and two others do not."""
+    usual = find_ends(table, EdgeOptions())
+    if table.header and column_names.named_ends(table.header, None, None):
+        return usual
+    others = list(combinations(range(min(len(table.columns), 6)), 2))
+    named = [pair for pair in others if column_names.go_together(*map(table.name, pair))]
+    for pair in [*named[: column_names.is_row_id(table.name(0))], usual, *others]:
+        if all((_numbers(table.columns[end], its) >= 0).all() for end, its in zip(pair, lookups, strict=True)):
+            return pair
+    return usual
+
+
+def _numbers(names: Column, lookup: Mapping[str, int]) -> np.ndarray:
+    """−1 for an unknown one. A spreadsheet may have added an apostrophe or .0."""
+    found = [
+        lookup.get(name, lookup.get(name.removeprefix("'"), lookup.get(as_whole(name), -1))) for name in names.texts
     ]
-    return np.array(columns, dtype=np.int64).T.copy()
+    return np.array(found, dtype=np.int64)[names.codes]

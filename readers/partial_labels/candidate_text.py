@@ -1,97 +1,156 @@
-"""Candidate sets as people write them: one column of names, or one yes-or-no column for each class."""
+"""Candidate sets as people and their tools write them in one column."""
 
-import ast
-import json
 import re
-import shlex
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from candor.errors import CandorError, listed, suggest
-from candor.readers.sheets.cells import as_text
-from candor.readers.sheets.sheet import Sheet
+from candor.errors import CandorError
+from candor.readers.printed_lists import parse_list
+from candor.readers.sheets.column import Column
+from candor.readers.sheets.numbers import as_whole, is_missing
 
-_YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x"}
-_NO = {"0", "0.0", "0,0", "false", "f", "no", "n", ""}
-
-
-def candidate_columns(sheet: Sheet, wanted: str | Sequence[str]) -> dict[str, str]:
-    """The columns that a name, a list of names or a pattern such as is_* picks, each with its class's name."""
-    if not isinstance(wanted, str):
-        return {found: found for found in sheet.spellings(wanted, "named in dataset.candidates").values()}
-    if "*" not in wanted or sheet.find(wanted):
-        return candidate_columns(sheet, [wanted])
-    start, end = wanted.index("*"), len(wanted) - wanted.rindex("*") - 1
-    matches = [name for name in sheet.columns if fnmatchcase(name.casefold(), wanted.casefold())]
-    if len(matches) < 2:
-        raise CandorError(
-            f"{wanted} should match two or more columns of {sheet.path}. {suggest(wanted, sheet.columns)}"
-        )
-    return {name: name[start : len(name) - end] for name in matches}
+_USUAL_MARKS = "|;,"
+_RARER_MARKS = ("\n", " or ", "/", "+", "&", " ")  # these are also found within names
+_MARK_NAMES = {"space": " ", "tab": "\t", "newline": "\n", "slash": "/", "comma": ",", "semicolon": ";", "pipe": "|"}
+_BITS = {"0": False, "1": True, "false": False, "true": True}
 
 
-def read_sets(
-    sheet: Sheet, columns: dict[str, str], separator: str | None, known: Sequence[object] = ()
-) -> list[list[str]]:
-    if len(columns) == 1:
-        return split_sets(sheet.columns[next(iter(columns))], separator, known)
-    sets: list[list[str]] = [[] for _ in range(len(sheet))]
-    for column, name in columns.items():
-        cells = [cell.casefold() for cell in sheet.columns[column]]
-        if odd := [row for row, cell in enumerate(cells) if cell not in _YES and cell not in _NO]:
-            raise CandorError(
-                f"Column {column} of {sheet.path} should say yes or no, but "
-                f"{listed([sheet.lines[r] for r in odd], 'line')} has {cells[odd[0]]!r}. Write 1 or 0 there."
-            )
-        for row in (row for row, cell in enumerate(cells) if cell in _YES):
-            sets[row].append(name)
+@dataclass(frozen=True)
+class Sets:
+    """Row i has the class names `distinct[codes[i]]`."""
+
+    codes: np.ndarray
+    distinct: list[list[str]]
+    classes: list[str] | None = None  # if the layout names them all, used or not
+
+    @classmethod
+    def of(cls, sets: Iterable[Iterable[str]], classes: list[str] | None = None) -> Self:
+        place: dict[tuple[str, ...], int] = {}
+        codes = [place.setdefault(tuple(dict.fromkeys(its)), len(place)) for its in sets]
+        return cls(np.array(codes, dtype=np.intp), list(map(list, place)), classes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def rows(self, most: int | None = None) -> list[list[str]]:
+        return [self.distinct[code] for code in self.codes[:most].tolist()]
+
+    @property
+    def names(self) -> set[str]:
+        return {name for its in self.distinct for name in its}
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        """A name that becomes empty is dropped."""
+        distinct = [list(dict.fromkeys(filter(None, map(rename, its)))) for its in self.distinct]
+        return type(self)(self.codes, distinct, self.classes)
+
+    def indicators(self, classes: Sequence[str]) -> np.ndarray:
+        return indicators(self.distinct, classes)[self.codes]
+
+
+def sets_in_cells(cells: Sequence[str], separator: str | None = None, known: Sequence[object] = ()) -> Sets:
+    """A cell is a printed list, or names joined by a mark that no `known` class has."""
+    column, classes = Column.of(cells), set(map(str, known))
+    lists = [None if cell in classes else parse_list(cell) for cell in column.texts]
+    if any(cell.startswith("c(") for cell in column.texts) or (classes and all(map(str.isdigit, classes))):
+        lists = [its or _r_sequence(cell) or its for cell, its in zip(column.texts, lists, strict=True)]
+    plain = [_unwrapped(cell) for cell, items in zip(column.texts, lists, strict=True) if items is None]
+    listed = {name for its in lists for name in its or ()}
+    mark = _MARK_NAMES.get(separator or "", separator) or _find_mark(plain, classes, listed)
+    parts = [
+        [name.strip() for name in (_unwrapped(cell).split(mark) if items is None else items)]
+        for cell, items in zip(column.texts, lists, strict=True)
+    ]
+    if places := _multi_hot(parts, classes):
+        numbers = list(map(str, known)) if len(known) == places else list(map(str, range(places)))
+        parts = [[name for name, bit in zip(numbers, its, strict=False) if _bit(bit)] for its in parts]
+        return Sets(column.codes, parts, numbers)
+    sets = spelled_alike(Sets(column.codes, parts).renamed(str), classes)
+    if separator is None and sum(any(its in cell for cell in plain) for its in _free(_USUAL_MARKS, classes)) > 1:
+        _refuse_mixed_marks(sets.names, mark)
     return sets
 
 
 def split_sets(cells: Sequence[str], separator: str | None = None, known: Sequence[object] = ()) -> list[list[str]]:
-    """A cell is a JSON or Python list, or names joined by the first of | ; , in use that no `known` class has."""
-    lists = {cell: _as_list(cell) for cell in set(cells)}
-    plain = [cell for cell, items in lists.items() if items is None]
-    free = [mark for mark in "|;," if not any(mark in str(name) for name in known)]
-    used = [mark for mark in free if any(mark in cell for cell in plain)]
-    mark = separator or (used or free or ["|"])[0]
-    sets = {
-        cell: list(
-            dict.fromkeys(filter(None, map(str.strip, _unwrapped(cell).split(mark) if items is None else items)))
-        )
-        for cell, items in lists.items()
-    }
-    classes = {name for names in sets.values() for name in names}
-    for name in sorted(classes) if separator is None and len(used) > 1 else []:
-        if len(parts := re.split(r"\s*[;,]\s*", name)) > 1 and classes.issuperset(parts):
-            raise CandorError(
-                f"The candidates are split at {mark!r}, but {name!r} looks like several too. Use one separator "
-                f"""throughout, or set "dataset.candidate_separator='{mark}'" if it is one name."""
-            )
-    return [sets[cell] for cell in cells]
+    return sets_in_cells(cells, separator, known).rows()
+
+
+def spelled_alike(sets: Sets, known: Collection[str] = ()) -> Sets:
+    """3.0 is the class 3, unless other names show that decimals count."""
+    names = sets.names.union(known)
+    changed = {name: whole for name in names.difference(known) if (whole := as_whole(name)) != name}
+    others = names - changed.keys()
+    if not any(name.lstrip("-").isdigit() for name in others) or any(re.fullmatch(r"\d+\.\d+", n) for n in others):
+        return sets
+    return sets.renamed(lambda name: changed.get(name, name))
 
 
 def indicators(sets: Sequence[Iterable[object]], classes: Sequence[object]) -> np.ndarray:
     """(n, K). Names that are not among the classes are ignored."""
     number = {name: index for index, name in enumerate(classes)}
+    places = [(row, number[name]) for row, names in enumerate(sets) for name in names if name in number]
     matrix = np.zeros((len(sets), len(classes)), dtype=bool)
-    for row, names in zip(matrix, sets, strict=True):
-        row[[number[name] for name in names if name in number]] = True
+    matrix[tuple(np.array(places, dtype=np.intp).reshape(-1, 2).T)] = True
     return matrix
 
 
-def _as_list(cell: str) -> list[str] | None:
-    if re.fullmatch(r"""\[\s*(('[^']*'|"[^"]*"|-?[\d.]+)(\s+|(?=\])))+\]""", cell):  # as NumPy prints an array
-        return sorted(shlex.split(cell[1:-1]))
-    for parse in (json.loads, ast.literal_eval) if cell.startswith(("[", "{", "(")) else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            if isinstance(items := parse(cell), list | set | tuple):
-                return sorted(map(as_text, items))
-    return None
+def _free(marks: Iterable[str], known: Collection[str]) -> list[str]:
+    return [mark for mark in marks if not any(mark in name for name in known)]
+
+
+def _find_mark(cells: list[str], known: Collection[str], listed: set[str]) -> str:
+    free = _free(_USUAL_MARKS, known)
+    if usual := next((mark for mark in free if any(mark in cell for cell in cells)), None):
+        return usual
+    cells = [cell for cell in cells if not is_missing(cell)]
+    rarer = (mark for mark in _free(_RARER_MARKS, known) if _joins_names(mark, cells, known, listed))
+    return next(rarer, (free or ["|"])[0])
+
+
+def _joins_names(mark: str, cells: list[str], known: Collection[str], listed: set[str]) -> bool:
+    """`elm oak` is two names if such parts stand alone, or come in any order. `red oak` and `AC/DC` are one."""
+    several = [list(map(str.strip, cell.split(mark))) for cell in cells if mark in cell and cell not in listed]
+    parts = {name for its in several for name in its} - {""}
+    if known or not several:
+        return bool(several) and all(name in known or as_whole(name) in known for name in parts)
+    alone = parts & {*cells, *listed}
+    moving = {its[0] for its in several} & {its[-1] for its in several}
+    is_short_list = len(parts) <= len(cells) or alone == parts or parts <= set(_BITS)
+    return is_short_list and (len(alone) > len(parts) / 2 or len(moving) >= len(parts) / 3)
+
+
+def _multi_hot(lists: list[list[str]], known: Collection[str]) -> int:
+    """Their length, if the lists hold a 0 or a 1 for each class; else 0. [0, 1] alone names two classes."""
+    lists = [its for its in lists if any(its)]
+    if len({len(its) for its in lists}) != 1 or any(_bit(item) is None for its in lists for item in its):
+        return 0
+    places = len(lists[0])
+    if known:
+        return places * (places == len(known) and (places > 2 or set(known) != {"0", "1"} or len(lists) > 1))
+    return places * (places > 2 or (places == 2 and len(lists) > 1))
+
+
+def _bit(item: str) -> bool | None:
+    return _BITS.get(as_whole(item.casefold().removesuffix(".")))
+
+
+def _r_sequence(cell: str) -> list[str] | None:
+    """R prints c(1, 2, 3) as 1:3."""
+    ends = re.fullmatch(r"(\d{1,4}):(\d{1,4})", cell)
+    return list(map(str, range(int(ends[1]), int(ends[2]) + 1))) if ends else None
 
 
 def _unwrapped(cell: str) -> str:
     return cell[1:-1] if re.fullmatch(r"\[[^][]*\]|\{[^{}]*\}", cell) else cell
+
+
+def _refuse_mixed_marks(classes: set[str], mark: str) -> None:
+    for name in sorted(classes):
+        if len(parts := re.split(r"\s*[;,]\s*", name)) > 1 and classes.issuperset(parts):
+            raise CandorError(
+                f"The candidates are split at {mark!r}, but {name!r} looks like several too. Use one separator "
+                f"""throughout, or set "dataset.candidate_separator='{mark}'" if it is one name."""
+            )

@@ -9,13 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.readers.partial_labels.candidate_text import indicators, split_sets
+from candor.readers.partial_labels.candidate_columns import sets_of_matrix
+from candor.readers.partial_labels.candidate_text import Sets, indicators, sets_in_cells, spelled_alike
 from candor.readers.partial_labels.matrices import matrix_data
 from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.partial_labels.tables import TableReader, group_numbers
 from candor.readers.partial_labels.true_labels import class_numbers
-from candor.readers.sheets.cells import as_text
-from candor.readers.sheets.frames import declared_categories, frame_sheet, has_named_columns
+from candor.readers.partial_labels.votes import is_annotator
+from candor.readers.sheets.cells import declared_categories
+from candor.readers.sheets.column import as_text
+from candor.readers.sheets.frames import frame_sheet, has_named_columns
 from candor.readers.sheets.sheet import Sheet
 
 _COLLECTION = list | tuple | set | frozenset | np.ndarray
@@ -40,19 +43,19 @@ def read_objects(X: Any, y: Any, *, reader: TableReader, labels: Any = None, gro
         classes = np.arange(sets.shape[1])
         names = list(map(str, y.columns if has_named_columns(y) else classes))
         in_file, set_columns = (sorted(names), names) if has_named_columns(y) else (names, set_columns)
-        texts = [[names[number] for number in np.flatnonzero(row)] for row in sets]
+        texts = sets_of_matrix(sets, names, in_file)
     else:
-        texts = reader.without_blanks([list(map(as_text, its)) for its in sets], remarks)
-        in_file = sorted({name for its in texts for name in its})
-        given = {as_text(label): label for label in set().union(*sets)}
+        texts = reader.without_blanks(spelled_alike(Sets.of(map(as_text, its) for its in sets)), remarks)
+        in_file = sorted(texts.names)
+        given = {name: name for name in in_file} | {as_text(label): label for label in set().union(*sets)}
         classes = np.array(sorted(given[name] for name in in_file))
         names = sorted(in_file, key=given.__getitem__)
 
     if has_named_columns(X):
         reader = replace(reader, categorical=[*np.ravel(reader.categorical).tolist(), *declared_categories(X)])
-        data = reader.with_sets(frame_sheet(X, "X"), texts, in_file, set_columns)
+        data = reader.with_sets(frame_sheet(X, "X", options=("categorical", "ignore", "decimal")), texts, set_columns)
     else:
-        data = matrix_data(X, indicators(texts, in_file), None, source="X", empty_sets=reader.empty_sets)
+        data = matrix_data(X, texts.indicators(in_file), None, source="X", empty_sets=reader.empty_sets)
     data = replace(data, classes=in_file, remarks=remarks + data.remarks)
     if labels is not None:
         spelling = dict(zip(classes.tolist(), names, strict=True))
@@ -81,14 +84,32 @@ def candidates_among(
 
 def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) -> np.ndarray | list[list[Any]]:
     """Two-dimensional zeros and ones are an indicator matrix; anything else holds the labels themselves."""
-    y = _values(y)
+    is_table = len(getattr(y, "shape", ())) == 2
+    are_votes = has_named_columns(y) and all(is_annotator(str(name)) for name in y.columns)
+    y = [as_text(row) if isinstance(row, dict) else row for row in _values(y)]
     if all(isinstance(row, str) for row in y):
-        return split_sets(list(map(str, y)), separator, known=classes)
-    sets = [[label for label in _values(row if isinstance(row, _COLLECTION) else [row]) if label != ""] for row in y]
-    is_matrix = len({len(row) for row in sets}) == 1 and len(sets[0]) > 1 and not isinstance(y[0], set | frozenset)
-    if len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
-        return sets
-    return np.array(sets, dtype=bool) if is_matrix and set().union(*sets) <= {0, 1} else sets
+        read = sets_in_cells(list(map(str, y)), separator, known=classes)
+        return read.rows() if read.classes is None else read.indicators(read.classes)
+    rows = [_values(row if isinstance(row, _COLLECTION) else [row]) for row in y]
+    sets = [[label for label in row if label != ""] for row in rows]
+    values = set().union(*sets)
+    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1 and not isinstance(y[0], set | frozenset)
+    if is_even and _marks_no_vote(values, classes, is_table=is_table):
+        return [[_plain(label) for label in row if label != -1] for row in sets]
+    if are_votes or len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
+        return [list(map(_plain, row)) for row in sets]
+    is_matrix = is_even and len({len(row) for row in sets}) == 1 and len(sets[0]) > 1 and values <= {0, 1}
+    return np.array(sets, dtype=bool) if is_matrix else sets
+
+
+def _marks_no_vote(values: set[Any], classes: Sequence[Any], *, is_table: bool) -> bool:
+    """−1 does, beside classes that count from 0 or from 1."""
+    is_a_class = "-1" in classes or values == {-1, 1} or any(isinstance(v, int | float) and v < -1 for v in values)
+    return -1 in values and not is_a_class and (is_table or not values <= {-1, 0, 1})
+
+
+def _plain(label: Any) -> Any:
+    return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
 def _values(given: Any) -> list[Any]:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.readers.sheets.features import LARGEST, FeatureEncoding, check_size
+from candor.readers.sheets.features import FeatureEncoding
+from candor.readers.sheets.limits import LARGEST, check_size
 
 __all__ = ["CandidateRows", "checked_data"]
 
@@ -47,6 +48,7 @@ class PartialLabelData:
     groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
     encoding: FeatureEncoding | None = None  # for a table with named columns
     medians: np.ndarray | None = None  # for a matrix: what fills its gaps
+    gaps: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
     columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
     remarks: list[str] = field(default_factory=list)  # what the reader did, for the user
 
@@ -62,12 +64,23 @@ class PartialLabelData:
         read = f"Read {rows:,} rows, {features:,} features and {len(self.classes):,} classes from {source}."
         return replace(self, remarks=[read, *self.remarks])
 
+    def filled_from(self, training: np.ndarray) -> Self:
+        """With each gap filled by the median of those rows alone."""
+        if not self.gaps:
+            return self
+        features = self.rows.features.copy()
+        for feature, rows in self.gaps.items():
+            known = features[np.setdiff1d(training, rows), feature]
+            features[rows, feature] = np.median(known) if len(known) else 0
+        return replace(self, rows=CandidateRows(features, self.rows.candidates), gaps={})
+
     def unlabelled_part(self, index: np.ndarray) -> Self:
         return replace(
             self,
             rows=self.rows.take(index),
             labels=np.full(len(index), UNKNOWN),
             kept=self.kept[index],
+            gaps={},
             groups=None if self.groups is None else self.groups[index],
         )
 
@@ -80,6 +93,7 @@ def checked_data(
     source: str,
     empty_sets: EmptySets = "error",
     lines: list[int] | None = None,
+    ids: list[str] | None = None,
 ) -> PartialLabelData:
     """Check raw arrays, and return them as a data set.
 
@@ -90,12 +104,13 @@ def checked_data(
         source: What messages call the data.
         empty_sets: Refuse a row without candidates, drop it, or allow it every class.
         lines: Where each row is in a file, for messages. By default rows count from 1.
+        ids: The rows' names; by default their numbers from 1.
     """
 
     def where(rows: Any) -> str:
         return listed(np.flatnonzero(rows) + 1, "row") if lines is None else listed(np.array(lines)[rows], "line")
 
-    features = np.ascontiguousarray(features, dtype=np.float32)
+    features = np.array(features, dtype=np.float32, order="C")
     candidates = np.array(candidates, dtype=bool, order="C")
     labels = np.full(len(features), UNKNOWN) if labels is None else np.asarray(labels, dtype=np.int64)
     if not len(features) == len(candidates) == len(labels):
@@ -105,9 +120,11 @@ def checked_data(
         )
     check_size(*features.shape, source=source)
     check_classes(len(features), candidates.shape[1], source=source)
-    if (unusable := ~np.isfinite(features).all(axis=1)).any():
+    if not np.isfinite(largest := np.maximum(features.max(initial=0), -features.min(initial=0))):
+        unusable = ~np.isfinite(features).all(axis=1)
         raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
-    if (huge := (features.max(axis=1, initial=0) > LARGEST) | (features.min(axis=1, initial=0) < -LARGEST)).any():
+    if largest > LARGEST:
+        huge = (np.abs(features) > LARGEST).any(axis=1)
         raise CandorError(f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it marks a gap, write NaN.")
     empty = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
@@ -118,9 +135,10 @@ def checked_data(
     candidates[empty] = True
     kept = np.flatnonzero(~empty | (empty_sets != "drop"))
     fate = "left out of the fit and left unresolved" if empty_sets == "drop" else "allowed every class"
-    return replace(
-        PartialLabelData.of(CandidateRows(features, candidates)),
-        rows=CandidateRows(features[kept], candidates[kept]),
+    return PartialLabelData(
+        rows=CandidateRows(features, candidates).take(kept if len(kept) < len(features) else np.s_[:]),
+        classes=list(map(str, range(1, candidates.shape[1] + 1))),
+        ids=ids or list(map(str, range(1, len(features) + 1))),
         labels=labels[kept],
         kept=kept,
         remarks=[f"Without candidates, and so {fate}: {where(empty)}."] if empty.any() else [],

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from candor.errors import CandorError, names, suggest
-from candor.readers.partial_labels.candidate_text import candidate_columns, indicators, read_sets
+from candor.errors import CandorError, Caution, names, suggest
+from candor.readers.partial_labels import leaks, votes
+from candor.readers.partial_labels.candidate_columns import candidate_columns, hold_votes, read_sets
+from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.partial_labels.rows import EmptySets, PartialLabelData, check_classes, checked_data
-from candor.readers.partial_labels.true_labels import class_numbers, looks_like_labels
+from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.numbers import Decimal, is_missing
-from candor.readers.sheets.sheet import Sheet
+from candor.readers.sheets.sheet import ROW_NAMES, Sheet
 
 _USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
 
@@ -24,6 +26,7 @@ class TableReader:
 
     candidates: str | list[str] | None = None
     id: str | None = None
+    annotator: str | None = None
     label: str | None = None
     group: str | None = None
     features: str | list[str] | None = None
@@ -35,69 +38,107 @@ class TableReader:
 
     def read(self, cells: Cells) -> PartialLabelData:
         sheet = Sheet.of(cells, expected=[*_as_list(self.candidates or _USUAL_CANDIDATES), self.id or "id"])
-        if (wanted := self.candidates or sheet.find(*_USUAL_CANDIDATES)) is None:
+        if not (wanted := self.candidates or sheet.find(*_USUAL_CANDIDATES) or votes.annotator_columns(sheet)):
             raise CandorError(
                 f"Which column of {sheet.path} holds the candidate labels? Set dataset.candidates. "
                 f"{suggest('', sheet.columns)}"
             )
-        set_columns = candidate_columns(sheet, wanted)
-        sets = self.without_blanks(read_sets(sheet, set_columns, self.candidate_separator), sheet.remarks)
-        classes = sorted(set_columns.values() if len(set_columns) > 1 else {name for its in sets for name in its})
-        return self.with_sets(sheet, sets, classes, sorted(set_columns, key=set_columns.__getitem__))
+        columns = candidate_columns(sheet, wanted)
+        are_votes = hold_votes(sheet, list(columns))
+        sets = read_sets(sheet, columns, self.candidate_separator, votes=are_votes)
+        if are_votes:
+            sheet.remarks.append("Each candidate column holds one person's votes, and a row's votes form its set.")
+        reader, sheet, sets = self._by_item(sheet, sets, list(columns))
+        data = reader.with_sets(
+            sheet, self.without_blanks(sets, sheet.remarks), sorted(columns, key=columns.__getitem__)
+        )
+        if are_votes:
+            data.columns["votes"] = data.columns.pop("candidates")
+        return data
 
-    def without_blanks(self, sets: list[list[str]], remarks: list[str]) -> list[list[str]]:
+    def without_blanks(self, sets: Sets, remarks: list[str]) -> Sets:
         if (blanks := _blank_names(sets)) and self.empty_sets == "error":
             remarks.append(
                 f"{names(blanks)} is read as a class. "
                 "If it means no candidates, set dataset.empty_sets=drop or unlabelled."
             )
         elif blanks:
-            return [[name for name in its if name not in blanks] for its in sets]
+            return sets.renamed(lambda name: "" if name in blanks else name)
         return sets
 
-    def with_sets(
-        self, sheet: Sheet, sets: list[list[str]], classes: list[str], set_columns: list[str]
-    ) -> PartialLabelData:
+    def with_sets(self, sheet: Sheet, sets: Sets, set_columns: list[str]) -> PartialLabelData:
         """Read all but the sets, which are or would be in `set_columns`."""
-        source = str(sheet.path)
+        source, classes = str(sheet.path), sets.classes or sorted(sets.names)
         check_classes(len(sheet), len(classes), source=source)
-        given = {"id": self.id or sheet.find("id"), "label": self.label, "group": self.group}
+        given = {"id": self.id or sheet.find("id", ROW_NAMES), "label": self.label, "group": self.group}
         roles = {role: sheet.require(name, f"named in dataset.{role}") for role, name in given.items() if name}
         sheet.remarks.append(
             f"Candidates: {names(set_columns)}. "
-            + " ".join(f"{role.capitalize()}: {name}." for role, name in roles.items())
+            + " ".join(f"{role.capitalize()}: {name.removeprefix('Unnamed: ')}." for role, name in roles.items())
         )
         if alike := [name for name, count in Counter(name.casefold() for name in classes).items() if count > 1]:
             sheet.remarks.append(
-                f"Class names that differ only in letter case count as different classes: {names(alike)}."
+                Caution(f"Class names that differ only in letter case count as different classes: {names(alike)}.")
             )
         encoding = self._encoding(sheet, sets, taken={*set_columns, *roles.values()})
         labels = class_numbers(sheet, roles["label"], classes) if "label" in roles else None
         features = encoding(sheet, decimal=self.decimal)
+        ids = list(sheet.columns[roles["id"]]) if "id" in roles else None
         data = checked_data(
-            features, indicators(sets, classes), labels, source=source, empty_sets=self.empty_sets, lines=sheet.lines
+            features,
+            sets.indicators(classes),
+            labels,
+            source=source,
+            empty_sets=self.empty_sets,
+            lines=sheet.lines,
+            ids=ids,
         )
         return replace(
             data,
             classes=classes,
-            ids=list(sheet.columns[roles["id"]]) if "id" in roles else data.ids,
             groups=group_numbers(sheet.columns[roles["group"]])[data.kept] if "group" in roles else None,
             encoding=encoding,
+            gaps=encoding.gaps(data.rows.features),
             columns={"id": [roles["id"]] if "id" in roles else [], "candidates": set_columns},
             remarks=sheet.remarks + data.remarks,
         )
 
-    def _encoding(self, sheet: Sheet, sets: list[list[str]], *, taken: set[str]) -> FeatureEncoding:
+    def _by_item(self, sheet: Sheet, sets: Sets, set_columns: list[str]) -> tuple["TableReader", Sheet, Sets]:
+        """A table with a row for each vote becomes one with a row for each item."""
+        annotator = self.annotator and sheet.require(self.annotator, "named in dataset.annotator")
+        has_people = annotator or any(map(votes.is_annotator, sheet.columns.keys() - set_columns))
+        items = [self.id] if self.id else [sheet.find("id"), sheet.find(*votes.USUAL_ITEMS) if has_people else None]
+        named = [*_as_list(self.ignore), *filter(None, (self.label, self.group))]
+        apart = [*set_columns, *filter(None, map(sheet.find, named))]
+        for item in (sheet.require(name, "named in dataset.id") for name in items if name):
+            if len(items) > 1 and sheet.columns[item].never_repeats:  # it names the vote, not the item
+                continue
+            if joined := votes.one_row_for_each_item(sheet, sets, item=item, annotator=annotator, apart=apart):
+                return replace(self, id=item), *joined
+        if annotator:
+            raise CandorError(
+                f"Which column of {sheet.path} names the item? Set dataset.id. {suggest('', sheet.columns)}"
+            )
+        return self, sheet, sets
+
+    def _encoding(self, sheet: Sheet, sets: Sets, *, taken: set[str]) -> FeatureEncoding:
         features, ignore, categorical = (
             set(sheet.spellings(_as_list(getattr(self, option)), f"named in dataset.{option}").values())
             for option in ("features", "ignore", "categorical")
         )
         columns = [name for name in sheet.columns if name not in taken | ignore and (not features or name in features)]
-        if answers := [name for name in columns if not features and looks_like_labels(sheet.columns[name], sets)]:
-            sheet.remarks.append(f"Left out, as they look like true labels (see dataset.label): {names(answers)}.")
-        if ignore:
-            sheet.remarks.append(f"Left out, as asked: {names(sorted(ignore))}.")
-        columns = [name for name in columns if name not in answers]
+        unasked = [] if features else columns
+        repeats = leaks.repeating_the_sets(sheet, unasked, sets)
+        left_out = {
+            "they only name the rows": [name for name in unasked if name in sheet.index],
+            "they repeat the candidates": repeats,
+            "they look like true labels (see dataset.label)": leaks.true_label_columns(
+                sheet, [name for name in unasked if name not in repeats], sets
+            ),
+            "asked": sorted(ignore),
+        }
+        sheet.remarks.extend(f"Left out, as {reason}: {names(same)}." for reason, same in left_out.items() if same)
+        columns = [name for name in columns if not any(name in same for same in left_out.values())]
         encoding = FeatureEncoding.fit(sheet, columns, categorical=categorical, decimal=self.decimal)
         if not encoding.columns:
             raise CandorError(f"{sheet.path} has no usable feature column. {' '.join(sheet.remarks)}")
@@ -108,10 +149,10 @@ def _as_list(value: str | Sequence[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or [])
 
 
-def _blank_names(sets: list[list[str]]) -> list[str]:
+def _blank_names(sets: Sets) -> list[str]:
     """Names such as NA that never share a set, and so may only mark an empty one."""
-    shared = {name for its in sets if len(its) > 1 for name in its}
-    return sorted(name for name in {name for its in sets for name in its} - shared if is_missing(name))
+    shared = {name for its in sets.distinct if len(its) > 1 for name in its}
+    return sorted(name for name in sets.names - shared if is_missing(name) and name not in (sets.classes or ()))
 
 
 def group_numbers(cells: Sequence[str]) -> np.ndarray:

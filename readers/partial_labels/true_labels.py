@@ -14,12 +14,13 @@ from candor.readers.sheets.sheet import Sheet
 
 
 def looks_like_labels(cells: Sequence[str], sets: list[list[str]]) -> bool:
-    inside = [
-        _loosely(cell) in map(_loosely, its)
-        for cell, its in zip(cells[:2000], sets, strict=False)
-        if not is_missing(cell)
-    ]
-    return bool(inside) and sum(inside) >= 0.9 * len(inside)
+    filled = inside = 0
+    for cell, its in zip(cells, sets, strict=False):
+        if not is_missing(cell):
+            filled, inside = filled + 1, inside + (_loosely(cell) in map(_loosely, its))
+        if filled - inside > len(cells) / 10:
+            return False
+    return bool(filled) and inside >= 0.9 * filled
 
 
 def _loosely(label: str) -> str:
@@ -29,19 +30,19 @@ def _loosely(label: str) -> str:
 def class_numbers(sheet: Sheet, column: str, classes: list[str]) -> np.ndarray:
     number = {name: index for index, name in enumerate(classes)}
     number = {_loosely(name): index for name, index in number.items()} | number
-    cells = [cell if cell in number else _loosely(cell) for cell in sheet.columns[column]]
-    if odd := [row for row, cell in enumerate(cells) if cell not in number and not is_missing(cell)]:
+    cells = sheet.columns[column].map(lambda cell: cell if cell in number else _loosely(cell))
+    if len(odd := np.flatnonzero(cells.where(lambda cell: cell not in number and not is_missing(cell)))):
         label = sheet.columns[column][odd[0]]
         raise CandorError(
-            f"The true label in {listed([sheet.lines[row] for row in odd], 'line')} of {sheet.path} ({label!r}) "
+            f"The true label in {listed(sheet.lines[odd], 'line')} of {sheet.path} ({label!r}) "
             f"is in no candidate set. Correct it or leave it empty. {suggest(label, classes)}"
         )
-    return np.array([number.get(cell, UNKNOWN) for cell in cells])
+    return np.array([number.get(cell, UNKNOWN) for cell in cells.texts])[cells.codes]
 
 
 def with_checked_labels(data: PartialLabelData, path: Path) -> PartialLabelData:
     """Add the labels of a filled-in to_check.csv, which a spreadsheet may have saved with 007 as 7."""
-    sheet = Sheet.of(read_cells(path), expected=["label"])
+    sheet = Sheet.of(read_cells(path, options=()), expected=["label"])
     ids = sheet.columns[sheet.require("id", "which dataset.checked needs")]
     labels = class_numbers(sheet, sheet.require("label", "which dataset.checked needs"), data.classes)
     exact: dict[str, list[int]] = {}

@@ -1,182 +1,175 @@
-"""Reads delimited text, spreadsheets and Parquet as rows of text, so that `007` and `NA` stay as typed."""
+"""Any table as cells of text, so that `007` and `NA` stay as typed. What its rows mean is not yet known."""
 
-import codecs
-import csv
-import gzip
 import io
-import json
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-from candor.errors import CandorError, MissingDataError, suggest
+import numpy as np
 
-MOST_BYTES = 1_000_000_000
-_SEPARATORS = "\t;,|"  # on a tie the earlier wins: a file with semicolons may well hold decimal commas
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-_COMMENT = re.compile(r"\s*(#|%|//)")
+from candor.errors import CandorError
+from candor.moves import moved_names
+from candor.readers.formats import TABLES, format_of
+from candor.readers.sheets import delimited, records
+from candor.readers.sheets.column import SAMPLE, Column, NumberColumn, as_text
+from candor.readers.sheets.delimited import Row
+from candor.readers.sheets.limits import check_size
+from candor.readers.sheets.numbers import parse_numbers
+from candor.readers.user_file import Settable, UserFile
 
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+_FIRST_ROWS = 1000
+_FIRST_ROWS_IF_WIDE = 150
 
 
 @dataclass(kw_only=True)
 class Cells:
+    """Titles, comments and the header are among `rows`. The `rest` follows them, and is all data."""
+
     path: Path
     rows: list[Row]  # without the empty ones
+    rest: list[Column] = field(default_factory=list)
+    rest_line: int = 0  # where its first row is
+    has_header: bool = False  # for sure, since the format names its columns; `rows` is then that header alone
+    categories: list[str] = field(default_factory=list)  # columns that the format declares to be so
+    index: list[str] = field(default_factory=list)  # columns that only name the rows
     separator: str | None = None  # None for a file that is not text
+    settable: Settable = field(default_factory=Settable)
     remarks: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of_frame(cls, frame: Any, path: Path, **fields: Any) -> Self:
+        """Its rows count from 1."""
+        header = Row(0, [as_text(name) for name in frame.columns])
+        rest = [series_column(values) for _, values in frame.items()]
+        return cls(path=path, rows=[header], rest=rest, rest_line=1, has_header=True, **fields)
 
-def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise MissingDataError(f"There is no file {path}. Check the path, which counts from {Path.cwd()}.")
-    if path.stat().st_size > MOST_BYTES:
-        raise CandorError(f"{path} is larger than the limit of {MOST_BYTES / 1e9:g} GB. Use a part of it.")
+    def columns(self, rows: list[Row], width: int) -> list[Column]:
+        """Some of `rows`, cut or padded to `width`, and the rest below them."""
+        padded = (row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width] for row in rows)
+        first = list(zip(*padded, strict=True)) or [()] * width
+        if not self.rest:
+            return list(map(Column.of, first))
+        blank = Column(np.zeros(self.rest_size, dtype=np.intp), [""])
+        return [_joined(list(cells), self.rest[n] if n < len(self.rest) else blank) for n, cells in enumerate(first)]
+
+    def lines(self, rows: list[Row]) -> np.ndarray:
+        """Where the rows of those columns are in the file."""
+        lines = np.arange(self.rest_line - len(rows), self.rest_line + self.rest_size, dtype=np.int32)
+        lines[: len(rows)] = [row.line for row in rows]
+        return lines
+
+    @property
+    def rest_size(self) -> int:
+        return len(self.rest[0]) if self.rest else 0
+
+    def rest_rows(self) -> Iterator[Row]:
+        return (Row(line, list(its)) for line, its in enumerate(zip(*self.rest, strict=True), start=self.rest_line))
 
 
 def read_cells(
-    path: Path, *, separator: str | None = None, sheet: str | None = None, encoding: str | None = None
+    path: Path,
+    *,
+    separator: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    options: Collection[str] | None = None,
 ) -> Cells:
-    require_file(path)
-    cells = Cells(path=path, rows=[])
-    rows: Iterable[Row]
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        rows = _spreadsheet(path, sheet, cells.remarks)
-    elif path.suffix.lower() in (".parquet", ".pq"):
-        rows = _parquet(path)
-    else:
-        text = read_text(path, encoding, cells.remarks)
-        if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's hint
-            separator, text = separator or declared[1], text[declared.end() - 1 :]
-        cells.separator = _SEPARATOR_NAMES.get(separator or "", separator) or _find_separator(text)
-        if len(cells.separator) != 1:
-            raise CandorError(f"The separator should be one character, or one of {', '.join(_SEPARATOR_NAMES)}.")
-        rows = _delimited(text, cells.separator, path)
-    cells.rows = [row for row in rows if any(row.cells)]
-    if not cells.rows:
-        raise CandorError(f"{path} is empty. Check that it was saved.")
+    """Messages name only the `options` under `dataset.` that apply to this file; all of them by default."""
+    return cells_of(UserFile.open(path, encoding=encoding, options=options), separator=separator, sheet=sheet)
+
+
+def cells_of(file: UserFile, *, separator: str | None = None, sheet: str | None = None) -> Cells:
+    about: dict[str, Any] = {"path": file.path, "settable": file.settable, "remarks": file.remarks}
+    match format_of(file, among=TABLES, wanted="a table"):
+        case "a spreadsheet":
+            from candor.readers.sheets.workbooks import workbook_rows
+
+            cells = Cells(rows=[row for row in workbook_rows(file, sheet) if any(row.cells)], **about)
+        case "Parquet":
+            frame, index = records.parquet_frame(file)
+            cells = Cells.of_frame(frame, index=index, **about)
+        case "JSON":
+            cells = Cells.of_frame(records.json_frame(file, records.json_content(file)), **about)
+        case "ARFF":
+            frame = records.arff_frame(file)
+            cells = Cells.of_frame(frame, categories=declared_categories(frame), **about)
+        case _:
+            cells = delimited_cells(file, separator)
+    if not cells.rows or (cells.has_header and not cells.rest):
+        raise CandorError(f"{file.path} is empty. Check that it was saved.")
     return cells
 
 
-def read_text(path: Path, encoding: str | None = None, remarks: list[str] | None = None) -> str:
-    """The file's text with plain line ends, from UTF-8, UTF-16 or Windows-1252 unless told otherwise."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise CandorError(f"{path} unpacks to more than the limit of {MOST_BYTES / 1e9:g} GB. Use a part of it.")
-        guess = encoding or _guess_encoding(content)
-        text = content.decode(guess)
-    except EOFError as error:
-        raise CandorError(f"{path} is cut short. Get a whole copy of it.") from error
-    except (OSError, UnicodeError, LookupError) as error:
-        raise CandorError(
-            f"Cannot read {path} as text ({error}). Save it as UTF-8, or set dataset.encoding."
-        ) from error
-    if "\0" in text:
-        raise CandorError(f"{path} is not a text file. Give it its format's usual ending, or save it as CSV.")
-    if guess == "cp1252" and not encoding and remarks is not None:
-        remarks.append(f"{path.name} is not UTF-8 and was read as Windows-1252; dataset.encoding changes that.")
-    text = unicodedata.normalize("NFC", text)  # an accent may be saved as one character or as two
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+def delimited_cells(file: UserFile, separator: str | None, *, ragged: bool = False) -> Cells:
+    """With `ragged`, rows may well differ in length."""
+    text = file.text()
+    if (hint := text[:8].partition("\n")[0].strip('"'))[:-1] == "sep=":  # Excel's
+        separator, text = separator or hint[-1], text[text.find("\n") :]
+    mark = delimited.SEPARATOR_NAMES.get(separator or "", separator) or delimited.find_separator(text, ragged=ragged)
+    if mark == "::":
+        mark, text = "\t", text.replace("::", "\t")
+    if len(mark) != 1:
+        raise CandorError(f"The separator should be one character, or one of {', '.join(delimited.SEPARATOR_NAMES)}.")
+    whole = text.rstrip("\n").encode()
+    del text
+    data, lines = io.BytesIO(whole), delimited.count_of("\n", whole) + 1
+    rows = (row for row in delimited.split_rows(map(bytes.decode, data), mark, file.path) if any(row.cells))
+    cells = Cells(path=file.path, rows=[], separator=mark, settable=file.settable, remarks=file.remarks)
+    cells.rows += islice(rows, _FIRST_ROWS_IF_WIDE)
+    width = min((len(row.cells) for row in cells.rows[-50:]), default=0)
+    check_size(lines - 1, width - 2, source=str(file.path))  # two may be the id and the candidates
+    cells.rows += islice(rows, (_FIRST_ROWS - _FIRST_ROWS_IF_WIDE) * (width < 50))
+    rest, above, like = whole[data.tell() :], whole.count(b"\n", 0, data.tell()), cells.rows[100:]
+    if rest and mark.isascii() and (columns := delimited.regular_columns(rest, lines - above, mark, like)):
+        cells.rest, cells.rest_line = columns, above + 1
+    else:
+        cells.rows += rows
+    return cells
 
 
 def is_comment(row: Row) -> bool:
-    return _COMMENT.match(row.cells[0]) is not None
+    return row.cells[0].startswith(delimited.COMMENT_MARKS)
 
 
-def _guess_encoding(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    for start, name in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if content[start:200:2].count(0) > len(content[:200]) / 4:
-            return name
-    try:
-        content.decode()
-    except UnicodeError:
-        return "cp1252"
-    return "utf-8"
+def series_column(values: Any) -> Column:
+    """From a pandas Series."""
+
+    def typed(part: Any = values) -> Column:
+        if part.dtype == object:
+            return Column.of(list(map(as_text, part.tolist())))
+        codes, distinct = part.factorize(use_na_sentinel=False)
+        return Column(codes, distinct.tolist()).map(as_text)
+
+    if values.dtype.kind == "m":
+        return series_column(values.dt.total_seconds())
+    if values.dtype.kind not in "iuf":
+        return typed()
+    whole = values.dtype.kind == "i" and not values.hasnans
+    numbers = values.to_numpy(dtype=np.int64) if whole else values.to_numpy(dtype=np.float64, na_value=np.nan)
+    sample = list(map(as_text, values.iloc[: SAMPLE // 4].tolist()))
+    return NumberColumn(numbers, typed, sample=sample, plain=True, exact=True)
 
 
-# csv.Sniffer and clevercsv judge the whole text, titles and comments included; the bulk of the rows should decide.
-def _find_separator(text: str) -> str:
-    lines = [line for line in text[:1_000_000].split("\n")[:300] if line.strip()]
-    lines = [re.sub(r"\{'.*\}$", "{}", line) for line in lines if not _COMMENT.match(line)] or lines
-
-    def agreement(separator: str) -> int:
-        """How many rows have the commonest width, if that is 2 or more."""
-        try:
-            widths = Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-        except csv.Error:
-            return 0
-        split = [count for width, count in widths.items() if width > 1]
-        return max(split) if 2 * sum(split) > widths.total() else 0
-
-    best = max(_SEPARATORS, key=agreement)
-    weighted_edge = re.compile(r"[^\s,]+\s+[^\s,]+(\s+-?\d+(,\d+)?)+\s*")  # its commas are decimal ones
-    if best == "," and all(map(weighted_edge.fullmatch, lines[1:-1] or lines)):
-        return " "
-    return best if agreement(best) else " " if 2 * sum(len(line.split()) > 1 for line in lines) > len(lines) else ","
+def declared_categories(frame: Any) -> list[str]:
+    return [str(column) for column, dtype in frame.dtypes.items() if dtype.name == "category"]
 
 
-def _delimited(text: str, separator: str, path: Path) -> Iterator[Row]:
-    if separator == " ":
-        text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
-    # A quote in a comment, or spaces after a closing one, should not upset the parser.
-    text = re.sub(r"(?m)^[#%]+ .*$", lambda line: "#" if line[0].count('"') % 2 else line[0], text)
-    text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text) if separator != " " else text
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, [cell.strip() for cell in cells])
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise CandorError(f"Line {line} of {path} cannot be split into cells ({error}). Check its quotes.") from error
+def _joined(first: list[str], rest: Column) -> Column:
+    if not first:
+        return rest
+    if isinstance(rest, NumberColumn):
+        integers = Column.of(first).integers if rest.numbers.dtype.kind == "i" else None
+        numbers = parse_numbers(first, "point") if integers is None else integers
+        if not np.isinf(numbers).any() and "," not in "".join(first):
+            joined = np.concatenate([numbers, rest.numbers])
+            return NumberColumn(joined, lambda: rest.below(first), sample=first, plain=rest.is_plain)
+    return rest.below(first)
 
 
-def _spreadsheet(path: Path, sheet: str | None, remarks: list[str]) -> list[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise CandorError(f"{path} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}")
-            sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)}
-            name = max(sheets, key=lambda name: sheets[name].height)
-            if len(sheets) > 1:
-                remarks.append(f"Read the longest sheet of {path.name}, {name}; dataset.sheet picks another.")
-            values = sheets[name].to_python(skip_empty_area=False)
-    except (CalamineError, OSError) as error:
-        raise CandorError(f"Cannot read {path} as a spreadsheet ({error}). Save it again, or as CSV.") from error
-    return [Row(line, list(map(as_text, row))) for line, row in enumerate(values, start=1)]
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return UserFile.open(path, encoding=encoding).text()
 
 
-def _parquet(path: Path) -> list[Row]:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError as error:
-        raise CandorError("Parquet needs an extra. In Candor's folder: pip install '.[parquet]'") from error
-    try:
-        table = parquet.read_table(path)
-    except (ArrowException, OSError) as error:
-        raise CandorError(f"Cannot read {path} as Parquet ({error}). Save it again.") from error
-    values = [table.column_names, *zip(*(column.to_pylist() for column in table.columns), strict=True)]
-    return [Row(line, list(map(as_text, row))) for line, row in enumerate(values, start=1)]
-
-
-def as_text(value: Any) -> str:
-    if value is None or value != value:
-        return ""
-    if isinstance(value, list):
-        return json.dumps(list(map(as_text, value)))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return unicodedata.normalize("NFC", str(value)).strip()
+__getattr__ = moved_names(__name__)

@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from candor.errors import CandorError, listed, names
-from candor.readers.sheets.frames import NumberCells
-from candor.readers.sheets.numbers import Decimal, common_unit, is_missing, parse_numbers
+from candor.errors import CandorError, Caution, listed, names
+from candor.moves import moved_names
+from candor.readers.sheets import times
+from candor.readers.sheets.column import Column
+from candor.readers.sheets.limits import check_size
+from candor.readers.sheets.number_columns import read_numbers, unit_of
+from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet, matching_form
 
-MOST_VALUES = 200_000_000  # rows × features
 _MOST_LEVELS = 100
-LARGEST = 1e30
+_TOO_LARGE_TO_SQUARE = 1e18  # in float32
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,15 @@ class NumericColumn:
     fill: float  # for a missing value: the median
     marks_missing: bool  # with a second feature
     unit: str = ""  # the only one that a value may carry
+    origin: float = 0.0  # taken off each value, where float32 would lose their differences
+    scale: float = 1.0  # divides what is left
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeColumn(NumericColumn):
+    """Dates or times of day. Its fill and origin are in seconds, and the feature in days."""
+
+    order: times.DateOrder | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,19 +53,24 @@ class FeatureEncoding:
     def fit(
         cls, sheet: Sheet, columns: Sequence[str], *, categorical: Collection[str] = (), decimal: Decimal | None = None
     ) -> Self:
-        """Tell numbers from categories, and add to the sheet's remarks what was used and what was not."""
-        units = {name: common_unit(sheet.columns[name]) for name in columns if name not in categorical}
-        numbers, decimal = _numbers(sheet, units, decimal)
+        """Tell numbers from dates and categories, and add to the sheet's remarks what was used and what was not."""
+        forced = {*categorical, *sheet.categories}
+        dated = {name: _time_column(name, sheet) for name in columns if name not in forced}
+        units = {name: unit_of(sheet.columns[name]) for name, its in dated.items() if its is None}
+        numbers, decimal = read_numbers(sheet, units, decimal)
         used: list[NumericColumn | CategoricalColumn] = []
         left_out: dict[str, list[str]] = {}
         for name in columns:
-            column = _column(name, sheet.columns[name], numbers.get(name), forced=name in categorical)
-            if isinstance(column, str):
-                left_out.setdefault(column, []).append(name)
+            if name.startswith("Unnamed: "):
+                column: Any = "they have no name"
+            elif name in numbers:
+                column = _numeric(NumericColumn, name, numbers[name], unit=units[name])
             else:
-                used.append(replace(column, unit=units[name]) if isinstance(column, NumericColumn) else column)
+                column = dated.get(name) or _categorical(name, sheet.columns[name], forced=name in forced)
+            (left_out.setdefault(column, []).append(name) if isinstance(column, str) else used.append(column))
         kinds = {
-            "Numeric features": [c.name for c in used if isinstance(c, NumericColumn)],
+            "Numeric features": [c.name for c in used if type(c) is NumericColumn],
+            "Dates and times, as numbers": [c.name for c in used if isinstance(c, TimeColumn)],
             "Gaps filled with the median, and marked": [c.name for c in used if getattr(c, "marks_missing", False)],
             "Categorical features": [c.name for c in used if isinstance(c, CategoricalColumn)],
             **{f"Left out, as {reason}": same for reason, same in left_out.items()},
@@ -62,103 +80,105 @@ class FeatureEncoding:
 
     def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
         """(n, d). Columns are matched by name."""
-        spelling = sheet.spellings([column.name for column in self.columns], "which the model needs")
-        width = sum(len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
-        check_size(len(sheet), width, source=str(sheet.path))
-        units = {spelling[column.name]: column.unit for column in self.columns if isinstance(column, NumericColumn)}
-        numbers, _ = _numbers(sheet, units, decimal, must=True, usual=self.decimal)
-        parts = [np.empty((len(sheet), 0))]
-        for column in self.columns:
+        spelling = sheet.spellings([c.name for c in self.columns], "which the model needs", by_number=False)
+        check_size(len(sheet), self._starts[-1], source=str(sheet.path))
+        units = {spelling[column.name]: column.unit for column in self.columns if type(column) is NumericColumn}
+        numbers, _ = read_numbers(sheet, units, decimal, must=True, usual=self.decimal)
+        features = np.zeros((self._starts[-1], len(sheet)), dtype=np.float32)
+        for start, column in zip(self._starts, self.columns, strict=False):
+            name = spelling[column.name]
             if isinstance(column, CategoricalColumn):
-                number = {level: index for index, level in enumerate(column.levels)}
-                levels = np.array([number.get(_level(cell), -1) for cell in sheet.columns[spelling[column.name]]])
+                number, cells = {level: n for n, level in enumerate(column.levels)}, sheet.columns[name]
+                levels = np.array([number.get(_level(text), -1) for text in cells.texts])[cells.codes]
                 if unknown := (levels < 0).sum():
                     sheet.remarks.append(f"{unknown:,} values of {column.name} are rare or new, and count as unknown.")
-                parts.append(levels[:, None] == np.arange(len(number)))
-            else:
-                values = numbers[spelling[column.name]]
-                parts += [np.nan_to_num(values, nan=column.fill), np.isnan(values)][: 1 + column.marks_missing]
-        return np.column_stack(parts).astype(np.float32)
+                features[start + levels[levels >= 0], np.flatnonzero(levels >= 0)] = 1
+                continue
+            values = _seconds(column, name, sheet) if isinstance(column, TimeColumn) else numbers[name]
+            if (gaps := np.isnan(values)).any():
+                values = np.where(gaps, column.fill, values)
+            is_moved = column.origin or column.scale != 1
+            features[start] = (values - column.origin) / column.scale if is_moved else values
+            if column.marks_missing:
+                features[start + 1] = gaps
+        return np.ascontiguousarray(features.T)
+
+    def gaps(self, features: np.ndarray) -> dict[int, np.ndarray]:
+        """The rows that were filled in, for each feature that has any."""
+        marked = (start for start, c in zip(self._starts, self.columns, strict=False) if getattr(c, "marks_missing", 0))
+        return {start: np.flatnonzero(features[:, start + 1]) for start in marked}
+
+    @property
+    def _starts(self) -> list[int]:
+        widths = (len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
+        return np.cumsum([0, *widths]).tolist()
 
 
 def _level(cell: str) -> str:
     return matching_form(cell).removesuffix(".0").removesuffix(".")
 
 
-def check_size(rows: int, features: int, *, source: str) -> None:
-    if rows * features > MOST_VALUES:
-        raise CandorError(
-            f"{source} has {rows:,} rows of {features:,} features, over the limit of {MOST_VALUES:,} values. "
-            "Use fewer rows, or leave columns out with dataset.ignore."
-        )
-
-
-def _column(
-    name: str, cells: Sequence[str], values: np.ndarray | None, *, forced: bool
-) -> NumericColumn | CategoricalColumn | str:
+def _numeric(kind: type[NumericColumn], name: str, values: np.ndarray, **fields: Any) -> NumericColumn | str:
     """The column's encoding, or the reason to leave it out."""
-    if name.startswith("Unnamed: "):
-        return "they have no name"
-    counts = Counter(map(_level, cells) if values is None else ())
-    if len(counts if values is None else np.unique(values)) < 2:
+    gaps = np.isnan(values)
+    filled = values[~gaps] if gaps.any() else values
+    if not len(filled) or ((low := filled.min()) == (high := filled.max()) and not gaps.any()):
         return "they are empty or constant"
-    if values is not None:
-        return NumericColumn(name=name, fill=float(np.nanmedian(values)), marks_missing=bool(np.isnan(values).any()))
-    if not forced and len(counts) > max(10, len(cells) / 2):
-        return "their text hardly repeats (dataset.categorical keeps them)"
+    column = kind(name=name, fill=float(np.median(filled)), marks_missing=bool(gaps.any()), **fields)
+    if kind is TimeColumn:
+        return replace(column, origin=float(low), scale=_SECONDS_A_DAY)
+    size, spread = max(abs(low), abs(high)), high - low
+    is_coarse = size > 1000 * spread or size > max(4 * spread, 2**24)  # Unix times, say, or coordinates in a town
+    if is_coarse and len(np.unique(filled.astype(np.float32))) < len(np.unique(filled)):
+        return replace(column, origin=float(low))
+    return replace(column, scale=float(10 ** np.floor(np.log10(size)))) if size > _TOO_LARGE_TO_SQUARE else column
+
+
+def _categorical(name: str, cells: Column, *, forced: bool) -> CategoricalColumn | str:
+    too_many = np.inf if forced else max(10, len(cells) / 2)
+    hardly_repeats = "their text hardly repeats (dataset.categorical keeps them)"
+    if len(cells.texts) > 1.5 * too_many and len(set(map(_level, cells.sample))) == len(cells.sample):
+        return hardly_repeats
+    counts: Counter[str] = Counter()
+    for text, count in zip(cells.texts, np.bincount(cells.codes).tolist(), strict=True):
+        counts[_level(text)] += count
+    if len(counts) < 2:
+        return "they are empty or constant"
+    if len(counts) > too_many:
+        return hardly_repeats
     common = sorted(counts, key=lambda level: (-counts[level], level))[:_MOST_LEVELS]
     return CategoricalColumn(name=name, levels=sorted(common))
 
 
-def _numbers(
-    sheet: Sheet, units: dict[str, str], decimal: Decimal | None, *, must: bool = False, usual: Decimal | None = None
-) -> tuple[dict[str, np.ndarray], Decimal | None]:
-    """The values of those columns that hold numbers, and the convention that they show. With `must`, all have to."""
-    readings: dict[str, dict[Decimal, np.ndarray]] = {}
-    numbers = {
-        name: cells.values
-        for name in units
-        if isinstance(cells := sheet.columns[name], NumberCells) and not (np.abs(cells.values) > LARGEST).any()
-    }
-    columns = {
-        name: [cell if is_missing(cell) else cell.removesuffix(unit).rstrip() for cell in sheet.columns[name]]
-        if unit
-        else sheet.columns[name]
-        for name, unit in units.items()
-        if name not in numbers
-    }
-    for name, cells in columns.items():
-        text = "".join(cells)
-        conventions: list[Decimal] = [decimal] if decimal else ["point", "comma"] if "," in text else ["point"]
-        tried = {convention: parse_numbers(cells, convention) for convention in conventions}
-        unreadable = {convention: np.abs(values) > LARGEST for convention, values in tried.items()}
-        readings[name] = {convention: tried[convention] for convention in tried if not unreadable[convention].any()}
-        wrong = np.flatnonzero(min(unreadable.values(), key=np.sum))
-        if len(wrong) and (must or len(wrong) <= sum(not is_missing(cell) for cell in cells) / 2):
-            lines = listed([sheet.lines[row] for row in wrong], "line")
-            raise CandorError(
-                f"Column {name} of {sheet.path} holds numbers, but not so {lines} ({cells[wrong[0]]!r}). Correct or "
-                "empty those cells, name the column in dataset.categorical or dataset.ignore, or set dataset.decimal "
-                "to point or comma."
+def _time_column(name: str, sheet: Sheet) -> NumericColumn | str | None:
+    """None unless the column holds times that can be read for sure."""
+    cells = sheet.columns[name]
+    if not times.holds_times(cells.sample if any(cells.sample) else cells.texts):
+        return None
+    if (order := times.date_order(cells.texts)) == "either":
+        sheet.remarks.append(
+            Caution(
+                f"The dates in column {name} may give the day or the month first, so they count as text. Write them "
+                "as 2024-01-31 to use them as dates, or name the column in dataset.categorical."
             )
-    # A column such as 1,234 reads both ways, and 1.234 too among decimal commas. The clear columns decide.
-    shown = {
-        next(iter(ways))
-        for name, ways in readings.items()
-        if len(ways) == 1 and ("comma" in ways or np.isinf(parse_numbers(columns[name][:200], "comma")).any())
-    }
-    if not shown and sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()):
-        shown = {usual or "comma"}
-    elif not shown and (known := decimal or usual):
-        shown = {known}
-    for name, ways in readings.items():
-        if len(ways) == 2 and len(shown) != 1:
-            cell = next(cell for cell in sheet.columns[name] if "," in cell)
-            raise CandorError(
-                f"In column {name} of {sheet.path}, the comma in {cell!r} may mark decimals or thousands. "
-                "Set dataset.decimal=comma or dataset.decimal=point."
-            )
-        if ways:
-            values = parse_numbers(columns[name], "comma") if shown == {"comma"} else None
-            numbers[name] = next(iter(ways.values())) if values is None or np.isinf(values).any() else values
-    return numbers, next(iter(shown)) if len(shown) == 1 else None
+        )
+        return None
+    values = times.parse_times(cells.texts, order)[cells.codes]
+    if np.isinf(values).mean() > 0.1:
+        return None
+    return _numeric(TimeColumn, name, np.where(np.isinf(values), np.nan, values), order=order)
+
+
+def _seconds(column: TimeColumn, name: str, sheet: Sheet) -> np.ndarray:
+    """The file's own dates say in which order they are, and else those that the model was fitted on."""
+    cells, shown = sheet.columns[name], times.date_order(sheet.columns[name].texts)
+    values = times.parse_times(cells.texts, column.order if shown == "either" else shown)[cells.codes]
+    if len(wrong := np.flatnonzero(np.isinf(values))):
+        problem = f"Column {name} of {sheet.path} holds dates or times, but not so {listed(sheet.lines[wrong], 'line')}"
+        if len(wrong) > 0.1 * len(values):
+            raise CandorError(f"{problem} ({cells[wrong[0]]!r}). Write dates as 2024-01-31, or empty those cells.")
+        sheet.remarks.append(Caution(f"{problem} ({cells[wrong[0]]!r}). Such cells count as gaps."))
+    return np.where(np.isinf(values), np.nan, values)
+
+
+__getattr__ = moved_names(__name__)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,9 @@ import numpy as np
 Decimal = Literal["point", "comma"]
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
+YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x"}
+NO = {"0", "0.0", "0,0", "false", "f", "no", "n", ""}
+_WHOLE = re.compile(r"-?\d+\.0+|\d(\.\d+)?e\+\d\d")  # as pandas and R print a whole number
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
 _WITH_UNIT = re.compile(r"[+\-−]?[\d.,]*\d\s*(?P<unit>(?:[^\W\d_]|[°℃℉/²³]){1,12})")
 _FORMS = {
@@ -20,6 +24,13 @@ _FORMS = {
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
+
+
+def as_whole(name: str) -> str:
+    """7 for 7.0, and 100000 for 1e+05. Any other name stays as it is."""
+    if not _WHOLE.fullmatch(name):
+        return name
+    return name.partition(".")[0] if "e" not in name else str(int(float(name))) if float(name).is_integer() else name
 
 
 def common_unit(cells: Sequence[str]) -> str:
@@ -37,6 +48,9 @@ def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
                 return np.array([cell or "nan" for cell in cells], dtype=np.float64)
         except ValueError:
             pass
+    elif "." not in (text := "\n".join(cells)) and re.fullmatch(r"[-\d,\n]*", text):
+        with suppress(ValueError):
+            return np.array([cell.replace(",", ".") or "nan" for cell in cells], dtype=np.float64)
     values = {cell: _parse(cell, decimal) for cell in set(cells)}
     return np.array([values[cell] for cell in cells], dtype=np.float64)
 

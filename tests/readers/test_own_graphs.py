@@ -86,7 +86,7 @@ def test_a_bipartite_graph_is_recognised_in_any_direction_but_a_tree_is_not(tmp_
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("author,paper\n" + lines(), "could be a header or an edge.*dataset.header"),
+        ("left one,other\n" + lines(), "could be a header or an edge.*dataset.header"),
         (lines() + "n1,\n", "lacks a node id in line 22"),
         (lines(separator=" ") + "New York n1\n", "more cells than usual in line 22"),
         (lines(RING[:5]), "5 distinct edges, too few"),
@@ -153,13 +153,13 @@ NUMBERS = [(str(100 + u), str(100 + v)) for u, v in cycle(21)]
     ],
 )
 def test_the_ends_are_found_among_other_columns(tmp_path, head, row, options):
-    content = "\n".join([head, *(row.format(n=n, u=u, v=v) for n, (u, v) in enumerate(NUMBERS))])
+    content = "\n".join([head, *(row.format(n=n, u=u, v=v) for n, (u, v) in enumerate(NUMBERS, 1))])
     assert named(module(tmp_path, content, **options).graph) == pair_set(NUMBERS)
 
 
 def test_unclear_ends_are_asked_for(tmp_path):
     with pytest.raises(CandorError, match="Which two columns"):
-        module(tmp_path, "year,gene1,gene2\n" + "".join(f"2001,{u},{v}\n" for u, v in RING)).load()
+        module(tmp_path, "lab,bait,partner\n" + "".join(f"{n % 9},{u},{v}\n" for n, (u, v) in enumerate(RING))).load()
 
 
 def test_edges_that_resemble_comments_or_titles_are_kept(tmp_path):

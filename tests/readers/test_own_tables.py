@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
+from candor.readers import user_file
 from candor.readers.partial_labels.candidate_sets import Flip
 from candor.readers.partial_labels.candidate_text import split_sets
-from candor.readers.sheets import cells, features
+from candor.readers.sheets import cells, features, limits
 from candor.readers.sheets.numbers import parse_numbers
 from candor.readers.sheets.sheet import Sheet
 
@@ -130,7 +131,7 @@ def test_a_gap_is_filled_with_the_median_and_marked(tmp_path):
         (text().replace("colour", "Size"), "more than one column named size"),
         (text(ROWS[:5]), "too few"),
         ("\n\n", "is empty"),
-        (b"PK\x03\x04\x00\x14binary", "not a text file"),
+        (b"PK\x03\x04\x14\x00\x00\x00\x08\x00binary", "not a text file"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused_with_its_place(tmp_path, content, message):
@@ -138,7 +139,7 @@ def test_what_cannot_be_read_for_sure_is_refused_with_its_place(tmp_path, conten
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(cells, "MOST_BYTES"), (features, "MOST_VALUES")])
+@pytest.mark.parametrize(("module", "limit"), [(user_file, "MOST_BYTES"), (limits, "MOST_VALUES")])
 def test_limits(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 50)
     with pytest.raises(CandorError, match="limit"):

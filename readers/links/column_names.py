@@ -1,0 +1,126 @@
+"""What the names in an edge table's header say about its columns."""
+
+import re
+from itertools import combinations
+
+from candor.readers.sheets.sheet import matching_form
+
+_ENDS = (
+    re.compile(r"(source|from|src|head|citing)( ?(node)? ?n?(id|name)?)|u|(node|id|vertex) ?[1a]"),
+    re.compile(r"(target|to|dst|dest|destination|tail|cited)( ?(node)? ?n?(id|name)?)|v|(node|id|vertex) ?[2b]"),
+)
+# Words that tell two columns of one kind apart, as in gene1 and gene2.
+_COUNTERS = ("1/2", "0/1", "a/b", "x/y", "i/j", "u/v")
+_ROLES = (
+    *("left/right", "first/second", "source/target", "src/dst", "src/tgt", "source/destination", "from/to"),
+    *("start/end", "head/tail", "subject/object", "sender/receiver", "sender/recipient", "origin/destination"),
+    *("origin/dest", "follower/followee", "follower/followed", "parent/child", "child/parent", "winner/loser"),
+    *("caller/callee", "bait/prey", "home/away"),
+)
+# Names of different lines are different kinds of node. Those of one line may well be the same nodes.
+_KINDS = (
+    "user customer member person people author actor actress director student patient visitor reader listener "
+    "reviewer viewer player employee client account investor inventor developer uid",
+    "item product movie film book isbn asin sku song track video game article paper publication post question "
+    "repo repository project recipe app anime news document doc ad job iid",
+    "album playlist board list",
+    "artist band",
+    "group community club team course class event forum subreddit channel committee",
+    "category genre tag hashtag topic keyword term word skill ingredient",
+    "shop store business company firm merchant restaurant hotel organisation organization institution school "
+    "venue journal conference supplier brand",
+    "location place poi site city country",
+    "order basket session invoice transaction",
+    "gene protein enzyme",
+    "drug compound chemical ligand metabolite",
+    "disease phenotype symptom",
+    "pathway reaction",
+    "mirna",
+    "plant host",
+    "pollinator parasite",
+)
+_KIND_OF = {word: kind for kind, words in enumerate(_KINDS) for word in words.split()}
+_ABOVE = {"parent", "manager", "boss", "supervisor", "reply", "referrer", "mentor", "advisor"}
+_OTHER_NODES = {"friend", "follow", "follower", "followee", "neighbour", "neighbor", "partner", "contact", "node"}
+WEIGHTS = {"weight", "count", "strength", "value", "plays", "frequency", "freq", "n", "w", "clicks", "amount"}
+LABELS = {"label", "y", "class", "link", "linked", "edge", "exists", "connected", "interaction", "interacts", "truth"}
+LABELS |= {"outcome", "positive", "target", "association", "binds", "clicked", "click"}
+TIMES = {"time", "timestamp", "ts", "t", "date", "datetime", "year", "month", "day", "week", "when", "at", "duration"}
+_MEASURES = WEIGHTS | TIMES | {"label", "score", "rating", "distance", "length", "cost", "probability", "sign", "age"}
+_RELATIONS = {"relation", "relationship", "rel", "predicate", "interaction", "type", "kind", "verb", "property"}
+_ROW_IDS = {"", "index", "idx", "row", "no", "nr", "key", "edge", "rel", "relationship", "interaction", "link", "x"}
+_FILLERS = {"id", "ids", "name", "names", "code", "number", "num", "is", "has", "node"}
+
+
+def words_of(name: str) -> list[str]:
+    """userId, USER_ID and userid all give user and id."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", name)]
+    return [part for w in words for part in ((w[:-2], "id") if w.endswith("id") and w[:-2] in _KIND_OF else (w,))]
+
+
+def noun(name: str) -> str:
+    """The word that says what a column is: weight for edge_weight, and rel for rel_id."""
+    return next((word for word in reversed(words_of(name)) if word not in _FILLERS and not word.isdigit()), "")
+
+
+def named_ends(names: list[str], source: str | None, target: str | None) -> tuple[int, int] | None:
+    """The columns with the names given, or with the usual ones."""
+    keys = [matching_form(name.lstrip("#")) for name in names]
+    found = [
+        next((n for n, key in enumerate(keys) if (key == matching_form(name) if name else usual.fullmatch(key))), None)
+        for name, usual in zip((source, target), _ENDS, strict=True)
+    ]
+    return None if found[0] is None or found[1] is None else (found[0], found[1])
+
+
+def kind_of(name: str) -> int | None:
+    word = noun(name)
+    return _KIND_OF.get(word, _KIND_OF.get(word.removesuffix("s")))
+
+
+def are_two_kinds(first: str, second: str) -> bool:
+    kinds = kind_of(first), kind_of(second)
+    is_drug_and_target = _KIND_OF["drug"] in kinds and "target" in (noun(first), noun(second))
+    return is_drug_and_target or (None not in kinds and kinds[0] != kinds[1])
+
+
+def are_twins(first: str, second: str) -> bool:
+    a, b = words_of(first), words_of(second)
+    differing = [f"{x}/{y}" for x, y in zip(a, b, strict=False) if x != y]
+    return len(a) == len(b) and len(differing) == 1 and differing[0] in (*_COUNTERS, *_ROLES)
+
+
+def is_a_tree(first: str, second: str) -> bool:
+    """As id and parent_id, where it is right that one column never repeats."""
+    return bool(_ABOVE.intersection(words_of(first) + words_of(second)))
+
+
+def are_one_kind(first: str, second: str) -> bool:
+    has_role = any(word.removesuffix("s") in _OTHER_NODES for word in words_of(second) + words_of(first))
+    is_same = kind_of(first) is not None and kind_of(first) == kind_of(second)
+    return are_twins(first, second) or is_a_tree(first, second) or has_role or is_same
+
+
+def go_together(first: str, second: str) -> bool:
+    return (are_twins(first, second) or are_two_kinds(first, second)) and not is_measure(first)
+
+
+def read_as_a_header(cells: list[str]) -> bool:
+    """Whether these are words for columns rather than for nodes."""
+    known = [kind_of(cell) is not None or noun(cell).removesuffix("s") in _OTHER_NODES for cell in cells]
+    known = [its or cell.casefold() in ("node", "id") for its, cell in zip(known, cells, strict=True)]
+    plain = [cell for its, cell in zip(known, cells, strict=True) if its and not re.search(r"\d", cell)]
+    has_opposites = any(f"{a}/{b}" in _ROLES for a, b in combinations(map(noun, cells[:10]), 2))
+    return len(plain) > 1 or has_opposites
+
+
+def is_measure(name: str) -> bool:
+    return noun(name) in _MEASURES
+
+
+def is_relation(name: str) -> bool:
+    return noun(name) in _RELATIONS
+
+
+def is_row_id(name: str) -> bool:
+    return noun(name) in _ROW_IDS or noun(name) == "unnamed"

@@ -1,0 +1,99 @@
+"""Formats that name their columns: Parquet, JSON records and ARFF, each as a DataFrame."""
+
+import io
+import json
+from typing import Any
+
+import pandas
+
+from candor.errors import CandorError
+from candor.readers.sheets.limits import check_size
+from candor.readers.user_file import UserFile, check_bytes
+
+
+def parquet_frame(file: UserFile) -> tuple[pandas.DataFrame, list[str]]:
+    """Also the names of the columns that are only a stored index. One without a name is dropped."""
+    try:
+        from pyarrow import ArrowException, BufferReader, parquet
+    except ImportError as error:
+        raise CandorError("Parquet needs an extra. In Candor's folder: pip install '.[parquet]'") from error
+    try:
+        stored = parquet.ParquetFile(BufferReader(file.content))
+        about = stored.metadata
+        check_size(about.num_rows, about.num_columns, source=str(file.path), unit="columns")
+        check_bytes(file.path, sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)) // 2)
+        table = stored.read()
+        index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", []) if type(name) is str]
+        table = table.drop_columns([name for name in index if name.startswith("__index_level_")])
+        return table.to_pandas(ignore_metadata=True, integer_object_nulls=True), index
+    except (ArrowException, OSError) as error:
+        raise CandorError(f"Cannot read {file.path} as Parquet ({error}). Save it again.") from error
+
+
+def json_content(file: UserFile) -> Any:
+    """One document, or the list of those that JSON Lines has one to a line."""
+    text, decoder, place, documents = file.text().strip(), json.JSONDecoder(strict=False), 0, []
+    try:
+        while place < len(text):
+            document, place = decoder.raw_decode(text, place)
+            documents.append(document)
+            while place < len(text) and text[place].isspace():
+                place += 1
+    except (ValueError, RecursionError) as error:
+        raise CandorError(f"Cannot read {file.path} as JSON ({error}). Check that the file is whole.") from error
+    return documents[0] if len(documents) == 1 else documents
+
+
+def json_frame(file: UserFile, content: Any) -> pandas.DataFrame:
+    """From a list of records, or from the layouts of pandas' `to_json`. A nested object gives columns such as a.b."""
+    if isinstance(content, dict) and content:
+        values, lists = list(content.values()), [its for its in content.values() if _are_all(its, dict)]
+        if _are_all(content.get("data"), list) and isinstance(content.get("columns"), list):
+            content = [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
+        elif _are_all(values, list) and len(set(map(len, values))) == 1 < len(values):
+            content = [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+        elif _are_all(values, dict) and len(values[0]) > len(values):
+            content = [{name: its.get(row) for name, its in content.items()} for row in values[0]]
+        elif _are_all(values, dict):
+            content = [{"id": name} | record for name, record in content.items()]
+        else:
+            content = lists[0] if len(lists) == 1 else [content]
+    elif _are_all(content, list):
+        content = [{str(number): cell for number, cell in enumerate(row, start=1)} for row in content]
+    if not _are_all(content, dict):
+        raise CandorError(f"{file.path} holds no table. Write one JSON object for each row, or export it as CSV.")
+    rows = [_flat(record) for record in content]
+    check_size(len(rows), len(set().union(*rows)), source=str(file.path), unit="columns")
+    return pandas.DataFrame(rows, dtype=object)  # pandas.json_normalize would round long ids beside a gap
+
+
+def _are_all(items: Any, kind: type) -> bool:
+    return isinstance(items, list) and bool(items) and all(isinstance(item, kind) for item in items)
+
+
+def _flat(record: dict[str, Any], prefix: str = "", depth: int = 3) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        is_group = isinstance(value, dict) and depth and "choices" not in value
+        flat |= _flat(value, f"{prefix}{key}.", depth - 1) if is_group else {f"{prefix}{key}": value}
+    return flat
+
+
+def arff_frame(file: UserFile) -> pandas.DataFrame:
+    """Nominal attributes are categories, whatever their values look like."""
+    import arff
+
+    lines = file.text().replace("\u00a0", " ").split("\n")
+    declared = [number for number, line in enumerate(lines) if line.lstrip().lower().startswith("@attribute")]
+    check_size(len(lines) - len(declared), len(declared), source=str(file.path), unit="columns")
+    for number in declared:  # liac-arff has no dates, and needs a space after the keyword
+        words = lines[number].split()
+        dates = [place for place, word in enumerate(words) if place > 1 and word.lower() == "date"]
+        is_date = dates and "{" not in lines[number] and not words[-1].lower().endswith(("numeric", "real", "string"))
+        lines[number] = " ".join([*words[: dates[-1]], "string"]) if is_date else " ".join(lines[number].split(None, 1))
+    try:
+        read = arff.load(io.StringIO("\n".join(line.strip() for line in lines)))
+    except (arff.ArffException, ValueError) as error:
+        raise CandorError(f"Cannot read {file.path} as ARFF ({error}). Export it again, or as CSV.") from error
+    frame = pandas.DataFrame(read["data"], columns=[name for name, _ in read["attributes"]])
+    return frame.astype({name: "category" for name, kind in read["attributes"] if isinstance(kind, list)})

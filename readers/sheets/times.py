@@ -1,0 +1,60 @@
+"""Dates, timestamps and times of day as seconds."""
+
+import re
+from collections.abc import Sequence
+from itertools import filterfalse, islice
+from typing import Literal
+
+import numpy as np
+import pandas
+
+from candor.readers.sheets.numbers import is_missing
+
+DateOrder = Literal["day_first", "month_first", "either"]  # either: nothing shows which a date such as 1/2/2024 has
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = re.compile(r"(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*([ap]m)?", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"(1[6-9]|2[01])\d\d(([-/.])[01]?\d\3[0-3]?\d([ T].*)?|-(0[1-9]|1[0-2]))")
+_YEAR_LAST = re.compile(r"([0-3]?\d)([-/.])([0-3]?\d)\2(?:\d{4}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d)(,? .*)?")
+_IN_WORDS = re.compile(rf"(\w+,? )?(\d\d?\w*[ .-]+{_MONTH}[ ,-]+\d\d|{_MONTH}[ -]+(\d\d?\w*,? .*)?\d{{4}}).*", re.I)
+
+
+def is_time(cell: str) -> bool:
+    return any(form.fullmatch(cell) for form in (_YEAR_FIRST, _YEAR_LAST, _CLOCK, _IN_WORDS))
+
+
+def holds_times(cells: Sequence[str]) -> bool:
+    filled = list(islice(filterfalse(is_missing, cells), 200))
+    return any(map(is_time, filled[:21])) and sum(map(is_time, filled)) >= 0.9 * len(filled)
+
+
+def date_order(texts: Sequence[str]) -> DateOrder | None:
+    """How the dates that end in their year are written. None if the column has none, or they contradict each other."""
+    dates = [match for text in texts if (match := _YEAR_LAST.fullmatch(text))]
+    day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
+    month_first = any(int(date[3]) > 12 for date in dates)
+    if not dates:
+        return None
+    return "either" if day_first == month_first else "day_first" if day_first else "month_first"
+
+
+def parse_times(texts: Sequence[str], order: DateOrder | None) -> np.ndarray:
+    """Seconds since 1970, or since midnight. NaN where a cell is missing, and infinity where it is no time."""
+    cells = pandas.Series(texts, dtype=object)
+    seconds = _seconds(cells.where([bool(_YEAR_FIRST.fullmatch(text)) for text in texts]), format="ISO8601")
+    others = [place for place in np.flatnonzero(np.isnan(seconds)).tolist() if not is_missing(texts[place])]
+    seconds[others] = np.inf
+    for place in others:
+        if clock := _CLOCK.fullmatch(texts[place]):
+            hour = int(clock[1]) if not clock[4] else int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm")
+            seconds[place] = 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
+    forms = {_YEAR_FIRST: False, _IN_WORDS: False} | ({_YEAR_LAST: order == "day_first"} if order else {})
+    for form, day_first in forms.items():
+        if places := [place for place in others if form.fullmatch(texts[place])]:
+            seconds[places] = np.nan_to_num(_seconds(cells[places], format="mixed", dayfirst=day_first), nan=np.inf)
+    return seconds
+
+
+def _seconds(cells: pandas.Series, **options: object) -> np.ndarray:
+    moments = pandas.to_datetime(cells, utc=True, errors="coerce", **options)
+    return np.array((moments - pandas.Timestamp(0, tz="UTC")).dt.total_seconds(), dtype=np.float64)

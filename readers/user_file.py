@@ -1,0 +1,126 @@
+"""A user's file as bytes or text, out of any compression."""
+
+import bz2
+import gzip
+import lzma
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import IO, Any, Self
+
+from charset_normalizer import from_bytes
+
+from candor.errors import CandorError, MissingDataError, names
+
+MOST_BYTES = 1_000_000_000
+_COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".gzip": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BESIDE_THE_DATA = ("readme", "license", "licence", "citation", "meta.", "thumbs.db", ".")
+
+
+@dataclass(frozen=True)
+class Settable:
+    """The options under `dataset.` that apply to a file; all of them by default."""
+
+    options: Collection[str] | None = None
+
+    def remedy(self, advice: str, *settings: str) -> str:
+        """`advice` needs no option. Those of the `settings` that apply follow it."""
+        offered = [f"dataset.{s}" for s in settings if self.options is None or s.partition("=")[0] in self.options]
+        return f"{advice}, or set {' or '.join(offered)}." if offered else f"{advice}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserFile:
+    path: Path
+    suffix: str  # of the file inside any compression, in lower case
+    content: bytes = field(repr=False)
+    encoding: str | None = None
+    settable: Settable = field(default_factory=Settable)
+    remarks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def open(cls, path: Path, *, encoding: str | None = None, options: Collection[str] | None = None) -> Self:
+        require_file(path)
+        try:
+            with _unpacked(path) as (name, size, stream):
+                check_bytes(path, size)
+                content = stream.read(size or MOST_BYTES + 1)
+        except EOFError as error:
+            raise CandorError(f"{path} is cut short. Get a whole copy of it.") from error
+        except (OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError) as error:
+            raise CandorError(
+                f"Cannot read {path} ({error}). Get an undamaged copy, and check that its ending fits its content."
+            ) from error
+        check_bytes(path, len(content))
+        suffix = PurePath(name).suffix.lower()
+        return cls(path=path, suffix=suffix, content=content, encoding=encoding, settable=Settable(options))
+
+    def text(self, *, declared: str | None = None) -> str:
+        """With plain line ends. `declared` is an encoding that the file itself names."""
+        remedy = self.settable.remedy("Save it as UTF-8", "encoding")
+        try:
+            text = self.content.decode(self.encoding) if self.encoding else self._decoded(declared or "cp1252")
+        except (UnicodeError, LookupError) as error:
+            raise CandorError(f"Cannot read {self.path} as text ({error}). {remedy}") from error
+        if text is None or "\0" in text:
+            raise CandorError(
+                f"{self.path} is not a text file, or has an unusual encoding. Give it its format's ending. {remedy}"
+            )
+        text = unicodedata.normalize("NFC", text)  # an accent may be saved as one character or as two
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        return text.lstrip("\ufeff").rstrip("\x1a")
+
+    def _decoded(self, legacy: str) -> str | None:
+        # The library judges prose. Left to itself, it refuses tables of symbols and takes some UTF-8 for cp1252.
+        ranks = {"utf_8": 0, "utf_16": 0, legacy: 1, "utf_16_le": 2, "utf_16_be": 2}
+        matches = from_bytes(self.content, cp_isolation=list(ranks), threshold=1, preemptive_behaviour=False)
+        best = min(matches, key=lambda match: ranks.get(match.encoding, 1), default=None)
+        if best is not None and best.encoding == "cp1252":
+            remedy = self.settable.remedy("If accents look wrong, save it as UTF-8", "encoding")
+            self.remarks.append(f"{self.path.name} is not UTF-8 and was read as Windows-1252. {remedy}")
+        return None if best is None else str(best)
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise MissingDataError(f"There is no file {path}. Check the path, which counts from {Path.cwd()}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise CandorError(f"{path} is larger than the limit of {MOST_BYTES / 1e9:g} GB. Use a part of it.")
+
+
+def check_bytes(path: Path, unpacked: int) -> None:
+    if unpacked > MOST_BYTES:
+        raise CandorError(f"{path} unpacks to more than the limit of {MOST_BYTES / 1e9:g} GB. Use a part of it.")
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    """The name, the size (0 if unknown) and the stream of the one file inside."""
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as zipped:
+            member = _only(path, {its.filename: its for its in zipped.infolist() if not its.is_dir()})
+            yield member.filename, member.file_size, zipped.open(member)
+    elif suffix in (".tar", ".tgz") or PurePath(path.stem).suffix.lower() == ".tar":
+        with tarfile.open(path) as tar:
+            for member in tar:  # to list the next one unpacks this one
+                check_bytes(path, member.offset_data + member.size)
+            member = _only(path, {its.name: its for its in tar if its.isfile()})
+            yield member.name, member.size, tar.extractfile(member)  # type: ignore[misc]
+    else:
+        with _COMPRESSED.get(suffix, open)(path, "rb") as stream:
+            yield (path.stem, 0, stream) if suffix in _COMPRESSED else (path.name, path.stat().st_size, stream)
+
+
+def _only(path: Path, members: Mapping[str, Any]) -> Any:
+    data = [name for name in members if not PurePath(name).name.lower().startswith(_BESIDE_THE_DATA)]
+    if len(data) != 1:
+        raise CandorError(
+            f"{path} should hold one data file, but holds {names(data) or 'none'}. Unpack it, and name the one to read."
+        )
+    return members[data[0]]
