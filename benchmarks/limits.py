@@ -18,6 +18,7 @@ from measuring import print_table, python
 
 def edge_list(path: Path, edges: int, nodes: int, prefix: str = "") -> None:
     with path.open("w") as file:
+        file.write("source,target\n" * bool(prefix))
         for start in range(0, edges, 10**6):
             numbers = range(start, min(start + 10**6, edges))
             file.writelines(f"{prefix}{2 * n % nodes},{prefix}{(2 * n + 1 + n // nodes) % nodes}\n" for n in numbers)

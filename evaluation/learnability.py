@@ -1,6 +1,7 @@
 """What candidate sets (n, K) alone say about whether their classes can be learned."""
 
 import numpy as np
+from scipy import sparse
 
 
 def never_alone(candidates: np.ndarray) -> np.ndarray:
@@ -13,10 +14,13 @@ def shadows(candidates: np.ndarray) -> dict[int, list[int]]:
 
     No row can show that a shadowed class is true, so a model gives its rows to the other class, and confidently.
     """
-    sets = candidates[~candidates.all(axis=1)].astype(np.float32)  # a full set says nothing
-    together = sets.T @ sets
-    always = (together == together.diagonal()[:, None]) & (together > 0) & ~np.eye(len(together), dtype=bool)
-    return {int(number): np.flatnonzero(always[number]).tolist() for number in np.flatnonzero(always.any(axis=1))}
+    sets = sparse.csr_array(candidates[~candidates.all(axis=1)]).astype(np.int32)  # a full set says nothing
+    together = (sets.T @ sets).tocoo()
+    always = (together.data == together.diagonal()[together.row]) & (together.row != together.col)
+    hidden: dict[int, list[int]] = {}
+    for number, other in sorted(zip(together.row[always].tolist(), together.col[always].tolist(), strict=True)):
+        hidden.setdefault(number, []).append(other)
+    return hidden
 
 
 def has_candidate_among(candidates: np.ndarray, classes: list[int]) -> np.ndarray:

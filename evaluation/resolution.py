@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.partial_labels import cc_risk
 
@@ -25,6 +27,9 @@ class Temperatures:
     shadowed_classes: list[int] = field(default_factory=list)
 
     def within_sets(self, probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        return by_rows(self._within_sets, probabilities, candidates, width=candidates.shape[1])
+
+    def _within_sets(self, probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         temperature = np.where(has_candidate_among(candidates, self.shadowed_classes), self.shadowed, self.usual)
         return softmax(np.where(candidates, _logs(probabilities) / temperature[:, None], -np.inf), axis=1)
 
@@ -34,6 +39,10 @@ def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: fl
 
     A low p(S) alone flags far too many rows, since any one set is unlikely to be wrong to begin with.
     """
+    return by_rows(partial(_suspicion, temperature=temperature), probabilities, candidates, width=candidates.shape[1])
+
+
+def _suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: float) -> np.ndarray:
     p, size = softmax(_logs(probabilities) / temperature, axis=1), candidates.sum(axis=1)
     right = (1 - _PRIOR_WRONG_SET) * (p * candidates).sum(axis=1) / size
     wrong = _PRIOR_WRONG_SET * (p * ~candidates).sum(axis=1) / np.maximum(candidates.shape[1] - size, 1)
@@ -44,7 +53,8 @@ def set_temperature(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     """The temperature that best explains the held-out sets. It needs no true label."""
     if candidates.all():
         return 1.0
-    return _best_temperature(lambda t: cc_risk(softmax(_logs(probabilities) / t, axis=1), candidates))
+    some = _enough_for_one_number(candidates)
+    return _best_temperature(lambda t: cc_risk(softmax(_logs(probabilities[some]) / t, axis=1), candidates[some]))
 
 
 def calibrating_rows(candidates: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -63,7 +73,9 @@ def calibrate(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndar
     def fit(rows: np.ndarray) -> Temperatures:
         groups = rows[~is_shadowed[rows]], rows[is_shadowed[rows]]
         usual, shadowed = (
-            _label_temperature(probabilities[used], candidates[used], labels[used])
+            _label_temperature(
+                *(its[used[_enough_for_one_number(candidates[used])]] for its in (probabilities, candidates, labels))
+            )
             for used in (groups if min(map(len, groups)) >= _FEWEST_IN_A_GROUP else (rows, rows))
         )
         return Temperatures(usual=usual, shadowed=shadowed, shadowed_classes=classes)
@@ -85,6 +97,11 @@ def _label_temperature(probabilities: np.ndarray, candidates: np.ndarray, labels
     targets[np.arange(len(labels)), labels] += 1 - softness
     logs = np.where(candidates, _logs(probabilities), -np.inf)
     return _best_temperature(lambda t: -(targets[candidates] * log_softmax(logs / t, axis=1)[candidates]).sum())
+
+
+def _enough_for_one_number(candidates: np.ndarray) -> slice:
+    """All rows, unless the matrix is large."""
+    return np.s_[:: 1 + (candidates.size - 1) // LARGE]
 
 
 def _best_temperature(loss: Callable[[float], float]) -> float:

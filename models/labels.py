@@ -10,6 +10,7 @@ from scipy import sparse
 
 from candor.contracts import Classifier
 from candor.errors import CandorError
+from candor.evaluation.blocks import by_rows
 from candor.evaluation.resolution import Temperatures
 from candor.readers.partial_labels.objects import candidates_among
 from candor.readers.sheets.features import FeatureEncoding
@@ -58,9 +59,13 @@ class LabelModel:
 
     def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None) -> np.ndarray:
         """The same for features (n, d) that are encoded already. A row without candidates may be of any class."""
-        probabilities = self.classifier.predict_proba(encoded)
-        allowed = np.ones(probabilities.shape, dtype=bool) if candidates is None else candidates
-        return self.temperatures.within_sets(probabilities, allowed | ~allowed.any(axis=1, keepdims=True))
+
+        def of_block(features: np.ndarray, sets: np.ndarray) -> np.ndarray:
+            probabilities = self.classifier.predict_proba(features)
+            return self.temperatures.within_sets(probabilities, sets | ~sets.any(axis=1, keepdims=True))
+
+        allowed = np.ones((len(encoded), len(self.classes)), dtype=bool) if candidates is None else candidates
+        return by_rows(of_block, encoded, allowed, width=len(self.classes))
 
     def encoded(self, rows: Any) -> np.ndarray:
         rows = rows.toarray() if sparse.issparse(rows) else rows
@@ -104,11 +109,15 @@ class Reordered:
         return self.classifier.predict_proba(features)[:, self.order]
 
 
+def _best_two(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    return np.argsort(np.where(candidates, -probabilities, np.inf), axis=1, kind="stable")[:, :2]
+
+
 def label_columns(probabilities: np.ndarray, candidates: np.ndarray, classes: list[str]) -> dict[str, Any]:
     """`probabilities` are those within the sets."""
     names = np.array(classes, dtype=object)
-    order = np.argsort(np.where(candidates, -probabilities, np.inf), axis=1, kind="stable")[:, :2]
-    first, second = np.take_along_axis(probabilities, order, axis=1).T
+    order = by_rows(_best_two, probabilities, candidates, width=len(classes))
+    first, second = np.take_along_axis(probabilities, order, axis=1).T.astype(np.float64)
     alone = candidates.sum(axis=1) == 1
     return {
         "label": names[order[:, 0]],

@@ -96,13 +96,13 @@ class Pipeline(ABC):
         return [outcome for _, outcome in sorted(fits, key=lambda fit: fit[0])]
 
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
-        """Join the fits' outcomes, which come in the order of their numbers."""
+        """Join the fits' outcomes, which come in the order of their numbers and give up their predictions."""
         evaluated = [outcome for outcome in outcomes if outcome.metrics]
-        names = evaluated[0].predictions if evaluated else ()
+        names = list(evaluated[0].predictions) if evaluated else []
         read = [[str(line), isinstance(line, Caution)] for line in self.describe()]
         return Outcome(
             metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
-            predictions={name: np.concatenate([o.predictions[name] for o in evaluated]) for name in names},
+            predictions={name: np.concatenate([o.predictions.pop(name) for o in evaluated]) for name in names},
             model=outcomes[-1].model,
             tables=dict(outcomes[0].tables),
             findings=outcomes[0].findings | {"read": read},

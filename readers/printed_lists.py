@@ -28,7 +28,7 @@ def parse_list(cell: str) -> list[str] | None:
         return [item.removesuffix(".") if item[:1].isdigit() else item for item in shlex.split(cell[1:-1])]
     if cell in ("character(0)", "integer(0)"):
         return []
-    for parse in (json.loads, _literal):
+    for parse in (json.loads, _literal, lambda text: _literal(text.replace("\u00a0", " "))):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             value = parse(cell)
             break

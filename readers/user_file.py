@@ -57,6 +57,8 @@ class UserFile:
                 f"Cannot read {path} ({error}). Get an undamaged copy, and check that its ending fits its content."
             ) from error
         check_bytes(path, len(content))
+        if not content:
+            raise CandorError(f"{path} is empty. Check that it was saved.")
         suffix = PurePath(name).suffix.lower()
         return cls(path=path, suffix=suffix, content=content, encoding=encoding, settable=Settable(options))
 

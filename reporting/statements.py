@@ -53,10 +53,11 @@ def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterat
     if findings.get("all_full"):
         yield Caution("No class can be told from another, so each resolved label is no better than chance.")
     elif chance and not chance["is_above"]:
+        covered = _percent(metrics["test/covering_rate"] or 0.0)
         yield Caution(
             f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
-            f"labels. From the features alone it picks one of the candidates for {metrics['test/covering_rate']:.0%} "
-            f"of them, and always naming the commonest class does so for {chance['covering_rate']:.0%}."
+            f"labels. From the features alone it picks one of the candidates for {covered} "
+            f"of them, and always naming the commonest class does so for {_percent(chance['covering_rate'])}."
         )
     elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
         yield Caution(
@@ -84,10 +85,11 @@ def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
             f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
         )
     else:
-        chance = f", where chance gives {findings['chance']['covering_rate']:.0%}" if "chance" in findings else ""
+        covered = _percent(metrics["test/covering_rate"] or 0.0)
+        chance = f", where chance gives {_percent(findings['chance']['covering_rate'])}" if "chance" in findings else ""
         lines.append(
             f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
-            f"{metrics['test/covering_rate']:.0%} of the rows{chance}; "
+            f"{covered} of the rows{chance}; "
             "that covering rate is not accuracy, and can be far above it."
         )
     if findings["calibrated"]:

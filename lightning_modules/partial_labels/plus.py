@@ -13,6 +13,7 @@ from candor.baselines.partial_labels.base import Mixture
 from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import Classifier, FitContext
+from candor.evaluation.blocks import LARGE
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP, with_input_noise
@@ -23,6 +24,7 @@ from candor.recipes import accepts
 __all__ = ["DnplPlus"]
 
 _TUNING_ROWS = 1500
+_MOST_KERNEL_CLASSES = 500
 _ENOUGH_STEPS = 16  # in an epoch
 _NEARLY_AS_GOOD = 1.15  # a weak member harms the mean, so a second scaling must come this close to the best
 
@@ -73,10 +75,13 @@ class DnplPlus:
             self._member(len(rows), scaling, noises[scaling]).fit(rows, context.within(f"member {n + 1}", member=n))
             for n, scaling in zip(range(self.members), cycle(noises))
         ]
-        weights = [(1 - self.kernel_share) / self.members] * self.members
-        if self.kernel_share:
+        share = self.kernel_share
+        if share and rows.candidates.shape[1] > _MOST_KERNEL_CLASSES and rows.candidates.size > LARGE:
+            share, context.notes["approximation"] = 0, "no kernel member, for want of memory with so many classes"
+        weights = [(1 - share) / self.members] * self.members
+        if share:
             members.append(LeaveOneOutKernel(scaling=ranked[0]).fit(rows, context))
-            weights.append(self.kernel_share)
+            weights.append(share)
         return Mixture(members=members, weights=weights)
 
     def _member(self, rows: int, scaling: ScalingName, noise: float) -> DeepPartialLabels:

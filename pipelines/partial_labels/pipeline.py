@@ -11,6 +11,7 @@ from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.errors import CandorError, Caution, listed
+from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
 from candor.evaluation.partial_labels import partial_label_metrics
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
@@ -46,7 +47,7 @@ class PartialLabelPipeline(Pipeline):
         metrics: Metrics = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
-                probabilities = classifier.predict_proba(data.rows.features[rows])
+                probabilities = by_rows(classifier.predict_proba, data.rows.features[rows], width=len(data.classes))
                 if not np.isfinite(probabilities).all():
                     unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
                     raise CandorError(
@@ -58,7 +59,7 @@ class PartialLabelPipeline(Pipeline):
         predictions = {
             "row": fold.test,
             "fold": np.full(len(fold.test), index),
-            "probability": probabilities,
+            "probability": probabilities.astype(np.float32) if data.rows.candidates.size > LARGE else probabilities,
             "candidates": data.rows.candidates[fold.test],
             "label": data.labels[fold.test],
         }

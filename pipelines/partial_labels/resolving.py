@@ -30,12 +30,13 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
         cooled = max(temperature, 1.0)  # they run high as it is
         temperatures = resolution.Temperatures(usual=cooled, shadowed=cooled)
         within = temperatures.within_sets(probabilities, candidates)
+    del probabilities  # with thousands of classes, each such matrix is hundreds of megabytes
 
     columns = label_columns(within, candidates, data.classes)
     columns |= {
         "shadowed": has_candidate_among(candidates, list(shadows(candidates))),
         "suspect": doubt > 0.5,
-        "suspicion": np.minimum(doubt, 0.9999),
+        "suspicion": np.minimum(doubt.astype(np.float64), 0.9999),
     }
     outcome.add_table(
         "resolved.csv", {"id": data.ids, **{name: _in_input_order(data, c) for name, c in columns.items()}}
@@ -55,10 +56,11 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int) -> None:
         }
         outcome.add_table("to_check.csv", form | {"label": [""] * len(sample)})
     outcome.predictions["resolved_probability"] = within[rows]
+    del within
     if outcome.model is not None:
         outcome.model = replace(outcome.model, temperatures=temperatures)
-        from_saved = outcome.model.within_sets(data.rows.features, candidates)
-        outcome.predictions["saved_model_probability"] = from_saved[rows]
+        from_saved = outcome.model.within_sets(data.rows.features[rows], outcome.predictions["candidates"])
+        outcome.predictions["saved_model_probability"] = from_saved
 
 
 def rows_to_check(rows: int, *, seed: int) -> np.ndarray:

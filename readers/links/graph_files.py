@@ -19,7 +19,7 @@ from candor.readers.sheets.delimited import Row, count_of
 from candor.readers.user_file import UserFile
 
 _FORMATS = (*TABLES, "GraphML", "GEXF", "GML", "Pajek", "SIF", "Matrix Market", "MATLAB")
-_ABOVE_THE_EDGES = 100  # lines of comments and titles
+_FIRST_LINES = 1000
 
 
 def read_graph(path: Path, options: EdgeOptions, *, encoding: str | None = None) -> Listing:
@@ -34,8 +34,7 @@ def read_graph(path: Path, options: EdgeOptions, *, encoding: str | None = None)
         case "SIF":
             return _sif(file, options)
         case "delimited text":
-            if (lines := count_of("\n", file.content)) > MOST_EDGES + _ABOVE_THE_EDGES:
-                check_graph_size(path, 0, lines - file.content.count(b"\n\n") - file.content.count(b"\n\r\n"))
+            _check_lines(file, options)
             cells = delimited_cells(file, options.separator or "space" * (file.suffix == ".adjlist"), ragged=True)
             return cells_listing(cells, options, are_lists=file.suffix == ".adjlist")
     return cells_listing(cells_of(file, sheet=options.sheet), options)
@@ -55,6 +54,19 @@ def cells_listing(cells: Cells, options: EdgeOptions, *, are_lists: bool = False
         if lists := neighbours_by_line(cells, options, for_sure=are_lists):
             return replace(ends_listing(lists[0], (0, 1), options, alone=lists[1]), columns=None)
     return table_listing(edge_table(cells, options), options)
+
+
+def _check_lines(file: UserFile, options: EdgeOptions) -> None:
+    """Refuses too long a list from its bytes. Its first lines show how many are no edges."""
+    content = file.content
+    if (lines := count_of("\n", content) + (not content.endswith(b"\n"))) <= MOST_EDGES:
+        return
+    lines -= content.count(b"\n\n") + (content.count(b"\n\r\n") if b"\r" in content else 0)
+    if MOST_EDGES < lines <= MOST_EDGES + _FIRST_LINES:
+        first = [line for line in content[: 1000 * _FIRST_LINES].splitlines()[:_FIRST_LINES] if line]
+        cells = delimited_cells(replace(file, content=b"\n".join(first), remarks=[]), options.separator)
+        lines -= len(first) - len(edge_table(cells, options).lines)
+    check_graph_size(file.path, 0, lines)
 
 
 def _parsed(file: UserFile, name: str, options: EdgeOptions) -> Listing:

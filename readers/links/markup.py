@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import networkx
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Caution, names
 from candor.readers.links.listing import check_graph_size
 from candor.readers.sheets.column import as_text
 from candor.readers.user_file import UserFile
@@ -64,7 +64,7 @@ def graph_in_json(file: UserFile, content: Any) -> networkx.MultiGraph | None:
         if _has_nodes(content) and "adjacency" in content:
             return networkx.adjacency_graph(content | {"multigraph": False})
         if _has_nodes(content):
-            return networkx.node_link_graph(_node_link(content), edges="edges")
+            return networkx.node_link_graph(_node_link(content, file.remarks), edges="edges")
         if len(content) > 10 and all(isinstance(its, list | dict) for its in content.values()):
             lists = {as_text(node): list(map(as_text, its)) for node, its in content.items()}
             is_table = len({len(its) for its in lists.values()}) == 1 and not set(lists) >= set().union(*lists.values())
@@ -76,7 +76,7 @@ def _has_nodes(content: Any) -> bool:
     return isinstance(content, dict) and "nodes" in content and not {"links", "edges", "adjacency"}.isdisjoint(content)
 
 
-def _node_link(content: dict[str, Any]) -> dict[str, Any]:
+def _node_link(content: dict[str, Any], remarks: list[str]) -> dict[str, Any]:
     """networkx takes ends that match no id for new nodes, but d3 often gives a node's name or its place instead."""
 
     def flat(item: Any, *keys: str) -> dict[str, Any]:
@@ -91,11 +91,13 @@ def _node_link(content: dict[str, Any]) -> dict[str, Any]:
     nodes = [flat(its) | {"id": key} for key, its in listed.items()] if isinstance(listed, dict) else listed
     nodes = [flat(node, "id") for node in nodes]
     edges = [flat(edge, "source", "target") for edge in content.get("links", content.get("edges", []))]
-    ends = ("source", "target") if not edges or "source" in edges[0] else ("from", "to")
+    ends = ("source", "target") if not edges or "from" not in edges[0] else ("from", "to")
     used = {as_text(edge[end]) for edge in edges for end in ends}
     by_key = [[as_text(node[key]) for node in nodes] for key in ("id", "key", "name") if all(key in n for n in nodes)]
     places = list(map(str, range(len(nodes))))
     ids = next((its for its in [*by_key, places] if used <= set(its)), [*by_key, places][0])
+    if unlisted := sorted(used - set(ids)):
+        remarks.append(Caution(f"Some links name nodes that are not in the list, and were added: {names(unlisted)}."))
     return {
         "directed": bool(content.get("directed")),
         "multigraph": True,
@@ -121,7 +123,7 @@ def _parsing(file: UserFile, name: str) -> Iterator[None]:
         raise
     except Exception as error:  # the parsers raise many kinds
         raise CandorError(
-            f"Cannot read {file.path} as {name} ({error}). Export it again, or as an edge list."
+            f"Cannot read {file.path} as {name} ({type(error).__name__}: {error}). Export it again, or as an edge list."
         ) from error
 
 

@@ -1,6 +1,7 @@
 """Adjacency matrices: Matrix Market, MATLAB, and tables with or without names."""
 
 import io
+from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
 
@@ -14,14 +15,13 @@ from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import EdgeOptions, Listing, check_graph_size, numbered
 from candor.readers.matlab import read_arrays
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column, NumberColumn, overlap
-from candor.readers.sheets.number_columns import numbers_in
-from candor.readers.sheets.numbers import NO, YES
+from candor.readers.sheets.column import Column, overlap
+from candor.readers.sheets.number_columns import cell_values
+from candor.readers.sheets.numbers import NO
 from candor.readers.user_file import UserFile
 
 _FEWEST_COLUMNS = 4
 _USUAL_ZEROS = 0.3
-_WORDS = dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0")
 
 
 def read_matrix_market(file: UserFile, options: EdgeOptions) -> Listing:
@@ -57,20 +57,38 @@ def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
     rows = [row for row in cells.rows if cells.has_header or not is_comment(row) or len(row.cells) > 20]
     rows = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
     width = len(cells.rest) or usual_width(rows)
-    if not rows or width < _FEWEST_COLUMNS or any(len(row.cells) != width for row in rows[1:]):
+    if (
+        len(rows) + cells.rest_size < _FEWEST_COLUMNS
+        or width < _FEWEST_COLUMNS
+        or any(len(row.cells) != width for row in rows[1:])
+    ):
         return None
     top = rows[0].cells
-    has_header = cells.has_header or (_are_names(Column.of(top[1:])) if options.header is None else options.header)
+    has_header = cells.has_header or (
+        _are_names(Column.of(top[1 : None if top[-1] else -1])) if options.header is None else options.header
+    )
     if len(top) not in (width, width - has_header):
         return None
     columns = cells.columns(rows[has_header:], width)
     across = top[-width:] if has_header else None
     down = columns.pop(0) if _are_names(columns[0]) else None
     across = across and across[-len(columns) :]
-    is_square = down is not None and across is not None and set(across) == set(down.texts)
+    if across and len(across) != len(columns):
+        return None
+    if across:  # a separator at the end of each line makes an empty column
+        across, columns = _kept(across, columns, lambda name, column: name or not column.blank().all())
+    is_square = down is not None and across is not None and _are_alike(across, down.texts)
     if not is_square and (len(columns) < _FEWEST_COLUMNS or _has_ends(top, down, columns)):
         return None
-    if (matrix := _values(columns)) is None or (across and len(across) != len(columns)):
+    if down is not None and across is not None:
+        if any(map(_is_total, [*down.texts, *across])):
+            cells.remarks.append(f"Set aside the totals of {cells.path.name}.")
+            inner = ~down.where(_is_total)
+            down, columns = down.take(inner), [column.take(inner) for column in columns]
+            across, columns = _kept(across, columns, lambda name, column: not _is_total(name))
+        if is_square:
+            _require_numbers(down, across, columns, cells.path)
+    if (matrix := _values(columns)) is None:
         return None
     if not is_square and matrix.nnz > (1 - _USUAL_ZEROS) * np.prod(matrix.shape) and (matrix.data != 1).any():
         return None
@@ -93,7 +111,7 @@ def _has_ends(top: list[str], down: Column | None, columns: list[Column]) -> boo
     """Whether it is rather a list of edges with many numbers beside each."""
 
     def may_be_nodes(column: Column) -> bool:
-        zeros = sum(_WORDS.get(cell.casefold()) == "0" for cell in column.sample)
+        zeros = sum(cell.casefold() in NO for cell in column.sample)
         return zeros < _USUAL_ZEROS * len(column.sample) and len(set(column.sample)) > 2
 
     if column_names.named_ends(top, None, None):
@@ -104,13 +122,35 @@ def _has_ends(top: list[str], down: Column | None, columns: list[Column]) -> boo
     return is_tree or all(may_be_nodes(column) and len(column.distinct) > 10 for column in columns[:2])
 
 
+def _kept(
+    names: list[str], columns: list[Column], is_wanted: Callable[[str, Column], object]
+) -> tuple[list[str], list[Column]]:
+    places = [place for place, pair in enumerate(zip(names, columns, strict=True)) if is_wanted(*pair)]
+    return [names[place] for place in places], [columns[place] for place in places]
+
+
+def _is_total(name: str) -> bool:
+    return name.casefold() in ("total", "totals", "sum", "grand total") or name == "All"  # the last is pandas'
+
+
+def _are_alike(across: list[str], down: list[str]) -> bool:
+    return len(set(across) & set(down)) >= max(_FEWEST_COLUMNS, 0.9 * max(len(across), len(down)))
+
+
+def _require_numbers(down: Column, across: list[str], columns: list[Column], path: Path) -> None:
+    for name, column in zip(across, columns, strict=True):
+        for row in np.flatnonzero(np.isinf(cell_values(column)))[:1]:
+            raise CandorError(
+                f"{path} is an adjacency matrix, but has {column[row]!r} in the row {down[row]} of the column {name}. "
+                "Write a number there, or remove that row or column."
+            )
+
+
 def _values(columns: list[Column]) -> sparse.coo_array | None:
     """None unless every cell is a number, a yes or no, or empty."""
     filled, values = [], []
     for column in columns:
-        if not isinstance(column, NumberColumn):
-            column = column.map(lambda cell: _WORDS.get(cell.casefold(), cell.replace(",", ".")))
-        if np.isinf(numbers := numbers_in(column)).any():
+        if np.isinf(numbers := cell_values(column)).any():
             return None
         filled.append(np.flatnonzero(np.nan_to_num(numbers)))
         values.append(numbers[filled[-1]])

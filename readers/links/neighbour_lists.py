@@ -23,6 +23,8 @@ def neighbours_by_line(cells: Cells, options: EdgeOptions, *, for_sure: bool) ->
     rows = [row for row in cells.rows if not is_comment(row)]
     if not for_sure and (cells.has_header or len({row.cells[0] for row in rows[:200]}) < len(rows[:200])):
         return None
+    if not for_sure and cells.rest and len(cells.rest) < 3 and ":" not in rows[-1].cells[0]:
+        return None
     rows = [Row(row.line, names) for row in rows if (names := _names(row.cells))]
     header = rows.pop(0).cells if rows and _has_header(rows, options) else None
     if not for_sure and header and len({column_names.noun(name) for name in header[1:]}) > 1:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def doubts_about(listing: Listing) -> Iterator[Caution]:
     if len(listing.pairs) >= _FEWEST_EDGES:
         yield from (Caution(f"{doubt} {remedy}") for doubt in _about_the_ends(listing))
     yield from _about_spellings(listing)
-    yield from _about_gaps(listing)
+    yield from _about_strays(listing)
 
 
 def _about_the_ends(listing: Listing) -> Iterator[str]:
@@ -69,9 +70,11 @@ def _about_spellings(listing: Listing) -> Iterator[Caution]:
             )
 
 
-def _about_gaps(listing: Listing) -> Iterator[Caution]:
+def _about_strays(listing: Listing) -> Iterator[Caution]:
     ids, degrees = listing.ids, np.bincount(listing.pairs.ravel(), minlength=len(listing.ids))
     if len(ids) and is_missing(ids[hub := int(degrees.argmax())]) and degrees[hub] > 2 * np.median(degrees) + 2:
         yield Caution(
             f"{ids[hub]} was read as a node, with {degrees[hub]:,} edges. If it marks a gap, remove its rows."
         )
+    elif 0 < len(words := list(islice(filterfalse(str.isdigit, ids), 3))) <= min(2, len(ids) / 10):
+        yield Caution(f"All ids are numbers except {names(words)}. If those are no nodes, remove their rows.")

@@ -9,8 +9,8 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends, is_fractional, is_text
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.number_columns import numbers_in
+from candor.readers.sheets.column import NumberColumn
+from candor.readers.sheets.number_columns import cell_values
 from candor.readers.sheets.numbers import NO, YES
 from candor.readers.sheets.sheet import matching_form
 
@@ -49,7 +49,7 @@ def links_among(table: EdgeTable, ends: Ends, options: EdgeOptions) -> tuple[np.
     """Which rows are links, and the column that says so."""
     if options.label:
         number = _label_column(table, options.label)
-        values = _values(table.columns[number])
+        values = cell_values(table.columns[number])
         if len(odd := np.flatnonzero(~np.isfinite(values))):
             raise CandorError(
                 f"Column {table.called(number)} of {table.path} should hold 1 for a link and 0 for none, unlike "
@@ -60,7 +60,7 @@ def links_among(table: EdgeTable, ends: Ends, options: EdgeOptions) -> tuple[np.
     meant = {n: meaning for n in others if (meaning := _meaning(table, n, ends))}
     for sure in ("label", "weight"):
         for number in (n for n, meaning in meant.items() if meaning == sure):
-            values = _values(table.columns[number])
+            values = cell_values(table.columns[number])
             if (values < 0).any():
                 _warn(table, number, f"{(values < 0).sum():,} negative values")
             return _reported(table, number, values != 0)
@@ -78,7 +78,7 @@ def _meaning(table: EdgeTable, number: int, ends: Ends) -> str | None:
         return None
     if not isinstance(column, NumberColumn) and is_text(column) and len(column.texts) > 4:
         return None
-    values = _values(column)
+    values = cell_values(column)
     known = values[~np.isnan(values)]
     if not len(known) or np.isinf(known).any() or known.min() > 0 or known.min() == known.max():
         return None
@@ -93,13 +93,6 @@ def _meaning(table: EdgeTable, number: int, ends: Ends) -> str | None:
     if is_counter or not (may_be_a_verdict or (is_binary and len(table.columns) <= 5)):
         return None
     return " and ".join(f"{n:,} {what}" for n, what in ((zeros, "zeros"), (negatives, "negative values")) if n)
-
-
-def _values(column: Column) -> np.ndarray:
-    if not isinstance(column, NumberColumn):
-        words = dict.fromkeys([*YES, "positive", "pos"], "1") | dict.fromkeys([*NO - {""}, "negative", "neg"], "0")
-        column = column.map(lambda cell: words.get(cell.casefold(), cell.replace(",", ".")))
-    return numbers_in(column)
 
 
 def _label_column(table: EdgeTable, label: str) -> int:

@@ -8,6 +8,7 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends
 from candor.readers.links.listing import Listing
+from candor.readers.sheets.numbers import as_whole
 
 _CHANCE_MARGIN = 3
 
@@ -20,7 +21,7 @@ def are_two_kinds(table: EdgeTable, ends: Ends, merged: Listing) -> bool:
     is_named = column_names.are_two_kinds(first, second)
     if not both or (not is_named and column_names.are_one_kind(first, second)):
         return False
-    if not all(name.isdigit() for name in merged.ids[:: max(1, len(merged.ids) // 200)]):
+    if not all(as_whole(name).isdigit() for name in merged.ids[:: max(1, len(merged.ids) // 200)]):
         is_clear, is_likely = is_named and both < sizes[0] / 5, is_named  # names coincide only now and then
     else:
         counted_apart = _each_counts_from_the_start(out, into)

@@ -61,7 +61,7 @@ def sets_in_cells(cells: Sequence[str], separator: str | None = None, known: Seq
     listed = {name for its in lists for name in its or ()}
     mark = _MARK_NAMES.get(separator or "", separator) or _find_mark(plain, classes, listed)
     parts = [
-        [name.strip() for name in (_unwrapped(cell).split(mark) if items is None else items)]
+        [name.strip() for name in (_unwrapped(cell).split(None if mark == " " else mark) if items is None else items)]
         for cell, items in zip(column.texts, lists, strict=True)
     ]
     if places := _multi_hot(parts, classes):

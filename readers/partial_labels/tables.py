@@ -15,7 +15,7 @@ from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.numbers import Decimal, is_missing
-from candor.readers.sheets.sheet import ROW_NAMES, Sheet
+from candor.readers.sheets.sheet import ROW_NAMES, Sheet, matching_form
 
 _USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
 
@@ -76,9 +76,12 @@ class TableReader:
             f"Candidates: {names(set_columns)}. "
             + " ".join(f"{role.capitalize()}: {name.removeprefix('Unnamed: ')}." for role, name in roles.items())
         )
-        if alike := [name for name, count in Counter(name.casefold() for name in classes).items() if count > 1]:
+        forms = Counter(matching_form(name).rstrip(".") for name in classes)
+        if alike := [name for name in classes if forms[matching_form(name).rstrip(".")] > 1]:
             sheet.remarks.append(
-                Caution(f"Class names that differ only in letter case count as different classes: {names(alike)}.")
+                Caution(
+                    f"Class names that differ only in letter case or punctuation count as different: {names(alike)}."
+                )
             )
         encoding = self._encoding(sheet, sets, taken={*set_columns, *roles.values()})
         labels = class_numbers(sheet, roles["label"], classes) if "label" in roles else None

@@ -84,8 +84,9 @@ def one_row_for_each_item(
 
 
 def _varies(column: Column, first: np.ndarray) -> bool:
-    values = column.numbers if isinstance(column, NumberColumn) else column.codes
-    return not np.array_equal(values, values[first], equal_nan=True)
+    """A slip in a few rows does not count; an item's first row is taken."""
+    values = np.nan_to_num(column.numbers, nan=np.inf) if isinstance(column, NumberColumn) else column.codes
+    return bool(np.mean(values != values[first]) > 0.02)
 
 
 def _is_about_a_vote(name: str, sheet: Sheet, ids: Column) -> bool:

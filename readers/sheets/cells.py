@@ -15,7 +15,7 @@ from candor.readers.formats import TABLES, format_of
 from candor.readers.sheets import delimited, records
 from candor.readers.sheets.column import SAMPLE, Column, NumberColumn, as_text
 from candor.readers.sheets.delimited import Row
-from candor.readers.sheets.limits import check_size
+from candor.readers.sheets.limits import MOST_VALUES, check_size
 from candor.readers.sheets.numbers import parse_numbers
 from candor.readers.user_file import Settable, UserFile
 
@@ -104,6 +104,9 @@ def cells_of(file: UserFile, *, separator: str | None = None, sheet: str | None 
 
 def delimited_cells(file: UserFile, separator: str | None, *, ragged: bool = False) -> Cells:
     """With `ragged`, rows may well differ in length."""
+    if len(file.content) > MOST_VALUES and b'"' not in file.content:  # before it is held a second time, as text
+        marks, lines = (max(delimited.count_of(its, file.content) for its in same) for same in ("\t;,", "\n\r"))
+        check_size(lines - 1, marks // max(lines, 1) - 1, source=str(file.path))
     text = file.text()
     if (hint := text[:8].partition("\n")[0].strip('"'))[:-1] == "sep=":  # Excel's
         separator, text = separator or hint[-1], text[text.find("\n") :]

@@ -5,8 +5,10 @@ import numpy as np
 from candor.errors import CandorError, listed
 from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.limits import LARGEST
-from candor.readers.sheets.numbers import Decimal, common_unit, is_missing, parse_numbers
+from candor.readers.sheets.numbers import NO, YES, Decimal, common_unit, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
+
+_VERDICTS = dict.fromkeys([*YES, "positive", "pos"], "1") | dict.fromkeys([*NO - {""}, "negative", "neg"], "0")
 
 
 def unit_of(column: Column) -> str:
@@ -18,6 +20,13 @@ def numbers_in(column: Column, decimal: Decimal = "point") -> np.ndarray:
     if isinstance(column, NumberColumn) and (decimal == "point" or column.exact or column.is_plain):
         return column.numbers.astype(np.float64, copy=False)
     return parse_numbers(column.texts, decimal)[column.codes]
+
+
+def cell_values(column: Column) -> np.ndarray:
+    """The same for weights and labels, where yes is 1, no is 0, and only the sign matters."""
+    if not isinstance(column, NumberColumn):
+        column = column.map(lambda cell: _VERDICTS.get(cell.casefold(), cell.replace(",", ".")))
+    return numbers_in(column)
 
 
 def read_numbers(

@@ -13,7 +13,7 @@ Decimal = Literal["point", "comma"]
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
 YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x"}
 NO = {"0", "0.0", "0,0", "false", "f", "no", "n", ""}
-_WHOLE = re.compile(r"-?\d+\.0+|\d(\.\d+)?e\+\d\d")  # as pandas and R print a whole number
+_WHOLE = re.compile(r"-?\d+\.0+|\d(\.\d+)?[eE]\+\d\d")  # as pandas, R and Excel print a whole number
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
 _WITH_UNIT = re.compile(r"[+\-−]?[\d.,]*\d\s*(?P<unit>(?:[^\W\d_]|[°℃℉/²³]){1,12})")
 _FORMS = {
@@ -30,7 +30,7 @@ def as_whole(name: str) -> str:
     """7 for 7.0, and 100000 for 1e+05. Any other name stays as it is."""
     if not _WHOLE.fullmatch(name):
         return name
-    return name.partition(".")[0] if "e" not in name else str(int(float(name))) if float(name).is_integer() else name
+    return name.partition(".")[0] if "+" not in name else str(int(float(name))) if float(name).is_integer() else name
 
 
 def common_unit(cells: Sequence[str]) -> str:

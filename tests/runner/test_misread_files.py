@@ -285,11 +285,11 @@ def test_limits_are_checked_before_the_work(tmp_path, monkeypatch):
     for name in ("bomb.xlsx", "bomb.csv.gz"):
         with pytest.raises(CandorError, match="unpacks to more than the limit"):
             read_cells(tmp_path / name)
-    (tmp_path / "edges.csv").write_text("1,2\n" * 500)
+    (tmp_path / "edges.csv").write_text("1,2\n" * 5000)
     for module in (listing, graph_files):
         monkeypatch.setattr(module, "MOST_EDGES", 100)
     monkeypatch.delattr(user_file.UserFile, "text")
-    with pytest.raises(CandorError, match="500 edges, and the limits"):
+    with pytest.raises(CandorError, match="5,000 edges, and the limits"):
         EdgesDataModule(path=tmp_path / "edges.csv").load()
 
 
