@@ -50,3 +50,13 @@ def test_a_hub_does_not_make_the_walks_dense():
     around = pair_features.Neighbourhoods(star)
     assert around.two_steps.nnz <= 10_001
     assert around.resource_allocation(np.array([[1, 2], [0, 1]])).tolist() == [1 / 10_000, 0]
+
+
+def test_the_rules_for_two_sides_agree_with_their_dense_formulas(monkeypatch):
+    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", 100)
+    graph = Graph.from_pairs(list(nx.barabasi_albert_graph(40, 2, seed=0).edges), num_nodes=42)
+    pairs, adjacency = np.stack(np.triu_indices(42, 1), axis=1), graph.adjacency.toarray()
+    step = adjacency / np.sqrt(graph.degrees.clip(min=1))
+    dense = {"three_step_paths": step @ step @ adjacency, "degree_product": np.outer(graph.degrees, graph.degrees)}
+    for score, expected in dense.items():
+        np.testing.assert_allclose(Heuristic(score=score).values(graph, pairs), expected[*pairs.T], rtol=1e-5)
