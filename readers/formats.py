@@ -50,6 +50,7 @@ _ENDINGS = {
     "LIBSVM": "libsvm svm svmlight",
     "graph6": "g6 s6 graph6",
     "METIS": "metis",
+    "Trivial Graph Format": "tgf",
     "Tulip": "tlp",
     "a Gephi project": "gephi",
     "a Cytoscape session": "cys cx cx2",

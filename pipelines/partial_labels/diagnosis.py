@@ -60,6 +60,11 @@ def _signs_of_a_misreading(data: PartialLabelData) -> Iterator[Caution]:
             "If a cell holds several names, set dataset.candidate_separator. If a row is only one vote, set "
             "dataset.id and dataset.annotator."
         )
+    elif broken := [name for name in classes if _is_a_fragment(name)]:
+        yield Caution(
+            f"These classes look like pieces of a printed list: {names(broken, most=3)}. Write each set as names "
+            "joined by |, or as a JSON list."
+        )
     elif joined := [name for name in classes if _is_several(name, set(classes))]:
         yield Caution(
             f"These classes look like several others joined: {names(joined, most=3)}. If they are, join the names "
@@ -71,11 +76,17 @@ def _signs_of_a_misreading(data: PartialLabelData) -> Iterator[Caution]:
             "be learned of those. Check that dataset.candidates names the right column, and that "
             "dataset.candidate_separator splits it."
         )
+    if totals := [name for name, count in zip(classes, uses, strict=True) if count == 1 and name.casefold() == "total"]:
+        yield Caution(f"One row has the class {totals[0]}. If it sums the others, remove it.")
     if sum(bool(re.fullmatch(r"0\.\d+", name)) for name in classes) > max(2, len(classes) / 2):
         yield Caution(
             f"The classes look like probabilities: {names(classes, most=5)}. Give the names of each row's candidates, "
             "or a 1 or a 0 for each class."
         )
+
+
+def _is_a_fragment(name: str) -> bool:
+    return '": ' in name or any(name.count(left) != name.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def _is_several(name: str, classes: set[str]) -> bool:

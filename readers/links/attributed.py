@@ -17,6 +17,7 @@ from candor.readers.user_file import Settable
 
 # What a drawing program stores about a node is no feature, and a layout would give the edges away.
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color", "colour", "graphics", "label", "shape_type", "viz", "spells"}
+_DRAWING |= {"index", "vx", "vy", "fx", "fy", "suid", "selected"}  # d3's and Cytoscape's
 _GENERATED_ID = re.compile(r"n?\d+(::n?\w+)*")
 
 

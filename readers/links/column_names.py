@@ -1,7 +1,7 @@
 """What the names in an edge table's header say about its columns."""
 
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 from candor.readers.sheets.sheet import matching_form
 
@@ -66,11 +66,12 @@ def noun(name: str) -> str:
 def named_ends(names: list[str], source: str | None, target: str | None) -> tuple[int, int] | None:
     """The columns with the names given, or with the usual ones."""
     keys = [matching_form(name.lstrip("#")) for name in names]
-    found = [
-        next((n for n, key in enumerate(keys) if (key == matching_form(name) if name else usual.fullmatch(key))), None)
+    firsts, seconds = (
+        [n for n, key in enumerate(keys) if (key == matching_form(name) if name else usual.fullmatch(key))]
         for name, usual in zip((source, target), _ENDS, strict=True)
-    ]
-    return None if found[0] is None or found[1] is None else (found[0], found[1])
+    )
+    pairs = list(product(firsts, seconds))  # from goes with to, and source_id with target_id
+    return next((pair for pair in pairs if are_twins(*(names[n] for n in pair))), pairs[0] if pairs else None)
 
 
 def kind_of(name: str) -> int | None:
@@ -96,9 +97,18 @@ def is_a_tree(first: str, second: str) -> bool:
 
 
 def are_one_kind(first: str, second: str) -> bool:
-    has_role = any(word.removesuffix("s") in _OTHER_NODES for word in words_of(second) + words_of(first))
-    is_same = kind_of(first) is not None and kind_of(first) == kind_of(second)
-    return are_twins(first, second) or is_a_tree(first, second) or has_role or is_same
+    return are_twins(first, second) or (kind_of(first) is not None and kind_of(first) == kind_of(second))
+
+
+def has_a_role(first: str, second: str) -> bool:
+    """As friend or parent, which most often name the same kind as the other column."""
+    words = words_of(first) + words_of(second)
+    return is_a_tree(first, second) or any(word.removesuffix("s") in _OTHER_NODES for word in words)
+
+
+def are_people_and_things(first: str, second: str) -> bool:
+    """The one pair of kinds that never shares a numbering. Hosts and clients may."""
+    return {kind_of(first), kind_of(second)} == {_KIND_OF["user"], _KIND_OF["item"]}
 
 
 def go_together(first: str, second: str) -> bool:
@@ -118,8 +128,15 @@ def is_measure(name: str) -> bool:
     return noun(name) in _MEASURES
 
 
+def verdict_in(name: str) -> str | None:
+    """ "label" or "weight" if a zero under this name surely means no link. In retweet_count it does not."""
+    words = set(words_of(name)) - _FILLERS - {"edge", "true", "ground", "total"} or {"edge"}
+    is_weight = "weight" in words or words <= WEIGHTS - {"value", "amount"}
+    return "weight" if is_weight else "label" if words <= LABELS - {"class"} else None
+
+
 def is_relation(name: str) -> bool:
-    return noun(name) in _RELATIONS
+    return noun(name) in _RELATIONS and not any(word in _KIND_OF for word in words_of(name))
 
 
 def is_row_id(name: str) -> bool:

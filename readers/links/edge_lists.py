@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from candor.errors import CandorError, listed, names
+from candor.errors import CandorError, Caution, listed, names
 from candor.readers.links.edge_tables import EdgeTable
-from candor.readers.links.ends import Ends, find_ends
+from candor.readers.links.ends import FEW, Ends, find_ends, is_text
 from candor.readers.links.listing import EdgeOptions, Listing
 from candor.readers.links.neighbour_lists import one_row_for_each_neighbour
 from candor.readers.links.row_meanings import links_among, of_one_relation
 from candor.readers.links.two_kinds import are_two_kinds
-from candor.readers.sheets.column import Column
+from candor.readers.sheets.column import Column, overlap
 from candor.readers.sheets.numbers import as_whole
 
 
@@ -26,6 +26,13 @@ def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
     unused = [n for n, column in enumerate(table.columns) if n not in (*ends, label) and any(column.sample)]
     if unused:
         table.remarks.append(f"Set aside weights and other columns: {names(list(map(table.called, unused)))}.")
+    if is_text(table.columns[ends[1]]) and (further := [n for n in unused if _holds_nodes(table, n, ends[1])]):
+        table.remarks.append(
+            Caution(
+                f"In {table.path.name}, nodes also seem to be in {names(list(map(table.called, further)))}, and those "
+                "were set aside. If they are further neighbours, keep only the columns of nodes."
+            )
+        )
     listing = ends_listing(table, ends, options, alone=alone)
     listing.keep_links(is_link)
     return listing
@@ -54,6 +61,11 @@ def ends_listing(table: EdgeTable, ends: Ends, options: EdgeOptions, *, alone: l
 def require_ids(table: EdgeTable, ends: Ends) -> None:
     if len(broken := table.lines[table.columns[ends[0]].blank() | table.columns[ends[1]].blank()]):
         raise CandorError(f"{table.path} lacks a node id in {listed(broken, 'line')}. Complete or remove it.")
+
+
+def _holds_nodes(table: EdgeTable, number: int, like: int) -> bool:
+    column = table.columns[number]
+    return is_text(column) and len(column.distinct) > FEW and overlap(column, table.columns[like]) > 0.3
 
 
 def _called(table: EdgeTable, ends: Ends) -> str:

@@ -55,7 +55,8 @@ def edge_table(cells: Cells, options: EdgeOptions, *, nodes: Collection[str] = (
         rows = _without_titles(_without_comments(cells, options), cells, options, nodes)
         width = min(max(len(row.cells) for row in rows), usual_width(rows) + _MOST_EXTRA_CELLS)
         header, rows = (rows[0].cells, rows[1:]) if _has_header(rows, cells, options, nodes) else (None, rows)
-    columns = cells.columns(rows, width)
+        rows = [row for row in rows if not set("".join(row.cells)) <= set("-:") or cells.separator != "|"]  # Markdown's
+    columns = _without_brackets(cells.columns(rows, width))
     if header and _start_with_their_numbers(header, rows, columns):
         header = ["", *header]
         cells.remarks.append(f"The header of {cells.path.name} is one cell short, so each row starts with its number.")
@@ -74,6 +75,16 @@ def usual_width(rows: list[Row]) -> int:
 
 def is_by_number(options: EdgeOptions, width: int) -> bool:
     return all(name and name.isdecimal() and 0 < int(name) <= width for name in (options.source, options.target))
+
+
+def _without_brackets(columns: list[Column]) -> list[Column]:
+    """For lines such as (1, 2), as Python prints a pair."""
+    if len(columns) < 2 or not all(
+        a[:1] + b[-1:] in ("()", "[]") for a, b in zip(columns[0].sample, columns[-1].sample, strict=False)
+    ):
+        return columns
+    is_split = not any(cell.endswith((")", "]")) for cell in columns[0].sample)
+    return [column.map(lambda cell: cell.strip("()[]'")) for column in columns] if is_split else columns
 
 
 def _no_pairs(cells: Cells) -> CandorError:

@@ -77,7 +77,11 @@ class _Evidence:
         if self.doubt(second + 1) != "measure" and self.shared(following) > max(
             self.shared(self.plain), _CLEAR_OVERLAP
         ):
-            if column_names.are_twins(*self._names(following)):
+            times = self.table.columns[first].integers
+            is_a_log = (
+                times is not None and (np.diff(times) >= 0).all() and times[-1] > 0 and not self.shared(self.plain)
+            )
+            if is_a_log or column_names.are_twins(*self._names(following)):
                 return following
             shown = self.table.header or [column[0] for column in self.table.columns]
             raise CandorError(
@@ -104,7 +108,7 @@ class _Evidence:
         if is_ruled_out:
             return sound
         columns = self.table.columns
-        could_be_words = all(is_text(columns[n]) or self.doubt(n) == "row id" for n in suspects)
+        could_be_words = all(is_text(columns[n]) or self.doubt(n) in ("row id", "measure") for n in suspects)
         could_be_nodes = suspects == {self.plain[0]} or all(is_text(columns[n]) for n in sound if n not in self.plain)
         if in_plain or not (could_be_words and could_be_nodes):
             return None
@@ -138,7 +142,10 @@ class _Evidence:
             counts_up = values is not None and (np.diff(values) == 1).all()
             is_named = bool(name) and (column_names.is_row_id(name) or column_names.is_measure(name))
             return is_named and (not is_text(self.table.columns[number]) or not self.shared(self.plain) or counts_up)
-        return self.doubt(number) in ("measure", "relation", "copy")
+        is_unsure = (
+            number == self.plain[1] and is_fractional(self.table.columns[number]) and not self.table.name(number)
+        )
+        return self.doubt(number) in ("measure", "relation", "copy") and not is_unsure
 
     def _shared(self, pair: Ends) -> float:
         columns = [self.table.columns[n] for n in pair]
@@ -150,7 +157,8 @@ class _Evidence:
         column, name = self.table.columns[number], self.table.name(number)
         if number in self.plain and all(is_fractional(self.table.columns[n]) for n in self.plain):
             return None  # ids such as arXiv's
-        if is_fractional(column) or holds_times(column.sample) or "" in column.sample:
+        is_code = name and not column_names.is_measure(name) and 2 * len(set(column.sample)) < len(column.sample)
+        if (is_fractional(column) and not is_code) or holds_times(column.sample) or "" in column.sample:
             return "measure"
         if column_names.is_measure(name) and not name.casefold().endswith("id"):
             return "measure"

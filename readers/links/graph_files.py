@@ -45,6 +45,7 @@ def cells_listing(cells: Cells, options: EdgeOptions, *, are_lists: bool = False
     if not cells.rows:
         raise CandorError(f"{cells.path} is empty. Check that it was saved.")
     check_graph_size(cells.path, 0, cells.rest_size + sum(not is_comment(row) for row in cells.rows[1:]))
+    cells = _without_counts(cells)
     banner = " ".join(cells.rows[0].cells).lstrip("% ").split()[:1] if is_comment(cells.rows[0]) else []
     if options.bipartite == "auto" and banner == ["bip"]:  # KONECT's
         options = replace(options, bipartite="columns")
@@ -54,6 +55,22 @@ def cells_listing(cells: Cells, options: EdgeOptions, *, are_lists: bool = False
         if lists := neighbours_by_line(cells, options, for_sure=are_lists):
             return replace(ends_listing(lists[0], (0, 1), options, alone=lists[1]), columns=None)
     return table_listing(edge_table(cells, options), options)
+
+
+def _without_counts(cells: Cells) -> Cells:
+    """A first line may give the numbers of nodes and of edges."""
+    first, *rows = [row for row in cells.rows if not is_comment(row)] or cells.rows
+    if cells.has_header or not 2 <= len(first.cells) <= 3 or not all(map(str.isdecimal, first.cells)) or len(rows) < 10:
+        return cells
+    nodes, edges, below = int(first.cells[0]), int(first.cells[-1]), len(rows) + cells.rest_size
+    if nodes == below and sum(len(row.cells) for row in rows) == 2 * edges != 2 * below:
+        raise CandorError(f"{cells.path} is METIS, a format from which Candor does not read a graph. Export it as CSV.")
+    ends = [cell for row in rows for cell in row.cells[:2]]
+    largest = max(map(int, ends)) if all(map(str.isdecimal, ends)) else edges
+    if edges != below or largest > max(map(int, first.cells[:-1])) or largest == edges or nodes < largest / 2:
+        return cells
+    cells.remarks.append(f"Skipped line {first.line} of {cells.path.name}, which counts its nodes and edges.")
+    return replace(cells, rows=[row for row in cells.rows if row is not first])
 
 
 def _check_lines(file: UserFile, options: EdgeOptions) -> None:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import networkx
 
 from candor.errors import CandorError, Caution, names
+from candor.readers.links.column_names import named_ends
 from candor.readers.links.listing import check_graph_size
 from candor.readers.sheets.column import as_text
 from candor.readers.user_file import UserFile
@@ -31,6 +32,9 @@ def parse_graphml(file: UserFile) -> networkx.MultiGraph:
             part.attrib.pop("yfiles.foldertype", None)
             part[:] = [its for its in part if its.tag != "graph"]
         graphs[0][:] = parts
+        declared = {key.get("id") for key in root.iter("key")}
+        for key in sorted({its.attrib["key"] for its in root.iter("data")} - declared):  # Neo4j leaves some out
+            root.insert(0, ElementTree.Element("key", {"id": key, "attr.name": key, "attr.type": "string"}))
         graph = networkx.parse_graphml(_serialised(root, graphs[0], _GRAPHML), force_multigraph=True)
     return _with_defaults(graph)
 
@@ -41,6 +45,10 @@ def parse_gexf(file: UserFile) -> networkx.MultiGraph:
         for number, edge in enumerate(root.iter("edge")):
             edge.attrib.pop("type", None)  # networkx refuses a mix of directed and undirected edges
             edge.attrib["id"] = str(number)
+        for element in root.iter():  # nor does it know every format of time
+            for name in ("timeformat", "mode", "start", "end"):
+                element.attrib.pop(name, None)
+            element[:] = [its for its in element if its.tag != "spells"]
         # Gephi writes several namespaces, of which networkx knows some. What Candor reads is the same in all.
         content = _serialised(root, root, _GEXF).encode()
         return _with_defaults(networkx.read_gexf(io.BytesIO(content)))
@@ -51,14 +59,23 @@ def parse_gml(file: UserFile) -> networkx.MultiGraph:
     # networkx refuses an edge listed twice unless the graph is declared a multigraph, and reads 1e-05 as 1.
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", re.sub(r"\bmultigraph\s+\d", "", file.text()), count=1)
     text = re.sub(r'"[^"]*"|(?<![\w.])(\d+)(?=[eE][+-]?\d)', lambda its: its[0] + ".0" * bool(its[1]), text)
+    text = re.sub(r"(?m)^(\s*\w+ )(NaN|-?Inf)$", r"\1NAN", text)  # as igraph writes a gap
     with _parsing(file, "GML"):
         return networkx.parse_gml(text, label=None)
 
 
 def graph_in_json(file: UserFile, content: Any) -> networkx.MultiGraph | None:
     """As networkx, d3, sigma or Cytoscape write one, or each node's list of neighbours. None for anything else."""
+    elements = content.get("elements") if isinstance(content, dict) else content
+    if isinstance(elements, list) and elements and all(isinstance(its, dict) and "data" in its for its in elements):
+        edges = [its for its in elements if "source" in its["data"]]  # Cytoscape.js has one list of both
+        content = {"nodes": [its for its in elements if "source" not in its["data"]], "edges": edges} if edges else None
     if not isinstance(content, dict):
         return None
+    if "edge_index" in content and not _has_nodes(content):
+        content = {"edges": list(map(list, zip(*content["edge_index"], strict=False)))}
+    if isinstance(edges := content.get("edges"), list) and "nodes" not in content and edges and type(edges[0]) is list:
+        return networkx.MultiDiGraph([edge[:2] for edge in edges])
     content = next((content[key] for key in ("elements", "graph") if _has_nodes(content.get(key))), content)
     with _parsing(file, "node-link JSON"):
         if _has_nodes(content) and "adjacency" in content:
@@ -66,10 +83,16 @@ def graph_in_json(file: UserFile, content: Any) -> networkx.MultiGraph | None:
         if _has_nodes(content):
             return networkx.node_link_graph(_node_link(content, file.remarks), edges="edges")
         if len(content) > 10 and all(isinstance(its, list | dict) for its in content.values()):
-            lists = {as_text(node): list(map(as_text, its)) for node, its in content.items()}
+            lists = {as_text(node): _neighbours(its) for node, its in content.items()}
             is_table = len({len(its) for its in lists.values()}) == 1 and not set(lists) >= set().union(*lists.values())
             return None if is_table else networkx.from_dict_of_lists(lists, networkx.MultiDiGraph)
     return None
+
+
+def _neighbours(listed: list[Any] | dict[str, Any]) -> list[str]:
+    """A row of a matrix names every node, most of them with 0."""
+    linked = listed if isinstance(listed, list) else [name for name, its in listed.items() if its not in (0, None)]
+    return list(map(as_text, linked))
 
 
 def _has_nodes(content: Any) -> bool:
@@ -91,7 +114,8 @@ def _node_link(content: dict[str, Any], remarks: list[str]) -> dict[str, Any]:
     nodes = [flat(its) | {"id": key} for key, its in listed.items()] if isinstance(listed, dict) else listed
     nodes = [flat(node, "id") for node in nodes]
     edges = [flat(edge, "source", "target") for edge in content.get("links", content.get("edges", []))]
-    ends = ("source", "target") if not edges or "from" not in edges[0] else ("from", "to")
+    keys = list(edges[0]) if edges else []
+    ends = [keys[place] for place in named_ends(keys, None, None) or ()] or ["source", "target"]
     used = {as_text(edge[end]) for edge in edges for end in ends}
     by_key = [[as_text(node[key]) for node in nodes] for key in ("id", "key", "name") if all(key in n for n in nodes)]
     places = list(map(str, range(len(nodes))))

@@ -1,6 +1,7 @@
 """Adjacency matrices: Matrix Market, MATLAB, and tables with or without names."""
 
 import io
+import re
 from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError, Caution, suggest
+from candor.errors import CandorError, Caution, names, suggest
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import usual_width
 from candor.readers.links.ends import is_fractional
@@ -56,6 +57,8 @@ def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
     """None if the table is no matrix. Its rows and its columns may each have names or not."""
     rows = [row for row in cells.rows if cells.has_header or not is_comment(row) or len(row.cells) > 20]
     rows = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
+    while rows and not cells.rest and all(not row.cells[0] and row.cells[1:] for row in rows):  # a sheet's empty margin
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]
     width = len(cells.rest) or usual_width(rows)
     if (
         len(rows) + cells.rest_size < _FEWEST_COLUMNS
@@ -77,6 +80,8 @@ def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
         return None
     if across:  # a separator at the end of each line makes an empty column
         across, columns = _kept(across, columns, lambda name, column: name or not column.blank().all())
+    if across and down is not None:
+        across = _as_before_r(across, list(down))
     is_square = down is not None and across is not None and _are_alike(across, down.texts)
     if not is_square and (len(columns) < _FEWEST_COLUMNS or _has_ends(top, down, columns)):
         return None
@@ -86,6 +91,9 @@ def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
             inner = ~down.where(_is_total)
             down, columns = down.take(inner), [column.take(inner) for column in columns]
             across, columns = _kept(across, columns, lambda name, column: not _is_total(name))
+        if is_square and set(down.texts) < set(across):
+            cells.remarks.append(f"Set aside the columns {names([n for n in across if n not in down.texts])}.")
+            across, columns = _kept(across, columns, lambda name, column: name in down.texts)
         if is_square:
             _require_numbers(down, across, columns, cells.path)
     if (matrix := _values(columns)) is None:
@@ -123,10 +131,21 @@ def _has_ends(top: list[str], down: Column | None, columns: list[Column]) -> boo
 
 
 def _kept(
-    names: list[str], columns: list[Column], is_wanted: Callable[[str, Column], object]
+    header: list[str], columns: list[Column], is_wanted: Callable[[str, Column], object]
 ) -> tuple[list[str], list[Column]]:
-    places = [place for place, pair in enumerate(zip(names, columns, strict=True)) if is_wanted(*pair)]
-    return [names[place] for place in places], [columns[place] for place in places]
+    places = [place for place, pair in enumerate(zip(header, columns, strict=True)) if is_wanted(*pair)]
+    return [header[place] for place in places], [columns[place] for place in places]
+
+
+def _as_before_r(across: list[str], down: list[str]) -> list[str]:
+    """R calls a square matrix's columns V1 or X1 for 1, and Al.Li for Al Li."""
+    spelled = [re.sub(r"\W", ".", name) for name in down]
+    forms = (spelled, [f"X{name}" for name in spelled], [f"V{name}" for name in spelled])
+    return (
+        down
+        if all(name in its for name, *its in zip(across, *forms, strict=False)) and len(down) == len(across)
+        else across
+    )
 
 
 def _is_total(name: str) -> bool:
@@ -184,8 +203,8 @@ def _listing(
     is_symmetric = rows == columns and not (matrix != matrix.T).nnz
     if options.bipartite == "columns" or not _are_the_same_nodes(matrix, down, across, is_symmetric):
         first, second = (
-            names or [f"{side} {number + 1}" for number in range(count)]
-            for side, names, count in (("row", down, rows), ("column", across, columns))
+            given or [f"{side} {number + 1}" for number in range(count)]
+            for side, given, count in (("row", down, rows), ("column", across, columns))
         )
         sides = np.arange(rows + columns) >= rows
         return Listing(ids=first + second, pairs=pairs + np.array([0, rows]), sides=sides, remarks=remarks)
@@ -204,7 +223,7 @@ def _are_the_same_nodes(
 ) -> bool:
     if down is None or across is None:
         return matrix.shape[0] == matrix.shape[1]
-    if set(down) == set(across) or (is_symmetric and not matrix.diagonal().any()):  # R renames columns, as X1 for 1
+    if set(down) == set(across) or (is_symmetric and not matrix.diagonal().any()):
         return True
     shared = set(down) & set(across)
     return len(shared) >= min(matrix.shape) / 2 and not all(map(str.isdigit, shared))

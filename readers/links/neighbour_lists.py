@@ -102,10 +102,9 @@ def _has_header(rows: list[Row], options: EdgeOptions) -> bool:
         return options.header
     first, elsewhere = rows[0].cells, {name for row in rows[1:] for name in row.cells}
     is_above_numbers = all(map(NUMBER.fullmatch, elsewhere)) and not NUMBER.fullmatch(first[0])
-    is_worded = column_names.read_as_a_header(first) or column_names.named_ends(first, None, None)
-    return elsewhere.isdisjoint(first) and bool(
-        is_above_numbers or is_worded or column_names.kind_of(first[0]) is not None
-    )
+    is_worded = column_names.read_as_a_header(first) or column_names.named_ends(first, None, None) is not None
+    names_the_node = column_names.kind_of(first[0]) is not None or column_names.is_row_id(first[0])
+    return elsewhere.isdisjoint(first) and (is_above_numbers or is_worded or (names_the_node and first[0].isalpha()))
 
 
 def _are_ragged_lists(rows: list[Row]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ def numbered_pairs(
     if hasattr(pairs, "itertuples"):
         header = list(map(str, pairs.columns))
         ends = ends_by_kind(header, graph) or (column_names.named_ends(header, None, None) if len(header) > 2 else None)
-        pairs = (pairs if ends is None else pairs.iloc[:, list(ends)]).itertuples(index=False)
+        start = int(len(header) > 2 and header[0] == "index")
+        pairs = pairs.iloc[:, list(ends or (start, start + 1))].itertuples(index=False)
     rows, (first, second) = pairs.tolist() if hasattr(pairs, "tolist") else pairs, lookups
     try:
         return np.array([(first[key(u)], second[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
@@ -105,7 +107,7 @@ def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], A
     if frame.shape[1] < 2 or not len(frame):
         raise CandorError("A DataFrame of edges needs two columns of node ids without gaps.")
     if frame.index.nlevels == 1 and not (options.source or options.target or options.label or options.relation):
-        is_unnamed_square = isinstance(frame.index, pandas.RangeIndex) and len(frame) == frame.shape[1]
+        is_unnamed_square = frame.index.equals(pandas.RangeIndex(frame.shape[1]))
         index = frame.columns if is_unnamed_square else frame.index
         with_names = Cells.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), _NAME)
         if matrix := matrix_in_table(with_names, options):
@@ -115,8 +117,13 @@ def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], A
     listing = cells_listing(Cells.of_frame(frame, _NAME), options)
     nodes = _as_given(listing, [frame.iloc[:, number] for number in listing.columns or (0,)])
     sides = np.zeros(len(nodes), dtype=bool) if listing.sides is None else listing.sides
-    by_value = sorted(range(len(nodes)), key=lambda n: (sides[n], isinstance(nodes[n], str), nodes[n]))
+    by_value = sorted(range(len(nodes)), key=lambda n: (sides[n], _family(nodes[n]), nodes[n]))
     return listing, nodes, np.argsort(by_value)
+
+
+def _family(node: Any) -> str:
+    """Numbers sort first. Nodes of different families cannot be compared."""
+    return "" if isinstance(node, Number) else type(node).__name__
 
 
 def _as_given(listing: Listing, ends: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from candor.graphs.graph import Graph
 from candor.readers.links import column_names
 from candor.readers.links.edge_lists import require_ids
 from candor.readers.links.edge_tables import EdgeTable, edge_table
-from candor.readers.links.ends import Ends, find_ends
+from candor.readers.links.ends import Ends, find_ends, is_text
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.column import Column
@@ -48,22 +48,31 @@ def node_lookups(graph: Graph) -> tuple[Mapping[str, int], Mapping[str, int]]:
 
 
 def ends_by_kind(header: Sequence[str], graph: Graph) -> Ends | None:
-    """Columns with the names that the graph's own two had, in whichever order."""
-    names, kinds = list(map(matching_form, header)), list(map(matching_form, graph.kinds or []))
-    return (names.index(kinds[0]), names.index(kinds[1])) if len(set(kinds) & set(names)) == 2 else None
+    """Columns with the names that the graph's own two had, or with names of the same kinds, in whichever order."""
+    for key in (matching_form, column_names.kind_of):
+        names, kinds = list(map(key, header)), list(map(key, graph.kinds or []))
+        if None not in kinds and len(set(kinds) & set(names)) == 2:
+            return names.index(kinds[0]), names.index(kinds[1])
+    return None
 
 
 def _ends(table: EdgeTable, lookups: Sequence[Mapping[str, int]]) -> Ends:
-    """The usual ones, unless those hold unknown ids and two others do not."""
+    """The usual ones, unless one of them holds no node at all, or only numbers the rows."""
     usual = find_ends(table, EdgeOptions())
-    if table.header and column_names.named_ends(table.header, None, None):
+    names = list(map(table.name, range(len(table.columns))))
+    if column_names.named_ends(names, None, None) or column_names.go_together(*(names[end] for end in usual)):
         return usual
-    others = list(combinations(range(min(len(table.columns), 6)), 2))
-    named = [pair for pair in others if column_names.go_together(*map(table.name, pair))]
-    for pair in [*named[: column_names.is_row_id(table.name(0))], usual, *others]:
-        if all((_numbers(table.columns[end], its) >= 0).all() for end, its in zip(pair, lookups, strict=True)):
-            return pair
-    return usual
+
+    def known(pair: Ends) -> list[np.ndarray]:
+        return [_numbers(table.columns[end], its) >= 0 for end, its in zip(pair, lookups, strict=True)]
+
+    others = [pair for pair in combinations(range(min(len(names), 6)), 2) if all(map(np.all, known(pair)))]
+    others = [pair for pair in others if not any(column_names.is_measure(names[end]) for end in pair)]
+    named = [pair for pair in others if column_names.go_together(*(names[end] for end in pair))]
+    if named and table.columns[usual[0]].never_repeats:
+        return named[0]
+    has_words = any(is_text(table.columns[end]) and not its.any() for end, its in zip(usual, known(usual), strict=True))
+    return others[0] if others and has_words else usual
 
 
 def _numbers(names: Column, lookup: Mapping[str, int]) -> np.ndarray:

@@ -74,7 +74,8 @@ def _meaning(table: EdgeTable, number: int, ends: Ends) -> str | None:
     column, name = table.columns[number], table.name(number)
     word = column_names.noun(name)
     is_plain_weight = not name and number == max(ends) + 1  # the third column of a bare edge list, by convention
-    if word in column_names.TIMES or (not name and not is_plain_weight):
+    is_plain_label = not name and number == 0 and len(table.columns) == 3
+    if word in column_names.TIMES or not (name or is_plain_weight or is_plain_label):
         return None
     if not isinstance(column, NumberColumn) and is_text(column) and len(column.texts) > 4:
         return None
@@ -84,9 +85,10 @@ def _meaning(table: EdgeTable, number: int, ends: Ends) -> str | None:
         return None
     zeros, negatives = int((known == 0).sum()), int((known < 0).sum())
     is_binary = zeros and zeros + (known == 1).sum() == len(known)
-    if is_binary and (word in column_names.LABELS or (is_plain_weight and len(table.columns) <= 4)):
+    verdict = column_names.verdict_in(name) if name else None
+    if is_binary and (verdict == "label" or is_plain_label or (is_plain_weight and len(table.columns) <= 4)):
         return "label"
-    if zeros and (word in column_names.WEIGHTS or (is_plain_weight and is_fractional(column.take(values != 0)))):
+    if zeros and (verdict == "weight" or (is_plain_weight and is_fractional(column.take(values != 0)))):
         return None if is_plain_weight and (np.diff(known) >= 0).all() else "weight"
     is_counter = not is_binary and not negatives and (column.never_repeats or (np.diff(known) >= 0).all())
     may_be_a_verdict = is_plain_weight or word in column_names.LABELS or column_names.is_measure(name)

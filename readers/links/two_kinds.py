@@ -33,7 +33,12 @@ def are_two_kinds(table: EdgeTable, ends: Ends, merged: Listing) -> bool:
             return False
         # In one kind of node, a link to itself is either absent or common. Between two, 7 meets 7 by chance.
         has_chance_loops = loops >= 5 and 1 / _CHANCE_MARGIN < loops / by_chance < _CHANCE_MARGIN
-        is_clear, is_likely = is_named or (counted_apart and (has_chance_loops or has_two_id_names)), True
+        is_clear, is_likely = counted_apart and (has_chance_loops or has_two_id_names), True
+        if is_named:
+            may_be_one_range = not loops and by_chance > 2 and both > 0.85 * sizes[1]
+            is_clear = not may_be_one_range or column_names.are_people_and_things(first, second)
+        elif column_names.has_a_role(first, second):
+            is_clear, is_likely = counted_apart and has_chance_loops, counted_apart
     if is_likely and not is_clear:
         table.remarks.append(
             Caution(

@@ -7,8 +7,8 @@ import numpy as np
 
 from candor.errors import CandorError, listed, suggest
 from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells
-from candor.readers.partial_labels.votes import is_annotator, joined_votes
-from candor.readers.sheets.numbers import NO, YES
+from candor.readers.partial_labels.votes import is_numbered_annotator, joined_votes
+from candor.readers.sheets.numbers import NO, YES, is_missing
 from candor.readers.sheets.sheet import Sheet
 
 
@@ -19,7 +19,11 @@ def candidate_columns(sheet: Sheet, wanted: str | Sequence[str]) -> dict[str, st
     if "*" not in wanted or sheet.find(wanted):
         return candidate_columns(sheet, [wanted])
     start, end = wanted.index("*"), len(wanted) - wanted.rindex("*") - 1
-    matches = [name for name in sheet.columns if fnmatchcase(name.casefold(), wanted.casefold())]
+    matches = [
+        name
+        for name in sheet.columns
+        if fnmatchcase(name.casefold(), wanted.casefold().replace("[", "[[]") if "[*" in wanted else wanted.casefold())
+    ]
     if len(matches) < 2:
         raise CandorError(
             f"{wanted} should match two or more columns of {sheet.path}. {suggest(wanted, sheet.columns)}"
@@ -31,9 +35,13 @@ def hold_votes(sheet: Sheet, columns: Sequence[str]) -> bool:
     """Whether several columns name classes, rather than each saying yes or no to its own."""
     if len(columns) < 2:
         return False
-    answers = [sheet.columns[name].where(lambda cell: cell.casefold() in YES | NO) for name in columns]
+    answers = [sheet.columns[name].where(_is_yes_or_no) for name in columns]
     filled = sum((~sheet.columns[name].blank()).sum() for name in columns)
-    return all(map(is_annotator, columns)) or sum((~its).sum() for its in answers) > 0.1 * filled
+    return all(map(is_numbered_annotator, columns)) or sum((~its).sum() for its in answers) > 0.1 * filled
+
+
+def _is_yes_or_no(cell: str) -> bool:
+    return cell.casefold() in YES | NO or is_missing(cell)
 
 
 def read_sets(
@@ -45,7 +53,7 @@ def read_sets(
     if len(columns) == 1:
         return sets_in_cells(cells[0], separator, known)
     for name, column in zip(columns, cells, strict=True):
-        if len(odd := np.flatnonzero(column.where(lambda cell: cell.casefold() not in YES | NO))):
+        if len(odd := np.flatnonzero(~column.where(_is_yes_or_no))):
             raise CandorError(
                 f"Column {name} of {sheet.path} should say yes or no, but {listed(sheet.lines[odd], 'line')} has "
                 f"{column[odd[0]]!r}. Write 1 or 0 there."

@@ -13,7 +13,7 @@ from candor.readers.sheets.column import Column
 from candor.readers.sheets.numbers import as_whole, is_missing
 
 _USUAL_MARKS = "|;,"
-_RARER_MARKS = ("\n", " or ", "/", "+", "&", " ")  # these are also found within names
+_RARER_MARKS = ("\n", " or ", " OR ", " and ", " AND ", " - ", "/", "+", "&", " ")  # these are also found within names
 _MARK_NAMES = {"space": " ", "tab": "\t", "newline": "\n", "slash": "/", "comma": ",", "semicolon": ";", "pipe": "|"}
 _BITS = {"0": False, "1": True, "false": False, "true": True}
 
@@ -57,6 +57,10 @@ def sets_in_cells(cells: Sequence[str], separator: str | None = None, known: Seq
     lists = [None if cell in classes else parse_list(cell) for cell in column.texts]
     if any(cell.startswith("c(") for cell in column.texts) or (classes and all(map(str.isdigit, classes))):
         lists = [its or _r_sequence(cell) or its for cell, its in zip(column.texts, lists, strict=True)]
+    if all(
+        re.fullmatch(r"(WrappedArray|List|Set|Array)?\([^()]*\)|", cell) for cell in column.texts
+    ) and not classes & set(column.texts):
+        lists = [its or cell.partition("(")[2][:-1].split(",") for cell, its in zip(column.texts, lists, strict=True)]
     plain = [_unwrapped(cell) for cell, items in zip(column.texts, lists, strict=True) if items is None]
     listed = {name for its in lists for name in its or ()}
     mark = _MARK_NAMES.get(separator or "", separator) or _find_mark(plain, classes, listed)
@@ -102,12 +106,12 @@ def _free(marks: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 def _find_mark(cells: list[str], known: Collection[str], listed: set[str]) -> str:
-    free = _free(_USUAL_MARKS, known)
+    free = _free([";#", *_USUAL_MARKS], known)  # the first is SharePoint's
     if usual := next((mark for mark in free if any(mark in cell for cell in cells)), None):
         return usual
     cells = [cell for cell in cells if not is_missing(cell)]
     rarer = (mark for mark in _free(_RARER_MARKS, known) if _joins_names(mark, cells, known, listed))
-    return next(rarer, (free or ["|"])[0])
+    return next(rarer, (free[1:] or ["|"])[0])
 
 
 def _joins_names(mark: str, cells: list[str], known: Collection[str], listed: set[str]) -> bool:
@@ -144,7 +148,9 @@ def _r_sequence(cell: str) -> list[str] | None:
 
 
 def _unwrapped(cell: str) -> str:
-    return cell[1:-1] if re.fullmatch(r"\[[^][]*\]|\{[^{}]*\}", cell) else cell
+    if re.fullmatch(r"\[[^][]*\]|\{[^{}]*\}", cell):
+        return cell[1:-1].replace('"', "")  # Postgres quotes only some names
+    return cell
 
 
 def _refuse_mixed_marks(classes: set[str], mark: str) -> None:

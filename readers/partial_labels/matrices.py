@@ -101,6 +101,13 @@ def read_matrices(
     sets = None if found["candidates"] is None else file.by_row(found["candidates"], len(x)) > 0
     labels = file.labels(found["true labels"], len(x), sets)
     remarks = [f"Read {', '.join(f'the {role} from {name}' for role, name in found.items() if name)}."]
+    if found["candidates"] is not None and file.arrays[found["candidates"]].max() > 1:
+        remarks.append(
+            Caution(
+                f"{found['candidates']} in {path.name} has values above 1, and each was taken as a yes for its "
+                "column's class. If they are class numbers, give a matrix of 0 and 1 with a column for each class."
+            )
+        )
     if generate is not None and (labels != UNKNOWN).all():
         sets = generate(labels)
         remarks.append("Generated the candidate sets from the true labels.")

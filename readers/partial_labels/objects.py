@@ -15,7 +15,7 @@ from candor.readers.partial_labels.matrices import matrix_data
 from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.partial_labels.tables import TableReader, group_numbers
 from candor.readers.partial_labels.true_labels import class_numbers
-from candor.readers.partial_labels.votes import is_annotator
+from candor.readers.partial_labels.votes import is_numbered_annotator
 from candor.readers.sheets.cells import declared_categories
 from candor.readers.sheets.column import as_text
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
@@ -85,7 +85,7 @@ def candidates_among(
 def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) -> np.ndarray | list[list[Any]]:
     """Two-dimensional zeros and ones are an indicator matrix; anything else holds the labels themselves."""
     is_table = len(getattr(y, "shape", ())) == 2
-    are_votes = has_named_columns(y) and all(is_annotator(str(name)) for name in y.columns)
+    are_votes = has_named_columns(y) and all(is_numbered_annotator(str(name)) for name in y.columns)
     y = [as_text(row) if isinstance(row, dict) else row for row in _values(y)]
     if all(isinstance(row, str) for row in y):
         read = sets_in_cells(list(map(str, y)), separator, known=classes)

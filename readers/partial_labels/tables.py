@@ -18,6 +18,7 @@ from candor.readers.sheets.numbers import Decimal, is_missing
 from candor.readers.sheets.sheet import ROW_NAMES, Sheet, matching_form
 
 _USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
+_RESET_INDEX = ("index", "level_0")  # pandas' names for it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +134,16 @@ class TableReader:
         unasked = [] if features else columns
         repeats = leaks.repeating_the_sets(sheet, unasked, sets)
         left_out = {
-            "they only name the rows": [name for name in unasked if name in sheet.index],
+            "they only name the rows": [
+                name
+                for name in unasked
+                if name in sheet.index
+                or (
+                    name in _RESET_INDEX
+                    and sheet.columns[name].never_repeats
+                    and sheet.columns[name].integers is not None
+                )
+            ],
             "they repeat the candidates": repeats,
             "they look like true labels (see dataset.label)": leaks.true_label_columns(
                 sheet, [name for name in unasked if name not in repeats], sets

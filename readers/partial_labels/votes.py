@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from candor.readers.sheets.sheet import Sheet, matching_form
 from candor.readers.sheets.times import holds_times
 
 USUAL_ITEMS = ("item", "item_id", "task", "task_id", "sample_id", "image_id", "example_id", "instance_id")
+_NO_VOTE = {"-1", "-9", "-99", "-999"}
 _PERSON = r"(annotator|annotation|annot|ann|rater|worker|coder|judge|labell?er|voter?|reviewer|grader|expert|reader)"
 _ABOUT_A_VOTE = re.compile(rf".*({_PERSON}|user|person|who|time|date|duration|seconds|confidence|rank|assignment).*")
 
@@ -23,10 +25,23 @@ def is_annotator(name: str) -> bool:
     return re.fullmatch(rf"{_PERSON}(\W?\d+|\W\w+)?", matching_form(name)) is not None
 
 
+def is_numbered_annotator(name: str) -> bool:
+    """As rater_2 or coderA. A name such as vote_oak may be a class's own column."""
+    return re.fullmatch(rf"{_PERSON}\W?(\d+|[a-z])", matching_form(name)) is not None
+
+
 def annotator_columns(sheet: Sheet) -> list[str]:
-    found = [name for name in sheet.columns if is_annotator(name)]
-    has_same_values = len(found) > 1 and set(sheet.columns[found[0]].texts) & set(sheet.columns[found[1]].texts) - {""}
-    return found if has_same_values else []
+    """Those with such a name whose answers the others give too, unlike rater_notes."""
+    answers = {
+        name: set(filterfalse(is_missing, its.texts)) for name, its in sheet.columns.items() if is_annotator(name)
+    }
+    found = [
+        name
+        for name, its in answers.items()
+        if any(2 * len(its & theirs) > len(its) for other, theirs in answers.items() if other != name)
+    ]
+    numbered = list(filter(is_numbered_annotator, found))
+    return numbered if len(numbered) > 1 else found * (len(found) > 1)
 
 
 def joined_votes(columns: Sequence[Column], separator: str | None, known: Sequence[object], remarks: list[str]) -> Sets:
@@ -39,15 +54,16 @@ def joined_votes(columns: Sequence[Column], separator: str | None, known: Sequen
 
 
 def without_abstentions(votes: Sets, remarks: list[str], *, known: Sequence[object] = ()) -> Sets:
-    """NA is no vote, and nor is −1 beside classes that count from 0 or from 1."""
+    """NA is no vote, and nor is −1 or −99 beside classes that count from 0 or from 1."""
     votes = votes.renamed(lambda name: "" if is_missing(name) and name != "none" and name not in known else name)
     numbers = set(map(as_whole, votes.names))
-    if "-1" not in numbers or "-1" in known or any(name.startswith("-") for name in numbers - {"-1"}):
+    negative = {name for name in numbers if name.startswith("-")}
+    if not negative or not negative <= _NO_VOTE.difference(known):
         return spelled_alike(votes)
     if numbers <= {"-1", "0", "1"} and not known:
         remarks.append(Caution("The vote -1 is read as a class. If it means no vote, empty those cells."))
         return spelled_alike(votes)
-    return spelled_alike(votes.renamed(lambda name: "" if as_whole(name) == "-1" else name))
+    return spelled_alike(votes.renamed(lambda name: "" if as_whole(name) in negative else name))
 
 
 def one_row_for_each_item(

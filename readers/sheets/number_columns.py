@@ -8,7 +8,10 @@ from candor.readers.sheets.limits import LARGEST
 from candor.readers.sheets.numbers import NO, YES, Decimal, common_unit, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
 
-_VERDICTS = dict.fromkeys([*YES, "positive", "pos"], "1") | dict.fromkeys([*NO - {""}, "negative", "neg"], "0")
+_LINKS = ("link", "linked", "edge", "connected", "interaction")
+_NO_LINKS = (f"{no}{word}" for word in _LINKS for no in ("no ", "no_", "non-", "non_", "non", "not ", "not_", "un"))
+_VERDICTS = dict.fromkeys([*YES, *_LINKS, "positive", "pos"], "1")
+_VERDICTS |= dict.fromkeys([*NO - {""}, *_NO_LINKS, "negative", "neg"], "0")
 
 
 def unit_of(column: Column) -> str:

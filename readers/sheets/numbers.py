@@ -11,8 +11,8 @@ import numpy as np
 Decimal = Literal["point", "comma"]
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
-YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x"}
-NO = {"0", "0.0", "0,0", "false", "f", "no", "n", ""}
+YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "✓", "✔", "checked", "selected"}
+NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "", "unchecked", "not selected"}
 _WHOLE = re.compile(r"-?\d+\.0+|\d(\.\d+)?[eE]\+\d\d")  # as pandas, R and Excel print a whole number
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
 _WITH_UNIT = re.compile(r"[+\-−]?[\d.,]*\d\s*(?P<unit>(?:[^\W\d_]|[°℃℉/²³]){1,12})")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from typing import Any
 
 import pandas
@@ -74,7 +75,7 @@ def _are_all(items: Any, kind: type) -> bool:
 def _flat(record: dict[str, Any], prefix: str = "", depth: int = 3) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
-        is_group = isinstance(value, dict) and depth and "choices" not in value
+        is_group = isinstance(value, dict) and depth and "choices" not in value and key not in ("labels", "candidates")
         flat |= _flat(value, f"{prefix}{key}.", depth - 1) if is_group else {f"{prefix}{key}": value}
     return flat
 
@@ -86,14 +87,20 @@ def arff_frame(file: UserFile) -> pandas.DataFrame:
     lines = file.text().replace("\u00a0", " ").split("\n")
     declared = [number for number, line in enumerate(lines) if line.lstrip().lower().startswith("@attribute")]
     check_size(len(lines) - len(declared), len(declared), source=str(file.path), unit="columns")
-    for number in declared:  # liac-arff has no dates, and needs a space after the keyword
-        words = lines[number].split()
-        dates = [place for place, word in enumerate(words) if place > 1 and word.lower() == "date"]
-        is_date = dates and "{" not in lines[number] and not words[-1].lower().endswith(("numeric", "real", "string"))
-        lines[number] = " ".join([*words[: dates[-1]], "string"]) if is_date else " ".join(lines[number].split(None, 1))
+    for number in declared:
+        lines[number] = _plain_attribute(lines[number])
     try:
         read = arff.load(io.StringIO("\n".join(line.strip() for line in lines)))
     except (arff.ArffException, ValueError) as error:
         raise CandorError(f"Cannot read {file.path} as ARFF ({error}). Export it again, or as CSV.") from error
     frame = pandas.DataFrame(read["data"], columns=[name for name, _ in read["attributes"]])
     return frame.astype({name: "category" for name, kind in read["attributes"] if isinstance(kind, list)})
+
+
+def _plain_attribute(line: str) -> str:
+    """liac-arff knows no dates and no ranges, and needs a space after the keyword and after the name."""
+    parts = re.fullmatch(r"""\s*(\S+)\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", line)
+    if parts is None:
+        return line
+    kind = parts[3] if parts[3].startswith("{") else re.sub(r"(?i)^date$", "string", re.split(r"[\s\[(]", parts[3])[0])
+    return f"{parts[1]} {parts[2]} {kind}"

@@ -117,6 +117,14 @@ LAYOUTS = {
     "pandas_default.csv": rows("{n},{u},{v}", ",0,1"),
     "weights_and_times.txt": rows("{u} {v} {w} 170000{n}"),
     "constant_label.csv": rows("{u},{v},0", "u,v,label"),
+    "provenance.csv": rows("web{w},{u},{v}", "source,from,to"),
+    "tuples.txt": rows("('{u}', '{v}')"),
+    "retweets.tsv": rows("{u}\t{v}\t{w}", "source\ttarget\tretweet_count"),
+    "contacts.dat": rows("16000000{n:04} {u} {v}"),
+    "worded_labels.csv": labelled(["source,target,label"], "link", "no link"),
+    "matrix.json": lambda graph: frame(graph).to_json(),
+    "r_triangle_matrix.csv": lambda graph: (frame(graph) * np.tri(len(graph), dtype=int)).add_prefix("X").to_csv(),
+    "edge_lists.json": lambda graph: json.dumps({"edges": list(graph.edges)}),
     "double_colon.dat": rows("{u}::{v}::{w}"),
     "labels.csv": labelled(["source,target,label"], "1", "0"),
     "yes_or_no.csv": labelled(["source,target,is_linked"], "True", "False"),
@@ -193,7 +201,9 @@ def test_each_layout_gives_the_same_graph(tmp_path_factory, name, seed, named):
 )
 @pytest.mark.parametrize("named", [False, True])
 def test_so_does_a_file_that_is_long_enough_to_be_read_in_columns(tmp_path, name, named):
-    graph = one_kind(0, named=named, nodes=200 if name.startswith(("lab", "yes", "bare_l", "zero", "tria")) else 1200)
+    graph = one_kind(
+        0, named=named, nodes=200 if name.startswith(("lab", "yes", "bare_l", "zero", "tria", "worded")) else 1200
+    )
     assert edges_of(module(tmp_path, name, LAYOUTS[name](graph))) == pair_set(graph.edges)
 
 
@@ -398,3 +408,29 @@ def test_sides_are_not_learned_from_held_out_edges(tmp_path):
     assert (whole != whole_moved).any()
     np.testing.assert_array_equal(train.edges, moved.edges)
     np.testing.assert_array_equal(train.sides, moved.sides)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("movie,user\n5,6\n", [["6", "5"]]),
+        ("pair,u1,u2\n1,5,6\n2,7,8\n", [["5", "6"], ["7", "8"]]),
+        ("5,likes,6\n7,likes,8\n", [["5", "6"], ["7", "8"]]),
+        ("who,what,stars\n5,99,3\n", "'99', which the graph lacks on its second side"),
+    ],
+)
+def test_a_file_of_pairs_is_read_by_the_graphs_kinds(tmp_path, content, expected):
+    (tmp_path / "no.csv").write_text(content)
+    read = module(tmp_path, "e.csv", TWO_KINDS["ratings.csv"](two_kinds(0)), exclude=tmp_path / "no.csv")
+    if isinstance(expected, str):
+        with pytest.raises(CandorError, match=expected):
+            read.fingerprint()
+    else:
+        assert read.graph.ids[read.excluded].tolist() == expected
+
+
+def test_a_line_of_counts_is_no_edge_and_other_counts_remove_none(tmp_path):
+    graph = one_kind(0, named=False)
+    assert edges_of(module(tmp_path, "e.txt", rows("{u} {v}", "40 120")(graph))) == pair_set(graph.edges)
+    content = rows("{u},{v},{w}", "source,target,retweet_count")(graph).replace(",1\n", ",0\n")
+    assert edges_of(module(tmp_path, "e.csv", content)) == pair_set(graph.edges)

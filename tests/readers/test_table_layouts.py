@@ -55,6 +55,10 @@ PRINTED = {
     "slashes": (TREES, "/".join),
     "spaced slashes": (TREES, " / ".join),
     "or": (TREES, " or ".join),
+    "and": (TREES, " and ".join),
+    "brackets": (TREES, lambda its: f"({', '.join(its)})"),
+    "counts": (TREES, lambda its: json.dumps(dict.fromkeys(its, 2))),
+    "objects": (TREES, lambda its: json.dumps([{"name": name, "id": 0} for name in its])),
     "lines": (TREES, "\n".join),
     "label studio": (TREES, lambda its: json.dumps({"choices": its}) if its[1:] else its[0]),
     "label studio in full": (TREES, lambda its: json.dumps([{"type": "choices", "value": {"choices": its}}])),
@@ -137,6 +141,8 @@ def arff(frame):
 
 LAYOUTS = {
     "wide.csv": lambda frame: wide(frame).to_csv(index=False),
+    "reset_index.csv": lambda frame: joined(frame).reset_index().to_csv(index=False),
+    "wide_with_notes.csv": lambda frame: wide(frame).assign(rater_notes="fine").to_csv(index=False),
     "wide_na.tsv": lambda frame: wide(frame, "NA").to_csv(index=False, sep="\t"),
     "long.csv": lambda frame: long(frame).to_csv(index=False),
     "long_with_index.csv": lambda frame: long(frame).reset_index(drop=True).to_csv(),
