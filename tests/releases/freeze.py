@@ -50,9 +50,12 @@ RUNS = {
     "isotonic": [*GRAPH, NODES, "method=eduq_v1", "calibration=isotonic", "method.network.decoder=concat"],
     "shuffle": [*GRAPH, "method=eduq_v2", "method.anchoring.mode=shuffle"],
     "featureless": [*GRAPH, "method=eduq_plus"],
+    "two_kinds": [*GRAPH, "dataset.path=ratings.csv", "method=eduq_plus"],
+    "dates": [*TABLE, "dataset.path=dated.csv", "method=sure"],
     # More features than latent topics, and more nodes than features.
     "many_features": [*PLANTED, "dataset.nodes=200", "dataset.features=170", "shortlist.size=20"],
 }
+INPUTS = {"matrix": "rows.npz", "dates": "dated.csv"}
 SWEEP = [
     [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
     [*WINE, "method=sure"],
@@ -74,6 +77,10 @@ def write_inputs():
     rows = [f"{row},{row.rpartition(',')[2].partition('|')[0]}" for row in birds]
     Path("birds.csv").write_text("\n".join([f"{header},truth", *rows]))
     Path("new.csv").write_text("\n".join([header, *birds[:4]]) + "\n")
+    dated = [f"{row},2024-03-{n % 28 + 1:02},{1_700_000_000 + n}" for n, row in enumerate(birds)]
+    Path("dated.csv").write_text("\n".join([f"{header},day,unix", *dated]))
+    ratings = "".join(f"{n % 11},{n % 30}\n" for n in range(70))
+    Path("ratings.csv").write_text(f"user_id,item_id\n{ratings}")
     rng = np.random.default_rng(0)
     np.savez("rows.npz", X=rng.normal(size=(24, 3)), candidates=np.eye(3)[np.arange(24) % 3] + np.eye(3)[[0] * 24])
     edges = PlantedDataModule(nodes=30, edges=65, communities=3).graph.edges
@@ -88,7 +95,7 @@ def freeze_runs():
         if (folder := STORED / name).exists():
             continue
         record = run_job(settings(overrides), Path(name), quiet=True)
-        source = Path("rows.npz" if name == "matrix" else "pairs.csv" if record.task == "links" else "new.csv")
+        source = Path(INPUTS.get(name, "pairs.csv" if record.task == "links" else "new.csv"))
         shutil.copytree(record.folder / "model", folder / "model")
         shutil.copy(record.folder / "result.json", folder)
         given = Path(shutil.copy(source, folder / f"input{source.suffix}"))
