@@ -111,7 +111,7 @@ def joined(frame):
 
 
 def wide(frame, gap=""):
-    votes = pandas.DataFrame([(its * 2)[:4] for its in frame.candidates]).add_prefix("rater_").fillna(gap)
+    votes = pandas.DataFrame([[*its, *its, gap, gap][:4] for its in frame.candidates]).add_prefix("rater_")
     return frame.drop(columns="candidates").join(votes)
 
 
