@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)  # run make from Git Bash
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 INSTALLED := .venv/.installed
 
 BENCH ?= reading limits dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph

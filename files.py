@@ -1,5 +1,6 @@
 """Safe writes: the whole new file or the old one, by one command at a time."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -71,6 +72,15 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: Any, *, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def sha256_of(path: Path) -> str | None:
+    """None if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
 
 
 def cannot_write(path: Path | str, error: OSError) -> WriteError:

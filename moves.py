@@ -74,6 +74,7 @@ _MOVED = {
     "readers.sheets.cells.require_file": "readers.user_file.require_file",
     "readers.sheets.features.LARGEST": "readers.sheets.limits.LARGEST",
     "readers.sheets.features.MOST_VALUES": "readers.sheets.limits.MOST_VALUES",
+    "reporting.results.LOWER_IS_BETTER": "reporting.metric_names.LOWER_IS_BETTER",
     "reporting.statements.statements": "reporting.run_report.statements",
     "reporting.table.Caution": "errors.Caution",
     "reporting.terminal.print_summary": "reporting.run_report.print_summary",
@@ -86,6 +87,8 @@ _MOVED = {
     "runner.task.Outcome": "pipelines.pipeline.Outcome",
     "runner.task.Task": "pipelines.pipeline.Pipeline",
     "runner.task.prefixed": "pipelines.pipeline.prefixed",
+    "runner.tracking.describe_mode": "runner.wandb_runs.describe_mode",
+    "runner.tracking.wandb_mode": "runner.wandb_runs.wandb_mode",
 }
 MOVED = {f"candor.{old}": f"candor.{new}" for old, new in _MOVED.items()}
 _CAME_FROM = {new: old for old, new in MOVED.items()}

@@ -100,8 +100,12 @@ def is_own_code(module: str) -> bool:
         return False
     if (file := getattr(sys.modules[module], "__file__", None)) is None:
         return module == "__main__"  # a notebook
+    return not is_installed(Path(file))
+
+
+def is_installed(file: Path) -> bool:
     installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return not any(map(Path(file).is_relative_to, installed)) and "site-packages" not in Path(file).parts
+    return any(map(file.is_relative_to, installed)) or "site-packages" in file.parts
 
 
 def _name(thing: Any) -> str:

@@ -13,6 +13,7 @@ Run a dataset × method × seed grid, resumably, and report on it.
   python sweep.py experiment=eduq_table
   python sweep.py experiment=eduq_table dataset=cora 'seed=range(3)' dry_run=true
   python sweep.py experiment=my/grid.yaml hydra/launcher=slurm
+  python sweep.py dataset=lost method=dnpl search.trials=20 'method.optimizer.lr=tag(log,interval(1e-4,1e-1))'
 
 Experiments: {experiments}
 
@@ -29,11 +30,11 @@ def main() -> None:
     for flags in (["--help", "-h"], ["--dry-run"], ["--multirun", "-m"]):  # the last is implied
         parser.add_argument(*flags, action="store_true")
     arguments = parser.parse_intermixed_args()
-    if arguments.help or not arguments.overrides:
-        options = (files("candor.conf") / "sweep.yaml").read_text(encoding="utf-8")
-        print(_HELP.format(experiments=", ".join(shipped_experiments()), options=options))
-        return
     with command():
+        if arguments.help or not arguments.overrides:
+            options = (files("candor.conf") / "sweep.yaml").read_text(encoding="utf-8")
+            print(_HELP.format(experiments=", ".join(shipped_experiments()), options=options))
+            return
         from candor.runner.grid.sweep import sweep
 
         sweep(arguments.overrides + ["dry_run=true"] * arguments.dry_run, config_dir=arguments.config_dir)

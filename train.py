@@ -12,13 +12,13 @@ from candor.runner.cli import command
 
 
 @hydra.main(config_path="pkg://candor.conf", config_name="config", version_base="1.3")
-def train(cfg: DictConfig) -> None:
+def train(cfg: DictConfig) -> float | None:
+    """Returns `optimized_metric`, for Hydra's sweepers."""
     from candor.runner.launched import train_job
 
     run = HydraConfig.get()
-    train_job(
-        cfg, Path(run.runtime.output_dir), launcher=run.launcher._target_ if run.mode == RunMode.MULTIRUN else None
-    )
+    launcher = run.launcher._target_ if run.mode == RunMode.MULTIRUN else None
+    return train_job(cfg, Path(run.runtime.output_dir), launcher=launcher, hydra=run)
 
 
 def main() -> None:

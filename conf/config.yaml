@@ -12,6 +12,8 @@ defaults:
 seed: 0
 save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
 probe: null  # generalization or simplicity: further measurements on a partial-label fit
+metrics: {}  # your own, as '+metrics.top3={_target_:mine.top3}'
+optimized_metric: null  # what a job returns to a sweeper; val/covering_rate or val/aupr by default
 data_dir: ${default_data_dir:}  # $CANDOR_DATA, else the user's cache folder
 download: true
 workers: auto  # folds at once
@@ -21,10 +23,13 @@ tune_process: true  # false leaves the allocator, the garbage collector and jobl
 trust: []  # further modules whose classes a reused or resumed model may load
 
 wandb:
-  project: candor
+  project: ${oc.env:WANDB_PROJECT,candor}
   entity: null
+  group: null  # DATASET/METHOD by default
+  name: null  # by default, what tells the job from its siblings
   mode: auto  # online when logged in, else offline; WANDB_MODE wins
   tags: []
+  log_model: false  # whether model/ is uploaded as an artifact
   share_data: false  # whether rows, ids and class names from your own file may be logged
 
 hydra:

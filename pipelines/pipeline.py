@@ -22,6 +22,7 @@ class Outcome:
 
     metrics: Metrics
     predictions: dict[str, np.ndarray]
+    validation: dict[str, np.ndarray] = field(default_factory=dict)  # the same columns, for the validation data
     model: Any = None  # what goes into model/
     tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # the columns of each, by its file's name
     findings: dict[str, Any] = field(default_factory=dict)  # about the data as a whole
@@ -98,11 +99,11 @@ class Pipeline(ABC):
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
         """Join the fits' outcomes, which come in the order of their numbers and give up their predictions."""
         evaluated = [outcome for outcome in outcomes if outcome.metrics]
-        names = list(evaluated[0].predictions) if evaluated else []
         read = [[str(line), isinstance(line, Caution)] for line in self.describe()]
         return Outcome(
             metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
-            predictions={name: np.concatenate([o.predictions.pop(name) for o in evaluated]) for name in names},
+            predictions=_joined([outcome.predictions for outcome in evaluated]),
+            validation=_joined([outcome.validation for outcome in evaluated if outcome.validation]),
             model=outcomes[-1].model,
             tables=dict(outcomes[0].tables),
             findings=outcomes[0].findings | {"read": read},
@@ -117,6 +118,10 @@ class _Fit:
 
     def __call__(self, index: int, report: Callable[[Any], None]) -> Outcome:
         return self.pipeline.fit(index, self.context)
+
+
+def _joined(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0] if parts else ())}
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:

@@ -5,10 +5,14 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
+
+import torch
+from joblib.externals import loky
 
 from candor.errors import CandorError
 
@@ -26,11 +30,13 @@ def side_by_side(
     if workers <= 1:
         yield from ((index, work(index, on_news)) for index in indices)
         return
-    # Forked workers inherit the imports and the data, which joblib's would each spend seconds on.
-    processes: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    # Forked workers inherit the imports and the data, which joblib's each spend seconds on.
+    processes: Any = multiprocessing.get_context("fork") if _can_fork() else loky.backend.get_context("loky")
+    executor = ProcessPoolExecutor if _can_fork() else loky.ProcessPoolExecutor
+    context = {"mp_context" if _can_fork() else "context": processes}
     news = processes.SimpleQueue()
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, processes, _start_worker, (work, news)) as pool:
+    with executor(workers, initializer=_start_worker, initargs=(work, news, os.getpid()), **context) as pool:
         try:
             pending = {pool.submit(_run, index): index for index in indices}
             while pending:
@@ -47,17 +53,25 @@ def side_by_side(
             raise
 
 
-def _start_worker(work: Work[Any], news: Any) -> None:
+def _can_fork() -> bool:
+    """Lightning starts CUDA wherever there is a GPU, even for a fit on the CPU, and CUDA does not survive a fork."""
+    return sys.platform == "linux" and not torch.cuda.is_initialized() and not torch.cuda.device_count()
+
+
+def _start_worker(work: Work[Any], news: Any, parent: int) -> None:
     _worker.update(work=work, news=news)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if (parent := multiprocessing.parent_process()) is not None:
-        parent.join()
-        os._exit(1)
+def _exit_with(parent: int) -> None:
+    if sys.platform == "win32":  # where an orphan keeps its parent's id
+        multiprocessing.parent_process().join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+    os._exit(1)
 
 
 def _run(index: int) -> Any:

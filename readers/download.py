@@ -1,9 +1,11 @@
 """Fetches benchmark files: once, verified, and safely when several jobs ask at the same time."""
 
 import hashlib
+import time
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from filelock import FileLock
@@ -12,6 +14,8 @@ from rich.progress import DownloadColumn, Progress
 
 from candor.errors import MissingDataError
 from candor.files import writing
+
+_PAUSES = (0, 1, 4)  # seconds before each round
 
 
 # pooch does most of this, but it has no lock, no git blob hashes, and it replaces a file that a user supplied.
@@ -43,16 +47,20 @@ class RemoteFile:
         return target
 
     def _download(self) -> bytes:
-        problem = ""
-        for url in self.urls:
-            try:
-                content = _read(url, label=Path(self.path).name)
-            except (OSError, HTTPException) as error:
-                problem = str(getattr(error, "reason", error))
-                continue
-            if self.matches(content):
-                return content
-            problem = "the download does not have the expected checksum"
+        """Each round tries the mirrors whose trouble may pass."""
+        problem, urls = "", list(self.urls)
+        for pause in _PAUSES:
+            time.sleep(pause if urls else 0)
+            for url in list(urls):
+                try:
+                    if self.matches(content := _read(url, label=Path(self.path).name)):
+                        return content
+                    problem, is_lasting = "the download does not have the expected checksum", True
+                except (OSError, HTTPException) as error:
+                    problem = str(getattr(error, "reason", error))
+                    is_lasting = isinstance(error, HTTPError) and error.code < 500 and error.code not in (408, 429)
+                if is_lasting:
+                    urls.remove(url)
         raise OSError(problem)
 
     def matches(self, content: bytes) -> bool:
@@ -70,4 +78,6 @@ def _read(url: str, *, label: str) -> bytes:
         while chunk := response.read(1 << 16):
             content += chunk
             progress.advance(bar, len(chunk))
+        if response.length:
+            raise OSError("the connection broke off")
     return bytes(content)

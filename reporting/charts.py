@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from candor.evaluation.reliability import reliability
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
-from candor.reporting.results import Result, group
+from candor.reporting.results import ReportOptions, Result, group
 
 
 def reliability_chart(results: Sequence[Result]) -> Chart:
@@ -30,7 +30,8 @@ def reliability_chart(results: Sequence[Result]) -> Chart:
     return Chart(name="reliability", title="Reliability", figure=figure, caption=caption)
 
 
-def spread_chart(results: Sequence[Result], metric: str) -> Chart:
+def spread_chart(results: Sequence[Result], metric: str, options: ReportOptions | None = None) -> Chart:
+    shown = options.shown(metric) if options else metric
     methods = list(group(results, lambda result: result.method))
     figure, drawn = _by_dataset(results, height=1.3 + 0.28 * len(methods))
     for axes, result, colour in drawn:
@@ -40,37 +41,54 @@ def spread_chart(results: Sequence[Result], metric: str) -> Chart:
             axes.vlines(np.mean(values), row - 0.36, row + 0.36, color="black", linewidth=1.4)
     for axes in figure.axes:
         axes.set_yticks(range(len(methods)), map(literal, methods))
-        axes.set(ylim=(len(methods) - 0.5, -0.5), xlabel=f"test/{metric}")
+        axes.set(ylim=(len(methods) - 0.5, -0.5), xlabel=literal(f"{shown} on test data"))
     caption = "One dot for each seed and fold; the bar is their mean."
-    return Chart(name=f"spread_{metric}", title=f"Spread of {metric}", figure=figure, caption=caption)
+    return Chart(name=f"spread_{metric}", title=f"Spread of {shown}", figure=figure, caption=caption)
 
 
 def curves_chart(results: Sequence[Result]) -> Chart | None:
-    losses = {(result.dataset, result.method): _losses(result) for result in results}
-    trained = [result for result in results if losses[result.dataset, result.method]]
-    if not trained:
+    name, remark = f"curves_{results[0].task}", " Different losses do not compare."
+    return _curves_chart(results, "loss", "training loss", name=name, title="Training curves", remark=remark)
+
+
+def validation_curves_chart(results: Sequence[Result], metric: str, options: ReportOptions) -> Chart | None:
+    name, label = f"validation_curves_{results[0].task}", f"validation {options.shown(metric)}"
+    return _curves_chart(results, f"val_{metric}", label, name=name, title="Validation curves")
+
+
+def _curves_chart(
+    results: Sequence[Result], key: str, label: str, *, name: str, title: str, remark: str = ""
+) -> Chart | None:
+    curves = {(result.dataset, result.method): _curves(result, key) for result in results}
+    if not (trained := [result for result in results if curves[result.dataset, result.method]]):
         return None
     figure, drawn = _by_dataset(trained)
-    for axes, result, colour in drawn:
-        runs = losses[result.dataset, result.method]
-        epochs = min(map(len, runs))
-        curve = np.mean([run[:epochs] for run in runs], axis=0)
-        axes.plot(range(1, epochs + 1), curve, color=colour, linewidth=1.2, label=literal(result.method))
-        axes.set(xlabel="epoch", ylabel="training loss")
+    colour = colours(result.method for result in results)  # as in the other figures
+    for axes, result, _ in drawn:
+        runs = curves[result.dataset, result.method]
+        epochs = [epoch for epoch in runs[0] if all(epoch in run for run in runs)]
+        values = np.array([[run[epoch] for epoch in epochs] for run in runs], dtype=float)
+        middle, style = values.mean(axis=0), {"color": colour[result.method]}
+        axes.plot(epochs, middle, linewidth=1.2, label=literal(result.method), **style)
+        if len(runs) > 1:
+            spread = values.std(axis=0, ddof=1)
+            axes.fill_between(epochs, middle - spread, middle + spread, alpha=0.2, linewidth=0, **style)
+        axes.set(xlabel="epoch", ylabel=literal(label))
+        axes.locator_params("x", integer=True)
     add_legend(figure)
-    caption = "Means over seeds and folds, up to the epoch that all of them reached. Different losses do not compare."
-    return Chart(name=f"curves_{results[0].task}", title="Training curves", figure=figure, caption=caption)
+    caption = "Mean ± standard deviation over seeds and folds, up to the epoch that all of them reached."
+    return Chart(name=name, title=title, figure=figure, caption=caption + remark)
 
 
-def _losses(result: Result) -> list[list[float]]:
+def _curves(result: Result, key: str) -> list[dict[int, float]]:
     """For each split, the curve that led to its model: that of the place kept, the main stage or the last."""
     curves = {record.folder: record.curves() for record in result.records}
     runs = []
     for split in result.chosen.values():
         if stages := curves[split.record.folder][split.fold]:
             kept = stages.get(split.notes.get("anchored_at", "")) or stages.get("") or list(stages.values())[-1]
-            runs.append([point["loss"] for point in kept])
-    return runs
+            runs.append({epoch: point[key] for epoch, point in enumerate(kept, start=1) if key in point})
+    return [run for run in runs if run]
 
 
 def _by_dataset(results: Sequence[Result], **size: float) -> tuple[Figure, Iterator[tuple[Axes, Result, Any]]]:

@@ -1,18 +1,17 @@
 """The tables behind the headline ones: every metric, and every setting that was tried."""
 
 from collections.abc import Sequence
-from statistics import mean
+from statistics import mean, stdev
 
+from candor.reporting.comparison import label_metric, ranks
 from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result
+from candor.reporting.results import ReportOptions, Result, group
 from candor.reporting.table import Bold, Table, mean_and_spread
 
 
 def metrics_table(results: Sequence[Result]) -> Table:
-    keys = dict.fromkeys(key for result in results for key in result.records[0].metrics)
-    shown = [key for key in keys if key.startswith("test/") and key.count("/") == 1]
-    shown = [key for key in shown if any(result.values(key) for result in results)]
+    shown = [f"test/{name}" for name in _test_metrics(results)]
     return Table(
         name=f"{results[0].task}_metrics",
         title="All test metrics",
@@ -57,14 +56,18 @@ def selection_table(results: Sequence[Result], options: ReportOptions) -> Table 
     rows = []
     for result in (result for result in results if len(result.tried) > 1):
         [(favourite, _)] = result.times_chosen.most_common(1)
-        for setting, splits in result.tried.items():
-            values = [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
+        figures = {
+            setting: [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
+            for setting, splits in result.tried.items()
+        }
+        sign = result.sign(metric)
+        for setting, values in sorted(figures.items(), key=lambda item: -sign * mean(item[1])):
             chosen = f"{result.times_chosen[setting]} of {len(result.chosen)}"
             name = (Bold if setting == favourite else str)(setting or "default")
             rows.append([result.dataset, result.method, name, mean_and_spread(values), chosen])
     if not rows:
         return None
-    oracle = " This is oracle selection: it uses true labels." if metric == "accuracy" else ""
+    oracle = " This is oracle selection: it uses true labels." if metric in ("accuracy", "balanced_accuracy") else ""
     return Table(
         name=f"{results[0].task}_selection",
         title="Settings tried",
@@ -85,5 +88,29 @@ def splits_csv(results: Sequence[Result]) -> str:
             for split in splits:
                 at = (split.record.seed, split.fold)
                 chosen = result.chosen[at].setting == setting
-                rows.append([result.dataset, result.method, setting, *at, chosen, *map(split.metric, keys)])
+                rows.append([*result.stored, setting, *at, chosen, *map(split.metric, keys)])
     return csv_text(rows)
+
+
+def results_csv(results: Sequence[Result], options: ReportOptions) -> str:
+    """Each test metric of each result as plain numbers, with the table's metric first."""
+    rows: list[Sequence[object]] = [["dataset", "method", "metric", "mean", "std", "splits", "rank", "behind_best"]]
+    unprobed = [result for result in results if not result.records[0].config.get("probe")]
+    for same in group(unprobed, lambda result: result.dataset).values():
+        names = _test_metrics(same)
+        first = options.table_metric(same) or ("aupr" if "aupr" in names else label_metric(same))
+        for name in dict.fromkeys([first, *names]):
+            places, measured = ranks(same, name), [its for its in same if its.values(f"test/{name}")]
+            best = next((mean(its.values(f"test/{name}")) for its in measured if places.get(its.method) == 1), None)
+            for result in measured:
+                values, rank = result.values(f"test/{name}"), places.get(result.method)
+                behind = abs(best - mean(values)) if rank and best is not None else None
+                spread = stdev(values) if len(values) > 1 else None
+                rows.append([*result.stored, name, mean(values), spread, len(values), rank, behind])
+    return csv_text(rows)
+
+
+def _test_metrics(results: Sequence[Result]) -> list[str]:
+    keys = dict.fromkeys(key for result in results for record in result.records for key in record.metrics)
+    tested = [key for key in keys if key.startswith("test/") and key.count("/") == 1]
+    return [key.removeprefix("test/") for key in tested if any(result.values(key) for result in results)]

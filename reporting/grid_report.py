@@ -1,7 +1,7 @@
 """The report of a grid, built from its stored records alone."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -11,8 +11,10 @@ from candor.files import write_json, write_text
 from candor.reporting import details
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, DamagedRecordError, Record
-from candor.reporting.results import ReportOptions, Result, gather_results
+from candor.reporting.results import ReportOptions, Result, gather_results, group
 from candor.reporting.tasks import TASK_REPORTS
+
+_HASHES = ("code", "metrics")  # among a record's versions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,10 @@ class Manifest:
             return cls(title=folder.name, jobs=jobs)
 
 
-def write_report(folder: Path, options: ReportOptions) -> Page:
+def write_report(
+    folder: Path, options: ReportOptions, *, doubts: Callable[[Sequence[Record]], list[str]] = lambda records: []
+) -> Page:
+    """`doubts` says what else may be wrong with the records, such as that their code has changed."""
     manifest, records, cautions = Manifest.read(folder), [], []
     for job in manifest.jobs:
         if (folder / job / RESULT).exists():
@@ -51,22 +56,48 @@ def write_report(folder: Path, options: ReportOptions) -> Page:
         cautions.append(f"Left out, because the data could not be had: {', '.join(manifest.missing)}.")
     if unfinished := len(manifest.jobs) - len(records):
         cautions.append(f"{unfinished} of {len(manifest.jobs)} jobs failed or have not finished.")
-    if len(codes := {record.versions["code"] for record in records}) > 1:
-        cautions.append(f"The records come from {len(codes)} versions of the code.")
-
+    options.check_metrics([record.config for record in records])
     results = gather_results(records, options)
+    cautions += [*doubts(records), *_cautions(results, options)]
     if guessing := [f"{its.method} on {its.dataset}" for its in results if _is_no_better_than_chance(its)]:
         cautions.insert(0, f"These did no better than chance in most of their runs: {names(guessing)}.")
+    packages = {name: its for name, its in records[-1].versions.items() if name.partition(".")[0] not in _HASHES}
     page = Page(
         title=manifest.title,
         lead=[manifest.description, *map(Caution, cautions)],
         sections=list(_sections(results, manifest, options)),
-        footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in records[-1].versions.items()),
+        footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in packages.items()),
     )
     page.write(folder)
     page.write_parts(folder)
     write_text(folder / "splits.csv", details.splits_csv(results))
+    write_text(folder / "results.csv", details.results_csv(results, options))
     return page
+
+
+def _cautions(results: Sequence[Result], options: ReportOptions) -> Iterator[str]:
+    def those(chosen: Callable[[Result], object]) -> str:
+        found = dict.fromkeys(f"{its.records[0].method} on {its.stored[0]}" for its in results if chosen(its))
+        return names(list(found)) if found else ""
+
+    if mixed := those(_mixes_code):
+        yield f"Jobs that differ only in their seed come from different versions of the code: {mixed}."
+    if unchosen := those(lambda its: its.lacks_validation):
+        yield (
+            f"Nothing could choose among the settings of {unchosen}, for want of a validation figure, so each has a "
+            "row of its own. To pick the best row would overstate it; run them with dataset.validation_share=0.1."
+        )
+    metrics = {task: options.table_metric(same) for task, same in group(results, lambda its: its.task).items()}
+    if lacking := those(
+        lambda its: metrics[its.task] and len(its.values(f"test/{metrics[its.task]}")) < len(its.chosen)
+    ):
+        yield f"The table's metric is missing from some or all splits of {lacking}."
+    if options.metric and not options.table_metric(results):
+        yield f"No job has a value of {options.metric}, so the table shows its usual metric."
+
+
+def _mixes_code(result: Result) -> bool:
+    return any(len({split.record.versions["code"] for split in same}) > 1 for same in result.tried.values())
 
 
 def _is_no_better_than_chance(result: Result) -> bool:

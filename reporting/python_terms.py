@@ -17,6 +17,8 @@ _PHRASES = {
     r"dataset\.candidates names the right column": "y holds the sets",
     r"Lower dataset\.validation_share and dataset\.test_share, or use": "Use",
     "\"dataset.(candidate_separator='.')\"": r"\1",
+    r"(?<=nothing to resolve\. )(?=The classes are 0, 1)": "scikit-learn's cross_val_predict numbers whole strings "
+    "before a fit sees them, so give it y.str.get_dummies('|'). ",
     r"set dataset\.id and dataset\.annotator": "give y a column for each person",
     r"dataset\.label=(?!false)([^;]+);": r'label="\1";',
     r"(?<=see )dataset\.label\b": "labels",

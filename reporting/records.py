@@ -17,6 +17,7 @@ from candor.files import write_json
 FORMAT = 1
 RESULT = "result.json"
 PREDICTIONS = "predictions.npz"
+VALIDATION = "validation.npz"
 CURVES = "curves.json"
 
 Metrics = dict[str, float | None]  # None: undefined on this data
@@ -39,6 +40,7 @@ class Record:
     config: dict[str, Any]
     data_hash: str
     versions: dict[str, str]
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each output beside it
     folder: Path = field(compare=False)
 
     @classmethod
@@ -57,6 +59,13 @@ class Record:
 
     def predictions(self) -> dict[str, np.ndarray]:
         with _reading(self.folder / PREDICTIONS) as path, np.load(path) as arrays:
+            return dict(arrays)
+
+    def validation_predictions(self) -> dict[str, np.ndarray]:
+        """Empty if the job had no validation data, or is of version 0.1."""
+        if VALIDATION not in self.files:
+            return {}
+        with _reading(self.folder / VALIDATION) as path, np.load(path) as arrays:
             return dict(arrays)
 
     def curves(self) -> list[dict[str, list[dict[str, float]]]]:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from candor.errors import CandorError
-from candor.moves import stable_targets
+from candor.errors import CandorError, suggest
+from candor.moves import moved_names, stable_targets
+from candor.options import Name
+from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
 
-LOWER_IS_BETTER = {"partial_risk", "cc_risk", "ece", "brier", "nll"}
 _NOT_A_SETTING = {"dataset.data_dir", "dataset.download", "dataset.decoder", "dataset.scaling"}
+_SELECTS = {"links": "select_links_by", "partial_labels": "select_labels_by"}
 
 Item = TypeVar("Item")
 
@@ -22,11 +24,39 @@ class ReportOptions:
 
     test: Literal["welch", "paired"] = "welch"
     reference: str | list[str] | None = None
-    select_labels_by: Literal["covering_rate", "approximated_accuracy", "cc_risk", "accuracy"] = "covering_rate"
-    select_links_by: Literal["aupr", "auroc", "ece", "brier", "nll", "hits_at_100", "mrr"] = "aupr"
+    metric: str | list[str] | None = None
+    names: dict[Name, Name] = field(default_factory=dict)
+    select_labels_by: str = "covering_rate"
+    select_links_by: str = "aupr"
 
     def select_by(self, task: str) -> str:
-        return {"links": self.select_links_by, "partial_labels": self.select_labels_by}[task]
+        return getattr(self, _SELECTS[task]).removeprefix("val/")
+
+    def shown(self, name: str) -> str:
+        return self.names.get(name, name)
+
+    def table_metric(self, results: Sequence["Result"]) -> str | None:
+        """The first of those asked for that the results have."""
+        return next((name for name in self._metrics if any(its.values(f"test/{name}") for its in results)), None)
+
+    def check_metrics(self, configs: Sequence[dict[str, Any]]) -> None:
+        """Refuse a metric that none of these jobs records."""
+        own = list(dict.fromkeys(name for config in configs for name in config.get("metrics") or ()))
+        tasks = dict.fromkeys(config["dataset"]["task"] for config in configs)
+        asked = [("metric", name, [its for task in tasks for its in BUILT_IN[task]]) for name in self._metrics]
+        for key, name, built_in in asked + [
+            (_SELECTS[task], self.select_by(task), [*BUILT_IN[task]]) for task in _SELECTS
+        ]:
+            if name not in (known := built_in + own):
+                raise CandorError(
+                    f"There is no metric {name} for report.{key}. {suggest(name, known)} "
+                    f"One of your own is added with '+metrics.NAME={{_target_:mine.NAME}}'."
+                )
+
+    @property
+    def _metrics(self) -> list[str]:
+        listed = [self.metric] if isinstance(self.metric, str) else self.metric or []
+        return [name.removeprefix("test/") for name in listed]
 
 
 class Split(NamedTuple):
@@ -47,10 +77,16 @@ class Split(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Result:
     task: str
-    dataset: str  # with the options that tell it from another of the same name
+    dataset: str  # as shown, with the options that tell it from another of the same name
     method: str
     chosen: dict[tuple[int, int], Split]  # by seed and fold
     tried: dict[str, list[Split]] = field(repr=False)  # by setting
+    stored: tuple[str, str]  # the data set and the method, without display names
+    lacks_validation: bool = False  # it is one of several settings, and nothing could choose among them
+
+    def sign(self, metric: str) -> int:
+        """1 if higher is better, else -1."""
+        return _sign(metric, self.records)
 
     def by_split(self, key: str) -> dict[tuple[int, int], float]:
         return {at: value for at, split in self.chosen.items() if (value := split.metric(key)) is not None}
@@ -82,23 +118,58 @@ def group(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, l
 
 def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Result]:
     results = []
-    for name, same_name in group(records, lambda record: record.dataset).items():
+    for (name, _), same_name in group(records, lambda record: (record.dataset, record.config.get("probe"))).items():
         for variant, same_data in _by_differences(same_name, lambda key: key.startswith("dataset.")).items():
-            for method, runs in _by_method(same_data).items():
-                tried = {
-                    setting: [Split(run, fold, setting) for run in same for fold in range(len(run.splits))]
-                    for setting, same in _by_differences(runs, _is_hyper_parameter).items()
-                }
-                dataset, task = f"{name} ({variant})" if variant else name, runs[0].task
-                chosen = _choose(tried, options.select_by(task))
-                results.append(Result(task=task, dataset=dataset, method=method, chosen=chosen, tried=tried))
+            for (method, its_variant), runs in _by_method(same_data).items():
+                results += _results(runs, (name, variant), (method, its_variant), options)
+    for same in group(results, lambda its: (its.dataset, its.method, its.records[0].config.get("probe"))).values():
+        if len(same) > 1:
+            raise CandorError(f"report.names makes two results {same[0].method} on {same[0].dataset}. Rename one.")
     return results
 
 
-def _by_method(records: Sequence[Record]) -> dict[str, list[Record]]:
+def hyper_parameters(records: Sequence[Record]) -> dict[str, list[Any]]:
+    """For each setting that varies, its value in each record."""
+    return _varying(records, _is_hyper_parameter)
+
+
+def _results(
+    runs: Sequence[Record], dataset: tuple[str, str], method: tuple[str, str], options: ReportOptions
+) -> list[Result]:
+    """One, unless there are several settings and no validation figure. Each name comes with its variant."""
+    metric = options.select_by(runs[0].task)
+    tried = {
+        setting: [Split(run, fold, setting) for run in same for fold in range(len(run.splits))]
+        for setting, same in _by_differences(runs, _is_hyper_parameter).items()
+    }
+    can_choose = len(tried) == 1 or all(s.metric(f"val/{metric}") is not None for its in tried.values() for s in its)
+    rivals = {"": tried} if can_choose else {setting or "default": {setting: its} for setting, its in tried.items()}
+    return [
+        Result(
+            task=runs[0].task,
+            dataset=_named(options.shown(dataset[0]), dataset[1]),
+            method=_named(options.shown(method[0]), method[1], setting),
+            stored=(_named(*dataset), _named(*method, setting)),
+            chosen=_choose(among, metric, _sign(metric, runs)),
+            tried=among,
+            lacks_validation=not can_choose,
+        )
+        for setting, among in rivals.items()
+    ]
+
+
+def _named(name: str, *variants: str) -> str:
+    return f"{name} ({', '.join(filter(None, variants))})" if any(variants) else name
+
+
+def _sign(metric: str, records: Sequence[Record]) -> int:
+    return -1 if any(is_lower_better(metric, record.config.get("metrics")) for record in records) else 1
+
+
+def _by_method(records: Sequence[Record]) -> dict[tuple[str, str], list[Record]]:
     """Validation cannot choose among shortlists, so each gets a row of its own."""
     return {
-        f"{method} ({variant})" if variant else method: runs
+        (method, variant): runs
         for method, same in group(records, lambda record: record.method).items()
         for variant, runs in _by_differences(same, lambda key: key.startswith("shortlist.")).items()
     }
@@ -110,24 +181,24 @@ def _is_hyper_parameter(key: str) -> bool:
 
 def _by_differences(records: Sequence[Record], counts: Callable[[str], bool]) -> dict[str, list[Record]]:
     """Group by the config keys that count and that vary, each group named by its values of them."""
-    configs = {
-        record.folder: {
-            key: value
-            for key, value in flatten(stable_targets(record.config)).items()
-            if counts(key) and key not in _NOT_A_SETTING
-        }
-        for record in records
+    varying = _varying(records, counts, absent=...)
+    names = {
+        record.folder: ", ".join(_describe(key, its[index]) for key, its in varying.items() if its[index] is not ...)
+        for index, record in enumerate(records)
     }
-    keys = dict.fromkeys(key for config in configs.values() for key in config)
-    varying = [key for key in keys if len({json.dumps(config.get(key)) for config in configs.values()}) > 1]
-    # A key that merely follows the seed is no setting.
-    varying = [key for key in varying if any(configs[record.folder].get(key) != record.seed for record in records)]
+    return group(records, lambda record: names[record.folder])
 
-    def name(record: Record) -> str:
-        config = configs[record.folder]
-        return ", ".join(_describe(key, config[key]) for key in varying if key in config)
 
-    return group(records, name)
+def _varying(records: Sequence[Record], counts: Callable[[str], bool], absent: Any = None) -> dict[str, list[Any]]:
+    configs = [flatten(stable_targets(record.config)) for record in records]
+    keys = dict.fromkeys(key for config in configs for key in config if counts(key) and key not in _NOT_A_SETTING)
+    return {
+        key: [config.get(key, absent) for config in configs]
+        for key in keys
+        if len({json.dumps(config.get(key)) for config in configs}) > 1
+        # A key that merely follows the seed is no setting.
+        and any(config.get(key) != record.seed for config, record in zip(configs, records, strict=True))
+    }
 
 
 def _describe(key: str, value: Any) -> str:
@@ -137,18 +208,16 @@ def _describe(key: str, value: Any) -> str:
     return f"{key}={value}"
 
 
-def _choose(tried: dict[str, list[Split]], metric: str) -> dict[tuple[int, int], Split]:
+def _choose(tried: dict[str, list[Split]], metric: str, sign: int) -> dict[tuple[int, int], Split]:
     """Choose within each split: one split's validation rows are another's test rows."""
-    sign = -1 if metric in LOWER_IS_BETTER else 1
 
     def score(split: Split) -> tuple[float, float]:
-        if (value := split.metric(f"val/{metric}")) is None:
-            raise CandorError(
-                f"{split.record.method} ran on {split.record.dataset} with several settings, but without the "
-                f"val/{metric} needed to choose one. Run it with dataset.validation_share=0.1."
-            )
-        return sign * value, -(split.metric("val/nll") or 0)  # calibrators tie on every ranking metric
+        figure, nll = (split.metric(f"val/{name}") or 0 for name in (metric, "nll"))
+        return sign * figure, -nll  # calibrators tie on every ranking metric
 
     splits = (split for same in tried.values() for split in same)
     rivals = group(splits, lambda split: (split.record.seed, split.fold))
     return {at: same[0] if len(tried) == 1 else max(same, key=score) for at, same in sorted(rivals.items())}
+
+
+__getattr__ = moved_names(__name__)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from candor.moves import moved_names
 from candor.reporting.csv_files import csv_text
 
+_FIGURE = re.compile(r"(-?\d+\.?\d*)(?: ± (\d+\.?\d*))?(?: \(\d+\))?(?: [●○])?")
+
 
 class Bold(str):
     """A cell to emphasise."""
@@ -47,6 +49,20 @@ class Table:
 
     def csv(self) -> str:
         return csv_text([self.header, *self.rows])
+
+    def numbers(self) -> tuple[list[str], list[list[str | float | None]]]:
+        """Header and rows, with figures as numbers. A column of "mean ± std" becomes two, without ranks and marks."""
+        columns: list[tuple[str, Sequence[str | float | None]]] = []
+        for index, name in enumerate(self.header):
+            cells = [row[index] for row in self.rows]
+            figures = [_FIGURE.fullmatch(cell.replace(",", "")) for cell in cells]
+            if index < self.text_columns or not any(figures):
+                columns.append((name, list(map(str, cells))))
+                continue
+            columns.append((name, [float(its[1]) if its else None for its in figures]))
+            if any(its and its[2] for its in figures):
+                columns.append((f"{name}, std", [float(its[2]) if its and its[2] else None for its in figures]))
+        return [str(name) for name, _ in columns], [[its[row] for _, its in columns] for row in range(len(self.rows))]
 
 
 def mean_and_spread(values: Sequence[float], *, digits: int = 3, scale: float = 1) -> str:

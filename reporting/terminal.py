@@ -1,5 +1,8 @@
 """What the commands print."""
 
+import codecs
+import io
+import sys
 from collections.abc import Iterable
 
 import rich.table
@@ -14,6 +17,22 @@ from candor.reporting.table import Bold, Table
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+_PLAIN_SIGNS = str.maketrans({"●": "*", "○": "o", "±": "+-", "–": "-", "−": "-", "·": "-", "×": "x", "Δ": "Delta"})
+
+
+def print_in_any_encoding() -> None:
+    """Redirected output on Windows is cp1252, which lacks some of our signs and most of the world's letters."""
+
+    def spell_out(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        text = error.object[error.start : error.end].translate(_PLAIN_SIGNS)
+        return text.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("spell_out", spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
 
 
 def warn(message: str) -> None:

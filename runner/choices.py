@@ -1,4 +1,4 @@
-"""The data sets, methods, callbacks and loggers that ship in conf/."""
+"""The data sets, methods, callbacks, loggers and options that ship in conf/."""
 
 import functools
 import textwrap
@@ -14,6 +14,15 @@ def choices(group: str, task: str | None = None) -> list[str]:
 def choices_text(group: str, task: str | None = None) -> str:
     """For `--help`."""
     return "\n".join(textwrap.wrap(" ".join(choices(group, task)), 88, subsequent_indent=" " * 12))
+
+
+@functools.cache
+def sweep_options() -> list[str]:
+    return list(yaml.safe_load((files("candor.conf") / "sweep.yaml").read_text(encoding="utf-8")))
+
+
+def belongs_to_sweep(key: str) -> str:
+    return f"{key} is an option of sweep.py (candor-sweep), which runs grids and searches. Give it the same arguments."
 
 
 @functools.cache

@@ -13,7 +13,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from candor.errors import CandorError, suggest
 from candor.files import cannot_write
-from candor.runner.choices import choices
+from candor.reporting.terminal import print_in_any_encoding
+from candor.runner.choices import belongs_to_sweep, choices, sweep_options
 
 _CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST}
 
@@ -22,6 +23,8 @@ _CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EAC
 def command() -> Iterator[None]:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands errors on instead of printing them
     os.environ.setdefault("WANDB_SILENT", "true")
+    os.environ.setdefault("WANDB_HTTP_TIMEOUT", "5")  # to log a table, wandb first waits for its server's answer
+    print_in_any_encoding()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -48,6 +51,9 @@ def explain(error: Exception) -> str:
         )
     if unset := re.search(r"(?:Missing mandatory value|MissingMandatoryValue.*): (\S+)", message):
         return f"Give {unset[1]}=... on the command line. --help shows examples."
+    named = re.search(r"Could not (?:override|find) '(\w+)", message)
+    if named and named[1] in sweep_options():
+        return belongs_to_sweep(named[1])
     if missing := re.search(r"Could not find '(dataset|method|callbacks|logger)/(.+?)'", message):
         group, name = missing.groups()
         return f"There is no {group.removesuffix('s')} named {name}. {suggest(name, choices(group), most=50)}"

@@ -13,35 +13,43 @@ import numpy as np
 from candor import storage
 from candor.contracts import Epoch, FitContext
 from candor.errors import CandorError
-from candor.files import cannot_write, refuse_overwriting, write_json, write_text, writing_together
+from candor.files import cannot_write, refuse_overwriting, sha256_of, write_json, write_text, writing_together
 from candor.pipelines.pipeline import Outcome, Pipeline
 from candor.pipelines.side_by_side import side_by_side
-from candor.reporting.records import CURVES, PREDICTIONS, RESULT, Record
+from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record
 from candor.reporting.run_report import run_report
 from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import say
 from candor.runner import machine
+from candor.runner.metrics import add_metrics, metric_functions
+from candor.runner.objective import objective_key
 from candor.runner.progress import JobProgress
 from candor.runner.reusing import earlier_run, load_trusting
 from candor.runner.settings import Settings
 from candor.runner.task import task_of
-from candor.runner.tracking import Tracker, tracked_job
+from candor.runner.tracking import Siblings, Tracker, tracked_job
 from candor.runner.versions import versions
 
 # Of every task, since the folder may hold a run of another.
 _OUTPUTS = (
     RESULT,
     PREDICTIONS,
+    VALIDATION,
     CURVES,
     "report.html",
     *(name for its in TASK_REPORTS.values() for name in its.outputs),
 )
 
 
-def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False) -> Record:
+def run_job(
+    settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False, siblings: Siblings | None = None
+) -> Record:
     """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
     started = time.perf_counter()
     pipeline = task_of(settings)
+    metric_functions(settings.metrics, settings.task)
+    objective_key(settings)
+    made_by = versions(asdict(settings))
     inputs = pipeline.datamodule.inputs
     refuse_overwriting([folder / name for name in _OUTPUTS], inputs, remedy="Choose another hydra.run.dir.")
     if settings.save_model and not storage.replaceable(folder / "model"):
@@ -52,8 +60,10 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
     if not quiet:
         say(pipeline.describe())
     if settings.reuse is not None:
-        pipeline.reuse(*earlier_run(Path(settings.reuse), settings, data_hash))
-    checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{versions()['code']}"
+        model, earlier = earlier_run(Path(settings.reuse), settings, data_hash)
+        pipeline.reuse(model, earlier)
+        made_by["code"] = earlier.versions["code"]  # the figures are as old as the model
+    checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{made_by['code']}"
     try:
         checkpoints.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -66,8 +76,11 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
         logs=folder / "logs",
     )
 
-    with tracked_job(settings, folder, announce=not quiet, private=bool(inputs)) as tracker:
-        fit = _Fit(pipeline, context)
+    company = siblings or Siblings()
+    with tracked_job(
+        settings, folder, fits=pipeline.fit_names, siblings=company, announce=not quiet, private=bool(inputs)
+    ) as tracker:
+        fit = _Fit(pipeline, context, machine.keeps_freed_memory())
         outcomes = _fit_all(fit, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
         whole, evaluated = pipeline.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
         record = Record(
@@ -82,30 +95,35 @@ def run_job(settings: Settings, folder: Path, *, cores: int | None = None, quiet
             seconds=time.perf_counter() - started,
             config=asdict(settings),
             data_hash=data_hash,
-            versions=versions(),
+            versions=made_by,
             folder=folder,
         )
-        _save(record, whole, [outcome.curves for outcome in evaluated])
+        record = _save(record, whole, [outcome.curves for outcome in evaluated])
         shutil.rmtree(checkpoints)
         with suppress(OSError):  # it may hold another job's
             checkpoints.parent.rmdir()
-        tracker.result(record, share_data=settings.wandb.share_data)
+        try:
+            record = add_metrics(record, settings.metrics)
+        finally:
+            tracker.result(record)
     return record
 
 
 @dataclass(frozen=True)
 class _Fit:
-    """One of a pipeline's fits, in whichever process. The first one reports its epochs as they end."""
+    """One of a pipeline's fits, in whichever process. It reports its epochs as they end."""
 
     pipeline: Pipeline
     context: FitContext
+    keeps_freed_memory: bool  # a process that was not forked has to be told
 
-    def __call__(self, index: int, report: Callable[[Epoch], None]) -> Outcome:
+    def __call__(self, index: int, report: Callable[[tuple[int, Epoch]], None]) -> Outcome:
         def on_epoch(epoch: Epoch) -> None:
             machine.limit_heap()
-            if index == 0:
-                report(epoch)
+            report((index, epoch))
 
+        if self.keeps_freed_memory:
+            machine.keep_freed_memory()
         try:
             return self.pipeline.fit(index, replace(self.context, on_epoch=on_epoch))
         finally:
@@ -121,31 +139,39 @@ def _fit_all(fit: _Fit, checkpoints: Path, tracker: Tracker, *, cores: int | Non
             finished[index] = Outcome(**load_trusting(checkpoints / f"finished {index}", settings))
     with JobProgress(fits=len(indices), done=len(finished), visible=visible) as progress:
 
-        def show(epoch: Epoch) -> None:
-            progress.epoch(epoch)
-            tracker.epoch(epoch)
+        def show(news: tuple[int, Epoch]) -> None:
+            progress.epoch(news[1])
+            tracker.epoch(*news)
 
+        for index, outcome in finished.items():
+            tracker.fitted(index, outcome.curves)
         pending = [index for index in indices if index not in finished]
         workers = machine.fold_workers(settings, cores=cores)
         for index, outcome in side_by_side(fit, pending, workers=workers, on_news=show):
             finished[index] = outcome
             storage.save(vars(outcome), checkpoints / f"finished {index}")
             progress.fitted()
+            tracker.fitted(index, outcome.curves)
     return [finished[index] for index in indices]
 
 
-def _save(record: Record, outcome: Outcome, curves: list[Any]) -> None:
+def _save(record: Record, outcome: Outcome, curves: list[Any]) -> Record:
     folder, outdated = record.folder, []
     if (folder / RESULT).exists():
         outdated = [*_OUTPUTS, "model"] if storage.replaceable(folder / "model") else [*_OUTPUTS]
     with writing_together(folder, outdated=outdated, last=RESULT) as staging:
         np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **outcome.predictions)
+        if outcome.validation:
+            np.savez_compressed(staging / VALIDATION, allow_pickle=False, **outcome.validation)
         write_json(staging / CURVES, curves, indent=None)
         if outcome.model is not None:
             storage.save(outcome.model, staging / "model")
         for name, text in outcome.files.items():
             if name in _OUTPUTS or not (folder / name).exists():  # a user may have begun to fill in to_check.csv
                 write_text(staging / name, text)
-        staged = replace(record, folder=staging)
+        paths = [path for path in sorted(staging.rglob("*.*")) if path.name in _OUTPUTS or path.parent != staging]
+        files = {path.relative_to(staging).as_posix(): str(sha256_of(path)) for path in paths}
+        staged = replace(record, files=files, folder=staging)
         run_report(staged).write(staging)
         staged.write()
+    return replace(staged, folder=folder)

@@ -39,7 +39,8 @@ class _Heap:
         self.start()
 
     def start(self) -> None:
-        self.libc.mallopt(_MMAP_THRESHOLD, 1 << 30)
+        if not self.libc.mallopt(_MMAP_THRESHOLD, 1 << 30):
+            self.libc.mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that glibc took before 2.35
         self.most_bytes = _resident_bytes() + _MOST_GROWTH
 
 
@@ -51,6 +52,10 @@ def keep_freed_memory() -> None:
     global _heap
     if _heap is None and platform.libc_ver()[0] == "glibc":
         _heap = _Heap()
+
+
+def keeps_freed_memory() -> bool:
+    return _heap is not None
 
 
 def limit_heap() -> None:

@@ -9,14 +9,14 @@ from candor import storage
 from candor.errors import CandorError, names
 from candor.plain_data import is_own_code
 from candor.reporting.records import RESULT, Record, flatten
-from candor.runner.settings import Settings, fit_settings
+from candor.runner.settings import Settings, fit_settings, targets
 
 _LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
 
 
 def load_trusting(folder: Path, settings: Settings) -> Any:
     """The job runs the code of its `_target_`s anyway, and whatever of the user's own those have imported."""
-    modules = [target.rpartition(".")[0] for target in _targets(asdict(settings))]
+    modules = [target.rpartition(".")[0] for target in targets(asdict(settings))]
     packages = {module.partition(".")[0] for module in modules} - {*_LIBRARIES, *sys.stdlib_module_names}
     return storage.load(folder, trust=[*packages, *filter(is_own_code, list(sys.modules)), *(settings.trust or ())])
 
@@ -39,9 +39,3 @@ def earlier_run(folder: Path, settings: Settings, data_hash: str) -> tuple[Any, 
     if not (folder / "model").is_dir():
         raise CandorError(f"{folder} holds no model to reuse. Run it again with save_model=true.")
     return load_trusting(folder / "model", settings), record
-
-
-def _targets(node: Any) -> list[str]:
-    children = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-    own = [node["_target_"]] if isinstance(node, dict) and "_target_" in node else []
-    return own + [target for child in children for target in _targets(child)]

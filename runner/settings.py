@@ -11,16 +11,18 @@ import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.errors import CandorError, suggest
 from candor.moves import stable_targets
 from candor.options import Count, Name, Natural, NonNegative, check_options
-from candor.runner.choices import choices
+from candor.reporting.metric_names import BUILT_IN
+from candor.runner.choices import belongs_to_sweep, choices, sweep_options
 from candor.runner.instantiate import instantiate
 
 # Keys that describe a data set or a method rather than being arguments of its class.
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
 # Where data and logs are kept and how fast a job runs have no bearing on its numbers.
 _NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer", "reuse"}
-_NO_EFFECT_AT_THE_TOP = {"logger", "trust", "tune_process"}
+_NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune_process"}
 # These only shape the loaders of a Trainer of your own.
 _INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
+ABOUT_A_METRIC = {"higher_is_better", "task"}  # the keys of its config that are not for its `_target_`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,9 @@ class WandbSettings:
     mode: Literal["auto", "online", "offline", "disabled"]
     tags: list[str]
     share_data: bool
+    group: Name | None = None
+    name: Name | None = None
+    log_model: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +55,8 @@ class Settings:
     wandb: WandbSettings
     callbacks: dict[str, Any] | None = None
     logger: dict[str, Any] | None = None
+    metrics: dict[str, Any] | None = None
+    optimized_metric: str | None = None
     trust: list[str] | None = None
     tune_process: bool = True
     # For links only:
@@ -60,6 +67,8 @@ class Settings:
     @classmethod
     def of(cls, cfg: DictConfig) -> Self:
         """Checks that need no heavy import, so that a slip is refused at once."""
+        if key := next((key for key in sweep_options() if key in cfg), None):
+            raise CandorError(belongs_to_sweep(key))
         if "method" not in cfg:
             raise CandorError("This data set recommends no method. Name one with +method=NAME.")
         if OmegaConf.is_missing(cfg.dataset, "path"):
@@ -75,7 +84,10 @@ class Settings:
             raise CandorError(f"dataset.{key} has no effect on a job. Use {_INSTEAD[key]}.")
         for group in ("callbacks", "logger"):
             values[group] = _named_nodes(group, values.get(group))
-        check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
+        values["metrics"] = checked_metrics(values.get("metrics"))
+        wandb = check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
+        if wandb.get("log_model") and not values["save_model"]:
+            raise CandorError("wandb.log_model needs a model, and this job saves none. Add save_model=true.")
         return cls(**check_options(cls.__init__, values, prefix=""))
 
     @property
@@ -85,6 +97,12 @@ class Settings:
     @property
     def label(self) -> str:
         return f"{self.dataset['name']} · {self.method['name']} · seed {self.seed}"
+
+    @property
+    def lacks_validation(self) -> bool:
+        if "validation_share" in self.dataset:
+            return not self.dataset["validation_share"]
+        return not self.build("dataset").validation_share  # a user's own class, with a default of its own
 
     def key(self, data_hash: str) -> str:
         """Names a job by its data and by the settings that affect its results."""
@@ -105,14 +123,43 @@ def _named_nodes(group: str, given: Any) -> dict[str, Any] | None:
         given = dict(zip(map(str, range(len(given))), given, strict=True))
     if not isinstance(given or {}, dict) or "_target_" in (given or {}):
         given = {group: given}
-    nodes = {name: node for name, node in (given or {}).items() if node is not None}
+    nodes = {str(name): node for name, node in (given or {}).items() if node is not None}
     for name, node in nodes.items():
         if not isinstance(node, dict) or "_target_" not in node:
-            raise CandorError(
-                f"{group}.{name} names no class. Write '+{group}.{name}={{_target_:mine.Mine}}', or choose a shipped "
-                f"one with {group}=NAME. {suggest(str(name), choices(group))}"
-            )
+            remedy = f"{group}.{name} names no class or function. Write '+{group}.{name}={{_target_:mine.Mine}}'"
+            if group == "metrics":
+                raise CandorError(f"{remedy}.")
+            raise CandorError(f"{remedy}, or choose a shipped one with {group}=NAME. {suggest(name, choices(group))}")
     return nodes or None
+
+
+def checked_metrics(given: Any) -> dict[str, Any] | None:
+    if given and (not isinstance(given, dict) or "_target_" in given):
+        raise CandorError("Each metric needs a name. Write '+metrics.top3={_target_:mine.top3}'.")
+    nodes = _named_nodes("metrics", given)
+    for name, node in (nodes or {}).items():
+        if not name.isidentifier() or name == "loss" or any(name in its for its in BUILT_IN.values()):
+            raise CandorError(f"metrics.{name} needs a name of letters, digits and _ that is not one of Candor's own.")
+        if node.get("task") not in (None, *BUILT_IN) or not isinstance(node.get("higher_is_better", True), bool):
+            raise CandorError(
+                f"In metrics.{name}, task is {' or '.join(BUILT_IN)}, and higher_is_better true or false."
+            )
+    return nodes
+
+
+def shapes_a_result(key: str) -> bool:
+    """Whether that option can change a job's figures, and is not already part of its label."""
+    group, _, inner = key.partition(".")
+    if key in ("dataset", "method", "seed", "save_model") or inner in ("name", "path", *_NO_EFFECT - {"trainer"}):
+        return False
+    return group == "trainer" or group not in _NO_EFFECT | _NO_EFFECT_AT_THE_TOP
+
+
+def targets(node: Any) -> list[str]:
+    """Every `_target_` in a plain config."""
+    children = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    own = [node["_target_"]] if isinstance(node, dict) and "_target_" in node else []
+    return own + [target for child in children for target in targets(child)]
 
 
 def fit_key(config: dict[str, Any], data_hash: str) -> str:

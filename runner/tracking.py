@@ -1,11 +1,12 @@
-"""Mirrors results to Weights & Biases. A failure here costs a warning, never a result."""
+"""What a job and a grid show in Weights & Biases."""
 
 import csv
-import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import asdict
-from functools import partial
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,58 +14,121 @@ from typing import TYPE_CHECKING, Any
 import wandb
 
 from candor.contracts import Epoch
+from candor.moves import moved_names
 from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
 from candor.reporting.table import Table
 from candor.reporting.tasks import task_report
 from candor.reporting.terminal import err, warn
+from candor.runner.objective import objective_key
 from candor.runner.settings import Settings, WandbSettings
+from candor.runner.wandb_runs import Mirror, tracked
 
 if TYPE_CHECKING:
     from candor.reporting.page import Page
 
+_MOST_ROWS = 10_000
+_SLOW_UPLOAD = 100_000  # bytes a second
+_NAMES = {"dataset", "method", "setting", "id", "source", "target", "node", "label", "runner_up", "candidates"}
+
+
+@dataclass(frozen=True)
+class Siblings:
+    """The jobs that were started with this one."""
+
+    folder: Path | None = None
+    differences: Sequence[str] = ()  # the overrides that tell this job from them
+
 
 class Tracker:
-    def __init__(self) -> None:
-        self.run: Any = None
-        self.broken = False
+    def __init__(self, mirror: Mirror, settings: Settings, fits: Mapping[int, str]) -> None:
+        self.mirror, self.settings, self.fits = mirror, settings, fits
+        self._epochs: Counter[tuple[int, str]] = Counter()  # those logged, by fit and stage
+        self._fits_done = 0
 
-    def attempt(self, action: Callable[[Any], object]) -> None:
-        """Do something with the run, unless there is none or it has failed before."""
-        if self.run is not None and not self.broken:
-            try:
-                action(self.run)
-            except Exception as error:
-                self.give_up(error)
+    def epoch(self, fit: int, epoch: Epoch) -> None:
+        if epoch.number > self._epochs[fit, epoch.stage]:
+            self._epochs[fit, epoch.stage] = epoch.number
+            self.mirror.attempt(lambda run: self._log_epoch(run, fit, epoch))
 
-    def give_up(self, error: Exception) -> None:
-        self.broken = True
-        warn(f"Weights & Biases failed ({error}). Local results are not affected.")
+    def fitted(self, fit: int, curves: Mapping[str, list[dict[str, float]]]) -> None:
+        """A fit that was resumed or reused has not reported its epochs."""
+        for stage, points in curves.items():
+            for number, metrics in enumerate(points, start=1):
+                self.epoch(fit, Epoch(stage, number, len(points), metrics))
+        self._fits_done += 1
+        self.mirror.attempt(lambda run: run.log({"progress": self._fits_done / len(self.fits)}))
 
-    def epoch(self, epoch: Epoch) -> None:
-        prefix = "pretrain" if epoch.stage.endswith("pretraining") else "train"
-        point = {f"{prefix}/{name}": value for name, value in epoch.metrics.items()}
-        self.attempt(lambda run: run.log({"epoch": epoch.number, **point}))
+    def result(self, record: Record) -> None:
+        """Tables and models come last, since wandb refuses them while its server is down."""
+        for log in (self._log_metrics, self._log_figures, self._log_tables, self._log_model):
+            self.mirror.attempt(lambda run: log(run, record))  # noqa: B023 - it is called at once
 
-    def result(self, record: Record, *, share_data: bool) -> None:
-        metrics = {key: value for key, value in record.metrics.items() if value is not None}
-        self.attempt(lambda run: run.summary.update({**metrics, "seconds": record.seconds}))
-        report = task_report(record.task)
-        for path in (record.folder / name for name in report.outputs if share_data):
-            if path.exists():
-                self.attempt(partial(_log_table, path))
-        self.attempt(partial(_log_figures, record))
+    def _log_epoch(self, run: Any, fit: int, epoch: Epoch) -> None:
+        """Each stage has keys and a step of its own. The first fit is also logged under keys that all runs share."""
+        place = re.sub(r"[^\w/]+", "_", f"{self.fits[fit]}/{epoch.stage}".rstrip("/"))
+        point: dict[str, float] = {f"epoch/{place}": epoch.number}
+        is_pretraining = epoch.stage.endswith("pretraining")
+        for name, value in epoch.metrics.items():
+            part, name = ("val", name[4:]) if name.startswith("val_") else ("train", name)
+            if epoch.number == 1 or part == "val":
+                run.define_metric(f"{part}/{place}/{name}", step_metric=f"epoch/{place}")
+            point[f"{part}/{place}/{name}"] = value
+            if fit == 0 and not (is_pretraining and part == "val"):
+                point[f"{'pretrain' if is_pretraining else part}/{name}"] = value
+        if fit == 0:
+            point["epoch"] = sum(count for (its, _), count in self._epochs.items() if its == 0)
+        run.log(point)
+
+    def _log_metrics(self, run: Any, record: Record) -> None:
+        summary = {**record.metrics, "seconds": record.seconds}
+        for key in record.metrics if len(record.splits) > 1 else ():
+            summary |= {f"{self.fits[fold]}/{key}": split.get(key) for fold, split in enumerate(record.splits)}
+            summary[f"{key}_std"] = statistics.stdev(values) if len(values := record.values(key)) > 1 else None
+        if (figure := record.metrics.get(objective_key(self.settings))) is not None:
+            run.log({"optimized_metric": figure})  # a wandb sweep would take the best point of a curve
+        run.summary.update({key: value for key, value in summary.items() if value is not None})
+
+    def _log_tables(self, run: Any, record: Record) -> None:
+        rows = [[fold + 1, *map(split.get, record.metrics)] for fold, split in enumerate(record.splits)]
+        run.log({"tables/folds": wandb.Table(columns=["fold", *record.metrics], data=rows)})
+        for name in task_report(record.task).outputs if self.settings.wandb.share_data else ():
+            if (record.folder / name).exists():
+                _log_csv(run, record.folder / name)
+
+    def _log_figures(self, run: Any, record: Record) -> None:
+        for key, chart in task_report(record.task).run_figures(record).items():
+            run.log({key: wandb.Image(chart.figure)})
+
+    def _log_model(self, run: Any, record: Record) -> None:
+        if self.settings.wandb.log_model:
+            name = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{record.dataset}-{record.method}")[:80]
+            artifact = wandb.Artifact(f"{name}-{self.settings.key(record.data_hash)}", type="model")
+            artifact.add_dir(str(record.folder / "model"))
+            run.log_artifact(artifact)
+            if not run.offline:  # a run has only seconds to finish, and a large model needs more
+                artifact.wait(timeout=10 + artifact.size // _SLOW_UPLOAD)
 
 
-def _log_table(path: Path, run: Any) -> None:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = islice(csv.reader(file), 1 + 10_000)
-    run.log({f"tables/{path.stem}": wandb.Table(columns=list(header), data=rows)})
-
-
-def _log_figures(record: Record, run: Any) -> None:
-    for key, chart in task_report(record.task).run_figures(record).items():
-        run.log({key: wandb.Image(chart.figure)})
+@contextmanager
+def tracked_job(
+    settings: Settings, folder: Path, *, fits: Mapping[int, str], siblings: Siblings, announce: bool, private: bool
+) -> Iterator[Tracker]:
+    config, differences = asdict(settings), siblings.differences
+    if private and not settings.wandb.share_data and "candidates" in config["dataset"]:
+        config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
+        differences = [its for its in differences if "dataset.candidates=" not in its]
+    setting = ", ".join(its.lstrip("+").removeprefix("method.") for its in differences)
+    identity = {
+        "name": f"{settings.label} · {setting}"[:128] if setting else settings.label,
+        "group": f"{settings.dataset['name']}/{settings.method['name']}",
+        "job_type": settings.task,
+        "config": config | {"setting": setting},
+    }
+    with tracked(settings.wandb, folder, announce=announce, grid=siblings.folder, **identity) as mirror:
+        for key in ("train/loss", "pretrain/loss"):
+            mirror.attempt(lambda run: run.define_metric(key, step_metric="epoch"))  # noqa: B023 - called at once
+        yield Tracker(mirror, settings, fits)
 
 
 def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: str, with_dashboard: bool) -> None:
@@ -72,83 +136,37 @@ def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: st
     from candor.reporting.chart import Chart
 
     def log(run: Any) -> None:
-        for table in page.parts(Table):
-            rows = [list(map(str, row)) for row in table.rows]
-            run.log({f"tables/{table.name}": wandb.Table(columns=list(table.header), data=rows)})
         run.log(
             {f"figures/{c.name}": wandb.Image(str(folder / "figures" / f"{c.name}.png")) for c in page.parts(Chart)}
         )
+        for table in page.parts(Table):
+            header, rows = table.numbers()
+            run.log({f"tables/{table.name}": wandb.Table(columns=list(header), data=rows)})
+        for file in ("results.csv", "splits.csv"):
+            _log_csv(run, folder / file)
         if with_dashboard and run.offline:
-            warn("The dashboard needs a login. Run `wandb login`, then this command again.")
+            warn("The dashboard needs a login and the server. Run `wandb login`, then this command again.")
         elif with_dashboard:
             err.print(f"Dashboard: {dashboard(entity=run.entity, project=run.project).save().url}")
 
-    with tracked(
-        settings, folder, announce=False, name=f"{name} summary", group="summary", job_type="summary"
-    ) as tracker:
-        tracker.attempt(log)
+    identity = {"name": f"{name} summary", "group": "summary", "job_type": "summary"}
+    with tracked(settings, folder, announce=False, grid=folder, **identity) as mirror:
+        mirror.attempt(log)
 
 
-def tracked_job(settings: Settings, folder: Path, *, announce: bool, private: bool) -> AbstractContextManager[Tracker]:
-    config = asdict(settings)
-    if private and not settings.wandb.share_data and "candidates" in config["dataset"]:
-        config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
-    group = f"{settings.dataset['name']}/{settings.method['name']}"
-    return tracked(
-        settings.wandb,
-        folder,
-        announce=announce,
-        name=settings.label,
-        group=group,
-        job_type=settings.task,
-        config=config,
-    )
+def _log_csv(run: Any, path: Path) -> None:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = islice(csv.reader(file), 1 + _MOST_ROWS)
+    columns = [_typed(name, [row[index] for row in rows]) for index, name in enumerate(header)]
+    data = [list(row) for row in zip(*columns, strict=True)]
+    run.log({f"tables/{path.stem}": wandb.Table(columns=list(header), data=data)})
 
 
-@contextmanager
-def tracked(settings: WandbSettings, folder: Path, *, announce: bool, **identity: Any) -> Iterator[Tracker]:
-    """One wandb run, always finished, and marked as failed if the block raises."""
-    tracker = Tracker()
+def _typed(name: str, cells: list[str]) -> Sequence[Any]:
     try:
-        if (mode := wandb_mode(settings)) != "disabled":
-            tracker.run = wandb.init(
-                project=settings.project,
-                entity=settings.entity,
-                tags=settings.tags,
-                mode=mode,
-                dir=folder,
-                reinit="create_new",
-                # The console and the command line, which wandb would keep too, can name a user's classes.
-                settings=wandb.Settings(
-                    silent=True, console="off", save_code=False, x_disable_stats=True, x_disable_meta=True
-                ),
-                **identity,
-            )
-        if announce:
-            err.print(f"Weights & Biases: {describe_mode(mode, tracker.run.url if mode == 'online' else None)}")
-    except Exception as error:
-        tracker.give_up(error)
-    exit_code = 1
-    try:
-        yield tracker
-        exit_code = 0
-    finally:
-        tracker.broken = False
-        tracker.attempt(lambda run: run.finish(exit_code=exit_code))
+        return cells if name in _NAMES else [float(cell) if cell else None for cell in cells]
+    except ValueError:
+        return cells
 
 
-def wandb_mode(settings: WandbSettings) -> Any:
-    """WANDB_MODE wins. Online needs a login, or wandb would prompt for one."""
-    mode = os.environ.get("WANDB_MODE") or settings.mode
-    if mode in ("auto", "online"):
-        with suppress(wandb.Error):  # such as a malformed key
-            if wandb.login(prompt=False, verify=False):
-                return "online"
-        return "offline"
-    return mode
-
-
-def describe_mode(mode: str, url: str | None = None) -> str:
-    if mode == "offline":
-        return "offline. `wandb login` logs future runs online; `wandb sync` uploads past ones."
-    return f"{mode}, at {url}" if url else f"{mode}."
+__getattr__ = moved_names(__name__)

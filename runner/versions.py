@@ -2,9 +2,16 @@
 
 import functools
 import hashlib
+import json
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
-from pathlib import Path
+from typing import Any
+
+from candor.reporting.records import Record
+from candor.runner.reach import Reach, reach
+from candor.runner.settings import targets
+from candor.runner.task import TASKS
 
 _PACKAGES = (
     "candor",
@@ -16,23 +23,40 @@ _PACKAGES = (
     "scipy",
     "scikit-learn",
 )
-# The folders whose code decides a job's numbers.
-_SOURCES = (
-    *("baselines", "datamodules", "evaluation", "graphs", "lightning_modules", "models", "networks", "pipelines"),
-    *("readers", "runner"),
-)
+
+
+def versions(config: Mapping[str, Any]) -> dict[str, str]:
+    """Package versions, and under `code` a hash of the code that this process would run for the job."""
+    return {"code": _reach(config, as_imported=True).digest, **_package_versions()}
+
+
+def is_stale(record: Record) -> bool:
+    """Whether its job's code has changed since. If some of that cannot be found, nobody can say so."""
+    code = _reach(record.config)
+    return code.is_whole and code.digest != record.versions["code"]
+
+
+def metric_version(node: Mapping[str, Any], *, as_imported: bool = False) -> str:
+    """A hash of a user's metric: its code and its options."""
+    code = reach(targets(node), as_imported=as_imported)
+    return hashlib.sha256(json.dumps([code.digest, node], sort_keys=True).encode()).hexdigest()[:12]
+
+
+def stale_metrics(record: Record) -> list[str]:
+    """The user's metrics whose code has changed since they were measured."""
+    return [
+        name
+        for name, node in (record.config.get("metrics") or {}).items()
+        if reach(targets(node)).is_whole and record.versions.get(f"metrics.{name}") not in (None, metric_version(node))
+    ]
+
+
+def _reach(config: Mapping[str, Any], *, as_imported: bool = False) -> Reach:
+    pipeline = TASKS[config["dataset"]["task"]].replace(":", ".")
+    given = targets([config.get(group) for group in ("dataset", "method", "callbacks")])
+    return reach([pipeline, "candor.runner.instantiate.instantiate", *given], as_imported=as_imported)
 
 
 @functools.cache
-def versions() -> dict[str, str]:
-    """Package versions, and under `code` a hash of Candor's source, which also tells checkouts apart."""
-    root = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for path in [
-        root / "contracts.py",
-        root / "recipes.py",
-        *sorted(p for part in _SOURCES for p in (root / part).rglob("*.py")),
-    ]:
-        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    packages = {name: version(name) for name in _PACKAGES}
-    return {"code": digest.hexdigest()[:12], "python": platform.python_version(), **packages}
+def _package_versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}

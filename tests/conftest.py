@@ -19,6 +19,7 @@ def isolated(monkeypatch, tmp_path_factory):
     for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "NETRC"):
         monkeypatch.setenv(name, str(home / name))
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or every command compiles Candor anew
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setenv("COLUMNS", "200")
 

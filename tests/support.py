@@ -39,9 +39,9 @@ def start(script, *arguments, cwd, **options):
     return subprocess.Popen(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
 
 
-def shell(script, *arguments, cwd):
+def shell(script, *arguments, cwd, **options):
     """Run a command to its end; return its status and everything that it printed."""
-    process = start(script, *arguments, cwd=cwd)
+    process = start(script, *arguments, cwd=cwd, **options)
     output, _ = process.communicate(timeout=400)
     return process.returncode, output
 

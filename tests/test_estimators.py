@@ -10,6 +10,7 @@ import pandas
 import pytest
 import torch
 from sklearn.datasets import load_wine
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 from torch_geometric.data import Data
 
@@ -238,3 +239,15 @@ def test_the_shells_cautions_are_warnings_in_pythons_terms():
 def test_errors_name_pythons_arguments(options, y, message):
     with pytest.raises(CandorError, match=message):
         PartialLabelClassifier(**{"method": Sure()} | options).fit(pandas.DataFrame({"x": range(30)}), y * 10)
+
+
+def test_cross_val_predict_takes_an_indicator_matrix_and_strings_get_a_warning():
+    X, truth = load_wine(return_X_y=True)
+    y = pandas.Series([f"{'abc'[label]}|{'abc'[row % 3]}" for row, label in enumerate(truth)])
+    classifier, options = PartialLabelClassifier(Sure(), calibrate=False), {"method": "predict_proba"}
+    options["cv"] = KFold(2, shuffle=True, random_state=0)
+    probabilities = cross_val_predict(classifier, X, y.str.get_dummies("|"), **options)
+    assert probabilities.shape == (178, 3)
+    assert (probabilities.argmax(axis=1) == truth).mean() > 0.8
+    with pytest.warns(CandorWarning, match="cross_val_predict numbers whole strings"):
+        cross_val_predict(classifier, X, y, **options)

@@ -13,7 +13,7 @@ from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr, hard_negative_metrics, probability_metrics, ranking_metrics
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.bipartite import with_its_own_sides
-from candor.graphs.graph import Graph
+from candor.graphs.graph import Graph, LabelledPairs
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions
 from candor.pipelines.links.shortlisting import make_shortlist
@@ -57,16 +57,12 @@ class LinkPipeline(Pipeline):
             hard = scorer.predict(split.train, split.hard_negatives.reshape(-1, 2)).logit
             links = raw.logit[split.test.labels == 1]
             metrics |= prefixed("test", hard_negative_metrics(links, hard.reshape(len(links), -1)))
-        predictions = {
-            "pair": split.test.pairs,
-            "fold": np.zeros(len(test.logit), dtype=int),
-            "label": split.test.labels,
-            "probability": test.probability,
-            "logit": test.logit,
-            "mu": test.mu,
-            "sigma": test.sigma,
-        }
-        outcome = Outcome(metrics=metrics, predictions=predictions, model=model)
+        outcome = Outcome(
+            metrics=metrics,
+            predictions=_columns(split.test, test),
+            validation=_columns(split.validation, replace(validation, logit=cross[self.calibration])),
+            model=model,
+        )
         if self.reused:
             _, record = self.reused
             outcome.curves = record.curves()[0]
@@ -137,6 +133,11 @@ class LinkPipeline(Pipeline):
             outcome.predictions["shortlist_found"] = columns["is_test_edge"] = found
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
         outcome.add_table("links.csv", columns)
+
+
+def _columns(part: LabelledPairs, scores: PairScores) -> dict[str, np.ndarray]:
+    known = {"pair": part.pairs, "fold": np.zeros(len(part.pairs), dtype=int), "label": part.labels}
+    return known | {name: getattr(scores, name) for name in ("probability", "logit", "mu", "sigma")}
 
 
 def _checks(shortlist: Shortlist, found: np.ndarray) -> list[dict[str, float]]:

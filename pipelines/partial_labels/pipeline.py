@@ -45,6 +45,7 @@ class PartialLabelPipeline(Pipeline):
         classifier = self._fit(index, data, fold, context)
         self._probe(classifier, data, fold, replace(context, callbacks=()))
         metrics: Metrics = {}
+        predictions = {}
         for part, rows in (("val", fold.validation), ("test", fold.test)):
             if len(rows):
                 probabilities = by_rows(classifier.predict_proba, data.rows.features[rows], width=len(data.classes))
@@ -56,14 +57,15 @@ class PartialLabelPipeline(Pipeline):
                     )
                 measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
                 metrics |= prefixed(part, measured)
-        predictions = {
-            "row": fold.test,
-            "fold": np.full(len(fold.test), index),
-            "probability": probabilities.astype(np.float32) if data.rows.candidates.size > LARGE else probabilities,
-            "candidates": data.rows.candidates[fold.test],
-            "label": data.labels[fold.test],
-        }
-        return Outcome(metrics=metrics, predictions=predictions)
+                is_large = data.rows.candidates.size > LARGE
+                predictions[part] = {
+                    "row": rows,
+                    "fold": np.full(len(rows), index),
+                    "probability": probabilities.astype(np.float32) if is_large else probabilities,
+                    "candidates": data.rows.candidates[rows],
+                    "label": data.labels[rows],
+                }
+        return Outcome(metrics=metrics, predictions=predictions["test"], validation=predictions.get("val", {}))
 
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:

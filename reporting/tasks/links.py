@@ -9,6 +9,7 @@ from candor.reporting.chart import Chart, panels
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result, gather_results
+from candor.reporting.settings_chart import settings_charts
 from candor.reporting.statements import link_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
@@ -28,17 +29,20 @@ class LinkReport(TaskReport):
         return {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
 
     def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+        metrics = dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"])
         yield Section(
             "Links",
             [
                 comparison.link_table(results, options, not_run=not_run),
                 details.selection_table(results, options),
+                *settings_charts(results, options),
                 details.calibration_table(results),
                 shortlist.shortlist_table(results),
                 shortlist.shortlist_chart(results),
                 charts.reliability_chart(results),
-                *(charts.spread_chart(results, metric) for metric in ("aupr", "ece")),
+                *(charts.spread_chart(results, metric, options) for metric in metrics),
                 charts.curves_chart(results),
+                charts.validation_curves_chart(results, "aupr", options),
                 details.metrics_table(results),
             ],
         )

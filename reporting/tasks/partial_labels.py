@@ -8,6 +8,7 @@ from candor.reporting.chart import Chart, panels
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result
+from candor.reporting.settings_chart import settings_charts
 from candor.reporting.statements import label_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
@@ -37,8 +38,10 @@ class PartialLabelReport(TaskReport):
                 [
                     comparison.accuracy_table(plain, options, not_run=not_run),
                     details.selection_table(plain, options),
-                    charts.spread_chart(plain, comparison.label_metric(plain)),
+                    *settings_charts(plain, options),
+                    charts.spread_chart(plain, options.table_metric(plain) or comparison.label_metric(plain), options),
                     charts.curves_chart(plain),
+                    charts.validation_curves_chart(plain, "covering_rate", options),
                     details.metrics_table(plain),
                 ],
             )

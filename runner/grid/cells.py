@@ -22,7 +22,7 @@ class Cell:
     settings: Settings
 
 
-def compose_cells(grid: Iterable[list[str]], remarks: list[str]) -> list[Cell]:
+def compose_cells(grid: Iterable[list[str]], remarks: list[str], *, is_search: bool = False) -> list[Cell]:
     """A cell drops the options that its method lacks, and a method skips the data sets of the other task."""
     cells, mismatches = [], []
     refusals: dict[str, Exception] = {}
@@ -50,7 +50,7 @@ def compose_cells(grid: Iterable[list[str]], remarks: list[str]) -> list[Cell]:
         remarks.append(f"{key} applies only to the jobs that have such an option.")
     if mismatches:
         remarks.append(f"{len(mismatches)} cells pair a method with a data set of the other task and are skipped.")
-    _hold_out_validation(cells, remarks)
+    _hold_out_validation(cells, remarks, always=is_search)
     return cells
 
 
@@ -66,20 +66,21 @@ def _compose(overrides: list[str], refusals: dict[str, Exception]) -> tuple[list
         return _compose(kept, refusals)
 
 
-def _hold_out_validation(cells: Sequence[Cell], remarks: list[str]) -> None:
-    """Choosing among settings needs validation rows, and every method on that data set then gives up the same."""
+def _hold_out_validation(cells: Sequence[Cell], remarks: list[str], *, always: bool) -> None:
+    """Choosing among settings needs validation rows, and every method on that data set then gives up the same.
+
+    So does a search of one trial, or its job would not count towards a longer one.
+    """
     rivals = group(cells, lambda cell: (cell.settings.dataset["name"], cell.settings.label))
     tuned = {
         name
         for (name, _), same in rivals.items()
-        if len({json.dumps([cell.settings.method, cell.settings.callbacks]) for cell in same}) > 1
+        if always or len({json.dumps([cell.settings.method, cell.settings.callbacks]) for cell in same}) > 1
     }
-    lacking = [
-        c for c in cells if c.settings.dataset["name"] in tuned and not c.settings.dataset.get("validation_share", 1)
-    ]
+    lacking = [cell for cell in cells if cell.settings.dataset["name"] in tuned and cell.settings.lacks_validation]
     for cell in lacking:
         cell.overrides[:] = [o for o in cell.overrides if key_of(o) != "dataset.validation_share"]
-        cell.overrides.append("dataset.validation_share=0.1")
+        cell.overrides.append("+" * ("validation_share" not in cell.settings.dataset) + "dataset.validation_share=0.1")
         cell.settings.dataset["validation_share"] = 0.1
     if lacking:
         remarks.append("A tenth of each training fold is held out, to choose among the settings.")

@@ -10,9 +10,11 @@ from typing import Any, Self
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 
 from candor.errors import CandorError, suggest
 from candor.options import check_options
+from candor.runner.grid.search import Search
 
 _SHIPPED = files("candor.conf") / "experiment"
 # Spaces separate overrides only before the next key, and never inside quotes.
@@ -29,6 +31,7 @@ class Experiment:
     title: str = ""
     description: str = ""
     grid: list[str | list[str] | dict[str, Any]] = field(default_factory=lambda: [""])
+    search: dict[str, Any] = field(default_factory=dict)
     report: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -52,11 +55,24 @@ class Experiment:
         content.setdefault("name", Path(path.name).stem)
         return cls(**check_options(cls.__init__, content, prefix=f"{path.name}: "))
 
-    def cells(self, overrides: Sequence[str]) -> Iterator[list[str]]:
+    def cells(self, overrides: Sequence[str], search: Search | None = None) -> Iterator[list[str]]:
         """The overrides of each job. An axis among `overrides` replaces the file's axis of the same key."""
-        for block in self.grid:
-            axes = _axes(_overrides(block)) | _axes(overrides)
-            yield from map(list, itertools.product(*axes.values()))
+        search = search or Search(**self.search)
+        blocks = [list((_parsed(_overrides(block)) | _parsed(overrides)).values()) for block in self.grid]
+        if search.trials and not any(search.draws(override) for block in blocks for override in block):
+            raise CandorError(
+                "search.trials has nothing to draw from. Give a setting a range, such as "
+                "'method.optimizer.lr=tag(log,interval(1e-4,1e-1))' or 'method.network.dropout=choice(0,0.2)'."
+            )
+        for block in blocks:
+            axes = [_values(override) for override in block if not search.draws(override)]
+            trials = search.settings([override for override in block if search.draws(override)])
+            yield from ([*cell, *trial] for cell in itertools.product(*axes) for trial in trials)
+
+    def overrides(self, given: Sequence[str]) -> list[str]:
+        """The last for each key, of all blocks and then `given`."""
+        listed = [*(override for block in self.grid for override in _overrides(block)), *given]
+        return list({key_of(override): override for override in listed}.values())
 
 
 def key_of(override: str) -> str:
@@ -70,14 +86,13 @@ def _overrides(block: str | list[str] | dict[str, Any]) -> list[str]:
     return [match.strip() for match in _OVERRIDE.findall(block) if match.strip()] if isinstance(block, str) else block
 
 
-def _axes(overrides: Sequence[str]) -> dict[str, list[str]]:
-    axes = {}
-    for override in OverridesParser.create().parse_overrides(list(overrides)):
-        text = override.input_line or ""
-        if not override.is_sweep_override():
-            axes[key_of(text)] = [text]
-        elif override.is_discrete_sweep():
-            axes[key_of(text)] = [f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()]
-        else:
-            raise CandorError(f"{text} is not a finite axis. List its values, or use range(START, STOP, STEP).")
-    return axes
+def _parsed(overrides: Sequence[str]) -> dict[str, Override]:
+    return {key_of(its.input_line or ""): its for its in OverridesParser.create().parse_overrides(list(overrides))}
+
+
+def _values(override: Override) -> list[str]:
+    if not override.is_sweep_override():
+        return [override.input_line or ""]
+    if not override.is_discrete_sweep():
+        raise CandorError(f"{override.input_line} is not a finite axis. List its values, or use range(START, STOP).")
+    return [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]

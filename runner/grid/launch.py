@@ -15,7 +15,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig
 
 from candor.reporting.terminal import warn
-from candor.runner.grid.plan import Job, Plan, needs_running, state_of
+from candor.runner.grid.plan import Job, Plan
 from candor.runner.grid.progress import watching
 from candor.runner.grid.worker import ERROR, STARTED, Worker
 from candor.runner.launched import shares_machine
@@ -27,13 +27,13 @@ def launch(plan: Plan, cfg: DictConfig) -> dict[str, str]:
     """Run the plan's pending jobs. Returns the cause of each failure by its job's name."""
 
     def unfinished(jobs: Sequence[Job]) -> list[Job]:
-        return [job for job in jobs if needs_running(state_of(job.folder), rerun_stale=plan.rerun_stale)]
+        return [job for job in jobs if not job.has_new_record]
 
     def run(jobs: Sequence[Job], *, isolated: bool = False) -> None:
         for job in jobs:
             (job.folder / STARTED).unlink(missing_ok=True)
         try:
-            _hand_over(jobs, copy.deepcopy(cfg), rerun_stale=plan.rerun_stale, isolated=isolated)
+            _hand_over(jobs, copy.deepcopy(cfg), plan, isolated=isolated)
         except TerminatedWorkerError:
             # joblib then kills its other workers and drops its queue. Running each suspect alone finds the culprit.
             left = [job for job in unfinished(jobs) if not (job.folder / ERROR).exists()]
@@ -52,7 +52,7 @@ def launch(plan: Plan, cfg: DictConfig) -> dict[str, str]:
     return {f"{job.settings.label} ({job.folder})": _cause(job) for job in unfinished(plan.to_run)}
 
 
-def _hand_over(jobs: Sequence[Job], cfg: DictConfig, *, rerun_stale: bool, isolated: bool) -> None:
+def _hand_over(jobs: Sequence[Job], cfg: DictConfig, plan: Plan, *, isolated: bool) -> None:
     if not jobs:
         return
     options, cores = cfg.hydra.launcher, None
@@ -67,7 +67,9 @@ def _hand_over(jobs: Sequence[Job], cfg: DictConfig, *, rerun_stale: bool, isola
     HydraConfig.instance().set_config(cfg)
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=HydraContext(config_loader=GlobalHydra.instance().config_loader(), callbacks=Callbacks(cfg)),
-        task_function=Worker(rerun_stale=rerun_stale, cores=cores, sweep_process=os.getpid()),
+        task_function=Worker(
+            rerun_stale=plan.rerun_stale, cores=cores, sweep_process=os.getpid(), differences=plan.differences()
+        ),
         config=cfg,
     )
     cells = [[*job.overrides, f"hydra.sweep.subdir=jobs/{job.folder.name}"] for job in jobs]

@@ -7,14 +7,17 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from candor.errors import MissingDataError
+from candor.errors import MissingDataError, names
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import group
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
-from candor.runner.settings import Settings, fit_key
+from candor.runner.grid.damage import damaged_files
+from candor.runner.grid.experiment import key_of
+from candor.runner.metrics import metric_functions
+from candor.runner.settings import Settings, fit_key, shapes_a_result
 from candor.runner.task import task_of
-from candor.runner.versions import versions
+from candor.runner.versions import is_stale
 
 State = Literal["done", "stale", "damaged", "new"]  # stale: done by another version of the code
 
@@ -25,6 +28,11 @@ class Job:
     settings: Settings
     folder: Path
     state: State
+    written_at: int | None = None  # of its record, when the plan was made
+
+    @property
+    def has_new_record(self) -> bool:
+        return _written_at(self.folder) not in (None, self.written_at)
 
 
 @dataclass(kw_only=True)
@@ -39,6 +47,15 @@ class Plan:
         """Seed by seed, so that an interrupted grid has something in every cell."""
         pending = (job for job in self.jobs if needs_running(job.state, rerun_stale=self.rerun_stale))
         return sorted(pending, key=lambda job: job.settings.seed)
+
+    def differences(self) -> dict[str, list[str]]:
+        """By the name of its folder, the overrides that tell each job from others of its data set and method."""
+        found = {}
+        for jobs in group(self.jobs, lambda job: (job.settings.dataset["name"], job.settings.method["name"])).values():
+            shared = set.intersection(*(set(job.overrides) for job in jobs))
+            for job in jobs:
+                found[job.folder.name] = [o for o in job.overrides if o not in shared and shapes_a_result(key_of(o))]
+        return found
 
     def table(self) -> Table:
         pending, rows = {job.folder for job in self.to_run}, []
@@ -63,11 +80,12 @@ def make_plan(
     *,
     rerun_stale: bool,
     download: bool,
+    is_search: bool = False,
     before_building: Callable[[list[Settings]], None] = lambda jobs: None,
 ) -> Plan:
     """Call inside Hydra's `initialize`. Every job is built here, so a mistake stops the grid before it starts."""
     plan = Plan(rerun_stale=rerun_stale)
-    cells = compose_cells(grid, plan.remarks)
+    cells = compose_cells(grid, plan.remarks, is_search=is_search)
     before_building([cell.settings for cell in cells])
     hashes: dict[str, str] = {}
     jobs: dict[Path, Job] = {}
@@ -76,6 +94,7 @@ def make_plan(
         if name in plan.missing:
             continue
         datamodule = task_of(settings).datamodule
+        metric_functions(settings.metrics, settings.task)
         if (data := json.dumps(settings.dataset)) not in hashes:
             if not download:
                 datamodule.download = False
@@ -88,15 +107,14 @@ def make_plan(
         label = re.sub(r"[^A-Za-z0-9_]+", "_", f"{name}_{settings.method['name']}")[:80]
         keys = f"{fit_key(asdict(settings), hashes[data])}-{settings.key(hashes[data])}"
         place = folder / "jobs" / f"{label}_seed{settings.seed}_{keys}"
-        jobs.setdefault(place, Job(cell.overrides, settings, place, state_of(place)))
+        jobs.setdefault(place, Job(cell.overrides, settings, place, state_of(place), _written_at(place)))
     plan.jobs = list(jobs.values())
-    states = [job.state for job in plan.jobs]
-    if stale := states.count("stale"):
+    if stale := [job for job in plan.jobs if job.state == "stale"]:
+        methods = names(list(group(stale, lambda job: job.settings.method["name"])))
         action = "They will run again." if rerun_stale else "They are kept; rerun_stale=true runs them again."
-        plan.remarks.append(f"{stale} records were made by another version of the code. {action}")
-    plan.remarks += [
-        f"The record in {job.folder} is damaged and will be made again." for job in plan.jobs if job.state == "damaged"
-    ]
+        plan.remarks.append(f"{len(stale)} records were made by another version of the code ({methods}). {action}")
+    for job in (job for job in plan.jobs if job.state == "damaged"):
+        plan.remarks.append(f"The record in {job.folder} is damaged{_which_files(job.folder)} and will be made again.")
     return plan
 
 
@@ -104,10 +122,25 @@ def state_of(folder: Path) -> State:
     if not (folder / RESULT).exists():
         return "new"
     try:
-        return "done" if Record.read_whole(folder).versions["code"] == versions()["code"] else "stale"
+        record = Record.read_whole(folder)
     except DamagedRecordError:
         return "damaged"
+    return "damaged" if damaged_files(record) else "stale" if is_stale(record) else "done"
 
 
 def needs_running(state: State, *, rerun_stale: bool) -> bool:
     return state != "done" and (state != "stale" or rerun_stale)
+
+
+def _which_files(folder: Path) -> str:
+    try:
+        return f" ({names(files)})" if (files := damaged_files(Record.read(folder))) else ""
+    except DamagedRecordError:
+        return ""
+
+
+def _written_at(folder: Path) -> int | None:
+    try:
+        return (folder / RESULT).stat().st_mtime_ns
+    except OSError:
+        return None

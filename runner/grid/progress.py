@@ -10,7 +10,7 @@ from statistics import mean
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from candor.errors import CandorError
-from candor.reporting.records import RESULT, Record
+from candor.reporting.records import Record
 from candor.reporting.results import group
 from candor.reporting.terminal import err
 from candor.runner.grid.plan import Job
@@ -21,7 +21,6 @@ from candor.runner.grid.worker import ERROR
 def watching(jobs: Sequence[Job]) -> Iterator[None]:
     """Jobs may run on other machines, so their folders are all there is to watch."""
     columns = (TextColumn("Jobs"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"))
-    before = {job.folder: _written_at(job) for job in jobs}
     seconds: dict[int, float] = {}
     started, stop = time.monotonic(), threading.Event()
 
@@ -30,7 +29,7 @@ def watching(jobs: Sequence[Job]) -> Iterator[None]:
         for index, job in enumerate(jobs):
             if index not in seconds and (job.folder / ERROR).exists():
                 seconds[index] = 0
-            elif index not in seconds and _written_at(job) not in (None, before[job.folder]):
+            elif index not in seconds and job.has_new_record:
                 with suppress(CandorError):
                     seconds[index] = Record.read(job.folder).seconds
         if len(seconds) > known:
@@ -52,13 +51,6 @@ def watching(jobs: Sequence[Job]) -> Iterator[None]:
         finally:
             stop.set()
             watcher.join()
-
-
-def _written_at(job: Job) -> int | None:
-    try:
-        return (job.folder / RESULT).stat().st_mtime_ns
-    except OSError:
-        return None
 
 
 def _time_left(jobs: Sequence[Job], seconds: dict[int, float], elapsed: float) -> float:

@@ -1,9 +1,10 @@
 """A sweep from its command line to its report."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hydra import compose, initialize_config_module
 from hydra.core.config_search_path import SearchPathQuery
@@ -20,7 +21,12 @@ from candor.reporting.results import ReportOptions
 from candor.reporting.table import Table
 from candor.reporting.terminal import err, out, print_table, warn
 from candor.runner.grid.experiment import Experiment, key_of
-from candor.runner.settings import Settings, WandbSettings
+from candor.runner.grid.finished import complete_records, doubts
+from candor.runner.grid.search import Search
+from candor.runner.settings import Settings, WandbSettings, checked_metrics
+
+if TYPE_CHECKING:
+    from candor.runner.grid.plan import Plan
 
 
 def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
@@ -36,46 +42,80 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
         for_hydra = [a for a in arguments if key_of(a).startswith(("hydra.", "hydra/"))]
         axes = [a for a in arguments if a not in own and a not in for_hydra]
         # Hydra would take `experiment` for the config group of that folder, which a path is not part of.
-        options = compose("sweep", [a for a in own if key_of(a) != "experiment"])
+        options = compose("sweep", [_forced(a) for a in own if key_of(a) != "experiment"])
         named = [a.partition("=")[2].strip("'\"") for a in own if key_of(a) == "experiment"]
         experiment = Experiment.load(named[-1] if named else None)
-        report = _report_options(experiment, options, own)
+        report = ReportOptions(**_chosen(ReportOptions, "report", experiment, options, own))
+        search = Search(**_chosen(Search, "search", experiment, options, own))
         cfg = _launcher_config(experiment, for_hydra)
         folder = Path(cfg.hydra.sweep.dir).expanduser().absolute()
         if options.report_only:
-            _show(write_report(folder, report), folder)
+            _report_only(folder, report, _metrics(experiment, axes))
             return
 
-        from candor.runner.grid.launch import launch
         from candor.runner.grid.plan import make_plan
-        from candor.runner.tracking import describe_mode, log_summary, wandb_mode
 
         plan = make_plan(
-            experiment.cells(axes),
+            experiment.cells(axes, search),
             folder,
             rerun_stale=options.rerun_stale,
             download=not options.dry_run,
+            is_search=search.trials is not None,
             before_building=partial(_tune, forks=not options.dry_run and "Joblib" in cfg.hydra.launcher._target_),
         )
+        if plan.jobs:
+            report.check_metrics([asdict(job.settings) for job in plan.jobs])
         print_table(plan.table())
-        if options.dry_run:
-            return
-        if not plan.jobs:
-            raise CandorError("None of the grid's data could be had, so there is nothing to run.")
-        wandb: WandbSettings = plan.jobs[0].settings.wandb
-        err.print(f"Weights & Biases: {describe_mode(wandb_mode(wandb))}")
+        if not options.dry_run:
+            _run(plan, cfg, folder, experiment, report, with_dashboard=options.dashboard)
+
+
+def _run(
+    plan: "Plan", cfg: DictConfig, folder: Path, experiment: Experiment, report: ReportOptions, *, with_dashboard: bool
+) -> None:
+    from candor.runner.grid.launch import launch
+    from candor.runner.tracking import log_summary
+    from candor.runner.wandb_runs import OUTAGE, describe_mode, wandb_mode
+
+    if not plan.jobs:
+        raise CandorError("None of the grid's data could be had, so there is nothing to run.")
+    wandb: WandbSettings = plan.jobs[0].settings.wandb
+    err.print(f"Weights & Biases: {describe_mode(wandb_mode(wandb))}")
+    with only_one_in(folder, kind="sweep", option="hydra.sweep.dir"):
+        (folder / OUTAGE).unlink(missing_ok=True)
+        jobs = [job.folder.relative_to(folder).as_posix() for job in plan.jobs]
+        title = experiment.title or experiment.name
+        Manifest(title=title, description=experiment.description, jobs=jobs, missing=plan.missing).write(folder)
+        failures = launch(plan, cfg)
+        problems = complete_records({job.folder: job.settings.metrics for job in plan.jobs})
+        if len(failures) < len(jobs):
+            page = write_report(folder, report, doubts=doubts)
+            _show(page, folder)
+            log_summary(page, wandb, folder, name=experiment.name, with_dashboard=with_dashboard)
+    if failures:
+        listed = "".join(f"\n  {job}: {cause}" for job, cause in failures.items())
+        problems.insert(0, f"{len(failures)} of {len(jobs)} jobs failed. The same command tries them again.{listed}")
+    if problems:
+        raise CandorError("\n".join(problems))
+
+
+def _report_only(folder: Path, report: ReportOptions, metrics: dict[str, Any] | None) -> None:
+    problems = []
+    if metrics and folder.is_dir():
         with only_one_in(folder, kind="sweep", option="hydra.sweep.dir"):
-            jobs = [job.folder.relative_to(folder).as_posix() for job in plan.jobs]
-            title = experiment.title or experiment.name
-            Manifest(title=title, description=experiment.description, jobs=jobs, missing=plan.missing).write(folder)
-            failures = launch(plan, cfg)
-            if len(failures) < len(jobs):
-                page = write_report(folder, report)
-                _show(page, folder)
-                log_summary(page, wandb, folder, name=experiment.name, with_dashboard=options.dashboard)
-        if failures:
-            listed = "".join(f"\n  {job}: {cause}" for job, cause in failures.items())
-            raise CandorError(f"{len(failures)} of {len(jobs)} jobs failed. The same command tries them again.{listed}")
+            problems = complete_records({folder / job: metrics for job in Manifest.read(folder).jobs})
+    try:
+        _show(write_report(folder, report, doubts=doubts), folder)
+    except CandorError as error:
+        problems = problems or [str(error)]
+    if problems:
+        raise CandorError("\n".join(problems))
+
+
+def _metrics(experiment: Experiment, axes: Sequence[str]) -> dict[str, Any] | None:
+    """Those that the command or its experiment names. What a stored record names is never imported."""
+    given = [its for its in experiment.overrides(axes) if key_of(its).partition(".")[0] == "metrics"]
+    return checked_metrics(OmegaConf.to_container(compose("config", given).metrics)) if given else None
 
 
 def _tune(jobs: list[Settings], *, forks: bool) -> None:
@@ -88,12 +128,21 @@ def _tune(jobs: list[Settings], *, forks: bool) -> None:
         tune_process(job)
 
 
-def _report_options(experiment: Experiment, options: DictConfig, own: Sequence[str]) -> ReportOptions:
+def _forced(argument: str) -> str:
+    """A display name needs no plus."""
+    return "++" + argument.lstrip("+") if key_of(argument).startswith("report.names") else argument
+
+
+def _chosen(kind: Any, group: str, experiment: Experiment, options: DictConfig, own: Sequence[str]) -> dict[str, Any]:
     """The command line wins over the experiment file, and that over conf/sweep.yaml."""
-    values: Any = OmegaConf.to_container(options.report)
-    typed = {key_of(argument).removeprefix("report.") for argument in own}
-    values |= {key: value for key, value in experiment.report.items() if key not in typed}
-    return ReportOptions(**check_options(ReportOptions.__init__, values, prefix="report."))
+    values: Any = OmegaConf.to_container(options[group])
+    typed = {key_of(argument).removeprefix(f"{group}.") for argument in own}
+    for key, value in getattr(experiment, group).items():
+        if isinstance(value, dict) and isinstance(values.get(key), dict):
+            values[key] = value | values[key]
+        elif key not in typed:
+            values[key] = value
+    return check_options(kind.__init__, values, prefix=f"{group}.")
 
 
 def _launcher_config(experiment: Experiment, overrides: Sequence[str]) -> DictConfig:

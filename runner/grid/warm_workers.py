@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 
 from joblib import cpu_count
 from joblib.externals.loky.backend.context import set_start_method
@@ -20,5 +21,6 @@ def warm_up(tasks: Iterable[str]) -> None:
 
     modules = [TASKS[task].partition(":")[0] for task in tasks]
     forkserver.set_forkserver_preload([*modules, "candor.runner.job"])
-    forkserver.ensure_running()
-    set_start_method("forkserver", force=True)
+    with suppress(OSError):  # a long TMPDIR leaves no room for its socket's name, and each worker imports for itself
+        forkserver.ensure_running()
+        set_start_method("forkserver", force=True)

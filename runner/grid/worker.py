@@ -6,9 +6,9 @@ import os
 import threading
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,7 +17,11 @@ from omegaconf import DictConfig
 
 from candor.errors import CandorError
 from candor.files import write_text
+from candor.reporting.records import DamagedRecordError, Record
+from candor.reporting.terminal import print_in_any_encoding
+from candor.runner.grid.damage import keep_changed_tables
 from candor.runner.grid.plan import needs_running, state_of
+from candor.runner.metrics import MetricError
 from candor.runner.reusing import load_trusting
 from candor.runner.settings import Settings
 from candor.runner.task import pipeline_class, task_of
@@ -34,10 +38,13 @@ class Worker:
     rerun_stale: bool
     cores: int | None
     sweep_process: int
+    differences: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by the name of a job's folder
 
     def __call__(self, cfg: DictConfig) -> None:
+        print_in_any_encoding()
         tune_process(settings := Settings.of(cfg))
         from candor.runner.job import run_job
+        from candor.runner.tracking import Siblings
 
         folder = Path(HydraConfig.get().runtime.output_dir)
         _retire_when_orphaned(self.sweep_process)
@@ -49,8 +56,13 @@ class Worker:
                 return
             write_text(folder / STARTED, "")
             try:
+                with suppress(DamagedRecordError):
+                    keep_changed_tables(Record.read(folder))
                 settings = self._reusing(settings, folder.parent.glob(f"{fit}-*/model"))
-                run_job(settings, folder, cores=self.cores, quiet=True)
+                siblings = Siblings(folder.parents[1], self.differences.get(folder.name, ()))
+                run_job(settings, folder, cores=self.cores, quiet=True, siblings=siblings)
+            except MetricError:
+                pass  # the job is done, and the sweep will try the metric again and say what is wrong
             except CandorError as error:
                 write_text(folder / ERROR, f"{error}\n")
             except Exception as error:

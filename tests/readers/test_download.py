@@ -23,6 +23,10 @@ def server(monkeypatch):
             time.sleep(0.1)
             if self.path == "/absent":
                 return self.send_error(404)
+            if self.path == "/shaky":
+                if len(httpd.requests) == 1:
+                    return self.send_error(503)
+                self.path = "/cut" if len(httpd.requests) == 2 else "/good"
             self.send_response(200)
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
@@ -32,6 +36,7 @@ def server(monkeypatch):
             pass
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("candor.readers.download._PAUSES", (0, 0, 0))
     httpd = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     httpd.requests = []
     httpd.file = lambda *paths: RemoteFile(
@@ -58,6 +63,13 @@ def test_a_failed_download_says_what_to_put_where_and_leaves_nothing(server, tmp
         server.file(path).fetch(tmp_path)
     assert f"save it as {tmp_path / 'pll/a b.mat'}" in str(error.value)
     assert not (tmp_path / "pll/a b.mat").exists()
+
+
+def test_only_trouble_that_may_pass_is_tried_again(server, tmp_path):
+    assert server.file("/shaky").fetch(tmp_path).read_bytes() == CONTENT
+    with pytest.raises(MissingDataError):
+        server.file("/absent", "/wrong").fetch(tmp_path / "other")
+    assert server.requests == ["/shaky"] * 3 + ["/absent", "/wrong"]
 
 
 def test_the_next_mirror_is_tried(server, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from candor.errors import CandorError
 from candor.reporting.comparison import accuracy_table, link_table
-from candor.reporting.details import selection_table
+from candor.reporting.details import results_csv, selection_table
 from candor.reporting.page import Page, Section
 from candor.reporting.published import published
 from candor.reporting.results import ReportOptions, gather_results
@@ -80,8 +80,45 @@ def test_each_split_takes_the_setting_that_is_best_on_its_validation_rows():
 
 
 def test_test_figures_never_stand_in_for_validation():
-    with pytest.raises(CandorError, match="validation_share"):
-        gather_results([tuned(1, (None, 0.1)), tuned(2, (None, 0.9))], ReportOptions())
+    records = [tuned(1, (None, 0.1)), tuned(2, (None, 0.9))]
+    assert cells(accuracy_table, records, "lost") == {"dnpl (lr=1)": "10.0 (2)", "dnpl (lr=2)": "90.0 (1)"}
+
+
+def with_cost(method, *costs, task="partial_labels"):
+    splits = [{"test/accuracy": 0.5, "test/aupr": 0.5, "test/ece_floor": 0, "test/cost": cost} for cost in costs]
+    return record(method, "lost", splits, task=task, config={"metrics": {"cost": {"higher_is_better": False}}})
+
+
+@pytest.mark.parametrize(
+    ("task", "build", "column", "ranks"),
+    [("partial_labels", accuracy_table, "lost", (" (2)", " (1)")), ("links", link_table, "cost", ("", ""))],
+)
+def test_a_users_metric_gets_its_spread_direction_and_significance(task, build, column, ranks):
+    records = [with_cost("a", 300, 310, 320, task=task), with_cost("b", 100, 110, 120, task=task)]
+    records.append(record("c", "lost", [{"test/accuracy": 0.5, "test/ece_floor": 0}], task=task))
+    expected = {"a": f"310 ± 10{ranks[0]}", "b": f"110 ± 10{ranks[1]} ○", "c": "–"}
+    assert cells(build, records, column, metric="cost") == expected
+
+
+def test_results_are_also_plain_numbers():
+    options = ReportOptions(metric="cost", names={"a": "Ours"})
+    results = gather_results([with_cost("a", 300, 310, 320), with_cost("b", 100, 110, 120)], options)
+    assert list(csv.reader(results_csv(results, options).splitlines()))[1:3] == [
+        ["lost", "a", "cost", "310", "10.0", "3", "2", "200"],
+        ["lost", "b", "cost", "110", "10.0", "3", "1", "0"],
+    ]
+    header, rows = accuracy_table(results, options).numbers()
+    assert (header, rows[0]) == (["method", "lost", "lost, std", "average rank"], ["Ours", 310, 10, 2])
+
+
+def test_display_names_keep_the_reference_and_the_published_figures():
+    records = [record("other", "lost", accuracies(0.5, 0.51)), record("dnpl", "lost", accuracies(0.9, 0.91))]
+    options = {"names": {"dnpl": "DNPL", "lost": "Lost", "yahoo": "Yahoo!"}, "reference": "dnpl"}
+    assert cells(accuracy_table, records, "Lost", **options)["other"].endswith("●")
+    assert cells(accuracy_table, records, "Yahoo!, published", not_run=["yahoo"], **options)["DNPL"]
+    assert cells(accuracy_table, records, "Lost, published", **options)["DNPL"] == "81.1 ± 3.7"
+    with pytest.raises(CandorError, match="two results"):
+        gather_results(records, ReportOptions(names={"other": "dnpl"}))
 
 
 def test_a_data_option_makes_another_data_set_not_another_setting():

@@ -38,6 +38,7 @@ def test_a_cross_validation_records_every_fold(tmp_path):
         "predictions.npz",
         "report.html",
         "result.json",
+        "validation.npz",
     ]
 
 

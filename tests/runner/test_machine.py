@@ -1,9 +1,13 @@
 import platform
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+import torch
 
+from candor.pipelines.side_by_side import side_by_side
+from candor.runner import machine
 from support import SMALL_TABLE
 
 CODE = """
@@ -51,3 +55,25 @@ assert tuned() == (True, {platform.libc_ver()[0] == "glibc"})
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_an_older_glibc_gets_the_threshold_that_it_takes(monkeypatch):
+    taken = {}
+    libc = SimpleNamespace(
+        mallopt=lambda name, size: (name == -1 or size <= 32 << 20) and not taken.update({name: size})
+    )
+    monkeypatch.setattr(machine.ctypes, "CDLL", lambda _: libc)
+    monkeypatch.setattr(machine, "_resident_bytes", int)
+    machine._Heap()
+    assert taken[-3] == 32 << 20
+
+
+def test_after_cuda_has_started_no_worker_is_forked(monkeypatch):
+    def work(index, report):
+        report(index)
+        return torch.cuda.is_initialized()  # a forked process would inherit the patch
+
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    news = []
+    assert dict(side_by_side(work, [0, 1], workers=2, on_news=news.append)) == {0: False, 1: False}
+    assert sorted(news) == [0, 1]

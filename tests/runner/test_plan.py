@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,14 +9,16 @@ from hydra.errors import ConfigCompositionException
 
 from candor.errors import CandorError
 from candor.reporting.grid_report import write_report
+from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
+from candor.runner.grid.damage import keep_changed_tables
 from candor.runner.grid.experiment import Experiment, shipped_experiments
-from candor.runner.grid.plan import make_plan
+from candor.runner.grid.plan import make_plan, state_of
 from candor.runner.job import run_job
 from candor.runner.task import task_of
-from support import SMALL_TABLE, run
+from support import SMALL_GRAPH, SMALL_TABLE, run
 
 BASE = [*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=1", "wandb.mode=disabled", "workers=1"]
 
@@ -123,3 +127,34 @@ def test_the_studies_reach_the_report(tmp_path):
     page = write_report(tmp_path, ReportOptions())
     assert [table.name for table in page.parts(Table)] == ["generalization", "theory", "simplicity"]
     assert (tmp_path / "figures/generalization.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("name", ["model/arrays.npz", "model/model.json", "links.csv", "validation.npz"])
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-40])])
+def test_a_damaged_model_or_output_is_noticed(finished_link_job, tmp_path, name, harm):
+    shutil.copytree(finished_link_job, tmp_path / "job")
+    assert state_of(tmp_path / "job") == "done"
+    harm(tmp_path / "job" / name)
+    assert state_of(tmp_path / "job") == "damaged"
+
+
+@pytest.fixture(scope="module")
+def finished_link_job(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("job"), *SMALL_GRAPH, "method=adamic_adar", "shortlist.size=20").folder
+
+
+def test_a_table_that_a_user_has_edited_is_kept(finished_link_job, tmp_path):
+    shutil.copytree(finished_link_job, tmp_path / "job")
+    (tmp_path / "job/links.csv").write_text("my notes")
+    keep_changed_tables(Record.read(tmp_path / "job"))
+    assert [path.read_text() for path in tmp_path.glob("job/links_changed_*.csv")] == ["my notes"]
+
+
+def test_a_folder_of_runs_without_validation_gets_a_report(tmp_path):
+    for index, option in enumerate(["method.optimizer.lr=0.1", "method.optimizer.lr=0.2", "probe=simplicity"]):
+        run(tmp_path / str(index), *BASE, "dataset.max_folds=1", option)
+    page = write_report(tmp_path, ReportOptions())
+    tables = {table.name: table for table in page.parts(Table)}
+    assert [row[0] for row in tables["partial_labels"].rows] == ["dnpl (optimizer.lr=0.1)", "dnpl (optimizer.lr=0.2)"]
+    assert "simplicity" in tables
+    assert any("Nothing could choose" in text for text in page.lead)

@@ -138,7 +138,8 @@ def test_a_users_experiment_gives_a_report_a_summary_run_and_a_working_dashboard
     shown = [getattr(panel, name, None) for panel in panels for name in ("x", "y", "metrics", "media_keys")]
     keys = {getattr(key, "name", key) for its in shown if its for key in (its if isinstance(its, list) else [its])}
     assert len(keys) > 10
-    assert keys <= logged
+    assert keys - {"Step"} <= logged
+    assert "tables/results" in logged
 
     (folder / "report.html").unlink()
     command = [sys.executable, "-X", "importtime", ROOT / "sweep.py", "experiment=mine.yaml", "report_only=true"]

@@ -24,6 +24,7 @@ def test_help_lists_every_choice_without_importing_torch(tmp_path):
         ("method=dnlp", "Did you mean dnpl?"),
         ("trainer.epochs=3", "no option trainer.epochs"),
         ("data_dir=Yahoo! News", "inner quotes"),
+        ("experiment=demo", "option of sweep.py"),
         ("method=vanilla", "does not fit digits"),
     ],
 )

@@ -1,0 +1,48 @@
+"""Each setting that a grid or a search has tried, against its validation figure."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from candor.reporting.chart import Chart, add_legend, literal, panels
+from candor.reporting.results import ReportOptions, Result, hyper_parameters
+
+_LOG_FROM = 30  # the ratio of the largest value to the smallest
+
+
+def settings_charts(results: Sequence[Result], options: ReportOptions) -> Iterator[Chart]:
+    """One for each data set and method, with one panel for each key. Test figures are left out."""
+    for result in (result for result in results if len(result.tried) > 1):
+        metric = options.select_by(result.task)
+        figures = [[split.metric(f"val/{metric}") for split in splits] for splits in result.tried.values()]
+        values = hyper_parameters([splits[0].record for splits in result.tried.values()])
+        figure, all_axes = panels([""] * len(values), width=4.2)
+        for axes, (key, its) in zip(all_axes, values.items(), strict=True):
+            _draw(axes, its, figures, result.sign(metric))
+            axes.set(xlabel=literal(key.removeprefix("method.")), ylabel=literal(f"validation {options.shown(metric)}"))
+        add_legend(figure)
+        yield Chart(
+            name="settings_" + re.sub(r"\W+", "_", "_".join(result.stored)).strip("_")[:150],
+            title=f"Settings of {result.method} on {result.dataset}",
+            figure=figure,
+            caption="One dot for each setting: its mean over the splits, with one standard error either way.",
+        )
+
+
+def _draw(axes: Axes, values: list[Any], figures: list[list[Any]], sign: int) -> None:
+    means = np.array([np.mean(its) for its in figures])
+    errors = [np.std(its, ddof=1) / np.sqrt(len(its)) if len(its) > 1 else 0 for its in figures]
+    if all(type(value) in (int, float) for value in values):
+        places = np.array(values, dtype=float)
+        axes.set_xscale("log" if 0 < _LOG_FROM * places.min() <= places.max() else "linear")
+    else:
+        labels = sorted(set(map(str, values)), key=lambda label: (len(label), label))
+        places = np.array([labels.index(str(value)) for value in values]) + np.linspace(-0.15, 0.15, len(values))
+        axes.set_xticks(range(len(labels)), map(literal, labels), rotation=30 * (sum(map(len, labels)) > 36))
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.errorbar(places, means, errors, fmt="o", markersize=4, elinewidth=0.8, alpha=0.75, label="setting")
+    best = (sign * means).argmax()
+    axes.plot(places[best], means[best], "*", markersize=13, color="tab:red", zorder=3, label="best mean")
