@@ -11,7 +11,7 @@ COLUMNS = {
     "partial_labels": ("probability", "prediction", "label", "candidates", "row"),
     "links": ("probability", "prediction", "label", "logit", "mu", "sigma", "pair"),
 }
-# scikit-learn's names, and the plurals. These fill only the parameters that have no default.
+# scikit-learn's names, and the plurals. These fill only the parameters that have no default, or no real one.
 _SYNONYMS = {"y_true": "label", "y_pred": "prediction", "labels": "label", "predictions": "prediction"}
 _SYNONYMS |= {"logits": "logit", "pairs": "pair", "rows": "row"}
 _SYNONYMS |= dict.fromkeys(["y_score", "y_prob", "y_proba", "probabilities"], "probability")
@@ -24,6 +24,10 @@ def wanted_columns(function: Callable[..., Any], task: str) -> dict[str, str | N
         is_needed = parameter.default is parameter.empty
         if name in COLUMNS[task]:
             wanted[name] = name
+        elif parameter.default is None and _SYNONYMS.get(name) == "probability":
+            wanted |= {} if "probability" in wanted.values() else {name: "probability"}
+        elif is_needed and name == "y_pred" and getattr(getattr(function, "func", None), "__name__", "") == "log_loss":
+            wanted[name] = "probability"  # scikit-learn's earlier name for them in this one function
         elif is_needed and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             wanted[name] = _SYNONYMS[name] if _SYNONYMS.get(name) in COLUMNS[task] else None
     return wanted

@@ -1,6 +1,7 @@
 """The tables behind the headline ones: every metric, and every setting that was tried."""
 
 from collections.abc import Sequence
+from math import inf
 from statistics import mean, stdev
 
 from candor.reporting.comparison import label_metric, ranks
@@ -61,7 +62,7 @@ def selection_table(results: Sequence[Result], options: ReportOptions) -> Table 
             for setting, splits in result.tried.items()
         }
         sign = result.sign(metric)
-        for setting, values in sorted(figures.items(), key=lambda item: -sign * mean(item[1])):
+        for setting, values in sorted(figures.items(), key=lambda item: -sign * mean(item[1]) if item[1] else inf):
             chosen = f"{result.times_chosen[setting]} of {len(result.chosen)}"
             name = (Bold if setting == favourite else str)(setting or "default")
             rows.append([result.dataset, result.method, name, mean_and_spread(values), chosen])

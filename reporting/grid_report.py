@@ -68,7 +68,8 @@ def write_report(
         sections=list(_sections(results, manifest, options)),
         footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in packages.items()),
     )
-    page.write(folder)
+    if not (folder / RESULT).exists():  # a single run keeps its own page
+        page.write(folder)
     page.write_parts(folder)
     write_text(folder / "splits.csv", details.splits_csv(results))
     write_text(folder / "results.csv", details.results_csv(results, options))
@@ -85,7 +86,8 @@ def _cautions(results: Sequence[Result], options: ReportOptions) -> Iterator[str
     if unchosen := those(lambda its: its.lacks_validation):
         yield (
             f"Nothing could choose among the settings of {unchosen}, for want of a validation figure, so each has a "
-            "row of its own. To pick the best row would overstate it; run them with dataset.validation_share=0.1."
+            "row of its own. To pick the best row would overstate it. They need dataset.validation_share=0.1, and a "
+            "metric to select by that is defined on those rows."
         )
     metrics = {task: options.table_metric(same) for task, same in group(results, lambda its: its.task).items()}
     if lacking := those(

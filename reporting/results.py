@@ -1,6 +1,7 @@
 """Groups records into one result for each data set and method, choosing among settings on validation data."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
 
 _NOT_A_SETTING = {"dataset.data_dir", "dataset.download", "dataset.decoder", "dataset.scaling"}
-_SELECTS = {"links": "select_links_by", "partial_labels": "select_labels_by"}
+SELECTS = {"links": "select_links_by", "partial_labels": "select_labels_by"}
 
 Item = TypeVar("Item")
 
@@ -30,7 +31,7 @@ class ReportOptions:
     select_links_by: str = "aupr"
 
     def select_by(self, task: str) -> str:
-        return getattr(self, _SELECTS[task]).removeprefix("val/")
+        return getattr(self, SELECTS[task]).removeprefix("val/")
 
     def shown(self, name: str) -> str:
         return self.names.get(name, name)
@@ -45,7 +46,7 @@ class ReportOptions:
         tasks = dict.fromkeys(config["dataset"]["task"] for config in configs)
         asked = [("metric", name, [its for task in tasks for its in BUILT_IN[task]]) for name in self._metrics]
         for key, name, built_in in asked + [
-            (_SELECTS[task], self.select_by(task), [*BUILT_IN[task]]) for task in _SELECTS
+            (SELECTS[task], self.select_by(task), [*BUILT_IN[task]]) for task in SELECTS
         ]:
             if name not in (known := built_in + own):
                 raise CandorError(
@@ -142,7 +143,8 @@ def _results(
         setting: [Split(run, fold, setting) for run in same for fold in range(len(run.splits))]
         for setting, same in _by_differences(runs, _is_hyper_parameter).items()
     }
-    can_choose = len(tried) == 1 or all(s.metric(f"val/{metric}") is not None for its in tried.values() for s in its)
+    is_measured = all(f"val/{metric}" in run.metrics for run in runs)
+    can_choose = len(tried) == 1 or (is_measured and any(run.values(f"val/{metric}") for run in runs))
     rivals = {"": tried} if can_choose else {setting or "default": {setting: its} for setting, its in tried.items()}
     return [
         Result(
@@ -212,8 +214,8 @@ def _choose(tried: dict[str, list[Split]], metric: str, sign: int) -> dict[tuple
     """Choose within each split: one split's validation rows are another's test rows."""
 
     def score(split: Split) -> tuple[float, float]:
-        figure, nll = (split.metric(f"val/{name}") or 0 for name in (metric, "nll"))
-        return sign * figure, -nll  # calibrators tie on every ranking metric
+        figure = -math.inf if (value := split.metric(f"val/{metric}")) is None else sign * value
+        return figure, -(split.metric("val/nll") or 0)  # calibrators tie on every ranking metric
 
     splits = (split for same in tried.values() for split in same)
     rivals = group(splits, lambda split: (split.record.seed, split.fold))

@@ -18,6 +18,7 @@ def settings_charts(results: Sequence[Result], options: ReportOptions) -> Iterat
     for result in (result for result in results if len(result.tried) > 1):
         metric = options.select_by(result.task)
         figures = [[split.metric(f"val/{metric}") for split in splits] for splits in result.tried.values()]
+        figures = [[figure for figure in its if figure is not None] or [np.nan] for its in figures]
         values = hyper_parameters([splits[0].record for splits in result.tried.values()])
         figure, all_axes = panels([""] * len(values), width=4.2)
         for axes, (key, its) in zip(all_axes, values.items(), strict=True):
@@ -44,5 +45,5 @@ def _draw(axes: Axes, values: list[Any], figures: list[list[Any]], sign: int) ->
         axes.set_xticks(range(len(labels)), map(literal, labels), rotation=30 * (sum(map(len, labels)) > 36))
         axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.errorbar(places, means, errors, fmt="o", markersize=4, elinewidth=0.8, alpha=0.75, label="setting")
-    best = (sign * means).argmax()
+    best = np.nanargmax(sign * means)
     axes.plot(places[best], means[best], "*", markersize=13, color="tab:red", zorder=3, label="best mean")

@@ -44,6 +44,8 @@ def command() -> Iterator[None]:
 def explain(error: Exception) -> str:
     """Hydra's messages, reworded where they would send a newcomer the wrong way."""
     message = str(error).strip()
+    if isinstance(error, OverrideParseException) and (reason := re.search(r"while evaluating (.+)", message)):
+        return f"Cannot read {reason[1]}"
     if isinstance(error, OverrideParseException) or "LexerNoViableAlt" in message:
         return (
             f"Cannot read the argument {getattr(error, 'override', '')}. Write each option as key=value, and put "

@@ -8,7 +8,7 @@ from typing import Any
 
 from candor.errors import CandorError, names
 from candor.evaluation.own_metrics import COLUMNS, measure, wanted_columns
-from candor.reporting.records import Record, mean_metrics
+from candor.reporting.records import DamagedRecordError, Record, mean_metrics
 from candor.reporting.run_report import run_report
 from candor.runner.instantiate import instantiate
 from candor.runner.settings import ABOUT_A_METRIC
@@ -24,6 +24,7 @@ def metric_functions(nodes: Nodes | None, task: str) -> dict[str, Callable[..., 
         if node.get("task") in (None, task):
             options = {key: value for key, value in node.items() if key not in ABOUT_A_METRIC}
             recipe = instantiate(options | {"_partial_": True}, f"metrics.{name}")
+            metric_version(node, as_imported=True)  # notes the code as it was just imported
             functions[name] = function = recipe() if isinstance(recipe.func, type) else recipe
             wanted = wanted_columns(function, task) if callable(function) else {}
             if not wanted or None in wanted.values():
@@ -44,7 +45,10 @@ def add_metrics(record: Record, nodes: Nodes | None) -> Record:
         if record.versions.get(f"metrics.{name}") != metric_version(node, as_imported=True):
             try:
                 record = _with_metric(record, name, node, function)
+            except DamagedRecordError:
+                raise
             except Exception as error:
+                record = _without_metric(record, name)
                 where = traceback.extract_tb(error.__traceback__)[-1]
                 place = f"{Path(where.filename).name}, line {where.lineno}"
                 failures.append(f"metrics.{name} failed with {type(error).__name__}: {error} ({place}).")
@@ -75,4 +79,21 @@ def _with_metric(record: Record, name: str, node: dict[str, Any], function: Call
         metrics=record.metrics | {key: mean for key, mean in mean_metrics(splits).items() if key.endswith(f"/{name}")},
         config=record.config | {"metrics": (record.config.get("metrics") or {}) | {name: node}},
         versions=record.versions | {f"metrics.{name}": metric_version(node, as_imported=True)},
+    )
+
+
+def _without_metric(record: Record, name: str) -> Record:
+    """Its earlier values would pass for those of the present code."""
+    gone = (f"val/{name}", f"test/{name}", f"metrics.{name}")
+
+    def kept(values: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if key not in gone}
+
+    nodes = {key: node for key, node in (record.config.get("metrics") or {}).items() if key != name}
+    return replace(
+        record,
+        splits=list(map(kept, record.splits)),
+        metrics=kept(record.metrics),
+        config=record.config | {"metrics": nodes or None},
+        versions=kept(record.versions),
     )

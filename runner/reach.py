@@ -49,6 +49,9 @@ class Reach:
             if (name := self._pending.pop()) not in seen:
                 seen.add(name)
                 self._follow(name)
+        # A file that changes the path finds modules that cannot be found without running it.
+        if any(b"sys.path" in (source or b"") for module, source in self.sources.items() if self._is_users(module)):
+            self.is_whole &= all(_place(package) for package in self.is_followed.keys() - _LIBRARIES)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -106,12 +109,29 @@ class Reach:
         return self.files[module]
 
     def _take_what_an_import_does(self, file: SourceFile) -> None:
-        """A user's file may patch things as it is imported, or enter them in a registry with its own decorator."""
+        """A user's file may patch things as it is imported, or enter them in a registry of its own."""
         for parts in (module.split(".") for module in file.modules if self._is_users(module)):
             for end in range(1, len(parts) + 1):
                 self._open(".".join(parts[:end]))
-        own = {*file.definitions, *(name for name, its in file.imports.items() if any(map(self._is_users, its)))}
-        self._take(statement for its in file.definitions.values() for statement in its if statement.decorators & own)
+        self._take(statement for its in file.definitions.values() for statement in its if self._registers(statement))
+
+    def _registers(self, statement: Statement) -> bool:
+        """A registry is a variable or a class. A decorator that uses neither only wraps its function."""
+        takers = [its for name in statement.given_to for its in self._users_definitions(name)]
+        takers += [its for taker in takers for name in taker.uses for its in self._users_definitions(name)]
+        bases = [statement]
+        for base in bases:
+            bases += [its for name in base.bases for its in self._users_definitions(name) if its not in bases]
+        return any(not its.is_function for its in takers) or any(its.sees_its_subclasses for its in bases[1:])
+
+    def _users_definitions(self, name: str, seen: frozenset[str] = frozenset()) -> list[Statement]:
+        parts, found = name.split("."), list[Statement]()
+        for end in range(1, len(parts)) if name not in seen and self._is_users(name) else ():
+            if (file := self._open(".".join(parts[:end]))) is not None:
+                found += file.definitions.get(parts[end], ())
+                for origin in file.imports.get(parts[end], ()):
+                    found += self._users_definitions(".".join([origin, *parts[end + 1 :]]), seen | {name})
+        return found
 
     def _is_users(self, name: str) -> bool:
         return name.partition(".")[0] != "candor" and self._enters(name)

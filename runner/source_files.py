@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import re
+import symtable
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -31,17 +32,39 @@ class Statement:
         """Dotted names, in full. A module's name stands for all of that module."""
         module, inner, found = self.file.module, _imported(self.node, self.file.package), set()
         # In Candor's signatures a class is only a type. In a user's, it may be what an option is converted to.
-        for name in _dotted_names(self.node, signatures=not module.startswith("candor.")):
+        is_users = not module.startswith("candor.")
+        outer = _outer_names(self.node) if is_users else None
+        for name in _dotted_names(self.node, types=is_users):
             first, dot, rest = name.partition(".")
-            found |= {f"{module}.{name}", *(origin + dot + rest for origin in inner.get(first, ()))}
-            if _LOOKS_UP_NAMES.match(name) and not module.startswith("candor."):
+            found |= {origin + dot + rest for origin in inner.get(first, ())}
+            if outer is None or first in outer:
+                found.add(f"{module}.{name}")
+            if is_users and _LOOKS_UP_NAMES.match(name):
                 found.add(module)
-        return found
+        return found | (set(_imported_by_name(self.node)) if is_users else set())
 
     @property
-    def decorators(self) -> set[str]:
-        nodes = getattr(self.node, "decorator_list", ())
-        return {name.partition(".")[0] for node in nodes for name in _dotted_names(node)}
+    def given_to(self) -> set[str]:
+        """What may enter it in a registry as the file is imported: its decorators, or the function that it calls."""
+        value = getattr(self.node, "value", None)
+        nodes = [*getattr(self.node, "decorator_list", ()), *([value] if isinstance(value, ast.Call) else [])]
+        callees = (node.func if isinstance(node, ast.Call) else node for node in nodes)
+        return {f"{self.file.module}.{name}" for node in callees for name in _dotted_names(node)}
+
+    @property
+    def bases(self) -> set[str]:
+        return {
+            f"{self.file.module}.{name}" for node in getattr(self.node, "bases", ()) for name in _dotted_names(node)
+        }
+
+    @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, ast.FunctionDef)
+
+    @property
+    def sees_its_subclasses(self) -> bool:
+        methods = (getattr(node, "name", "") for node in getattr(self.node, "body", ()))
+        return bool(getattr(self.node, "keywords", ())) or "__init_subclass__" in methods  # a metaclass is a keyword
 
 
 class SourceFile:
@@ -69,6 +92,7 @@ def _defined(node: ast.stmt) -> list[str]:
     if isinstance(node, _DEFINITIONS):
         return [node.name]
     targets = node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else []
+    targets = [part for target in targets for part in (target.elts if isinstance(target, ast.Tuple) else [target])]
     names = [target.id for target in targets if isinstance(target, ast.Name)]
     return names if len(names) == len(targets) else []
 
@@ -97,18 +121,39 @@ def _imported(statement: ast.stmt, package: str) -> dict[str, set[str]]:
     return origins
 
 
-def _dotted_names(node: ast.AST, *, signatures: bool = True) -> Iterator[str]:
+def _dotted_names(node: ast.AST, *, types: bool = True) -> Iterator[str]:
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
         node = node.value
-    children: Iterable[ast.AST] = ast.iter_child_nodes(node) if signatures or not isinstance(node, ast.arg) else ()
+    children: Iterable[ast.AST] = ast.iter_child_nodes(node) if types or not isinstance(node, ast.arg) else ()
     if isinstance(node, ast.Name):
         yield ".".join([node.id, *reversed(parts)])
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "isinstance":
+    elif not types and isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "isinstance":
         children = node.args[:1]  # to ask whether something is of a class runs none of its code
     for child in children:
-        yield from _dotted_names(child, signatures=signatures)
+        yield from _dotted_names(child, types=types)
+
+
+def _outer_names(node: ast.stmt) -> set[str]:
+    """Those that are not just a function's own variables."""
+    scopes, names = [symtable.symtable(ast.unparse(node), "", "exec")], set()
+    for scope in scopes:
+        scopes += scope.get_children()
+        is_function = isinstance(scope, symtable.Function)
+        names |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global() or not is_function}
+    return names
+
+
+def _imported_by_name(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if (
+            isinstance(node, ast.Call)
+            and node.args
+            and ast.unparse(node.func).endswith(("import_module", "__import__"))
+        ):
+            name = getattr(node.args[0], "value", None)
+            yield from [name] if isinstance(name, str) and not name.startswith(".") else []
 
 
 def _meaning(node: Any) -> Any:

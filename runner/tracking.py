@@ -45,6 +45,7 @@ class Tracker:
         self.mirror, self.settings, self.fits = mirror, settings, fits
         self._epochs: Counter[tuple[int, str]] = Counter()  # those logged, by fit and stage
         self._fits_done = 0
+        self._defined: set[str] = set()  # the keys whose step wandb has been told
 
     def epoch(self, fit: int, epoch: Epoch) -> None:
         if epoch.number > self._epochs[fit, epoch.stage]:
@@ -71,13 +72,14 @@ class Tracker:
         is_pretraining = epoch.stage.endswith("pretraining")
         for name, value in epoch.metrics.items():
             part, name = ("val", name[4:]) if name.startswith("val_") else ("train", name)
-            if epoch.number == 1 or part == "val":
-                run.define_metric(f"{part}/{place}/{name}", step_metric=f"epoch/{place}")
             point[f"{part}/{place}/{name}"] = value
             if fit == 0 and not (is_pretraining and part == "val"):
                 point[f"{'pretrain' if is_pretraining else part}/{name}"] = value
         if fit == 0:
             point["epoch"] = sum(count for (its, _), count in self._epochs.items() if its == 0)
+        for key in point.keys() - self._defined - {"epoch", f"epoch/{place}"}:
+            run.define_metric(key, step_metric=f"epoch/{place}" if f"/{place}/" in key else "epoch")
+            self._defined.add(key)
         run.log(point)
 
     def _log_metrics(self, run: Any, record: Record) -> None:
@@ -126,8 +128,6 @@ def tracked_job(
         "config": config | {"setting": setting},
     }
     with tracked(settings.wandb, folder, announce=announce, grid=siblings.folder, **identity) as mirror:
-        for key in ("train/loss", "pretrain/loss"):
-            mirror.attempt(lambda run: run.define_metric(key, step_metric="epoch"))  # noqa: B023 - called at once
         yield Tracker(mirror, settings, fits)
 
 

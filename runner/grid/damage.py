@@ -8,6 +8,7 @@ from pathlib import Path
 from candor.files import sha256_of
 from candor.reporting.records import Record
 from candor.reporting.tasks import task_report
+from candor.storage import replaceable
 
 
 def damaged_files(record: Record) -> list[str]:
@@ -25,6 +26,12 @@ def keep_changed_tables(record: Record) -> None:
     for name in set(damaged_files(record)) & set(task_report(record.task).outputs):
         if (path := record.folder / name).exists():
             path.replace(path.with_stem(f"{path.stem}_changed_{str(sha256_of(path))[:6]}"))
+
+
+def keep_foreign_model(folder: Path) -> None:
+    """A job replaces only a folder that holds nothing but a model."""
+    if not replaceable(model := folder / "model"):
+        model.rename(model.with_name(f"model_changed_{model.stat().st_mtime_ns}"))
 
 
 def _opens(path: Path) -> bool:

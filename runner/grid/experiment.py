@@ -58,7 +58,7 @@ class Experiment:
     def cells(self, overrides: Sequence[str], search: Search | None = None) -> Iterator[list[str]]:
         """The overrides of each job. An axis among `overrides` replaces the file's axis of the same key."""
         search = search or Search(**self.search)
-        blocks = [list((_parsed(_overrides(block)) | _parsed(overrides)).values()) for block in self.grid]
+        blocks = [_merged(_overrides(block), overrides) for block in self.grid]
         if search.trials and not any(search.draws(override) for block in blocks for override in block):
             raise CandorError(
                 "search.trials has nothing to draw from. Give a setting a range, such as "
@@ -86,13 +86,22 @@ def _overrides(block: str | list[str] | dict[str, Any]) -> list[str]:
     return [match.strip() for match in _OVERRIDE.findall(block) if match.strip()] if isinstance(block, str) else block
 
 
-def _parsed(overrides: Sequence[str]) -> dict[str, Override]:
-    return {key_of(its.input_line or ""): its for its in OverridesParser.create().parse_overrides(list(overrides))}
+def _merged(block: Sequence[str], given: Sequence[str]) -> list[Override]:
+    """The last for each key, but `~key` stays before a `+key` that puts something else in its place."""
+    merged: dict[tuple[str, bool], Override] = {}
+    for override in OverridesParser.create().parse_overrides([*block, *given]):
+        key = key_of(override.input_line or "")
+        if not override.is_add():
+            merged.pop((key, not override.is_delete()), None)
+        merged[key, override.is_delete()] = override
+    return list(merged.values())
 
 
 def _values(override: Override) -> list[str]:
     if not override.is_sweep_override():
         return [override.input_line or ""]
+    if override.key_or_group.startswith("metrics."):
+        raise CandorError(f"A metric makes no job of its own, so {override.input_line} is no axis. Name one for each.")
     if not override.is_discrete_sweep():
         raise CandorError(f"{override.input_line} is not a finite axis. List its values, or use range(START, STOP).")
     return [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]

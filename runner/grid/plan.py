@@ -17,7 +17,7 @@ from candor.runner.grid.experiment import key_of
 from candor.runner.metrics import metric_functions
 from candor.runner.settings import Settings, fit_key, shapes_a_result
 from candor.runner.task import task_of
-from candor.runner.versions import is_stale
+from candor.runner.versions import is_stale, versions
 
 State = Literal["done", "stale", "damaged", "new"]  # stale: done by another version of the code
 
@@ -94,6 +94,7 @@ def make_plan(
         if name in plan.missing:
             continue
         datamodule = task_of(settings).datamodule
+        versions(asdict(settings))  # notes the code as it was just imported, should it be edited during the sweep
         metric_functions(settings.metrics, settings.task)
         if (data := json.dumps(settings.dataset)) not in hashes:
             if not download:

@@ -1,7 +1,7 @@
 """A sweep from its command line to its report."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from candor.files import only_one_in
 from candor.options import check_options
 from candor.reporting.grid_report import Manifest, write_report
 from candor.reporting.page import Page
-from candor.reporting.results import ReportOptions
+from candor.reporting.results import SELECTS, ReportOptions
 from candor.reporting.table import Table
 from candor.reporting.terminal import err, out, print_table, warn
 from candor.runner.grid.experiment import Experiment, key_of
@@ -65,6 +65,8 @@ def sweep(arguments: Sequence[str], *, config_dir: Path | None = None) -> None:
         )
         if plan.jobs:
             report.check_metrics([asdict(job.settings) for job in plan.jobs])
+        for job in (job.settings for job in plan.jobs if job.settings.optimized_metric):
+            _check_selection(job, report)
         print_table(plan.table())
         if not options.dry_run:
             _run(plan, cfg, folder, experiment, report, with_dashboard=options.dashboard)
@@ -80,6 +82,8 @@ def _run(
     if not plan.jobs:
         raise CandorError("None of the grid's data could be had, so there is nothing to run.")
     wandb: WandbSettings = plan.jobs[0].settings.wandb
+    is_one_group = all(job.settings.wandb.group == wandb.group for job in plan.jobs)
+    wandb = replace(wandb, name=f"{experiment.name} summary", group=wandb.group if is_one_group else None)
     err.print(f"Weights & Biases: {describe_mode(wandb_mode(wandb))}")
     with only_one_in(folder, kind="sweep", option="hydra.sweep.dir"):
         (folder / OUTAGE).unlink(missing_ok=True)
@@ -97,6 +101,13 @@ def _run(
         problems.insert(0, f"{len(failures)} of {len(jobs)} jobs failed. The same command tries them again.{listed}")
     if problems:
         raise CandorError("\n".join(problems))
+
+
+def _check_selection(job: Settings, report: ReportOptions) -> None:
+    if (name := str(job.optimized_metric).removeprefix("val/")) != report.select_by(job.task):
+        raise CandorError(
+            f"optimized_metric is for other sweepers. A grid chooses by report.{SELECTS[job.task]}={name}."
+        )
 
 
 def _report_only(folder: Path, report: ReportOptions, metrics: dict[str, Any] | None) -> None:

@@ -19,7 +19,7 @@ from candor.errors import CandorError
 from candor.files import write_text
 from candor.reporting.records import DamagedRecordError, Record
 from candor.reporting.terminal import print_in_any_encoding
-from candor.runner.grid.damage import keep_changed_tables
+from candor.runner.grid.damage import keep_changed_tables, keep_foreign_model
 from candor.runner.grid.plan import needs_running, state_of
 from candor.runner.metrics import MetricError
 from candor.runner.reusing import load_trusting
@@ -58,6 +58,7 @@ class Worker:
             try:
                 with suppress(DamagedRecordError):
                     keep_changed_tables(Record.read(folder))
+                keep_foreign_model(folder)
                 settings = self._reusing(settings, folder.parent.glob(f"{fit}-*/model"))
                 siblings = Siblings(folder.parents[1], self.differences.get(folder.name, ()))
                 run_job(settings, folder, cores=self.cores, quiet=True, siblings=siblings)

@@ -135,3 +135,8 @@ def test_text_stays_text_in_every_format():
     html = Page(title="<script>", lead=[], sections=[Section("s", [table])]).html()
     assert "<b>a_b &amp; 5% ± &lt;b&gt;|</b>" in html
     assert "<script>" not in html
+
+
+def test_a_setting_whose_validation_figure_is_undefined_loses_that_split():
+    [result] = gather_results([tuned(1, (None, 0.1), (0.9, 0.2)), tuned(2, (0.1, 0.3), (0.1, 0.4))], ReportOptions())
+    assert result.values("test/accuracy") == [0.3, 0.2]

@@ -104,6 +104,39 @@ def test_a_job_that_runs_code_imported_before_an_edit_is_stale(tmp_path):
     assert not is_stale(run(tmp_path / "afresh", *job))
 
 
+REGISTRY = "TABLE = {}\ndef enter(f):\n    TABLE['a'] = f\n    return f\ndef loss():\n    return TABLE['a']()\n"
+BASE = "class Base:\n    def __init_subclass__(cls):\n        Base.last = cls\ndef loss():\n    return Base.last\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "counts"),
+    [
+        (REGISTRY + "@enter\ndef other():\n    return EDIT", True),
+        (REGISTRY + "other = enter(lambda: EDIT)", True),
+        (BASE + "class Other(Base):\n    size = EDIT", True),
+        ("KINDS = (int,) * EDIT\ndef loss(x):\n    return isinstance(x, KINDS)", True),
+        ("def other():\n    return EDIT\ndef loss(x):\n    return [other for other in x], other()", True),
+        ("def other():\n    return EDIT\ndef loss():\n    other = 0\n    return other", False),
+        ("def wrap(f):\n    return f\n@wrap\ndef loss(): ...\n@wrap\ndef other():\n    return EDIT", False),
+        ("A, B = 0, EDIT\ndef loss(): ...", False),
+    ],
+)
+def test_which_edits_count(tmp_path, code, counts):
+    digests = set()
+    for edited in "12":
+        (tmp_path / "own_code.py").write_text(code.replace("EDIT", edited))
+        digests.add(reach(["own_code.loss"]).digest)
+    assert len(digests) == 1 + counts
+
+
+def test_an_edit_between_the_plan_and_the_job_leaves_it_stale(tmp_path):
+    with initialize_config_module("candor.conf", version_base="1.3"):
+        grid = [[*DNPL, "method.loss._target_=own_code.first"]]
+        [job] = make_plan(grid, tmp_path, rerun_stale=False, download=False).jobs
+    edit(tmp_path, "return deep_naive_loss", "return -deep_naive_loss")
+    assert is_stale(run_job(job.settings, job.folder, quiet=True))
+
+
 def test_a_method_reaches_its_own_code_and_no_other_methods():
     def names(target):
         roots = ["candor.pipelines.partial_labels.pipeline.PartialLabelPipeline", target]
@@ -127,8 +160,14 @@ def test_a_metric_is_recorded_for_each_split(tmp_path):
     expected = f1_score(arrays["label"][rows], arrays["probability"][rows].argmax(1), average="macro")
     assert Record.read(record.folder).splits[1]["test/f1"] == expected
     links = run(
-        tmp_path / "b", *SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=2", "+metrics.s={_target_:own_code.doubt}"
+        tmp_path / "b",
+        *SMALL_GRAPH,
+        "method=eduq_v1",
+        "trainer.max_epochs=2",
+        "+metrics.s={_target_:own_code.doubt}",
+        "+metrics.logs={_target_:sklearn.metrics.log_loss}",
     )
+    assert links.metrics["test/logs"] == pytest.approx(links.metrics["test/nll"])
     assert links.metrics["test/s"] == pytest.approx(links.predictions()["sigma"].mean())
 
 
@@ -166,6 +205,9 @@ def test_a_metric_that_fails_loses_no_fit_and_is_added_and_renewed_later(tmp_pat
     assert report(*given)["top"] == 1
     with pytest.raises(CandorError, match="Did you mean top"):
         report("report.metric=topp")
+    with pytest.raises(CandorError, match=r"metrics\.top failed"):
+        report("+metrics.top={_target_:own_code.broken}")
+    assert "top" not in report()
 
 
 def test_a_metric_is_added_to_a_released_sweep(tmp_path):

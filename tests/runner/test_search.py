@@ -51,6 +51,7 @@ def test_every_data_set_and_seed_gets_the_same_trials_and_none_comes_twice():
         ("method.lr=interval(0,1)", None, r"Add search\.trials"),
         ("method.lr=0.1,0.2", 3, "nothing to draw from"),
         ("method.lr=tag(log,interval(0,1))", 3, "start above 0"),
+        ("+metrics.top.k=1,2", None, "is no axis"),
         ("dataset.generator.q=interval(0,1)", 3, "Validation cannot choose"),
     ],
 )
@@ -64,3 +65,9 @@ def test_a_sweeper_may_not_search_for_the_worst_setting():
     check_direction(settings("optimized_metric=val/cc_risk"), sweeper)
     with pytest.raises(CandorError, match=r"hydra\.sweeper\.direction=maximize"):
         check_direction(settings(), sweeper)
+
+
+def test_a_key_can_be_dropped_and_added_again():
+    replaced = ["~method.network", "+method.network={width:1}"]
+    assert cells("method.network=a", *replaced) == [replaced]
+    assert cells(*replaced, "method.network=a") == [["method.network=a"]]

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import wandb
 import yaml
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 from wandb_server import serving
 
-import wandb
 from candor.reporting.records import Record
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, rows_of, run, shell
 
@@ -39,7 +39,7 @@ def table(logged, key):
 
 def sync(folder):
     command = [sys.executable, "-m", "wandb", "sync", *Path(folder).rglob("offline-run-*")]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
 
 
