@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import wandb
+
 from candor.reporting.terminal import err, warn
 from candor.runner.settings import WandbSettings
 

@@ -26,6 +26,7 @@ from support import ROOT, SMALL_TABLE, predict, rows_of, run, settings, shell, w
 
 RELEASES = pytest.mark.parametrize("release", sorted(ROOT.glob("tests/releases/format*")), ids=lambda path: path.name)
 STORED = sorted((ROOT / "tests/stored").glob("*/*"))
+IMPROVED = {"dnpl_plus", "eduq_v1"}  # their results differ, so an old record must not stand in for a new job
 # Parts of the inside that no doc, config, benchmark or stored file named.
 GONE = {
     "candor.datamodules.links.edge_lists.EdgeList",
@@ -94,7 +95,8 @@ def test_jobs_keep_their_folders(release):
     names = json.loads((release / "job_folders/names.json").read_text())
     with contextlib.chdir(release / "job_folders"):
         jobs = plan([block.split() for block in names], release).jobs
-    assert [job.folder.name for job in jobs] == list(names.values())
+    for job, name in zip(jobs, names.values(), strict=True):
+        assert (job.folder.name == name) != (job.settings.method["name"] in IMPROVED), name
 
 
 def test_a_released_sweep_resumes_without_running_a_job(tmp_path):

@@ -21,6 +21,7 @@ class LeaveOneOutKernel(ClassicalMethod):
     ridge: Positive = 0.2
     narrowing: Positive = 3.0  # the kernel's γ, as a multiple of that for the mean distance
     rounds: Count = 10
+    balanced: bool = False  # relabel by p / mean p, so that a class gains nothing from being common
 
     def fit_scaled(self, features: np.ndarray, candidates: np.ndarray, context: FitContext) -> Classifier:
         regression = kernel_ridge(features, self.ridge, context, narrowing=self.narrowing)
@@ -28,7 +29,10 @@ class LeaveOneOutKernel(ClassicalMethod):
         for _ in range(self.rounds):
             scores = regression.leave_one_out(weights)
             sharpness, _ = _best_sharpness(scores, candidates)
-            weights = softmax(np.where(candidates, sharpness * scores, -np.inf), axis=1)
+            scores *= sharpness
+            if self.balanced:
+                scores -= np.log(softmax(scores, axis=1).mean(axis=0).clip(min=1e-300))
+            weights = softmax(np.where(candidates, scores, -np.inf), axis=1)
         return KernelClassifier(scores=regression.fit(weights), sharpness=sharpness)
 
     def held_out_risk(self, features: np.ndarray, candidates: np.ndarray) -> float:

@@ -7,6 +7,7 @@ dataset:
   name: ${.source}
   task: partial_labels
   source: digits  # or wine, breast_cancer
+  imbalance: null  # 20 gives a long tail, whose last class keeps a twentieth of its rows
   seed: ${seed}
   folds: 10
   max_folds: null

@@ -17,8 +17,8 @@ method:
     schedule: cosine
   scalings: [zscore, global, sphere, root, quantile]  # each fit picks one or two
   noise: 0.5  # input noise, as a share of the margin between classes that the fit finds
-  members: 3  # networks
-  kernel_share: 0.25  # the weight of one further member, a kernel regression
+  members: 4  # networks, which take turns with DNPL's loss and the balanced loss
+  kernel_share: 0.35  # the weight of one further member, a kernel regression
   batch_size: 128  # up to twice that on a large table
   trainer: ${trainer}
 

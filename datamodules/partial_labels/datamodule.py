@@ -197,14 +197,19 @@ class GeneratedSetsDataModule(PartialLabelDataModule):
     Args:
         source: Its name.
         generator: Hides each true label in a set.
+        imbalance: Keep ever fewer rows of each class, down to one in this many of the last.
     """
 
     source: Literal["digits", "wine", "breast_cancer"] = "digits"
     generator: CandidateGenerator = field(default_factory=Flip)
+    imbalance: Annotated[float, Field(ge=1)] | None = None
 
     def load(self) -> PartialLabelData:
         from sklearn import datasets
 
         features, labels = getattr(datasets, f"load_{self.source}")(return_X_y=True)
+        if self.imbalance:
+            kept = np.random.default_rng(self.seed).random(len(labels)) < self.imbalance ** -(labels / labels.max())
+            features, labels = features[kept], labels[kept]
         candidates = self.generator(labels, classes=labels.max() + 1, seed=self.seed)
         return checked_data(features, candidates, labels, source=self.source)

@@ -1,8 +1,7 @@
-"""DNPL+: DNPL's loss in a small, regularised ensemble, tuned inside each fit without true labels."""
+"""DNPL+: DNPL's loss and the balanced one in a small ensemble, tuned inside each fit without true labels."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import cycle
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,11 +9,14 @@ from pydantic import Field
 from sklearn.metrics import euclidean_distances
 
 from candor.baselines.partial_labels.base import Mixture
+from candor.baselines.partial_labels.dictated import with_dictated_sets_settled
 from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.blocks import LARGE
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
+from candor.lightning_modules.partial_labels.balance import BalancedLoss
+from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP, with_input_noise
 from candor.options import Count, Factory, NonNegative, Share, checked
@@ -25,6 +27,7 @@ __all__ = ["DnplPlus"]
 
 _TUNING_ROWS = 1500
 _MOST_KERNEL_CLASSES = 500
+_KERNEL = LeaveOneOutKernel(ridge=0.05, narrowing=1.0, balanced=True)
 _ENOUGH_STEPS = 16  # in an epoch
 _NEARLY_AS_GOOD = 1.15  # a weak member harms the mean, so a second scaling must come this close to the best
 
@@ -39,7 +42,7 @@ class DnplPlus:
         optimizer: For each network.
         scalings: Each fit picks the one or two that suit its rows.
         noise: On the input, as a share of the margin between classes that the fit finds.
-        members: How many networks.
+        members: How many networks. They take turns with DNPL's loss and the balanced loss.
         kernel_share: The weight of the kernel regression, which errs on other rows than they do.
         batch_size: Rows in a step; fewer on a small table, and up to twice as many on a large one.
         trainer: Arguments of Lightning's Trainer.
@@ -53,12 +56,13 @@ class DnplPlus:
         default_factory=lambda: ["zscore", "global", "sphere", "root", "quantile"]
     )
     noise: NonNegative = 0.5
-    members: Count = 3
-    kernel_share: Share = 0.25
+    members: Count = 4
+    kernel_share: Share = 0.35
     batch_size: Annotated[int, Field(ge=2)] = 128
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 80})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
+        rows = with_dictated_sets_settled(rows, context)
         sample = rows.take(np.random.default_rng(context.seed).permutation(len(rows))[:_TUNING_ROWS])
         scaled = {name: Scaling.fit(name, sample.features)(sample.features) for name in self.scalings}
         risks = {
@@ -72,24 +76,26 @@ class DnplPlus:
         }
         context.notes.update(held_out_risk_by_scaling=risks, noise_by_chosen_scaling=noises)
         members: list[Classifier] = [
-            self._member(len(rows), scaling, noises[scaling]).fit(rows, context.within(f"member {n + 1}", member=n))
-            for n, scaling in zip(range(self.members), cycle(noises))
+            self._member(n, len(rows), noises).fit(rows, context.within(f"member {n + 1}", member=n))
+            for n in range(self.members)
         ]
         share = self.kernel_share
         if share and rows.candidates.shape[1] > _MOST_KERNEL_CLASSES and rows.candidates.size > LARGE:
             share, context.notes["approximation"] = 0, "no kernel member, for want of memory with so many classes"
         weights = [(1 - share) / self.members] * self.members
         if share:
-            members.append(LeaveOneOutKernel(scaling=ranked[0]).fit(rows, context))
+            members.append(replace(_KERNEL, scaling=ranked[0]).fit(rows, context))
             weights.append(share)
         return Mixture(members=members, weights=weights)
 
-    def _member(self, rows: int, scaling: ScalingName, noise: float) -> DeepPartialLabels:
+    def _member(self, number: int, rows: int, noises: dict[ScalingName, float]) -> DeepPartialLabels:
         """A small table gets smaller batches, since it needs its steps too. A large one gets up to twice the size."""
+        scaling, noise = list(noises.items())[number // 2 % len(noises)]
         growth = float(np.clip(rows / (_ENOUGH_STEPS * self.batch_size), 1, 2))
         noisy = self.network if accepts(self.network, "noise") else partial(with_input_noise, self.network)
         return DeepPartialLabels(
             network=partial(noisy, noise=noise),
+            loss=BalancedLoss if number % 2 else DeepNaiveLoss,
             optimizer=replace(self.optimizer, lr=self.optimizer.lr * growth**0.5),
             scaling=scaling,
             batch_size=min(int(growth * self.batch_size), max(16, rows // 2)),

@@ -65,7 +65,7 @@ class Spy(Callback):
     [
         ([*LABELS, VALIDATING, "method=dnpl", "save_model=true"], ["fold_1", "all_rows"]),
         ([*LABELS, VALIDATING, "method=proden"], ["fold_1"]),
-        ([*LABELS, VALIDATING, "method=dnpl_plus"], [f"fold_1/member_{n}" for n in (1, 2, 3)]),
+        ([*LABELS, VALIDATING, "method=dnpl_plus"], [f"fold_1/member_{n}" for n in (1, 2, 3, 4)]),
         (
             [*LINKS, "method=eduq_v3", "method.pretraining.epochs=3"],
             [f"fit/encoder.convs.{n}{stage}" for n in (1, 2) for stage in ("/pretraining", "")],

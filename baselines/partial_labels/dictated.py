@@ -1,0 +1,45 @@
+"""Rows whose candidate set a feature dictates, as a word dictates its possible parts of speech."""
+
+import numpy as np
+from scipy import sparse
+
+from candor.baselines.partial_labels.base import one_hot
+from candor.baselines.partial_labels.linear import Clpl
+from candor.contracts import FitContext
+from candor.evaluation.blocks import by_rows
+from candor.evaluation.partial_labels import best_candidate
+from candor.readers.partial_labels.rows import CandidateRows
+
+_FEWEST_ROWS = 5
+_AGREEMENT = 0.95
+
+
+def with_dictated_sets_settled(rows: CandidateRows, context: FitContext) -> CandidateRows:
+    """If most ambiguous rows are dictated, each of those keeps only the candidate that a linear model prefers.
+
+    That model cannot learn a word by heart, so it has to go by what the candidates look like in other sets.
+    """
+    dictated, ambiguous = dictated_rows(rows.features, rows.candidates), (rows.candidates.sum(axis=1) > 1).sum()
+    if 2 * dictated.sum() <= ambiguous:
+        return rows
+    context.notes["dictated_share"] = float(dictated.sum() / ambiguous)
+    candidates, classes = rows.candidates.copy(), rows.candidates.shape[1]
+    guesses = by_rows(Clpl().fit(rows, context).predict_proba, rows.features[dictated], width=classes)
+    candidates[dictated] = one_hot(best_candidate(guesses, candidates[dictated]), classes)
+    return CandidateRows(rows.features, candidates)
+
+
+def dictated_rows(features: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """(n,) bool: the ambiguous rows with a nonzero feature whose rows nearly all have that same set.
+
+    Such rows never meet another set, so −log p(S) is content with any one candidate for all of them.
+    """
+    _, set_of = np.unique(np.packbits(candidates, axis=1), axis=0, return_inverse=True)
+    set_of, uses = set_of.ravel(), np.count_nonzero(features, axis=0)
+    columns = np.flatnonzero((uses >= _FEWEST_ROWS) & (uses <= len(features) / 2))
+    rows, active = np.nonzero((features != 0)[:, columns])
+    counts = sparse.csr_array((np.ones(len(rows)), (active, set_of[rows])), shape=(len(columns), set_of.max() + 1))
+    dictated = np.zeros(len(features), dtype=bool)
+    if len(rows):
+        dictated[rows[counts[active, set_of[rows]] >= _AGREEMENT * uses[columns][active]]] = True
+    return dictated & (candidates.sum(axis=1) > 1)

@@ -1,0 +1,79 @@
+"""A loss that does not let common classes swallow the rare ones beside them."""
+
+import torch
+from torch import Tensor, nn
+
+from candor.datamodules.partial_labels.batches import RowBatch
+from candor.lightning_modules.partial_labels.losses import CandidateLoss
+from candor.options import Probability, Share, checked
+
+__all__ = ["BalancedLoss", "balanced_loss"]
+
+_ROWS_AT_ONCE = 2048
+
+
+def balanced_loss(scores: Tensor, weights: Tensor, shares: Tensor) -> Tensor:
+    """−mean log Σ_k w_k p_k / m_k + KL(π ‖ m), where m is the mean of p over the batch.
+
+    The first term is −log p(x | S) up to a constant, since p_k / m_k is p(x | k) / p(x). Unlike −log p(S), it gains
+    nothing from a class being common.
+
+    Args:
+        scores: (b, K), before the softmax.
+        weights: (b, K), w: the chance of each class given the row's set alone.
+        shares: (K,), π: the mean of w over all rows.
+    """
+    log_p = scores.log_softmax(dim=1)
+    log_m = _log_mean(log_p)
+    divergence = (torch.xlogy(shares, shares) - shares * log_m).sum()
+    return divergence - (weights.log() + log_p - log_m).logsumexp(dim=1).mean()
+
+
+def _log_mean(log_p: Tensor) -> Tensor:
+    return log_p.logsumexp(dim=0) - log_p.new_tensor(len(log_p)).log()
+
+
+@checked
+class BalancedLoss(CandidateLoss):
+    """`balanced_loss` with w ∝ ρ^τ on each set, where ρ is a running mean of the posterior ∝ w p / m.
+
+    Args:
+        power: τ. At 0, all of a set's candidates are equally likely before the features are seen.
+        memory: How much of ρ each epoch keeps.
+    """
+
+    candidates: Tensor
+    frequencies: Tensor  # ρ
+    shares: Tensor  # π
+    counts: Tensor  # the sum of this epoch's posteriors
+
+    def __init__(self, *, power: Probability = 0.7, memory: Share = 0.7) -> None:
+        super().__init__()
+        self.power = power
+        self.memory = memory
+
+    def start(self, network: nn.Module, candidates: Tensor) -> None:
+        classes = candidates.shape[1]
+        self.register_buffer("candidates", candidates, persistent=False)
+        self.register_buffer("frequencies", torch.ones(classes, device=candidates.device))
+        self.register_buffer("counts", torch.zeros(classes, device=candidates.device))
+        self.frequencies = self._mean_weights()
+        self.register_buffer("shares", self._mean_weights())
+
+    def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        scores, weights = scores.to(self.shares.dtype), self._weights(batch.candidates)
+        log_p = scores.detach().log_softmax(dim=1)
+        self.counts += (weights.log() + log_p - _log_mean(log_p)).softmax(dim=1).sum(dim=0)
+        return balanced_loss(scores, weights, self.shares)
+
+    def after_epoch(self, finished: int, total: int) -> None:
+        self.frequencies.lerp_(nn.functional.normalize(self.counts, p=1, dim=0), 1 - self.memory)
+        self.shares = self._mean_weights()
+        self.counts.zero_()
+
+    def _weights(self, candidates: Tensor) -> Tensor:
+        return nn.functional.normalize(candidates * self.frequencies.clamp(min=1e-9) ** self.power, p=1)
+
+    def _mean_weights(self) -> Tensor:
+        sums = [self._weights(block).sum(dim=0) for block in self.candidates.split(_ROWS_AT_ONCE)]
+        return torch.stack(sums).sum(dim=0) / len(self.candidates)
