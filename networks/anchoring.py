@@ -32,6 +32,8 @@ class AnchorSpec:
         source: Anchors are rows of this module's output; of the input at `at` by default.
         passes: K, the number of anchors at inference.
         mode: At inference, one anchor for all rows, or one for each.
+        gradient: Whether it flows through the anchors. Without it, the network is told that moving all rows alike
+            changes h − c, which it does not, and it may follow that false gradient without end.
     """
 
     at: str | Annotated[list[str], Field(min_length=1)]
@@ -40,6 +42,7 @@ class AnchorSpec:
     source: str | None = None
     passes: Annotated[int, Field(ge=2)] = 10
     mode: Literal["shared", "shuffle"] = "shared"
+    gradient: bool = False
 
     def choices(self) -> list[Self]:
         return [replace(self, at=place) for place in ([self.at] if isinstance(self.at, str) else self.at)]
@@ -77,12 +80,19 @@ class Anchor(nn.Module):
         return torch.cat([shuffled, torch.randint(eligible, (count - len(shuffled),), generator=generator)])
 
     def draw(self, pool: Tensor, count: int) -> Tensor:
-        """`count` rows of `pool`, without gradient."""
+        """`count` rows of `pool`."""
         rows = self.pick(len(pool), count).to(pool.device)
-        return pool.detach().index_select(0, rows).expand(count, *pool.shape[1:])
+        return self._as_pool(pool).index_select(0, rows).expand(count, *pool.shape[1:])
 
     def keep_pool(self, module: nn.Module, args: tuple[Any, ...], output: Tensor) -> None:
-        self._pool = output.detach()
+        self._pool = self._as_pool(output)
+
+    def _as_pool(self, rows: Tensor) -> Tensor:
+        return rows if self.spec.gradient else rows.detach()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The last pass's tensors may carry a gradient, and torch copies no such tensor.
+        return super().__getstate__() | {"_pool": None, "_anchors": None}
 
     def centre(self, module: nn.Module, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if self.spec.source is not None and self._pool is None:

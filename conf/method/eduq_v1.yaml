@@ -10,3 +10,4 @@ method:
     inputs: [0, 1]
     append_at: decoder.mlp
     source: encoder
+    gradient: true  # through the anchors; without it the embeddings drift away together

@@ -270,3 +270,18 @@ def test_the_documented_examples_run():
         exec(code, names)
     assert names["embeddings"].shape == (10, 100, 32)
     assert (names["scores"].sigma > 0).all()
+
+
+@pytest.mark.parametrize("gradient", [False, True])
+def test_only_a_gradient_through_the_anchors_is_the_true_one(gradient):
+    with seeded(0):
+        network = EncoderDecoder(in_features=9, width=8)
+        attach(network, replace(V1, gradient=gradient), *two_node_example(9))
+    graph, pairs = GraphTensors.of(DATA.graph), torch.tensor(DATA.graph.edges)
+    offset = torch.zeros(8, requires_grad=True)
+    network.encoder.register_forward_hook(lambda *call: call[-1] + offset, prepend=True)
+    with torch.no_grad():
+        network.decoder.mlp[0].weight[:, 8:] = 0  # blind to c itself, so an offset of all nodes changes nothing
+    network(graph, pairs).sum().backward()
+    assert (offset.grad.abs().max() < 1e-5) == gradient
+    assert find_anchor(copy.deepcopy(network)).spec.gradient == gradient
