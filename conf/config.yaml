@@ -11,7 +11,7 @@ defaults:
 
 seed: 0
 save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
-probe: null  # generalization or simplicity: further measurements on a partial-label fit
+probe: null  # further measurements: generalization or simplicity for partial labels, shift for links
 metrics: {}  # your own, as '+metrics.top3={_target_:mine.top3}'
 optimized_metric: null  # what a job returns to a sweeper; val/covering_rate or val/aupr by default
 data_dir: ${default_data_dir:}  # $CANDOR_DATA, else the user's cache folder

@@ -33,13 +33,17 @@ def planted_graph(
             "Raise dataset.nodes, or lower dataset.edges, dataset.communities or dataset.hub_degree."
         )
     rng = np.random.default_rng(seed)
-    community = np.arange(nodes) * communities // nodes
+    community = planted_communities(nodes, communities)
     pairs = [_community_edges(community, edges, mixing, rng)]
     for hub in range(hubs):
         others = (hub + 1 + rng.choice(nodes - 1, hub_degree, replace=False)) % nodes
         pairs.append(np.stack([np.full(hub_degree, hub), others], axis=1))
     words = _words(community, features, rng) if features else None
     return Graph.from_pairs(np.concatenate(pairs), num_nodes=nodes, features=words)
+
+
+def planted_communities(nodes: int, communities: int) -> np.ndarray:
+    return np.arange(nodes) * communities // nodes
 
 
 def _community_edges(community: np.ndarray, count: int, mixing: float, rng: np.random.Generator) -> np.ndarray:

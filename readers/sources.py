@@ -15,8 +15,8 @@ def _partial_labels(name: str, mirror_name: str, checksum: str) -> RemoteFile:
     return RemoteFile(path=f"pll/{name}", urls=urls, checksum=checksum)
 
 
-def _planetoid(folder: str, *hashes: str) -> tuple[RemoteFile, ...]:
-    names = [f"ind.{folder.lower()}.{part}" for part in ("allx", "tx", "graph", "test.index")]
+def _planetoid(folder: str, *hashes: str, parts: str = "allx tx graph test.index") -> tuple[RemoteFile, ...]:
+    names = [f"ind.{folder.lower()}.{part}" for part in parts.split()]
     return tuple(
         RemoteFile(path=f"{folder}/raw/{name}", urls=(f"{_PLANETOID}/{name}",), checksum=checksum)
         for name, checksum in zip(names, hashes, strict=True)
@@ -65,5 +65,26 @@ PLANETOID = {
         "sha256:4eb5f5d0f30f26497eb0ac6ac9719d09c67e284f1ed0385c93f3ef27a671da3d",
         "sha256:5b89f0036ca22909471f1e6558eb42fa06e0c730a577bde5b058b40638f81dc9",
         "sha256:b101d421688bbaecbd82e8a18f1e282378d6830f3a37666f28ebc47f844341b5",
+    ),
+}
+
+PLANETOID_CLASSES = {
+    "cora": _planetoid(
+        "Cora",
+        "sha256:2b998f5cc7fedc86e7f97ca2498f47a1ffc1462c29e2d578b23bf3f62b6e7d71",
+        "sha256:41f5ac76596a1699cc33f53084a2419e92961c42bb75f36fc38e616d348532ad",
+        parts="ally ty",
+    ),
+    "citeseer": _planetoid(
+        "CiteSeer",
+        "sha256:f704b2d986dde6c2669934de1f3ae5696a6cf9455c0f6b2646a2d135ea0a1c95",
+        "sha256:55e5bd1ba1e733a04598753ad1a8d57957f4b8f89e74519f41f4f4938767e4ce",
+        parts="ally ty",
+    ),
+    "pubmed": _planetoid(
+        "PubMed",
+        "sha256:0c37bbe3b5014ec365e9d393cf4791925e5ed94fb194305d74f064a8d7b50f0e",
+        "sha256:ee2e0d4819d9fbcc403689c3bf2e49face401b605932f093bc58ab6461130fdd",
+        parts="ally ty",
     ),
 }

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from math import inf
 from statistics import mean, stdev
 
+from candor.evaluation.calibration import CALIBRATORS
 from candor.reporting.comparison import label_metric, ranks
 from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result, group
+from candor.reporting.results import ReportOptions, Result, Split, group
 from candor.reporting.table import Bold, Table, mean_and_spread
 
 
@@ -32,23 +33,28 @@ def metrics_table(results: Sequence[Result]) -> Table:
 
 
 def calibration_table(results: Sequence[Result]) -> Table | None:
-    names = ("none", "temperature", "platt", "isotonic", "platt_with_sigma")
+    names = (*CALIBRATORS, "platt_with_sigma")
     rows = []
     for result in results:
-        briers = {name: mean(values) for name in names if (values := result.values(f"test/{name}/brier"))}
-        if briers:
-            best = min(briers.values())
-            cells = [(Bold if briers[n] == best else str)(f"{briers[n]:.4f}") if n in briers else "–" for n in names]
+        briers = {name: result.values(f"test/{name}/brier") for name in names}
+        if briers["none"]:
+            chosen = [split.metric(f"test/{_best_calibrator(split)}/brier") or 0 for split in result.chosen.values()]
+            cells = [f"{mean(values):.4f}" if values else "–" for values in (*briers.values(), chosen)]
             rows.append([result.dataset, result.method, *cells])
     caption = (
         "Each calibrator is fitted on the validation pairs; lower is better. platt_with_sigma also uses the spread σ, "
-        "to show whether that adds anything once the mean is calibrated."
+        "to show whether that adds anything once the mean is calibrated. The last column takes, for each seed, the "
+        "one of the first four with the best cross-fitted Brier score on the validation pairs."
     )
-    header = ["data set", "method", *names]
+    header = ["data set", "method", *names, "chosen"]
     table = Table(
         name="calibration", title="Test Brier score", header=header, rows=rows, caption=caption, text_columns=2
     )
     return table if rows else None
+
+
+def _best_calibrator(split: Split) -> str:
+    return min(CALIBRATORS, key=lambda name: split.metric(f"val/{name}/brier") or 0)
 
 
 def selection_table(results: Sequence[Result], options: ReportOptions) -> Table | None:

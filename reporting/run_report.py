@@ -19,7 +19,7 @@ def run_report(record: Record) -> Page:
     return Page(
         title=title,
         lead=[*found[:first], *doubts, *found[first:]],
-        sections=[*sections, Section("For specialists", [summary_table(record)])],
+        sections=[*sections, *report.run_sections(record), Section("For specialists", [summary_table(record)])],
         footer=f"Method {record.method}, seed {record.seed}, Candor {record.versions['candor']}.",
     )
 

@@ -46,7 +46,7 @@ class Settings:
     method: dict[str, Any]
     trainer: dict[str, Any]
     save_model: bool
-    probe: Literal["generalization", "simplicity"] | None
+    probe: Literal["generalization", "simplicity", "shift"] | None
     data_dir: Name
     download: bool
     workers: Count | Literal["auto"]
@@ -78,6 +78,8 @@ class Settings:
                 f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "
                 f"Choose from: {', '.join(choices('method', task))}."
             )
+        if cfg.get("probe") == "shift" and task != "links":
+            raise CandorError(f"probe=shift needs a graph, and {cfg.dataset.name} is a table. Leave it out.")
         values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
         values.pop("hydra", None)
         for key in _INSTEAD.keys() & values["dataset"].keys():

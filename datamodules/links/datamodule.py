@@ -1,6 +1,7 @@
 """LightningDataModules for links: a graph under one seeded split of its edges."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,14 +15,15 @@ from candor.datamodules.links.hard_negatives import hard_negatives
 from candor.datamodules.links.splits import split_edges
 from candor.datamodules.restricting import Always, holding_only
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
-from candor.graphs.planted import planted_graph
+from candor.graphs.planted import planted_communities, planted_graph
 from candor.graphs.tensors import GraphTensors
 from candor.options import Count, Natural, PositiveShare, Probability, checked
 from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
+from candor.readers.download import RemoteFile
 from candor.readers.fingerprint import fingerprint
 from candor.readers.links.node_tables import NodeEncoding
-from candor.readers.links.planetoid import read_planetoid
+from candor.readers.links.planetoid import read_classes, read_planetoid
 from candor.readers.links.split_files import read_split
 
 __all__ = ["LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
@@ -70,6 +72,10 @@ class LinkDataModule(LightningDataModule, ABC):
     @cached_property
     def excluded(self) -> np.ndarray | None:
         """Pairs (m, 2) that are known not to be links."""
+        return None
+
+    def node_classes(self) -> np.ndarray | None:
+        """(n,), numbered from 0, or −1 for none. Only `probe=shift` asks, to keep one class out of a fit."""
         return None
 
     @abstractmethod
@@ -158,10 +164,13 @@ class PlanetoidDataModule(LinkDataModule):
     def load(self) -> Graph:
         return read_planetoid(*self._fetch())
 
-    def _fetch(self) -> list[Path]:
-        return [
-            file.fetch(self.data_dir.expanduser(), download=self.download) for file in sources.PLANETOID[self.source]
-        ]
+    def node_classes(self) -> np.ndarray:
+        ally, ty = self._fetch(sources.PLANETOID_CLASSES)
+        return read_classes(ally, ty, test_index=self._fetch()[-1])
+
+    def _fetch(self, files: Mapping[str, Sequence[RemoteFile]] | None = None) -> list[Path]:
+        wanted = (files or sources.PLANETOID)[self.source]
+        return [file.fetch(self.data_dir.expanduser(), download=self.download) for file in wanted]
 
 
 @checked
@@ -202,6 +211,9 @@ class PlantedDataModule(LinkDataModule):
     hubs: Natural = 0
     hub_degree: Count = 100
     graph_seed: Natural = 0
+
+    def node_classes(self) -> np.ndarray:
+        return planted_communities(self.nodes, self.communities)
 
     def load(self) -> Graph:
         return planted_graph(

@@ -1,6 +1,7 @@
 """The link pipeline: one fit on one split of the edges, its calibration, and its shortlist."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,12 +17,14 @@ from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.models.links import GraphModel, shortlist_columns
 from candor.models.shortlist import Shortlist, ShortlistOptions
+from candor.pipelines.links import shift
 from candor.pipelines.links.shortlisting import make_shortlist
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
 from candor.reporting.records import Metrics, Record
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
 _ENOUGH_TO_CHOOSE = 20_000  # pairs
+_NOT_OF_THE_FIT = ("shortlist", "risk_curves")  # among the notes
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,6 +33,7 @@ class LinkPipeline(Pipeline):
     datamodule: LinkDataModule
     calibration: Literal["none", "temperature", "platt", "isotonic"] = "none"
     shortlist: ShortlistOptions = field(default_factory=lambda: ShortlistOptions(size=0))
+    probe: Literal["shift"] | None = None
     reused: tuple[GraphModel, Record] | None = field(default=None, init=False)
 
     can_reuse = True
@@ -43,7 +47,7 @@ class LinkPipeline(Pipeline):
 
     def run(self, index: int, context: FitContext) -> Outcome:
         split = self.datamodule.split
-        scorer = self.reused[0].scorer if self.reused else self._fit(split.train, context)
+        scorer = self.reused[0].scorer if self.reused else self._fit(split.train, split.validation, context)
         validation, raw = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
         kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
         calibrators = {name: kind.fit(validation, split.validation.labels) for name, kind in kinds.items()}
@@ -66,10 +70,12 @@ class LinkPipeline(Pipeline):
         if self.reused:
             _, record = self.reused
             outcome.curves = record.curves()[0]
-            outcome.notes = {key: note for key, note in record.notes[0].items() if key != "shortlist"}
+            outcome.notes = {key: note for key, note in record.notes[0].items() if key not in _NOT_OF_THE_FIT}
         outcome.findings["chance"] = link_chance(raw.logit, split.test.labels)
         if self.datamodule.is_own:
             outcome.findings["heuristic"] = self._best_heuristic(raw.logit)
+        if self.probe == "shift":
+            self._add_shifts(outcome, scorer, context)
         if self.shortlist.size:
             self._add_shortlist(outcome, context)
         return outcome if self.save_model else replace(outcome, model=None)
@@ -77,9 +83,8 @@ class LinkPipeline(Pipeline):
     def describe(self) -> list[str]:
         return self.datamodule.remarks
 
-    def _fit(self, graph: Graph, context: FitContext) -> LinkModel:
+    def _fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
         """The method and its data module are given the same edges, and no test pair."""
-        validation = self.datamodule.split.validation
         return self.method.fit(
             graph, validation, replace(context, datamodule=self.datamodule.holding(graph, validation))
         )
@@ -102,6 +107,18 @@ class LinkPipeline(Pipeline):
             metrics |= prefixed(name, measured) | (measured if name == self.calibration else {})
         return metrics
 
+    def _add_shifts(self, outcome: Outcome, scorer: LinkModel, context: FitContext) -> None:
+        """The seed picks the unseen class. Without features, a model has no way to take in a new node."""
+        split = self.datamodule.split
+        conditions = list(shift.conditions(scorer, split, seed=context.seed))
+        if split.train.features is not None and (classes := self.datamodule.node_classes()) is not None:
+            fit = partial(self._fit, context=replace(context.within("unseen class"), notes={}))
+            conditions.append(shift.unseen_class(fit, split, classes == self.seed % (classes.max() + 1)))
+        curves = context.notes["risk_curves"] = {}
+        for condition in conditions:
+            metrics, curves[condition.name] = shift.measure(condition, split.test.labels, calibration=self.calibration)
+            outcome.metrics |= metrics
+
     def _add_shortlist(self, outcome: Outcome, context: FitContext) -> None:
         """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
         split = self.datamodule.split
@@ -110,7 +127,7 @@ class LinkPipeline(Pipeline):
             count = min(max(1, round(_HELD_OUT_SHARE * len(known.edges))), len(split.train.edges) // 2)
             numbers = np.random.default_rng(context.seed).permutation(len(split.train.edges))[:count]
             seen, held_out = with_its_own_sides(split.train.without(numbers)), split.train.edges[numbers]
-            scorer = self._fit(seen, replace(context.within("shortlist"), notes={}))
+            scorer = self._fit(seen, split.validation, replace(context.within("shortlist"), notes={}))
         else:
             seen, held_out, scorer = split.train, split.test.positives, outcome.model.scorer
             known = with_its_own_sides(known.plus(held_out))

@@ -47,6 +47,14 @@ def read_planetoid(allx: Path, tx: Path, graph: Path, test_index: Path) -> Graph
     return Graph.from_pairs(pairs, num_nodes=num_nodes, features=features)
 
 
+def read_classes(ally: Path, ty: Path, test_index: Path) -> np.ndarray:
+    """(n,): each node's topic, or −1 in the gaps of CiteSeer's index."""
+    first, last, last_nodes = (_read(path) for path in (ally, ty, test_index))
+    classes = np.full(last_nodes.max() + 1, -1)
+    classes[: len(first)], classes[last_nodes] = first.argmax(axis=1), last.argmax(axis=1)
+    return classes
+
+
 def _read(path: Path) -> Any:
     try:
         if path.suffix == ".index":

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from candor.reporting import charts, comparison, details, shortlist
+from candor.reporting import charts, comparison, details, shift, shortlist
 from candor.reporting.chart import Chart, panels
 from candor.reporting.page import Section
 from candor.reporting.records import Record
@@ -29,8 +29,18 @@ class LinkReport(TaskReport):
         return {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
 
     def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+        probed = [result for result in results if _is_probed(result.records[0])]
+        if plain := [result for result in results if not _is_probed(result.records[0])]:
+            yield self._comparison(plain, options, not_run)
+        if probed:
+            yield shift.shift_section(probed)
+
+    def run_sections(self, record: Record) -> list[Section]:
+        return [shift.shift_section(gather_results([record], ReportOptions()))] if _is_probed(record) else []
+
+    def _comparison(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Section:
         metrics = dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"])
-        yield Section(
+        return Section(
             "Links",
             [
                 comparison.link_table(results, options, not_run=not_run),
@@ -46,6 +56,10 @@ class LinkReport(TaskReport):
                 details.metrics_table(results),
             ],
         )
+
+
+def _is_probed(record: Record) -> bool:
+    return record.config.get("probe") == "shift"
 
 
 def _link_section(rows: Rows) -> Section:

@@ -33,6 +33,10 @@ class TaskReport(ABC):
     def metrics_caption(self, record: Record) -> str:
         return ""
 
+    def run_sections(self, record: Record) -> list[Section]:
+        """Further findings of one run, such as a probe's."""
+        return []
+
     def run_figures(self, record: Record) -> dict[str, Chart]:
         """By their keys in Weights & Biases."""
         return {}
