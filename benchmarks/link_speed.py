@@ -46,7 +46,7 @@ def stock_fit(graph: Graph, decoder: str) -> None:
 
 def measure(dataset: str, stock_process: Executor) -> Iterator[str]:
     with initialize_config_module("candor.conf", version_base="1.3"):
-        common = [f"dataset={dataset}", f"trainer.max_epochs={EPOCHS}"]
+        common = [f"dataset={dataset}", f"trainer.max_epochs={EPOCHS}", "method.network.dropout=0"]
         jobs = {name: Settings.of(compose("config", common + own)) for name, own in METHODS.items()}
     split, models = jobs["vanilla"].build("dataset").split, dict[str, Any]()
 

@@ -1,5 +1,10 @@
 # @package _global_
 # The E-ΔUQ paper's baseline. It gives the encoder, its depth and the decoders; the rest is our choice.
+# conf/eduq/ holds each citation graph's rate and dropout, which the eduq_tuning experiment chose.
+defaults:
+  - _self_
+  - optional /eduq: ${dataset}
+
 method:
   _target_: candor.lightning_modules.links.method.DeepLinks
   name: vanilla
@@ -15,7 +20,7 @@ method:
   optimizer:
     _target_: candor.lightning_modules.optimisation.Optimizer
     name: adam
-    lr: 0.003  # chosen on validation edges by the eduq_tuning experiment
+    lr: 0.003
     weight_decay: 0.0
   trainer: ${trainer}
 

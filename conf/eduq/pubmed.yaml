@@ -1,0 +1,3 @@
+# @package method
+network: {dropout: 0.5}
+optimizer: {lr: 0.003}
