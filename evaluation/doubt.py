@@ -30,6 +30,13 @@ def rank_among_equals(values: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return ranks
 
 
+def swapped_with_neighbour(values: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """A decoy: each pair gets the value of one beside it in the ranking, which keeps only what follows from p."""
+    order, swapped = np.argsort(logits, kind="stable"), np.empty_like(values)
+    swapped[order] = values[order[np.minimum(np.arange(len(order)) ^ 1, len(order) - 1)]]
+    return swapped
+
+
 def detection(doubt: np.ndarray, is_target: np.ndarray) -> float | None:
     """The AUROC of finding the targets by their doubt; undefined unless there are both kinds."""
     targets, others = doubt[is_target], doubt[~is_target]

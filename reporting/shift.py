@@ -33,10 +33,11 @@ def calibration_table(results: Sequence[Result]) -> Table:
     columns = {"AUPR": "aupr", "ECE": "ece", "Brier": "brier", "Brier, Platt": "platt/brier"}
     return _by_shift(
         results,
-        columns | {"Brier, Platt with σ": "platt_with_sigma/brier"},
+        columns | {"Brier, Platt with σ": "platt_with_sigma/brier", "Brier, with a decoy": "platt_with_decoy/brier"},
         name="shift_calibration",
         title="Calibration under shift",
-        caption="If σ knows something that the probability does not, the last column is below the one before it.",
+        caption="The decoy is the σ of the next pair in the ranking, which only lets Platt's curve bend. If σ knows "
+        "something that the probability does not, it does better than the decoy.",
     )
 
 

@@ -1,7 +1,7 @@
 """The shift probe: a link model's calibration and doubt where the graph is not as it was in training."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -85,6 +85,8 @@ def measure(condition: Condition, labels: np.ndarray, *, calibration: str) -> tu
     metrics |= prefixed("platt", doubt.calibration_errors(platt, labels))
     if scores.sigma.any():
         metrics |= prefixed("platt_with_sigma", doubt.calibration_errors(with_sigma, labels))
+        with_decoy = PlattWithSigma.fit(_decoy(condition.validation), condition.validation_labels)(_decoy(scores))
+        metrics |= prefixed("platt_with_decoy", doubt.calibration_errors(with_decoy, labels))
     curves = {}
     for name, signal in doubt.doubts(platt, scores.sigma, condition.degrees).items():
         risks = doubt.selective_risks(signal, is_wrong)
@@ -98,3 +100,7 @@ def measure(condition: Condition, labels: np.ndarray, *, calibration: str) -> tu
             found["sigma"] = float(scores.sigma[within].mean()) if within.any() else None
             metrics |= prefixed(f"degree_{name}", found)
     return prefixed(f"test/shift/{condition.name}", metrics), curves
+
+
+def _decoy(scores: PairScores) -> PairScores:
+    return replace(scores, sigma=doubt.swapped_with_neighbour(scores.sigma, scores.logit))

@@ -71,7 +71,8 @@ def _link_section(rows: Rows) -> Section:
         "The shortlist",
         [
             "links.csv lists pairs that are not linked in your file, best first. Of ten pairs with a probability of "
-            "0.3, expect three to be real. The evidence names neighbours that the two have in common.",
+            "0.3, expect three to be real. The evidence names neighbours that the two have in common. The spread "
+            "is how far the model's passes disagree. It is no measure of doubt, so go by the probability.",
             rows_table("The top of the list", rows, ["source", "target", "evidence", "probability"], 3),
             Chart(name="effort", title="What checking will yield", figure=figure, caption=caption),
         ],

@@ -8,6 +8,7 @@ from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlanetoidDataModule, PlantedDataModule
 from candor.errors import CandorError
 from candor.evaluation import doubt
+from candor.evaluation.uncertainty import PairScores
 from candor.graphs import shifts
 from candor.pipelines.links import shift
 from candor.reporting.details import calibration_table
@@ -44,6 +45,22 @@ def test_a_sigma_that_only_follows_the_probability_gets_no_credit(knows):
     assert doubt.detection(signals["sigma"], is_wrong) > 0.6
     left = doubt.detection(signals["sigma_given_p"], is_wrong)
     assert left > 0.6 if knows else abs(left - 0.5) < 0.03
+
+
+@pytest.mark.parametrize("knows", [False, True])
+def test_the_decoy_gains_what_sigma_gains_by_bending_the_curve_and_no_more(knows):
+    rng = np.random.default_rng(0)
+    logits, extra = 2 * rng.normal(size=20_001), rng.random(20_001)
+    sigma = expit(logits) * expit(-logits) * (1 + extra)
+    labels = rng.random(20_001) < expit(logits + 2 * np.cos(logits) + knows * 6 * (extra - 0.5))
+    scores = PairScores(logit=logits, mu=expit(logits), sigma=sigma)
+    condition = shift.Condition(
+        name="edges", scores=scores, degrees=extra, is_shifted=extra > 0.5, validation=scores, validation_labels=labels
+    )
+    metrics, _ = shift.measure(condition, labels, calibration="none")
+    platt, own, decoy = (metrics[f"test/shift/edges/platt{end}/brier"] for end in ("", "_with_sigma", "_with_decoy"))
+    assert decoy < platt - 0.005
+    assert own < decoy - 0.01 if knows else own == pytest.approx(decoy, abs=0.001)
 
 
 def test_shifts_touch_only_the_chosen_nodes(planted):
