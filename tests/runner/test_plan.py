@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,17 +63,21 @@ def test_a_faulty_experiment_file_is_explained(tmp_path, text, message):
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_every_shipped_experiment_builds_without_dropping_an_option(name):
     experiment, remarks = Experiment.load(name), []
-    # One data set for each block keeps this quick.
-    grid = [cell for block in experiment.grid for cell in first_data_set(Experiment(name=name, grid=[block]))]
+    # One data set, scaling and trial for each block keep this quick.
+    blocks = [re.sub(r"((dataset|scaling)=\w+),\S+", r"\1", block) for block in experiment.grid]
+    search = experiment.search and {"trials": 1}
+    grid = list(replace(experiment, grid=blocks, search=search).cells(["seed=0"]))
     with initialize_config_module("candor.conf", version_base="1.3"):
         cells = compose_cells(grid, remarks)
-    assert [cell.overrides for cell in cells] == [sorted(cell, key=lambda o: o.startswith("seed=")) for cell in grid]
+    dropped = {
+        (options[1], option.partition("=")[0])
+        for options, cell in zip(grid, cells, strict=True)
+        for option in set(options) - set(cell.overrides)
+    }
+    # The networks share one search, in which only lws has a form to choose.
+    formless = ("rc", "cavl", "pop", "pl_blc", "proden_mlp") if name == "pll_tuned" else ()
+    assert dropped == {(f"method={method}", "method.loss.form") for method in formless}
     assert all(task_of(cell.settings).fits for cell in cells)
-
-
-def first_data_set(experiment):
-    cells = list(experiment.cells(["seed=0"]))
-    return [cell for cell in cells if cell[0] == cells[0][0]]
 
 
 def test_a_job_is_named_by_what_affects_its_result(tmp_path):
