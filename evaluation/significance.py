@@ -40,4 +40,4 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
 
 def ranks(scores: Sequence[float]) -> list[int]:
     """1 for the highest. Tied scores share the worse rank, as in DNPL's Table 1."""
-    return stats.rankdata(-np.round(scores, 12), method="max").tolist()
+    return stats.rankdata(-np.round(scores, 12), method="max").astype(int).tolist()

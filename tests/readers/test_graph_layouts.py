@@ -134,7 +134,7 @@ LAYOUTS = {
     "shuffled_matrix.tsv": lambda graph: frame(graph).sample(frac=1, axis=1, random_state=0).to_csv(sep="\t"),
     "weighted_matrix.csv": lambda graph: (frame(graph) * 0.7).to_csv(index_label="name", sep=";", decimal=","),
     "blank_matrix.csv": lambda graph: frame(graph).replace({0: None, 1: "x"}).to_csv(),
-    "trailing_matrix.csv": lambda graph: frame(graph).to_csv(lineterminator=",\n"),
+    "trailing_matrix.csv": lambda graph: frame(graph).to_csv(lineterminator="\n").replace("\n", ",\n"),
     "matrix_with_totals.csv": lambda graph: frame(graph).assign(Total=6).T.assign(Total=6).to_csv(),
     "triangle.csv": lambda graph: (frame(graph) * np.tri(len(graph), dtype=int)).to_csv(),
     "r_matrix.txt": lambda graph: frame(graph).to_csv(sep=" ", index_label=False),
