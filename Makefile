@@ -6,15 +6,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 INSTALLED := .venv/.installed
+unexport PYTHONDONTWRITEBYTECODE
 
 BENCH ?= reading limits dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph
 
-.PHONY: demo test lint bench
+.PHONY: demo test pytest lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/python sweep.py experiment=demo
 
-test: lint
+test: $(INSTALLED)
+	$(MAKE) -j 2 lint pytest
+
+pytest: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal
 
 bench: $(INSTALLED)
@@ -28,8 +32,9 @@ lint: $(INSTALLED)
 	"$(CURDIR)/$(BIN)/mypy" --config-file candor/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
 		--exclude '^candor/(tests|benchmarks|build|outputs|docs)/' -p candor
 
+# To compile every installed module takes a minute, and few of them are ever imported.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt torch==2.13.0
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt torch==2.13.0
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
 	touch $@

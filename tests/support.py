@@ -14,6 +14,7 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 from scipy import sparse
 
+import warm
 from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
 from candor.runner.job import run_job
@@ -39,9 +40,11 @@ def start(script, *arguments, cwd, **options):
     return subprocess.Popen(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
 
 
-def shell(script, *arguments, cwd, **options):
-    """Run a command to its end; return its status and everything that it printed."""
-    process = start(script, *arguments, cwd=cwd, **options)
+def shell(script, *arguments, cwd, cold=False):
+    """Run a command to its end; return its status and everything that it printed. `cold` starts Python anew."""
+    if warm.IS_POSSIBLE and not cold:
+        return warm.run_warm(ROOT / script, arguments, cwd=cwd, timeout=400)
+    process = start(script, *arguments, cwd=cwd, errors="replace")
     output, _ = process.communicate(timeout=400)
     return process.returncode, output
 

@@ -2,10 +2,7 @@
 
 import contextlib
 import json
-import os
 import shutil
-import subprocess
-import sys
 from importlib import import_module
 
 import numpy as np
@@ -157,7 +154,6 @@ assert embeddings.shape == (10, 100, 32) and (scores.sigma > 0).all()
 assert (resolved == truth).mean() > 0.9 and len(links) == 20 and ((0 < chances) & (chances < 1)).all()
 assert PartialLabelClassifier(centroids.Centroids()).fit(X, y).score(X, y) > 0.5
 """
-    code = "".join([*pages["anchoring"], *pages["python"], checks])
-    environment = os.environ | {"PYTHONPATH": "."}
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    (tmp_path / "examples.py").write_text("".join([*pages["anchoring"], *pages["python"], checks]), encoding="utf-8")
+    status, output = shell(tmp_path / "examples.py", cwd=tmp_path)
+    assert status == 0, output

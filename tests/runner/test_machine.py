@@ -8,7 +8,7 @@ import torch
 
 from candor.pipelines.side_by_side import side_by_side
 from candor.runner import machine
-from support import SMALL_TABLE
+from support import SMALL_TABLE, shell
 
 CODE = """
 import numpy as np
@@ -53,8 +53,9 @@ sys.argv.pop()
 train.main()
 assert tuned() == (True, {platform.libc_ver()[0] == "glibc"})
 """
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    (tmp_path / "twice.py").write_text(code)
+    status, output = shell(tmp_path / "twice.py", cwd=tmp_path)
+    assert status == 0, output
 
 
 def test_an_older_glibc_gets_the_threshold_that_it_takes(monkeypatch):

@@ -19,12 +19,12 @@ def test_the_research_tutorial_even_with_windows_encoding_and_a_long_tmpdir(tmp_
     for name, value in {"PYTHONPATH": ".", "PYTHONIOENCODING": "cp1252", "TMPDIR": str(long)}.items():
         monkeypatch.setenv(name, value)
     command = [*shlex.split(commands.splitlines()[-1])[1:], "trainer.max_epochs=2", "dataset.max_folds=2", "workers=1"]
-    status, output = shell("sweep.py", *command, "search.trials=2", cwd=tmp_path, errors="replace")
+    status, output = shell("sweep.py", *command, "search.trials=2", cwd=tmp_path, cold=True)
     assert status == 0, output
     assert "Warning" not in output
 
     more = ["search.trials=3", "hydra/launcher=basic", "report.names.digits='Δ●'"]
-    status, output = shell("sweep.py", *command, *more, cwd=tmp_path, errors="replace")
+    status, output = shell("sweep.py", *command, *more, cwd=tmp_path, cold=True)
     assert status == 0, output
     assert "4 done, 2 to run" in output
     assert "Delta*" in output
