@@ -19,7 +19,7 @@ def with_dictated_sets_settled(rows: CandidateRows, context: FitContext) -> Cand
 
     That model cannot learn a word by heart, so it has to go by what the candidates look like in other sets.
     """
-    dictated, ambiguous = dictated_rows(rows.features, rows.candidates), (rows.candidates.sum(axis=1) > 1).sum()
+    dictated, ambiguous = dictated_rows(rows.features, rows.candidates), _is_ambiguous(rows.candidates).sum()
     if 2 * dictated.sum() <= ambiguous:
         return rows
     context.notes["dictated_share"] = float(dictated.sum() / ambiguous)
@@ -41,5 +41,13 @@ def dictated_rows(features: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     counts = sparse.csr_array((np.ones(len(rows)), (active, set_of[rows])), shape=(len(columns), set_of.max() + 1))
     dictated = np.zeros(len(features), dtype=bool)
     if len(rows):
-        dictated[rows[counts[active, set_of[rows]] >= _AGREEMENT * uses[columns][active]]] = True
-    return dictated & (candidates.sum(axis=1) > 1)
+        agreeing, shares = counts[active, set_of[rows]], np.bincount(set_of) / len(set_of)
+        # The rows of a rare feature may all have a common set by luck.
+        is_beyond_luck = len(columns) * shares[set_of[rows]] ** agreeing < 1
+        dictated[rows[(agreeing >= _AGREEMENT * uses[columns][active]) & is_beyond_luck]] = True
+    return dictated & _is_ambiguous(candidates)
+
+
+def _is_ambiguous(candidates: np.ndarray) -> np.ndarray:
+    """A row that allows every class is unlabelled: the loss ignores it, so a guess would only add errors."""
+    return (candidates.sum(axis=1) > 1) & ~candidates.all(axis=1)

@@ -52,18 +52,32 @@ def test_the_balanced_kernel_finds_a_class_that_never_comes_without_a_common_one
 
 
 def words():
-    """Words 0 and 1 have one class each, and words 2 to 4 allow both. The context tells which."""
+    """Words 0 and 1 have one class each, and words 2 to 4 allow both, but no third. The context tells which."""
     word, labels = np.repeat(np.arange(5), 20), np.r_[[0] * 20, [1] * 20, [0, 1] * 30]
-    sets = (labels[:, None] == np.arange(2)) | (word[:, None] >= 2)
+    sets = (labels[:, None] == np.arange(3)) | ((word[:, None] >= 2) & [True, True, False])
     return CandidateRows(np.hstack([np.eye(5)[word], np.eye(2)[labels]]), sets), labels
 
 
 def test_sets_that_a_word_dictates_are_settled_from_the_context():
     (rows, labels), context = words(), FitContext()
     assert dictated_rows(rows.features, rows.candidates).tolist() == [False] * 40 + [True] * 60
-    np.testing.assert_array_equal(with_dictated_sets_settled(rows, context).candidates, np.eye(2)[labels])
+    np.testing.assert_array_equal(with_dictated_sets_settled(rows, context).candidates, np.eye(3)[labels])
     assert context.notes == {"dictated_share": 1}
     assert rows.candidates.sum() == 160
+
+
+def test_unlabelled_rows_are_not_settled():
+    rows, _ = words()
+    unlabelled = CandidateRows(rows.features, rows.candidates[:, :2])
+    assert with_dictated_sets_settled(unlabelled, FitContext()) is unlabelled
+
+
+def test_a_set_that_is_merely_common_is_not_dictated():
+    rng = np.random.default_rng(0)
+    rare_words = (rng.random((600, 1000)) < 0.012).astype(float)
+    sets = np.eye(3, dtype=bool)[rng.integers(3, size=600)]
+    sets[rng.random(600) < 0.9] = [True, True, False]
+    assert not dictated_rows(rare_words, sets).any()
 
 
 @pytest.mark.parametrize("source", ["digits", "wine"])
