@@ -63,10 +63,9 @@ def test_a_faulty_experiment_file_is_explained(tmp_path, text, message):
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_every_shipped_experiment_builds_without_dropping_an_option(name):
     experiment, remarks = Experiment.load(name), []
-    # One data set, scaling and trial for each block keep this quick.
+    # One data set and scaling for each block keep this quick.
     blocks = [re.sub(r"((dataset|scaling)=\w+),\S+", r"\1", block) for block in experiment.grid]
-    search = experiment.search and {"trials": 1}
-    grid = list(replace(experiment, grid=blocks, search=search).cells(["seed=0"]))
+    grid = list(replace(experiment, grid=blocks).cells(["seed=0"]))
     with initialize_config_module("candor.conf", version_base="1.3"):
         cells = compose_cells(grid, remarks)
     dropped = {
