@@ -19,7 +19,7 @@ from candor.reporting.grid_report import Manifest, write_report
 from candor.reporting.page import Page
 from candor.reporting.results import SELECTS, ReportOptions
 from candor.reporting.table import Table
-from candor.reporting.terminal import err, out, print_table, warn
+from candor.reporting.terminal import err, out, print_table, printable, warn
 from candor.runner.grid.experiment import Experiment, key_of
 from candor.runner.grid.finished import complete_records, doubts
 from candor.runner.grid.search import Search
@@ -171,4 +171,6 @@ def _show(page: Page, folder: Path) -> None:
     for text in page.lead:
         if isinstance(text, Caution):
             warn(text)
+        elif text:
+            out.print(printable(f"\n{text.strip()}"))
     out.print(f"\nThe report is {folder / 'report.html'}, with tables/ and figures/ beside it.")

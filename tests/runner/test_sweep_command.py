@@ -113,12 +113,13 @@ def test_a_users_experiment_gives_a_report_a_summary_run_and_a_working_dashboard
         [*SMALL_GRAPH, "method=eduq_v3", "method.pretraining.epochs=2"],
         ["dataset=yahoo", "method=dnpl", "data_dir=nowhere", "download=false"],
     ]
-    (tmp_path / "mine.yaml").write_text(json.dumps({"title": "Mine & <yours>", "grid": grid}))
+    (tmp_path / "mine.yaml").write_text(json.dumps({"title": "Mine & <yours>", "description": "Why so.", "grid": grid}))
     status, output = shell(
         "sweep.py", "experiment=mine.yaml", "trainer.max_epochs=10", "hydra/launcher=basic", cwd=tmp_path
     )
     assert status == 0, output
     assert output.count("News.mat is missing") == 1
+    assert "Why so." in output
     folder = tmp_path / "outputs/mine"
     html = (folder / "report.html").read_text()
     assert "Mine &amp; &lt;yours&gt;" in html
