@@ -30,14 +30,15 @@ def shift_section(results: Sequence[Result]) -> Section:
 
 
 def calibration_table(results: Sequence[Result]) -> Table:
-    columns = {"AUPR": "aupr", "ECE": "ece", "Brier": "brier", "Brier, Platt": "platt/brier"}
+    columns = {"AUPR": "aupr", "ECE": "ece", "Brier": "brier", "ECE, Platt": "platt/ece", "Brier, Platt": "platt/brier"}
     return _by_shift(
         results,
         columns | {"Brier, Platt with σ": "platt_with_sigma/brier", "Brier, with a decoy": "platt_with_decoy/brier"},
         name="shift_calibration",
         title="Calibration under shift",
-        caption="The decoy is the σ of the next pair in the ranking, which only lets Platt's curve bend. If σ knows "
-        "something that the probability does not, it does better than the decoy.",
+        caption="Plain ECE and Brier are under each job's own calibrator, which may be none; the Platt columns "
+        "compare like with like. The decoy is the σ of the next pair in the ranking, which only lets Platt's curve "
+        "bend. If σ knows something that the probability does not, it does better than the decoy.",
     )
 
 
@@ -69,7 +70,7 @@ def degree_table(results: Sequence[Result]) -> Table:
             for its in results
             for degree in DEGREES
         ],
-        caption="Without a shift, by the number of training edges of a pair's lesser end.",
+        caption="Without a shift and under each job's own calibrator, by the training edges of a pair's lesser end.",
         text_columns=3,
     )
 

@@ -113,7 +113,8 @@ class LinkPipeline(Pipeline):
         conditions = list(shift.conditions(scorer, split, seed=context.seed))
         if split.train.features is not None and (classes := self.datamodule.node_classes()) is not None:
             fit = partial(self._fit, context=replace(context.within("unseen class"), notes={}))
-            conditions.append(shift.unseen_class(fit, split, classes == self.seed % (classes.max() + 1)))
+            if unseen := shift.unseen_class(fit, split, classes == self.seed % (classes.max() + 1)):
+                conditions.append(unseen)
         curves = context.notes["risk_curves"] = {}
         for condition in conditions:
             metrics, curves[condition.name] = shift.measure(condition, split.test.labels, calibration=self.calibration)

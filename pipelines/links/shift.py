@@ -52,12 +52,17 @@ def conditions(scorer: LinkModel, split: EdgeSplit, *, seed: int) -> Iterator[Co
 
 def unseen_class(
     fit: Callable[[Graph, LabelledPairs], LinkModel], split: EdgeSplit, is_unseen: np.ndarray
-) -> Condition:
-    """Fit and calibrate without those nodes (n,). They then join the graph, with their features and training edges."""
+) -> Condition | None:
+    """Fit and calibrate without those nodes (n,). They then join the graph, with their features and training edges.
+
+    None if the other nodes leave nothing to fit or to calibrate on.
+    """
     order, seen = np.argsort(is_unseen, kind="stable"), int((~is_unseen).sum())
     numbers = shifts.numbers_among(order, len(order))
     parts = (numbers[pairs] for pairs in (split.validation.positives, split.validation.negatives))
     validation = LabelledPairs(*(pairs[(pairs < seen).all(axis=1)] for pairs in parts))
+    if not (len(validation.positives) and len(validation.negatives)) or is_unseen[split.train.edges].any(axis=1).all():
+        return None
     before, after = shifts.subgraph(split.train, order[:seen]), shifts.subgraph(split.train, order)
     scorer, pairs = fit(before, validation), split.test.pairs
     return Condition(

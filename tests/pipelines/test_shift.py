@@ -91,6 +91,10 @@ def test_the_unseen_class_reaches_neither_the_fit_nor_its_calibration(planted):
     np.testing.assert_allclose(condition.scores.logit, whole.logit)
 
 
+def test_a_graph_of_one_class_has_none_to_leave_out(planted):
+    assert shift.unseen_class(pytest.fail, planted.split, np.ones(200, dtype=bool)) is None
+
+
 @pytest.mark.parametrize(
     ("source", "sizes", "within"),
     [("cora", [351, 217, 418, 818, 426, 298, 180], 0.81), ("citeseer", [249, 590, 668, 701, 596, 508], 0.74)],
