@@ -5,12 +5,12 @@ description: >
 report: {reference: dnpl_plus}
 grid:
   - dataset=lost,msrcv2,birdsong method=dnpl_plus
-  # The networks: their defaults, then held back by weight decay, and by dropout.
+  # The networks: their defaults, then held back by dropout and weight decay, mildly and strongly.
   - dataset=lost,msrcv2,birdsong method=rc,lws,cavl,pop,pl_blc,proden_mlp method.scaling=zscore,global,root
-  - dataset=lost,msrcv2,birdsong method=rc,lws,cavl,pop,pl_blc,proden_mlp method.scaling=zscore,global,root
-    method.optimizer.lr=0.005 method.optimizer.weight_decay=0.003 method.loss.form=cross_entropy
   - dataset=lost,msrcv2,birdsong method=rc,lws,cavl,pop,pl_blc,proden_mlp method.scaling=zscore,global,root
     method.network.dropout=0.5 method.optimizer.weight_decay=0.0003 method.loss.form=cross_entropy
+  - dataset=lost,msrcv2,birdsong method=rc,lws,cavl,pop,pl_blc,proden_mlp method.scaling=zscore,global,root
+    method.network.dropout=0.8 method.optimizer.weight_decay=0.001 method.optimizer.lr=0.003 method.loss.form=cross_entropy
   - dataset=lost,msrcv2,birdsong method=pl_knn method.scaling=none,zscore_unit,root method.k=5,10,20
   - dataset=lost,msrcv2,birdsong method=ipal method.scaling=unit,zscore_unit,root method.k=5,10,20
   - dataset=lost,msrcv2,birdsong method=pl_le method.scaling=zscore,sphere,root method.k=5,10,20
