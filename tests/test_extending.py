@@ -94,7 +94,8 @@ def test_a_data_set_and_a_callback_from_the_shell(tmp_path):
     options = ["logger=csv", "+callbacks.norm={_target_:mine.WeightNorm}", "trainer.max_epochs=10", "hydra.run.dir=run"]
     status, output = shell("train.py", "--config-dir", "my_conf", "dataset=blobs", *options, cwd=tmp_path)
     assert status == 0, output
-    assert "Warning" not in output
+    # mine.py imports torch-geometric, of whose use of torch.jit a newer torch warns.
+    assert [line for line in output.splitlines() if "Warning" in line and "torch.jit" not in line] == []
     assert Record.read(tmp_path / "run").metrics["test/accuracy"] > 0.9
     assert pandas.read_csv(tmp_path / "run/logs/fold_3/version_0/metrics.csv")["weight_norm"].count() == 10
 
