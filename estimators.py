@@ -1,7 +1,7 @@
 """Candor from Python: the pipelines of the commands, without Hydra or Weights & Biases."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from candor.datamodules.links.datamodule import GraphInMemory
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
+from candor.evaluation.crowd import Votes
 from candor.evaluation.partial_labels import covering_rate
 from candor.graphs.graph import Graph
 from candor.lightning_modules.links.plus import eduq_plus
@@ -27,22 +28,28 @@ from candor.models.links import shortlist_columns
 from candor.models.shortlist import ShortlistOptions
 from candor.options import check_options
 from candor.pipelines.links.pipeline import LinkPipeline
+from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
-from candor.pipelines.partial_labels.resolving import rows_to_check
 from candor.pipelines.pipeline import Outcome
+from candor.readers.encoders.columns import EncoderName
 from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import numbered_pairs, read_object
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.partial_labels.copies import with_copies_together
-from candor.readers.partial_labels.objects import GivenRows, candidates_among, read_objects
+from candor.readers.partial_labels.given_checks import with_given_checks
+from candor.readers.partial_labels.objects import GivenRows, read_objects
 from candor.readers.partial_labels.rows import EmptySets
 from candor.readers.partial_labels.tables import TableReader
 from candor.readers.sheets.frames import has_named_columns
 from candor.readers.sheets.numbers import Decimal
+from candor.reporting.label_statements import label_statement
 from candor.reporting.python_terms import python_errors, warn_of
-from candor.reporting.statements import label_statement, link_statement
+from candor.reporting.statements import link_statement
 
 __all__ = ["LinkPredictor", "PartialLabelClassifier"]
+
+_READING = ("empty_sets", "categorical", "ignore", "candidate_separator", "decimal", "text", "image", "encoder")
+_RESOLVING = ("precision", "coverage", "miss_rate", "batch", "random_share")
 
 
 # Not a ClassifierMixin: scikit-learn would then try to stratify its folds by the candidate sets.
@@ -63,13 +70,24 @@ class PartialLabelClassifier(BaseEstimator):
         decimal: `"point"` or `"comma"`, for numbers that are given as text.
         workers: Fits at once, each in a process of its own. It never changes a result.
         threads: For each fit.
+        text: Columns of text.
+        image: Columns that name picture files.
+        encoder: For those: a Hugging Face name, a folder or `"tfidf"`, or a dict with one for `"text"` and `"image"`.
+        hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
+        weigh_votes: False joins the columns of `y` into plain sets.
+        precision: Gives `resolved_` the column `accept`, with that share of right labels.
+        coverage: Gives it the column `label_set`, which holds the truth that often.
+        miss_rate: The share of sets that miss the truth; by default that among the random checks.
+        batch: The number of new rows in `to_check_`.
+        random_share: Of those, after the first batch.
 
     Attributes:
         classes_: (K,), in the order of the columns of `predict_proba`.
         model_: The `LabelModel`.
         statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
         resolved_: A DataFrame like resolved.csv; None without a cross-validation.
-        to_check_: Like to_check.csv, and indexed like `X`; None once there are enough true labels.
+        to_check_: Like to_check.csv, and indexed like `X`; None if `labels` suffice, or all is checked.
+        annotators_: Like annotators.csv; None without votes.
         metrics_: The means over the folds, as in result.json.
         findings_: As in result.json.
         notes_: What the fit on all rows chose.
@@ -91,6 +109,16 @@ class PartialLabelClassifier(BaseEstimator):
         decimal: Decimal | None = None,
         workers: int = 1,
         threads: int = 1,
+        text: str | Sequence[str] | None = None,
+        image: str | Sequence[str] | None = None,
+        encoder: EncoderName = None,
+        hierarchy: Mapping[Any, Any] | None = None,
+        weigh_votes: bool = True,
+        precision: float | None = None,
+        coverage: float | None = None,
+        miss_rate: float | None = None,
+        batch: int = 100,
+        random_share: float = 0.2,
     ) -> None:
         self.method = method
         self.random_state = random_state
@@ -104,6 +132,16 @@ class PartialLabelClassifier(BaseEstimator):
         self.decimal = decimal
         self.workers = workers
         self.threads = threads
+        self.text = text
+        self.image = image
+        self.encoder = encoder
+        self.hierarchy = hierarchy
+        self.weigh_votes = weigh_votes
+        self.precision = precision
+        self.coverage = coverage
+        self.miss_rate = miss_rate
+        self.batch = batch
+        self.random_share = random_share
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -112,25 +150,36 @@ class PartialLabelClassifier(BaseEstimator):
             self.method = dataclasses.replace(self.method or DnplPlus(), **settings)  # type: ignore[type-var]
         return self
 
-    def fit(self, X: Any, y: Any, *, labels: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, *, labels: Any = None, groups: Any = None, checked: Any = None) -> Self:
         """Fit on all rows.
 
         Args:
-            X: (n, d): an array, or a DataFrame whose columns may be numbers or categories. Either may have gaps.
+            X: (n, d): an array, or a DataFrame whose columns may be numbers, categories, texts or pictures' files.
+                Either may have gaps. Votes need no features, so with them it may be None.
             y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. Or
-                votes (n, people), with NaN or −1 for no vote, which are joined into sets.
+                votes (n, people), with NaN or −1 for no vote.
             labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
             groups: (n,). Rows with the same value stay in one fold.
+            checked: A filled-in `to_check_`, or (n,) answers for a random sample. They are final, and they train.
         """
         if y is None:
             raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with python_errors():
-            index, self.seed_ = getattr(X, "index", None), _seed(self.random_state)
-            X = self._checked(X, reset=True)
-            reading = self._options(
-                TableReader, "empty_sets", "categorical", "ignore", "candidate_separator", "decimal"
+            index, self.seed_ = getattr(y if X is None else X, "index", None), _seed(self.random_state)
+            X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
+            index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
+            reading = self._options(TableReader, *_READING, "weigh_votes")
+            if not has_named_columns(X) and (self.text or self.image or self.encoder):
+                raise CandorError("text, image and encoder name columns, so X must be a DataFrame.")
+            given = read_objects(
+                X,
+                y,
+                reader=TableReader(**reading),
+                labels=labels,
+                groups=groups,
+                hierarchy=self.hierarchy,
             )
-            given = read_objects(X, y, reader=TableReader(**reading), labels=labels, groups=groups)
+            given = given if checked is None else with_given_checks(given, checked, index)
             folding = self._options(PartialLabelDataModule, "folds", "validation_share")
             pipeline = PartialLabelPipeline(
                 method=self.method or DnplPlus(),
@@ -138,20 +187,26 @@ class PartialLabelClassifier(BaseEstimator):
                     with_copies_together(given.data, folds=folding["folds"]), seed=self.seed_, **folding
                 ),
                 seed=self.seed_,
+                resolve=ResolveOptions(**self._options(ResolveOptions, *_RESOLVING)),
+                writes_pages=False,
                 cross_validate=self.calibrate and len(given.data.rows) >= FEWEST_ROWS,
                 **self._options(PartialLabelPipeline, "threads"),
             )
             read = warn_of(pipeline.describe())
             outcome = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
-        self.classes_ = given.classes
+        self.classes_, votes = given.classes, given.data.votes
         self.model_ = dataclasses.replace(
             outcome.model.reordered(given.order),
-            columns=outcome.model.columns | {"candidates": given.set_columns},
+            columns=outcome.model.columns
+            | {"candidates": given.set_columns}
+            | ({"votes": votes.people} if votes else {}),
             candidate_separator=self.candidate_separator,
             frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
         )
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
-        self.resolved_, self.to_check_ = _frames(outcome, given, index, self.seed_)
+        self.resolved_, self.to_check_ = _frames(outcome, given, index)
+        people = outcome.tables.get("annotators.csv")
+        self.annotators_ = people and pandas.DataFrame(people)
         self.statement_ = "\n".join([*read, *warn_of(label_statement(outcome.metrics, outcome.findings))])
         return self
 
@@ -160,12 +215,17 @@ class PartialLabelClassifier(BaseEstimator):
 
         Args:
             X: As for `fit`. A DataFrame's columns are matched by name.
-            candidates: Confines each row to its set. Any form of `y` will do.
+            candidates: What was said of each row. Any form of `y` will do.
         """
         check_is_fitted(self)
         with python_errors():
-            allowed = None if candidates is None else self._candidates(candidates)
-            return self.model_.predict_proba(self._checked(X, reset=False), allowed)
+            said = (None, None) if candidates is None else self._said(candidates)
+            X = (
+                np.empty((len(candidates), 0))
+                if X is None and candidates is not None
+                else self._checked(X, reset=False)
+            )
+            return self.model_.within_sets(self.model_.encoded(X), *said)
 
     def predict(self, X: Any, candidates: Any = None) -> np.ndarray:
         """The likeliest class (n,) of each row of `X`, among its `candidates` if those are given."""
@@ -174,7 +234,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """The covering rate: how often the prediction for `X` is in `y`. It is accuracy only if `y` is the truth."""
-        return covering_rate(self.predict_proba(X), self._candidates(y))
+        return covering_rate(self.predict_proba(X), self._said(y)[0])
 
     def save(self, folder: str | Path) -> None:
         """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
@@ -201,8 +261,8 @@ class PartialLabelClassifier(BaseEstimator):
         X = validate_data(self, X, reset=reset, dtype=kind, **options)
         return X.toarray() if sparse.issparse(X) else X
 
-    def _candidates(self, y: Any) -> np.ndarray:
-        return candidates_among(y, self.model_.classes, self.candidate_separator, aliases=self.classes_.tolist())
+    def _said(self, y: Any) -> tuple[np.ndarray, Votes | None]:
+        return self.model_.said(y, aliases=self.classes_.tolist())
 
 
 class LinkPredictor:
@@ -322,20 +382,20 @@ class LinkPredictor:
 
 
 def _frames(
-    outcome: Outcome, given: GivenRows, index: Any, seed: int
+    outcome: Outcome, given: GivenRows, index: pandas.Index
 ) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
     """resolved.csv and to_check.csv, with the index and the classes that the caller knows."""
     if "resolved.csv" not in outcome.tables:
         return None, None
-    resolved = pandas.DataFrame(
-        outcome.tables["resolved.csv"], index=index if isinstance(index, pandas.Index) else None
-    )
+    resolved = pandas.DataFrame(outcome.tables["resolved.csv"], index=index)
     as_given = {given.data.classes[k]: label for k, label in zip(given.order, given.classes.tolist(), strict=True)}
     resolved["label"], resolved["runner_up"] = (resolved[name].map(as_given) for name in ("label", "runner_up"))
     if "to_check.csv" not in outcome.tables:
         return resolved, None
-    sample = given.data.kept[rows_to_check(len(given.data.rows), seed=seed)]
-    return resolved, resolved.iloc[sample][["id", "candidates"]].assign(label=None)
+    form = pandas.DataFrame(outcome.tables["to_check.csv"], index=index[outcome.table_rows["to_check.csv"]])
+    for name in ("label", "guess"):
+        form[name] = pandas.Series(list(map(as_given.get, form[name])), index=form.index, dtype=object)
+    return resolved, form
 
 
 def _seed(random_state: Any) -> int:

@@ -40,6 +40,11 @@ def cc_risk(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     return float(-np.log(np.clip((probabilities * candidates).sum(axis=1), 1e-12, 1)).mean())
 
 
+def log_of(likelihood: np.ndarray) -> np.ndarray:
+    """Of sets or a likelihood (n, K): −∞ for a class that is ruled out."""
+    return np.log(likelihood, where=likelihood > 0, out=np.full(likelihood.shape, -np.inf), dtype=np.float64)
+
+
 def best_candidate(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Resolve each row to its highest-scoring candidate."""
     return np.where(candidates, scores, -np.inf).argmax(axis=1)

@@ -26,12 +26,16 @@ class Temperatures:
     shadowed: float = 1.0
     shadowed_classes: list[int] = field(default_factory=list)
 
-    def within_sets(self, probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        return by_rows(self._within_sets, probabilities, candidates, width=candidates.shape[1])
+    def within_sets(self, probabilities: np.ndarray, candidates: np.ndarray, *, confined: bool = True) -> np.ndarray:
+        """Unless they are `confined`, the probabilities are a posterior that has taken the sets into account."""
+        cool = partial(self._within_sets, confined=confined)
+        return by_rows(cool, probabilities, candidates, width=candidates.shape[1])
 
-    def _within_sets(self, probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    def _within_sets(self, probabilities: np.ndarray, candidates: np.ndarray, *, confined: bool) -> np.ndarray:
         temperature = np.where(has_candidate_among(candidates, self.shadowed_classes), self.shadowed, self.usual)
-        return softmax(np.where(candidates, _logs(probabilities) / temperature[:, None], -np.inf), axis=1)
+        return softmax(
+            np.where(candidates | (not confined), _logs(probabilities) / temperature[:, None], -np.inf), axis=1
+        )
 
 
 def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: float) -> np.ndarray:
@@ -57,35 +61,39 @@ def set_temperature(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     return _best_temperature(lambda t: cc_risk(softmax(_logs(probabilities[some]) / t, axis=1), candidates[some]))
 
 
-def calibrating_rows(candidates: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The ambiguous rows whose true label is known and is one of their candidates."""
+def calibrating_rows(candidates: np.ndarray, labels: np.ndarray, *, confined: bool = True) -> np.ndarray:
+    """The ambiguous rows whose true label is known and is one that they could be given."""
+    if not confined:
+        return np.flatnonzero(labels >= 0)
     return np.flatnonzero((labels >= 0) & candidates[np.arange(len(labels)), labels] & (candidates.sum(axis=1) > 1))
 
 
-def calibrate(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, Temperatures]:
+def calibrate(
+    probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray, *, confined: bool = True
+) -> tuple[np.ndarray, Temperatures]:
     """Probabilities within the sets at the temperatures that fit the true labels, and those temperatures.
 
     A labelled row gets those of the other labelled rows, so that none grades itself.
     """
     classes = list(shadows(candidates))
-    is_shadowed = has_candidate_among(candidates, classes)
+    is_shadowed, allowed = has_candidate_among(candidates, classes), candidates | (not confined)
 
     def fit(rows: np.ndarray) -> Temperatures:
         groups = rows[~is_shadowed[rows]], rows[is_shadowed[rows]]
         usual, shadowed = (
             _label_temperature(
-                *(its[used[_enough_for_one_number(candidates[used])]] for its in (probabilities, candidates, labels))
+                *(its[used[_enough_for_one_number(candidates[used])]] for its in (probabilities, allowed, labels))
             )
             for used in (groups if min(map(len, groups)) >= _FEWEST_IN_A_GROUP else (rows, rows))
         )
         return Temperatures(usual=usual, shadowed=shadowed, shadowed_classes=classes)
 
-    rows = calibrating_rows(candidates, labels)
+    rows = calibrating_rows(candidates, labels, confined=confined)
     temperatures = fit(rows)
-    calibrated = temperatures.within_sets(probabilities, candidates)
+    calibrated = temperatures.within_sets(probabilities, candidates, confined=confined)
     for held_out in (rows[fold::_FOLDS] for fold in range(_FOLDS)):
         calibrated[held_out] = fit(np.setdiff1d(rows, held_out)).within_sets(
-            probabilities[held_out], candidates[held_out]
+            probabilities[held_out], candidates[held_out], confined=confined
         )
     return calibrated, temperatures
 

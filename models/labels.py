@@ -1,5 +1,6 @@
 """A saved partial-label model, and the columns in which resolved labels are reported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,8 +12,10 @@ from scipy import sparse
 from candor.contracts import Classifier
 from candor.errors import CandorError
 from candor.evaluation.blocks import by_rows
+from candor.evaluation.crowd import Votes
+from candor.evaluation.evidence import Evidence
 from candor.evaluation.resolution import Temperatures
-from candor.readers.partial_labels.objects import candidates_among
+from candor.readers.partial_labels.objects import ballots_in, candidates_among
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
 
@@ -33,6 +36,8 @@ class LabelModel:
         candidate_separator: What joins the names in a set, if it had to be given.
         temperatures: The calibration.
         frame_columns: All the columns of the DataFrame that it was fitted on, which an array may stand for.
+        evidence: How much a set or a person's vote says.
+        leaves: The classes that each coarse label stands for.
     """
 
     classifier: Classifier
@@ -44,28 +49,36 @@ class LabelModel:
     candidate_separator: str | None = None
     temperatures: Temperatures = field(default_factory=Temperatures)
     frame_columns: list[str] | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    leaves: dict[str, list[str]] = field(default_factory=dict)
 
     def predict_proba(self, features: Any, candidates: Any = None) -> np.ndarray:
         """Calibrated probabilities (n, K).
 
         Args:
             features: A DataFrame with the model's columns, in any order, or an array (n, d).
-            candidates: Confines each row to its set: a matrix (n, K), or one set of class names for each row.
+            candidates: What was said of each row: a matrix (n, K), a set of class names, or a column for each person.
         """
-        is_matrix = isinstance(candidates, np.ndarray) and candidates.dtype == bool
-        if candidates is not None and not is_matrix:
-            candidates = candidates_among(candidates, self.classes, self.candidate_separator)
-        return self.within_sets(self.encoded(features), candidates)
+        if candidates is None or (isinstance(candidates, np.ndarray) and candidates.dtype == bool):
+            return self.within_sets(self.encoded(features), candidates)
+        return self.within_sets(self.encoded(features), *self.said(candidates))
 
-    def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None) -> np.ndarray:
+    def said(self, y: Any, *, aliases: Sequence[Any] = ()) -> tuple[np.ndarray, Votes | None]:
+        """The sets (n, K) in Python's objects, and the votes behind them if the model weighs votes."""
+        sets = candidates_among(y, self.classes, self.candidate_separator, aliases=aliases, leaves=self.leaves)
+        ballots = self.evidence.crowd and ballots_in(y, self.classes, self.leaves, self.candidate_separator)
+        return sets, ballots.votes(self.classes, rows=len(sets)) if ballots else None
+
+    def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None, votes: Votes | None = None) -> np.ndarray:
         """The same for features (n, d) that are encoded already. A row without candidates may be of any class."""
 
-        def of_block(features: np.ndarray, sets: np.ndarray) -> np.ndarray:
-            probabilities = self.classifier.predict_proba(features)
-            return self.temperatures.within_sets(probabilities, sets | ~sets.any(axis=1, keepdims=True))
+        def of_block(features: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            probabilities, sets = self.classifier.predict_proba(features), sets | ~sets.any(axis=1, keepdims=True)
+            probabilities, confined = self.evidence.weighed(probabilities, sets, votes and votes.take(rows))
+            return self.temperatures.within_sets(probabilities, sets, confined=confined)
 
         allowed = np.ones((len(encoded), len(self.classes)), dtype=bool) if candidates is None else candidates
-        return by_rows(of_block, encoded, allowed, width=len(self.classes))
+        return by_rows(of_block, encoded, allowed, np.arange(len(encoded)), width=len(self.classes))
 
     def encoded(self, rows: Any) -> np.ndarray:
         rows = rows.toarray() if sparse.issparse(rows) else rows
@@ -93,6 +106,7 @@ class LabelModel:
             classifier=Reordered(classifier=self.classifier, order=order),
             classes=[self.classes[number] for number in order],
             temperatures=replace(self.temperatures, shadowed_classes=shadowed),
+            evidence=self.evidence.reordered(order),
         )
 
     def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
@@ -113,12 +127,14 @@ def _best_two(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     return np.argsort(np.where(candidates, -probabilities, np.inf), axis=1, kind="stable")[:, :2]
 
 
-def label_columns(probabilities: np.ndarray, candidates: np.ndarray, classes: list[str]) -> dict[str, Any]:
-    """`probabilities` are those within the sets."""
-    names = np.array(classes, dtype=object)
-    order = by_rows(_best_two, probabilities, candidates, width=len(classes))
+def label_columns(
+    probabilities: np.ndarray, candidates: np.ndarray, classes: list[str], *, confined: bool = True
+) -> dict[str, Any]:
+    """`probabilities` have taken the sets into account, and are `confined` to them unless those may miss."""
+    names, allowed = np.array(classes, dtype=object), candidates | (not confined)
+    order = by_rows(_best_two, probabilities, allowed, width=len(classes))
     first, second = np.take_along_axis(probabilities, order, axis=1).T.astype(np.float64)
-    alone = candidates.sum(axis=1) == 1
+    alone = allowed.sum(axis=1) == 1
     return {
         "label": names[order[:, 0]],
         "probability": np.minimum(first, 0.9999),  # even a lone candidate may be a mistake

@@ -25,6 +25,8 @@ class Outcome:
     validation: dict[str, np.ndarray] = field(default_factory=dict)  # the same columns, for the validation data
     model: Any = None  # what goes into model/
     tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # the columns of each, by its file's name
+    table_rows: dict[str, np.ndarray] = field(default_factory=dict)  # their places in the input, if only some
+    pages: dict[str, str] = field(default_factory=dict)  # HTML, by its file's name
     findings: dict[str, Any] = field(default_factory=dict)  # about the data as a whole
     notes: dict[str, Any] = field(default_factory=dict)
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
@@ -34,7 +36,7 @@ class Outcome:
 
     @property
     def files(self) -> dict[str, str]:
-        return {name: columns_csv(columns) for name, columns in self.tables.items()}
+        return {name: columns_csv(columns) for name, columns in self.tables.items()} | self.pages
 
 
 @dataclass(kw_only=True, eq=False)
@@ -49,6 +51,7 @@ class Pipeline(ABC):
     settings: Any = None  # those of the job, if a command made it
 
     can_reuse: ClassVar[bool] = False
+    reuses_unchanged_fits: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -66,6 +69,10 @@ class Pipeline(ABC):
     def reuse(self, model: Any, record: Record) -> None:
         """Let a finished run's model stand in for the fit."""
         raise NotImplementedError
+
+    def unchanged_fits(self, record: Record, model: Callable[[], Any]) -> dict[int, Outcome]:
+        """The fits of an earlier run, with the same method and code, that this one would only repeat."""
+        return {}
 
     @property
     def fits(self) -> int:

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from candor.errors import CandorError, CandorWarning, Caution, printable
 
 _PHRASES = {
-    r"Fill in the label column of to_check\.csv.*": "Label the random rows in to_check_, and fit again with labels=...",
+    r"Answer them in review\.html.*?that file\.": "Fill in the labels of to_check_, and fit again with it as checked=.",
+    r"resolve\.(batch=\d+) resolve\.": r"\1, ",
+    r"\bresolve\.(?=[a-z])": "",
     r"Labels that you add to to_check\.csv could not be matched to them; set dataset\.id to a column that names each "
     r"row once\.": "The rows of resolved_ and to_check_ are in the order of X all the same.",
     r"Add logger=csv or logger=tensorboard": 'Give the method trainer={"logger": ...}',

@@ -1,6 +1,5 @@
-"""A run's findings in plain words, from its notes."""
+"""What a run on links found, in plain words."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from candor.errors import Caution
@@ -8,7 +7,6 @@ from candor.moves import moved_names
 from candor.reporting.records import Metrics
 
 _FEW_HELD_OUT = 50
-_FEW_CHOICES = 20
 
 
 def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, Any]) -> list[str]:
@@ -42,77 +40,22 @@ def _what_to_do(summary: dict[str, Any]) -> str:
         return "hardly any" if count < 0.5 else f"about {count:,.0f}"
 
     return (
-        f"Check the list from the top: if {_percent(share)} of the true links are missing from your data, its first "
+        f"Check the list from the top: if {percent(share)} of the true links are missing from your data, its first "
         f"{top['size']:,} pairs should hold {about(top['expected'])} of them, where as many random pairs would hold "
         f"{about(top['by_chance'])}."
     )
 
 
-def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Caution]:
-    chance, chosen = findings.get("chance"), findings.get("chosen")
-    if findings.get("all_full"):
-        yield Caution("No class can be told from another, so each resolved label is no better than chance.")
-    elif chance and not chance["is_above"]:
-        covered = _percent(metrics["test/covering_rate"] or 0.0)
-        yield Caution(
-            f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
-            f"labels. From the features alone it picks one of the candidates for {covered} "
-            f"of them, and always naming the commonest class does so for {_percent(chance['covering_rate'])}."
-        )
-    elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
-        yield Caution(
-            f"Where it had to choose, the model did no better than chance, as far as {chosen['rows']:,} true labels "
-            f"can show: it was right in {chosen['accuracy']:.0%}, and guessing gives {chosen['chance']:.0%}."
-        )
-
-
-def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
-    lines: list[str] = list(_no_better_than_chance(metrics, findings))
-    if "temperature" not in findings:  # nothing was resolved
-        return lines
-    if chosen := findings.get("chosen"):
-        low, high = chosen["interval"]
-        lines.append(
-            f"Where it had to choose, the model is right in {chosen['accuracy']:.0%} of the {chosen['rows']:,} rows "
-            f"with a true label (95% interval {low:.0%} to {high:.0%}); guessing among the candidates gives "
-            f"{chosen['chance']:.0%}."
-        )
-    if "labelled" in findings:
-        low, high = findings["resolved_accuracy_interval"]
-        lines.append(
-            f"{'Counting the rows with only one candidate too, the' if chosen else 'The'} resolved label is right in "
-            f"{findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} rows with a true label (95% interval "
-            f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
-        )
-    else:
-        covered = _percent(metrics["test/covering_rate"] or 0.0)
-        chance = f", where chance gives {_percent(findings['chance']['covering_rate'])}" if "chance" in findings else ""
-        lines.append(
-            f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
-            f"{covered} of the rows{chance}; "
-            "that covering rate is not accuracy, and can be far above it."
-        )
-    if findings["calibrated"]:
-        return [*lines, "The probabilities are calibrated on the true labels, none of which trained the model."]
-    return [
-        *lines,
-        Caution(
-            "Without enough true labels to calibrate them, the probabilities run high. Fill in the label column of "
-            "to_check.csv, a random sample of your rows, and run again with dataset.checked=PATH/to_check.csv."
-        ),
-    ]
-
-
 def shortlist_statement(summary: dict[str, Any]) -> list[str]:
     assumed, *others = summary["counts"]
-    share, ceiling = _percent(summary["missing_share"]), summary["ceiling_share"]
+    share, ceiling = percent(summary["missing_share"]), summary["ceiling_share"]
     capped = summary["missing_share"] > ceiling
     lines = [
-        f"This list of {summary['size']:,} pairs recovers about {_percent(summary['recall'])} of whatever links are "
-        f"missing; if {_percent(ceiling) if capped else share} are, expect {assumed['expected']:,.0f} real ones, "
+        f"This list of {summary['size']:,} pairs recovers about {percent(summary['recall'])} of whatever links are "
+        f"missing; if {percent(ceiling) if capped else share} are, expect {assumed['expected']:,.0f} real ones, "
         f"and at least {assumed['at_least']:,}.",
         " ".join(
-            f"If {_percent(count['missing_share'])} are missing, expect {count['expected']:,.0f} and at least "
+            f"If {percent(count['missing_share'])} are missing, expect {count['expected']:,.0f} and at least "
             f"{count['at_least']:,}" + (" (capped)." if count["missing_share"] > ceiling else ".")
             for count in others
         ),
@@ -121,11 +64,11 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
         lines.append(
             Caution(
                 f"{share} of the links cannot be missing (shortlist.missing_share): the data allow at most about "
-                f"{_percent(ceiling)}. The probabilities assume that much, and are too high if fewer are."
+                f"{percent(ceiling)}. The probabilities assume that much, and are too high if fewer are."
             )
         )
     else:
-        allowed = f"up to about {_percent(ceiling)}" if ceiling < 0.5 else "any share"
+        allowed = f"up to about {percent(ceiling)}" if ceiling < 0.5 else "any share"
         lines.append(
             f"The probabilities assume that {share} are missing (shortlist.missing_share); the data allow {allowed}."
         )
@@ -148,7 +91,7 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
 
 

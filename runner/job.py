@@ -1,10 +1,12 @@
 """One job: a pipeline in a folder, resumable, saved and mirrored."""
 
+import hashlib
 import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ from candor.runner import machine
 from candor.runner.metrics import add_metrics, metric_functions
 from candor.runner.objective import objective_key
 from candor.runner.progress import JobProgress
-from candor.runner.reusing import earlier_run, load_trusting
+from candor.runner.reusing import earlier_run, load_trusting, unchanged_fits
 from candor.runner.settings import Settings
 from candor.runner.task import task_of
 from candor.runner.tracking import Siblings, Tracker, tracked_job
@@ -37,6 +39,8 @@ _OUTPUTS = (
     VALIDATION,
     CURVES,
     "report.html",
+    "review.html",
+    "annotators.csv",
     *(name for its in TASK_REPORTS.values() for name in its.outputs),
 )
 
@@ -54,12 +58,16 @@ def run_job(
     refuse_overwriting([folder / name for name in _OUTPUTS], inputs, remedy="Choose another hydra.run.dir.")
     if settings.save_model and not storage.replaceable(folder / "model"):
         raise CandorError(f"{folder / 'model'} holds files that are not a saved model. Choose another hydra.run.dir.")
-    if settings.reuse is not None and not pipeline.can_reuse:
+    by_fit = pipeline.reuses_unchanged_fits and bool(inputs)
+    if settings.reuse is not None and not (pipeline.can_reuse or by_fit):
         raise CandorError(f"A job on {settings.dataset['name']} has no single fit to reuse. Leave out reuse.")
     data_hash = pipeline.datamodule.fingerprint()
     if not quiet:
         say(pipeline.describe())
-    if settings.reuse is not None:
+    kept = unchanged_fits(pipeline, settings, folder, code=made_by["code"]) if by_fit else {}
+    if not quiet and by_fit and (kept or settings.reuse):
+        say([f"{len(kept)} of the {pipeline.fits} fits are unchanged since the earlier run, and are taken from it."])
+    if settings.reuse is not None and not by_fit:
         model, earlier = earlier_run(Path(settings.reuse), settings, data_hash)
         pipeline.reuse(model, earlier)
         made_by["code"] = earlier.versions["code"]  # the figures are as old as the model
@@ -81,7 +89,7 @@ def run_job(
         settings, folder, fits=pipeline.fit_names, siblings=company, announce=not quiet, private=bool(inputs)
     ) as tracker:
         fit = _Fit(pipeline, context, machine.keeps_freed_memory())
-        outcomes = _fit_all(fit, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
+        outcomes = _fit_all(fit, kept, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
         whole, evaluated = pipeline.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
         record = Record(
             task=settings.task,
@@ -130,10 +138,12 @@ class _Fit:
             machine.release_memory()
 
 
-def _fit_all(fit: _Fit, checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool) -> list[Outcome]:
+def _fit_all(
+    fit: _Fit, kept: dict[int, Outcome], checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool
+) -> list[Outcome]:
     """Each finished fit is kept beside the checkpoints, so an interruption loses none."""
     settings, indices = fit.pipeline.settings, list(fit.pipeline.fit_names)
-    finished: dict[int, Outcome] = {}
+    finished = dict(kept)
     for index in (index for index in indices if (checkpoints / f"finished {index}").exists()):
         with suppress(CandorError):
             finished[index] = Outcome(**load_trusting(checkpoints / f"finished {index}", settings))
@@ -155,6 +165,17 @@ def _fit_all(fit: _Fit, checkpoints: Path, tracker: Tracker, *, cores: int | Non
     return [finished[index] for index in indices]
 
 
+def _place_form(record: Record, text: str) -> str:
+    """The name of to_check.csv. One that a user has begun to fill in stays as it is, and the new one gets a number."""
+    form, untouched = record.findings["to_check"], {digest := hashlib.sha256(text.encode()).hexdigest(), None}
+    with suppress(CandorError):
+        untouched.add(Record.read(record.folder).findings.get("to_check", {}).get("sha256"))
+    first = Path(form["file"])
+    names = (first.with_stem(first.stem + f"_{number}" * (number > 1)).name for number in count(1))
+    form.update(file=next(name for name in names if sha256_of(record.folder / name) in untouched), sha256=digest)
+    return form["file"]
+
+
 def _save(record: Record, outcome: Outcome, curves: list[Any]) -> Record:
     folder, outdated = record.folder, []
     if (folder / RESULT).exists():
@@ -167,8 +188,9 @@ def _save(record: Record, outcome: Outcome, curves: list[Any]) -> Record:
         if outcome.model is not None:
             storage.save(outcome.model, staging / "model")
         for name, text in outcome.files.items():
-            if name in _OUTPUTS or not (folder / name).exists():  # a user may have begun to fill in to_check.csv
-                write_text(staging / name, text)
+            if name == record.findings.get("to_check", {}).get("file"):
+                name = _place_form(record, text)
+            write_text(staging / name, text)
         paths = [path for path in sorted(staging.rglob("*.*")) if path.name in _OUTPUTS or path.parent != staging]
         files = {path.relative_to(staging).as_posix(): str(sha256_of(path)) for path in paths}
         staged = replace(record, files=files, folder=staging)

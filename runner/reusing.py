@@ -1,17 +1,22 @@
 """Opens what an earlier run left, for a job that may bring model classes of its own."""
 
+import json
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from candor import storage
 from candor.errors import CandorError, names
+from candor.files import sha256_of
+from candor.pipelines.pipeline import Outcome, Pipeline
 from candor.plain_data import is_own_code
 from candor.reporting.records import RESULT, Record, flatten
 from candor.runner.settings import Settings, fit_settings, targets
 
 _LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
+_SHAPING_A_FIT = ("method", "seed", "threads", "callbacks", "logger", "probe")
 
 
 def load_trusting(folder: Path, settings: Settings) -> Any:
@@ -19,6 +24,20 @@ def load_trusting(folder: Path, settings: Settings) -> Any:
     modules = [target.rpartition(".")[0] for target in targets(asdict(settings))]
     packages = {module.partition(".")[0] for module in modules} - {*_LIBRARIES, *sys.stdlib_module_names}
     return storage.load(folder, trust=[*packages, *filter(is_own_code, list(sys.modules)), *(settings.trust or ())])
+
+
+def unchanged_fits(pipeline: Pipeline, settings: Settings, folder: Path, *, code: str) -> dict[int, Outcome]:
+    """Those of the run in `reuse`, or of the one that this job replaces."""
+    source = Path(settings.reuse or folder).expanduser()
+    if settings.reuse and not (source / RESULT).exists():
+        raise CandorError(f"reuse needs a finished run, and {source} holds none.")
+    with suppress(CandorError):  # there is none, or it is damaged
+        record, ours = Record.read(source), json.loads(json.dumps(asdict(settings)))
+        is_same = all(record.config.get(key) == ours[key] for key in _SHAPING_A_FIT)
+        is_whole = all(sha256_of(source / name) == its for name, its in record.files.items() if "csv" not in name)
+        if is_same and is_whole and record.versions["code"] == code:
+            return pipeline.unchanged_fits(record, lambda: load_trusting(source / "model", settings))
+    return {}
 
 
 def earlier_run(folder: Path, settings: Settings, data_hash: str) -> tuple[Any, Record]:

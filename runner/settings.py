@@ -59,10 +59,11 @@ class Settings:
     optimized_metric: str | None = None
     trust: list[str] | None = None
     tune_process: bool = True
+    reuse: str | None = None
+    resolve: dict[str, Any] | None = None  # for a user's table only
     # For links only:
     calibration: Literal["none", "temperature", "platt", "isotonic"] | None = None
     shortlist: dict[str, Any] | None = None
-    reuse: str | None = None
 
     @classmethod
     def of(cls, cfg: DictConfig) -> Self:
@@ -87,6 +88,8 @@ class Settings:
         for group in ("callbacks", "logger"):
             values[group] = _named_nodes(group, values.get(group))
         values["metrics"] = checked_metrics(values.get("metrics"))
+        if isinstance(resolve := values.get("resolve"), dict):  # what is unset stays out of a job's hash
+            values["resolve"] = {key: value for key, value in resolve.items() if value is not None} or None
         wandb = check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
         if wandb.get("log_model") and not values["save_model"]:
             raise CandorError("wandb.log_model needs a model, and this job saves none. Add save_model=true.")

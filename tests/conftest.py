@@ -1,10 +1,14 @@
+import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
 
+# The hub's client reads these on import. No real encoder is within reach.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).with_name("no-models")))
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
@@ -16,7 +20,7 @@ def isolated(monkeypatch, tmp_path_factory):
     home = tmp_path_factory.getbasetemp() / "wandb-home"
     for name in [name for name in os.environ if name.startswith("WANDB_") and name != "WANDB_SERVICE"]:
         monkeypatch.delenv(name)
-    for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "NETRC"):
+    for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "NETRC", "CANDOR_CACHE"):
         monkeypatch.setenv(name, str(home / name))
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or every command compiles Candor anew
@@ -29,6 +33,27 @@ def required(folder):
         reason = f"there is no {folder}; set CANDOR_DATA to a folder with the benchmark data"
         (pytest.fail if os.environ.get("CANDOR_REQUIRE_DATA") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    """The folders of a tiny text model and a tiny picture model, with random weights."""
+    import transformers
+
+    text, image = tmp_path_factory.mktemp("text_encoder"), tmp_path_factory.mktemp("image_encoder")
+    words = re.findall("[a-z]+", (Path(__file__).parents[1] / "docs/examples/tickets.csv").read_text().lower())
+    vocabulary = {word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))])}
+    small = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        config = transformers.BertConfig(vocab_size=len(vocabulary), intermediate_size=32, **small)
+        transformers.BertModel(config).save_pretrained(text)
+        config = transformers.Dinov2Config(image_size=16, patch_size=4, initializer_range=0.3, **small)
+        transformers.Dinov2Model(config).save_pretrained(image)
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(text)
+    sizes = {"size": {"shortest_edge": 16}, "crop_size": {"height": 16, "width": 16}}
+    (image / "preprocessor_config.json").write_text(json.dumps({"image_processor_type": "BitImageProcessor", **sizes}))
+    return {"text": text, "image": image}
 
 
 @pytest.fixture(scope="session")

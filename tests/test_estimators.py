@@ -107,7 +107,7 @@ def test_the_shell_and_python_give_the_same_labels(tmp_path, checked):
     labels = pandas.read_csv(EXAMPLES / "checked_birds.csv", index_col="id")["label"].reindex(birds.index)
     X, y = birds.drop(columns="species"), birds["species"]
     estimator = PartialLabelClassifier(DnplPlus(members=2, trainer={"max_epochs": 4}), folds=3, random_state=4)
-    estimator.fit(X, y, labels=labels if checked else None)
+    estimator.fit(X, y, checked=labels if checked else None)
 
     stored = record.predictions()
     np.testing.assert_array_equal(estimator.predict_proba(X, y)[stored["row"]], stored["saved_model_probability"])
@@ -115,9 +115,9 @@ def test_the_shell_and_python_give_the_same_labels(tmp_path, checked):
     assert estimator.resolved_["label"].to_dict() == resolved["label"].to_dict()
     np.testing.assert_allclose(estimator.resolved_["probability"], resolved["probability"], atol=1e-4)
     assert estimator.metrics_ == record.metrics
+    del record.findings["to_check"]["sha256"]
     assert estimator.findings_ | {"read": None} == record.findings | {"read": None}
-    if not checked:
-        assert list(estimator.to_check_.index) == pandas.read_csv(tmp_path / "run/to_check.csv")["id"].tolist()
+    assert list(estimator.to_check_.index) == pandas.read_csv(tmp_path / "run/to_check.csv")["id"].tolist()
 
     estimator.save(tmp_path / "saved")
     written = [predict(tmp_path / name, EXAMPLES / "birds.csv", tmp_path / "out.csv") for name in ("run", "saved")]
@@ -216,7 +216,9 @@ def test_the_shells_cautions_are_warnings_in_pythons_terms():
         PartialLabelClassifier(Sure(), folds=2).fit(X, [["a", "b", "b|c"][label] for label in truth])
         LinkPredictor(HeuristicStack(), size=5, missing_share=0.99).fit(nx.les_miserables_graph())
     text = " ".join(str(warning.message) for warning in caught)
-    assert all(part in text for part in ("c (always with b)", "fit again with labels=", "missing (missing_share)"))
+    assert all(
+        part in text for part in ("c (always with b)", "fit again with it as checked=", "missing (missing_share)")
+    )
     assert not re.search(r"dataset\.|shortlist\.|\.csv", text)
     assert {warning.filename for warning in caught} == {__file__}
 

@@ -35,6 +35,7 @@ GONE = {
     "candor.datamodules.partial_labels.candidate_text.candidate_columns",
     "candor.datamodules.partial_labels.candidate_text.read_sets",
     "candor.lightning_modules.replay",
+    "candor.pipelines.partial_labels.resolving.rows_to_check",
     "candor.reporting.run_report.Rows",
     "candor.runner.links",
     "candor.runner.partial_labels",

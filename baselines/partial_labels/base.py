@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -34,9 +35,12 @@ class Mixture:
 class ClassicalMethod(ABC):
     scaling: ScalingName = "zscore"
 
+    takes_likelihood: ClassVar[bool] = False  # whether `fit_scaled` can have it in place of the sets
+
     def fit(self, rows: CandidateRows, context: FitContext) -> Scaled:
         scaling = Scaling.fit(self.scaling, rows.features)
-        return Scaled(scaling=scaling, classifier=self.fit_scaled(scaling(rows.features), rows.candidates, context))
+        sets = rows.evidence if self.takes_likelihood else rows.candidates
+        return Scaled(scaling=scaling, classifier=self.fit_scaled(scaling(rows.features), sets, context))
 
     @abstractmethod
     def fit_scaled(self, features: np.ndarray, candidates: np.ndarray, context: FitContext) -> Classifier: ...

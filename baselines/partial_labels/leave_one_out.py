@@ -1,6 +1,7 @@
 """Kernel ridge regression that judges and relabels each row by a fit on all the others. DNPL+ builds on it."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -9,7 +10,7 @@ from scipy.special import softmax
 from candor.baselines.partial_labels.base import ClassicalMethod, normalised
 from candor.baselines.partial_labels.kernels import KernelClassifier, kernel_ridge
 from candor.contracts import Classifier, FitContext
-from candor.evaluation.partial_labels import cc_risk
+from candor.evaluation.partial_labels import cc_risk, log_of
 from candor.options import Count, Positive, checked
 
 
@@ -23,16 +24,18 @@ class LeaveOneOutKernel(ClassicalMethod):
     rounds: Count = 10
     balanced: bool = False  # relabel by p / mean p, so that a class gains nothing from being common
 
+    takes_likelihood: ClassVar[bool] = True
+
     def fit_scaled(self, features: np.ndarray, candidates: np.ndarray, context: FitContext) -> Classifier:
         regression = kernel_ridge(features, self.ridge, context, narrowing=self.narrowing)
         weights = normalised(candidates)
         for _ in range(self.rounds):
             scores = regression.leave_one_out(weights)
-            sharpness, _ = _best_sharpness(scores, candidates)
+            sharpness, _ = best_sharpness(scores, candidates)
             scores *= sharpness
             if self.balanced:
                 scores -= np.log(softmax(scores, axis=1).mean(axis=0).clip(min=1e-300))
-            weights = softmax(np.where(candidates, scores, -np.inf), axis=1)
+            weights = softmax(scores + log_of(candidates), axis=1)
         return KernelClassifier(scores=regression.fit(weights), sharpness=sharpness)
 
     def held_out_risk(self, features: np.ndarray, candidates: np.ndarray) -> float:
@@ -41,10 +44,10 @@ class LeaveOneOutKernel(ClassicalMethod):
         It ranks scalings at a fraction of a network's cost, and with less noise than a validation split.
         """
         regression = kernel_ridge(features, self.ridge, FitContext(), narrowing=self.narrowing)
-        return _best_sharpness(regression.leave_one_out(normalised(candidates)), candidates)[1]
+        return best_sharpness(regression.leave_one_out(normalised(candidates)), candidates)[1]
 
 
-def _best_sharpness(scores: np.ndarray, candidates: np.ndarray) -> tuple[float, float]:
+def best_sharpness(scores: np.ndarray, candidates: np.ndarray) -> tuple[float, float]:
     """The factor t that minimises −log p(S) under softmax(t × scores), and that minimum."""
     best = minimize_scalar(lambda t: cc_risk(softmax(t * scores, axis=1), candidates), bounds=(0, 60))
     return float(best.x), float(best.fun)

@@ -3,6 +3,14 @@
 defaults: [_self_, /generator: null, /method: dnpl_plus]
 
 save_model: true
+reuse: null  # an earlier run's folder, whose unchanged fits are taken over; this run's own folder by default
+resolve:
+  precision: null  # such as 0.95: mark the rows that can be accepted unseen
+  coverage: null  # such as 0.9: give each row a set of labels that holds the truth that often
+  miss_rate: null  # the share of sets that miss the truth; by default that among the random checks
+  batch: null  # how many rows to check next; 100 by default
+  random_share: null  # of each batch after the first; 0.2 by default
+
 dataset:
   _target_: candor.datamodules.partial_labels.table.TableDataModule
   name: ${stem:${.path}}
@@ -11,10 +19,16 @@ dataset:
   candidates: null  # one column of sets; or yes-or-no columns or people's votes, as a list or a pattern such as is_*
   id: null  # a column named id, else the row number
   annotator: null  # who voted, in a table with one row for each vote
+  votes: null  # a file with the votes, joined to this one by id
+  weigh_votes: null  # false joins an item's votes into a plain set
+  hierarchy: null  # a file of child and parent; a coarse label stands for the set of its leaves
   label: null  # true labels, where known; they measure and calibrate but never train
-  checked: null  # a filled-in to_check.csv
+  checked: null  # a filled-in to_check.csv or the file that review.html saves, or a list of them
   group: null  # rows with the same value stay in one fold
   features: null  # all other columns
+  text: null  # columns of text, one or a list
+  image: null  # columns that name picture files, from the table's folder
+  encoder: null  # a Hugging Face name, a folder or tfidf; by default all-MiniLM-L6-v2 and dinov2-small
   ignore: []
   categorical: []  # columns to read as categories although they look like numbers or free text
   empty_sets: error  # or drop, unlabelled

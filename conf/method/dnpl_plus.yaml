@@ -20,6 +20,7 @@ method:
   members: 4  # networks, which take turns with DNPL's loss and the balanced loss
   kernel_share: 0.35  # the weight of one further member, a kernel regression
   batch_size: 128  # up to twice that on a large table
+  most_steps: 8000  # of each network, so a table of over 25,000 rows gets fewer epochs; null for no limit
   trainer: ${trainer}
 
 trainer:

@@ -85,7 +85,9 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def fingerprint(self) -> str:
         data = self.data
         names = np.array([*data.classes, *data.ids]) if self.inputs else None
-        return fingerprint(data.rows.features, data.rows.candidates, data.labels, data.groups, names)
+        checks = data.checks and [data.checks.labels, data.checks.chosen]
+        read = data.rows.features, data.rows.candidates, data.labels, data.groups, names
+        return fingerprint(*read, *checks or (), *(data.votes.arrays if data.votes else ()))
 
     def split(self, fold: int) -> Fold:
         """Depends on the seed and the rows' number and groups alone: stratifying would use the true labels."""

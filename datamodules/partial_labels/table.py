@@ -6,13 +6,14 @@ from pathlib import Path
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
 from candor.errors import CandorError
 from candor.options import Name, checked
+from candor.readers.encoders.pretrained import Kind
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
+from candor.readers.partial_labels.checks import with_checked_labels
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.rows import EmptySets, PartialLabelData
 from candor.readers.partial_labels.tables import TableReader
-from candor.readers.partial_labels.true_labels import with_checked_labels
-from candor.readers.sheets.cells import cells_of
+from candor.readers.sheets.cells import cells_of, read_cells
 from candor.readers.sheets.numbers import Decimal
 from candor.readers.user_file import UserFile
 
@@ -30,7 +31,13 @@ class TableDataModule(PartialLabelDataModule):
     annotator: Name | None = None
     label: Name | None = None
     group: Name | None = None
-    checked: Path | None = None
+    checked: Path | list[Path] | None = None
+    votes: Path | None = None
+    weigh_votes: bool | None = None
+    hierarchy: Path | None = None
+    text: Name | list[Name] | None = None
+    image: Name | list[Name] | None = None
+    encoder: Name | dict[Kind, Name] | None = None
     features: Name | list[Name] | None = None
     ignore: Name | list[Name] = field(default_factory=list)
     categorical: Name | list[Name] = field(default_factory=list)
@@ -44,7 +51,13 @@ class TableDataModule(PartialLabelDataModule):
 
     @property
     def inputs(self) -> list[Path]:
-        return [path.expanduser() for path in (self.path, self.checked) if path is not None]
+        return [path.expanduser() for path in (self.path, self.votes, self.hierarchy) if path] + self._checked_files
+
+    @property
+    def _checked_files(self) -> list[Path]:
+        return [
+            path.expanduser() for path in (self.checked if isinstance(self.checked, list) else [self.checked]) if path
+        ]
 
     def load(self) -> PartialLabelData:
         path = self.path.expanduser()
@@ -54,12 +67,13 @@ class TableDataModule(PartialLabelDataModule):
             raise CandorError(
                 f"{path} has {len(data.rows)} usable rows, too few to learn from. Give at least {FEWEST_ROWS}."
             )
-        if self.checked is not None:
-            data = with_checked_labels(data, self.checked.expanduser())
+        if self._checked_files:
+            data = with_checked_labels(data, *self._checked_files)
         return with_copies_together(data, folds=self.folds).counted(path.name)
 
     def _from_matrices(self, file: UserFile) -> PartialLabelData:
-        if isinstance(self.features, list) or isinstance(self.candidates, list) or self.id or self.group or self.ignore:
+        named = self.id, self.group, self.ignore, self.text, self.image, self.encoder, self.votes, self.hierarchy
+        if isinstance(self.features, list) or isinstance(self.candidates, list) or any(named):
             raise CandorError(
                 f"{file.path} has no named columns. Give only dataset.features, candidates and label, as variables."
             )
@@ -77,4 +91,8 @@ class TableDataModule(PartialLabelDataModule):
         if self.generator is not None:
             raise CandorError("generator= applies to MATLAB and .npz files with true labels. Leave it out for a table.")
         reader = TableReader(**{option.name: getattr(self, option.name) for option in fields(TableReader)})
-        return reader.read(cells_of(file, separator=self.separator, sheet=self.sheet))
+        return reader.read(
+            cells_of(file, separator=self.separator, sheet=self.sheet),
+            vote_cells=None if self.votes is None else read_cells(self.votes.expanduser(), options=()),
+            hierarchy=self.hierarchy and self.hierarchy.expanduser(),
+        )

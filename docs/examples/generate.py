@@ -42,6 +42,33 @@ def proteins(rng: np.random.Generator) -> None:
     write("pairs.csv", ["source", "target"], [["P032", "P039"], ["P001", "P150"], ["P042", "P055"]])
 
 
+def tickets(rng: np.random.Generator) -> None:
+    about = {
+        "account": ["my password", "the login code", "my user name", "my profile", "the sign-in page"],
+        "billing": ["my invoice", "the card payment", "my refund", "the monthly fee", "my receipt"],
+        "delivery": ["my parcel", "the courier", "the tracking number", "my shipment", "the delivery date"],
+        "product": ["the battery", "the screen", "the charger", "the power button", "the speaker"],
+    }
+    openings = ["Hello,", "Hi there,", "Urgent:", "Good morning,", "Sorry, but"]
+    troubles = ["something is wrong with", "I need help with", "I have a question about", "please look at"]
+    skills = {"agent 1": 0.92, "agent 2": 0.85, "agent 3": 0.75, "agent 4": 0.65, "agent 5": 0.3}
+    texts = [(f"{a} {b} {c}.", team) for a in openings for b in troubles for team in about for c in about[team]]
+    rows, votes, checked = [], [], []
+    for number, place in enumerate(rng.permutation(len(texts))[:305], start=1):
+        text, team = texts[place]
+        rows.append([f"T{number:03}", text])
+        checked.append([f"T{number:03}", team])
+        for person in sorted(rng.choice(list(skills), 2, replace=False)) * (number <= 300):
+            wrong = rng.choice([other for other in about if other != team])
+            votes.append([f"T{number:03}", person, team if rng.random() < skills[person] else wrong])
+    write("tickets.csv", ["ticket", "message"], rows[:300])
+    write("new_tickets.csv", ["ticket", "message"], rows[300:])
+    write("ticket_votes.csv", ["ticket", "agent", "team"], votes)
+    first_batch = np.sort(np.random.default_rng(0).permutation(300)[:100])
+    write("checked_tickets.csv", ["id", "label"], [checked[row] for row in first_batch])
+
+
 if __name__ == "__main__":
     birds(np.random.default_rng(0))
     proteins(np.random.default_rng(0))
+    tickets(np.random.default_rng(0))

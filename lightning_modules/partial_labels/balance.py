@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.lightning_modules.partial_labels.losses import CandidateLoss
+from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
 from candor.options import Probability, Share, checked
 
 __all__ = ["BalancedLoss", "balanced_loss"]
@@ -34,8 +34,8 @@ def _log_mean(log_p: Tensor) -> Tensor:
 
 
 @checked
-class BalancedLoss(CandidateLoss):
-    """`balanced_loss` with w ∝ ρ^τ on each set, where ρ is a running mean of the posterior ∝ w p / m.
+class BalancedLoss(LikelihoodLoss):
+    """`balanced_loss` with w ∝ L ρ^τ, where ρ is a running mean of the posterior ∝ w p / m.
 
     Args:
         power: τ. At 0, all of a set's candidates are equally likely before the features are seen.
@@ -61,7 +61,8 @@ class BalancedLoss(CandidateLoss):
         self.register_buffer("shares", self._mean_weights())
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
-        scores, weights = scores.to(self.shares.dtype), self._weights(batch.candidates)
+        evidence = batch.candidates if self.likelihood is None else self.likelihood[batch.positions]
+        scores, weights = scores.to(self.shares.dtype), self._weights(evidence)
         log_p = scores.detach().log_softmax(dim=1)
         self.counts += (weights.log() + log_p - _log_mean(log_p)).softmax(dim=1).sum(dim=0)
         return balanced_loss(scores, weights, self.shares)
@@ -71,9 +72,10 @@ class BalancedLoss(CandidateLoss):
         self.shares = self._mean_weights()
         self.counts.zero_()
 
-    def _weights(self, candidates: Tensor) -> Tensor:
-        return nn.functional.normalize(candidates * self.frequencies.clamp(min=1e-9) ** self.power, p=1)
+    def _weights(self, evidence: Tensor) -> Tensor:
+        return nn.functional.normalize(evidence * self.frequencies.clamp(min=1e-9) ** self.power, p=1)
 
     def _mean_weights(self) -> Tensor:
-        sums = [self._weights(block).sum(dim=0) for block in self.candidates.split(_ROWS_AT_ONCE)]
+        evidence = self.candidates if self.likelihood is None else self.likelihood.to(self.candidates.device)
+        sums = [self._weights(block).sum(dim=0) for block in evidence.split(_ROWS_AT_ONCE)]
         return torch.stack(sums).sum(dim=0) / len(self.candidates)

@@ -24,6 +24,11 @@ def deep_naive_loss(scores: Tensor, candidates: Tensor) -> Tensor:
     return (scores.logsumexp(dim=1) - restrict(scores, candidates).logsumexp(dim=1)).mean()
 
 
+def likelihood_loss(scores: Tensor, likelihood: Tensor) -> Tensor:
+    """−log Σ_k p_k L_k. With L of zeros and ones it is `deep_naive_loss`."""
+    return (scores.logsumexp(dim=1) - (scores + likelihood.log()).logsumexp(dim=1)).mean()
+
+
 def average_loss(scores: Tensor, candidates: Tensor) -> Tensor:
     """The mean of −log p_k over the candidates, DNPL Eq. 1 (Jin and Ghahramani, 2002)."""
     return nn.functional.cross_entropy(scores, candidates / candidates.sum(dim=1, keepdim=True))
@@ -61,8 +66,20 @@ class PlainLoss(CandidateLoss):
         return self.loss(scores, batch.candidates)
 
 
-class DeepNaiveLoss(CandidateLoss):
+class LikelihoodLoss(CandidateLoss):
+    """The base of a loss that takes the rows' likelihood in place of their sets, where they have one."""
+
+    likelihood: Tensor | None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("likelihood", None, persistent=False)  # (n, K), by the batches' positions
+
+
+class DeepNaiveLoss(LikelihoodLoss):
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
+        if self.likelihood is not None:
+            return likelihood_loss(scores, self.likelihood[batch.positions])
         return deep_naive_loss(scores, batch.candidates)
 
 

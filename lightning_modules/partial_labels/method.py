@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
+import torch
 from pydantic import Field
 
 from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import fit_datamodule
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
-from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
+from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, LikelihoodLoss
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.lightning_modules.plain_losses import fresh_loss
 from candor.lightning_modules.training import train
@@ -61,6 +62,8 @@ class DeepPartialLabels:
         recipe = Recipe.of(self.network, **sizes)
         with seeded(context.seed):
             module = PartialLabelModule(network=build(recipe), loss=fresh_loss(self.loss), optimizer=self.optimizer)
+            if rows.likelihood is not None and isinstance(module.loss, LikelihoodLoss):
+                module.loss.likelihood = torch.from_numpy(rows.likelihood)
             train(module, datamodule, options=self.trainer, context=context)
         return NetworkClassifier(scaling=scaling, network=SavedNetwork.of(module.network, recipe))
 

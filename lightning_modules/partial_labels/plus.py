@@ -45,6 +45,7 @@ class DnplPlus:
         members: How many networks. They take turns with DNPL's loss and the balanced loss.
         kernel_share: The weight of the kernel regression, which errs on other rows than they do.
         batch_size: Rows in a step; fewer on a small table, and up to twice as many on a large one.
+        most_steps: Of each network. On a table of more than about 25,000 rows that means fewer epochs.
         trainer: Arguments of Lightning's Trainer.
     """
 
@@ -59,6 +60,7 @@ class DnplPlus:
     members: Count = 4
     kernel_share: Share = 0.35
     batch_size: Annotated[int, Field(ge=2)] = 128
+    most_steps: Count | None = 8000
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 80})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
@@ -93,13 +95,16 @@ class DnplPlus:
         scaling, noise = list(noises.items())[number // 2 % len(noises)]
         growth = float(np.clip(rows / (_ENOUGH_STEPS * self.batch_size), 1, 2))
         noisy = self.network if accepts(self.network, "noise") else partial(with_input_noise, self.network)
+        batch_size, trainer = min(int(growth * self.batch_size), max(16, rows // 2)), self.trainer
+        if self.most_steps and (trainer.get("max_epochs") or 0) > (epochs := -(-self.most_steps * batch_size // rows)):
+            trainer = trainer | {"max_epochs": epochs}
         return DeepPartialLabels(
             network=partial(noisy, noise=noise),
             loss=BalancedLoss if number % 2 else DeepNaiveLoss,
             optimizer=replace(self.optimizer, lr=self.optimizer.lr * growth**0.5),
             scaling=scaling,
-            batch_size=min(int(growth * self.batch_size), max(16, rows // 2)),
-            trainer=self.trainer,
+            batch_size=batch_size,
+            trainer=trainer,
         )
 
 

@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from candor.errors import CandorError, Caution, names, suggest
+from candor.evaluation.crowd import Votes
 from candor.models.labels import LabelModel, label_columns
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_columns import read_sets
+from candor.readers.partial_labels.candidate_text import Sets
+from candor.readers.partial_labels.votes import is_annotator, one_row_for_each_item, without_abstentions
 from candor.readers.sheets.cells import cells_of
+from candor.readers.sheets.column import Column
 from candor.readers.sheets.features import FeatureEncoding, NumericColumn
 from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
@@ -25,23 +29,29 @@ def label_rows(
     """A row without candidates may be of any class."""
     file = UserFile.open(path, encoding=reading.pop("encoding", None), options=_OPTIONS)
     if model.encoding is None and file.suffix in matrices.SUFFIXES:
-        ids, (features, candidates) = None, _read_matrices(model, file, remarks)
+        ids, votes, (features, candidates) = None, None, _read_matrices(model, file, remarks)
     else:
         expected = [] if model.encoding is None else [column.name for column in model.encoding.columns]
         sheet = Sheet.of(cells_of(file, **reading), expected=expected)
         id_column = sheet.find(*model.columns.get("id", []), "id")
+        sheet, candidates, votes = _what_was_said(model, sheet, id_column)
         ids = list(sheet.columns[id_column]) if id_column else None
         encoding = model.encoding or _by_position(model, sheet, id_column)
-        features, candidates = encoding(sheet, decimal=decimal), _sets(model, sheet)
+        features = encoding(sheet, decimal=decimal)
         remarks += sheet.remarks
     candidates[~candidates.any(axis=1)] = True
-    columns = label_columns(model.within_sets(features, candidates), candidates, model.classes)
+    probabilities, confined = model.within_sets(features, candidates, votes), not (votes or model.evidence.miss_rate)
+    columns = label_columns(probabilities, candidates, model.classes, confined=confined)
+    if not confined:
+        columns["outside"] = ~candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
     return {"id": ids or range(1, len(features) + 1), **columns}
 
 
 def _by_position(model: LabelModel, sheet: Sheet, id_column: str | None) -> FeatureEncoding:
     """A model that was fitted on a matrix knows no names, so a table must have just its features, in their order."""
-    taken = {id_column, *map(sheet.find, model.columns.get("candidates", []))}
+    if not model.features:
+        return FeatureEncoding(columns=[])
+    taken = {id_column, *map(sheet.find, model.columns.get("candidates", []) + model.columns.get("votes", []))}
     columns = [name for name in sheet.columns if name not in taken and not name.startswith("Unnamed: ")]
     # A first row of measurements is no header. pandas names the columns of an array 0, 1, 2 and so on.
     is_headless = np.isfinite(parse_numbers(columns, "point")).any() and columns != list(map(str, range(len(columns))))
@@ -57,21 +67,51 @@ def _by_position(model: LabelModel, sheet: Sheet, id_column: str | None) -> Feat
     )
 
 
-def _sets(model: LabelModel, sheet: Sheet) -> np.ndarray:
+def _what_was_said(model: LabelModel, sheet: Sheet, id_column: str | None) -> tuple[Sheet, np.ndarray, Votes | None]:
+    """With the sheet, in which a row for each vote has become one for each item."""
+    if (sets := _sets(model, sheet)) is None:
+        return sheet, np.ones((len(sheet), len(model.classes)), dtype=bool), None
+    if id_column and (person := sheet.find(*model.columns.get("annotator", []))):
+        answers = list(filter(None, map(sheet.find, model.columns.get("candidates", []))))
+        sheet, sets = one_row_for_each_item(sheet, sets, item=id_column, annotator=person, apart=answers) or (
+            sheet,
+            sets,
+        )
+    votes = model.evidence.crowd and sets.ballots and sets.ballots.votes(model.classes, rows=len(sets))
+    if votes and (strangers := sorted(set(votes.people).difference(model.evidence.crowd.people))):  # type: ignore[union-attr]
+        sheet.remarks.append(f"New to the model, and so taken to be of average reliability: {names(strangers)}.")
+    return sheet, sets.indicators(model.classes), votes or None
+
+
+def _sets(model: LabelModel, sheet: Sheet) -> Sets | None:
     votes = model.columns.get("votes", [])
     wanted = [name for name in votes if sheet.find(name)] or model.columns.get("candidates", votes)
+    if votes and model.evidence.crowd:
+        known = set(map(sheet.find, [*votes, *(column.name for column in getattr(model.encoding, "columns", ()))]))
+        others = [name for name, its in sheet.columns.items() if name not in known and _holds_classes(its, model)]
+        wanted = [name for name in wanted if sheet.find(name)] + list(filter(is_annotator, others)) or wanted
+        if unread := [name for name in others if not is_annotator(name) and name not in map(sheet.find, wanted)]:
+            sheet.remarks.append(Caution(f"Not read as votes: {names(unread)}. Name a new person's column rater_NAME."))
     if not sheet.find(*wanted):
         sheet.remarks.append(_all_allowed(sheet.path, wanted, "column"))
-        return np.ones((len(sheet), len(model.classes)), dtype=bool)
+        return None
     found = sheet.spellings(wanted, "though it has the model's other candidate columns", by_number=False).values()
     columns = dict(zip_longest(found, model.classes[: len(found)], fillvalue=""))
-    sets = read_sets(sheet, columns, model.candidate_separator, model.classes, votes=bool(votes))
-    for name in sorted(filterfalse(is_missing, sets.names.difference(model.classes))):
+    sets = read_sets(sheet, columns, model.candidate_separator, [*model.classes, *model.leaves], votes=bool(votes))
+    sets = sets.replaced(lambda name: model.leaves.get(name, [name]))
+    is_long = sheet.find(*model.columns.get("annotator", []))
+    named = without_abstentions(sets, [], known=model.classes) if is_long else sets
+    for name in sorted(filterfalse(is_missing, named.names.difference(model.classes))):
         line = sheet.lines[sets.indicators([name]).argmax()]
         raise CandorError(
             f"Line {line} of {sheet.path} names the class {name!r}, new to the model. {suggest(name, model.classes)}"
         )
-    return sets.indicators(model.classes)
+    return sets
+
+
+def _holds_classes(column: Column, model: LabelModel) -> bool:
+    answers = list(filterfalse(is_missing, column.sample))
+    return 2 * sum(cell.partition("|")[0] in (*model.classes, *model.leaves) for cell in answers) > len(answers)
 
 
 def _all_allowed(path: Path, wanted: list[str], unit: str) -> Caution:

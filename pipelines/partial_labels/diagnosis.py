@@ -19,6 +19,12 @@ def diagnosis(data: PartialLabelData) -> list[str]:
         f"Candidate sets hold {sizes.min()} to {sizes.max()} classes, {sizes.mean():.1f} on average; "
         f"{np.mean(sizes == 1):.0%} hold just one."
     ]
+    if votes := data.votes:
+        lines = [
+            f"{len(votes.people):,} people gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
+            "each row. Each vote is weighed by its giver's reliability"
+            + ("." if data.rows.features.size else "; there are no features, so no classifier is trained.")
+        ]
     lines += _signs_of_a_misreading(data)
     if len(rare := never_alone(candidates)):
         lines.append(f"Never seen alone, and so harder to learn: {names(classes[rare].tolist())}.")
@@ -49,12 +55,12 @@ def diagnosis(data: PartialLabelData) -> list[str]:
 def _signs_of_a_misreading(data: PartialLabelData) -> Iterator[Caution]:
     candidates, classes = data.rows.candidates, data.classes
     sizes, uses = candidates.sum(axis=1), candidates.sum(axis=0)
-    if candidates.all():
+    if candidates.all() and data.votes is None:
         yield Caution(
             "No class can be told from another: every row has every class as a candidate. Check that "
             "dataset.candidates names the right column, and that it holds each row's own candidates."
         )
-    elif (sizes == 1).all():
+    elif (sizes == 1).all() and data.votes is None:
         yield Caution(
             f"Every set has just one member, so there is nothing to resolve. The classes are {names(classes, most=5)}. "
             "If a cell holds several names, set dataset.candidate_separator. If a row is only one vote, set "

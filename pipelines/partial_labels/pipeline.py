@@ -1,27 +1,33 @@
 """The partial-label pipeline: one fit for each fold, and one on all rows if the model is to be kept."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from candor.baselines.partial_labels.base import ClassicalMethod
+from candor.baselines.partial_labels.base import ClassicalMethod, one_hot
 from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.errors import CandorError, Caution, listed
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
+from candor.evaluation.crowd import fit_crowd
+from candor.evaluation.evidence import Evidence
 from candor.evaluation.partial_labels import partial_label_metrics
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
 from candor.pipelines.partial_labels import probes
+from candor.pipelines.partial_labels.checking import review_html
 from candor.pipelines.partial_labels.diagnosis import diagnosis
+from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.resolving import resolve
+from candor.pipelines.partial_labels.weighing import miss_rate_of, training_rows
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
+from candor.readers.fingerprint import fingerprint
 from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
-from candor.reporting.records import Metrics
+from candor.reporting.records import Metrics, Record
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,6 +36,10 @@ class PartialLabelPipeline(Pipeline):
     datamodule: PartialLabelDataModule
     probe: Literal["generalization", "simplicity"] | None = None
     cross_validate: bool = True  # without it there is only the fit on all rows, uncalibrated
+    resolve: ResolveOptions = field(default_factory=ResolveOptions)
+    writes_pages: bool = True
+
+    reuses_unchanged_fits: ClassVar[bool] = True
 
     @property
     def fit_names(self) -> dict[int, str]:
@@ -44,28 +54,79 @@ class PartialLabelPipeline(Pipeline):
         data = self.datamodule.data.filled_from(fold.train)
         classifier = self._fit(index, data, fold, context)
         self._probe(classifier, data, fold, replace(context, callbacks=()))
+        parts = {"val": fold.validation, "test": fold.test}
+        width, features = len(data.classes), data.rows.features
+        return self._measured(
+            index,
+            {
+                part: (its, by_rows(classifier.predict_proba, features[its], width=width))
+                for part, its in parts.items()
+                if len(its)
+            },
+        )
+
+    def _measured(self, index: int, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> Outcome:
+        """From the rows of each part, and their probabilities."""
+        data, predictions = self.datamodule.data, {}
         metrics: Metrics = {}
-        predictions = {}
-        for part, rows in (("val", fold.validation), ("test", fold.test)):
-            if len(rows):
-                probabilities = by_rows(classifier.predict_proba, data.rows.features[rows], width=len(data.classes))
-                if not np.isfinite(probabilities).all():
-                    unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
-                    raise CandorError(
-                        f"The fit of fold {index + 1} predicts NaN for {listed(unusable, 'row')}. Lower "
-                        "method.optimizer.lr, or correct features that are very large."
-                    )
-                measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
-                metrics |= prefixed(part, measured)
-                is_large = data.rows.candidates.size > LARGE
-                predictions[part] = {
-                    "row": rows,
-                    "fold": np.full(len(rows), index),
-                    "probability": probabilities.astype(np.float32) if is_large else probabilities,
-                    "candidates": data.rows.candidates[rows],
-                    "label": data.labels[rows],
-                }
+        for part, (rows, probabilities) in parts.items():
+            if not np.isfinite(probabilities).all():
+                unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
+                raise CandorError(
+                    f"The fit of fold {index + 1} predicts NaN for {listed(unusable, 'row')}. Lower "
+                    "method.optimizer.lr, or correct features that are very large."
+                )
+            measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
+            metrics |= prefixed(part, measured)
+            is_large = data.rows.candidates.size > LARGE
+            predictions[part] = {
+                "row": rows,
+                "fold": np.full(len(rows), index),
+                "probability": probabilities.astype(np.float32) if is_large else probabilities,
+                "candidates": data.rows.candidates[rows],
+                "label": data.labels[rows],
+            }
         return Outcome(metrics=metrics, predictions=predictions["test"], validation=predictions.get("val", {}))
+
+    def unchanged_fits(self, record: Record, model: Callable[[], Any]) -> dict[int, Outcome]:
+        if "fit_inputs" not in record.findings or self.probe or isinstance(self.method, Supervised):
+            return {}
+        same = [
+            index
+            for index, key in zip(self.fit_names, self._fit_inputs(), strict=True)
+            if key in record.findings["fit_inputs"]
+        ]
+        stored, curves, fits = (
+            {"val": record.validation_predictions(), "test": record.predictions()},
+            record.curves(),
+            {},
+        )
+        for index in same:
+            if index == self.datamodule.folds_run:
+                fits[index] = Outcome(metrics={}, predictions={}, model=self._with_reading(model().classifier))
+            else:
+                parts = {
+                    part: (its["row"][its["fold"] == index], its["probability"][its["fold"] == index])
+                    for part, its in stored.items()
+                    if its
+                }
+                fits[index] = replace(self._measured(index, parts), notes=record.notes[index], curves=curves[index])
+        return fits
+
+    def _fit_inputs(self) -> list[str]:
+        """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
+        data, folds = self.datamodule.data, self.datamodule.folds_run
+        table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
+        answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels
+        says_more, keys = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1), []
+        for index in self.fit_names:
+            fold = self.datamodule.split(index) if index < folds else self._all_rows(holding_out=False)
+            miss_rate = miss_rate_of(data, self.resolve.miss_rate, fold.train)
+            told = np.where(says_more | bool(miss_rate or data.votes), answers, UNKNOWN)[fold.train]
+            keys.append(
+                fingerprint(np.array([table, index, miss_rate, self.datamodule.validation_share]), *fold, told)[:16]
+            )
+        return keys
 
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:
@@ -76,22 +137,37 @@ class PartialLabelPipeline(Pipeline):
         return lines
 
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
-        outcome, groups = super().finish(outcomes), self.datamodule.data.groups
-        if tested := outcome.predictions:
-            groups = None if groups is None else groups[tested["row"]]
+        outcome, data = super().finish(outcomes), self.datamodule.data
+        if (tested := outcome.predictions) and data.rows.features.size:
+            groups = None if data.groups is None else data.groups[tested["row"]]
             predicted = tested["probability"].argmax(axis=1)
             outcome.findings["chance"] = label_chance(predicted, tested["candidates"], tested["label"], groups)
         if self.datamodule.is_own and self.cross_validate and self.datamodule.folds_run == self.datamodule.folds:
-            resolve(self.datamodule.data, outcome, seed=self.seed)
+            resolve(data, outcome, seed=self.seed, options=self.resolve)
+            outcome.findings["fit_inputs"] = self._fit_inputs()
+            if self.writes_pages and (batch := outcome.findings.get("to_check")):
+                form, title = outcome.tables["to_check.csv"], f"Check {batch['rows']} rows"
+                outcome.pages["review.html"] = review_html(data, form, outcome.table_rows["to_check.csv"], title=title)
+        elif data.votes and outcome.model is not None:
+            shares = data.votes.shares()
+            crowd = fit_crowd(data.votes, np.broadcast_to(shares.mean(axis=0), shares.shape))
+            outcome.model = replace(outcome.model, evidence=Evidence(crowd=crowd))
         return outcome
 
     def _model(self, context: FitContext) -> LabelModel:
         """Fitted on all rows, less the validation share if something may be watching that."""
-        data, everything = self.datamodule.data, np.arange(len(self.datamodule.data.rows))
-        held_out = self.datamodule.validation_share > 0 and self._may_watch_validation(context)
-        fold = self.datamodule.split_without_test() if held_out else Fold(everything, everything[:0], everything[:0])
+        fold = self._all_rows(holding_out=self.datamodule.validation_share > 0 and self._may_watch_validation(context))
+        return self._with_reading(self._fit(self.datamodule.folds_run, self.datamodule.data, fold, context))
+
+    def _all_rows(self, *, holding_out: bool) -> Fold:
+        everything = np.arange(len(self.datamodule.data.rows))
+        return self.datamodule.split_without_test() if holding_out else Fold(everything, everything[:0], everything[:0])
+
+    def _with_reading(self, classifier: Classifier) -> LabelModel:
+        data = self.datamodule.data
         return LabelModel(
-            classifier=self._fit(self.datamodule.folds_run, data, fold, context),
+            classifier=classifier,
+            leaves=data.leaves,
             classes=data.classes,
             features=data.rows.features.shape[1],
             encoding=data.encoding,
@@ -108,10 +184,16 @@ class PartialLabelPipeline(Pipeline):
         return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
     def _fit(self, index: int, data: PartialLabelData, fold: Fold, context: FitContext) -> Classifier:
-        """The method, its context and its data module are all given the same rows, and no true label."""
-        count = len(fold.train)
+        """The method, its context and its data module are all given the same rows, and only checked labels."""
+        count, miss_rate = len(fold.train), miss_rate_of(data, self.resolve.miss_rate, fold.train)
         shown = data.unlabelled_part(np.concatenate([fold.train, fold.validation]))
         rows, validation = (shown.rows.take(part) for part in (np.s_[:count], np.s_[count:]))
+        answers = None if data.checks is None else data.checks.labels[fold.train]
+        votes = data.votes and data.votes.take(fold.train)
+        rows = training_rows(rows, votes, answers, miss_rate=miss_rate, seed=context.seed)
+        if not rows.features.size:
+            return Majority().fit(rows, context)
+        shown.rows.candidates[:count] = rows.candidates
         if isinstance(self.method, Supervised):
             if (data.labels[fold.train] == UNKNOWN).any():
                 raise CandorError("method=supervised needs a true label for every row. Choose another method.")

@@ -49,7 +49,7 @@ def read_sets(
 ) -> Sets:
     cells = [sheet.columns[name] for name in columns]
     if votes:
-        return joined_votes(cells, separator, known, sheet.remarks)
+        return joined_votes(dict(zip(columns, cells, strict=True)), separator, known, sheet.remarks)
     if len(columns) == 1:
         return sets_in_cells(cells[0], separator, known)
     for name, column in zip(columns, cells, strict=True):

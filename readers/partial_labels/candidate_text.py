@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from candor.errors import CandorError
+from candor.evaluation.crowd import Votes
 from candor.readers.printed_lists import parse_list
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.numbers import as_whole, is_missing
@@ -25,6 +27,7 @@ class Sets:
     codes: np.ndarray
     distinct: list[list[str]]
     classes: list[str] | None = None  # if the layout names them all, used or not
+    ballots: "Ballots | None" = None  # if each set is the union of several people's answers
 
     @classmethod
     def of(cls, sets: Iterable[Iterable[str]], classes: list[str] | None = None) -> Self:
@@ -44,11 +47,42 @@ class Sets:
 
     def renamed(self, rename: Callable[[str], str]) -> Self:
         """A name that becomes empty is dropped."""
-        distinct = [list(dict.fromkeys(filter(None, map(rename, its)))) for its in self.distinct]
-        return type(self)(self.codes, distinct, self.classes)
+        return replace(self.replaced(lambda name: filter(None, [rename(name)])), classes=self.classes)
+
+    def replaced(self, others: Callable[[str], Iterable[str]]) -> Self:
+        """With any number of names in the place of each."""
+
+        def each(names: list[str]) -> list[str]:
+            return list(dict.fromkeys(other for name in names for other in others(name)))
+
+        ballots = self.ballots and replace(self.ballots, answers=self.ballots.answers.replaced(others))
+        return type(self)(
+            self.codes, list(map(each, self.distinct)), self.classes and sorted(each(self.classes)), ballots
+        )
 
     def indicators(self, classes: Sequence[str]) -> np.ndarray:
         return indicators(self.distinct, classes)[self.codes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ballots:
+    """Who gave which answer for which row. An answer may be empty."""
+
+    row: np.ndarray
+    person: Column
+    answers: Sets
+
+    def votes(self, classes: Sequence[str], *, rows: int) -> Votes:
+        answers = sparse.csr_array(indicators(self.answers.distinct, classes))[self.answers.codes]
+        given = np.flatnonzero(np.diff(answers.indptr))
+        person = self.person.take(given)
+        # Several rows of one person for one item are one answer, as a form with tick boxes exports it.
+        cast, vote = np.unique(self.row[given] * len(person.texts) + person.codes, return_inverse=True)
+        merging = sparse.csr_array((np.ones(len(given), dtype=bool), (vote, given)), (len(cast), len(self.row)))
+        item, voter = np.divmod(cast, len(person.texts))
+        return Votes(
+            item=item, person=voter, answers=(merging @ answers).sorted_indices(), people=person.texts, items=rows
+        )
 
 
 def sets_in_cells(cells: Sequence[str], separator: str | None = None, known: Sequence[object] = ()) -> Sets:

@@ -15,7 +15,7 @@ _SAMPLE = 2000
 def with_copies_together(data: PartialLabelData, *, folds: int) -> PartialLabelData:
     """Rows that are equal only because their features take few values are independent, and are left alone."""
     features, sets = data.rows.features, data.rows.candidates
-    if data.groups is not None:
+    if data.groups is not None or not features.size:
         return data
     keys = _row_keys(features)
     if len(pandas.unique(keys)) > (1 - _ENOUGH_TO_MATTER) * len(keys):

@@ -1,7 +1,9 @@
 """Takes rows and their candidate sets from Python's objects, as they would be read from a file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,14 +12,15 @@ from scipy import sparse
 
 from candor.errors import CandorError
 from candor.readers.partial_labels.candidate_columns import sets_of_matrix
-from candor.readers.partial_labels.candidate_text import Sets, indicators, sets_in_cells, spelled_alike
+from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
+from candor.readers.partial_labels.hierarchy import Leaves, leaves_of, with_leaves
 from candor.readers.partial_labels.matrices import matrix_data
 from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.partial_labels.tables import TableReader, group_numbers
 from candor.readers.partial_labels.true_labels import class_numbers
-from candor.readers.partial_labels.votes import is_numbered_annotator
+from candor.readers.partial_labels.votes import is_numbered_annotator, to_weigh
 from candor.readers.sheets.cells import declared_categories
-from candor.readers.sheets.column import as_text
+from candor.readers.sheets.column import Column, as_text
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
 from candor.readers.sheets.sheet import Sheet
 
@@ -31,23 +34,40 @@ class GivenRows(NamedTuple):
     set_columns: list[str]  # where a file would have the sets
 
 
-def read_objects(X: Any, y: Any, *, reader: TableReader, labels: Any = None, groups: Any = None) -> GivenRows:
+def read_objects(
+    X: Any,
+    y: Any,
+    *,
+    reader: TableReader,
+    labels: Any = None,
+    groups: Any = None,
+    hierarchy: Mapping[Any, Any] | None = None,
+) -> GivenRows:
     """`X` is a DataFrame with named columns, or an array (n, d)."""
     remarks: list[str] = []
+    pairs = [(as_text(child), as_text(parent)) for child, parent in dict(hierarchy or {}).items()]
+    leaves = leaves_of(pairs, source="hierarchy")
     sets = _as_sets(y, separator=reader.candidate_separator)
     for name, values in {"y": sets, "labels": labels, "groups": groups}.items():
         if values is not None and len(values) != len(X):
             raise CandorError(f"X has {len(X):,} rows and {name} has {len(values):,}. Give one entry for each row.")
     set_columns = [y.name if isinstance(getattr(y, "name", None), str) else "candidates"]
     if isinstance(sets, np.ndarray):
+        if leaves:
+            raise CandorError("A hierarchy needs the names of the candidates. Give y as sets, not as a matrix.")
         classes = np.arange(sets.shape[1])
         names = list(map(str, y.columns if has_named_columns(y) else classes))
         in_file, set_columns = (sorted(names), names) if has_named_columns(y) else (names, set_columns)
         texts = sets_of_matrix(sets, names, in_file)
     else:
-        texts = reader.without_blanks(spelled_alike(Sets.of(map(as_text, its) for its in sets)), remarks)
+        texts = replace(
+            Sets.of(map(as_text, its) for its in sets), ballots=ballots_in(y, separator=reader.candidate_separator)
+        )
+        texts = reader.without_blanks(spelled_alike(texts), remarks)
+        texts = with_leaves(texts, leaves, remarks) if leaves else texts
         in_file = sorted(texts.names)
-        given = {name: name for name in in_file} | {as_text(label): label for label in set().union(*sets)}
+        typed = {*dict(hierarchy or {}), *set().union(*sets)}
+        given = {name: name for name in in_file} | {as_text(label): label for label in typed}
         classes = np.array(sorted(given[name] for name in in_file))
         names = sorted(in_file, key=given.__getitem__)
 
@@ -56,30 +76,70 @@ def read_objects(X: Any, y: Any, *, reader: TableReader, labels: Any = None, gro
         data = reader.with_sets(frame_sheet(X, "X", options=("categorical", "ignore", "decimal")), texts, set_columns)
     else:
         data = matrix_data(X, texts.indicators(in_file), None, source="X", empty_sets=reader.empty_sets)
-    data = replace(data, classes=in_file, remarks=remarks + data.remarks)
-    if labels is not None:
-        spelling = dict(zip(classes.tolist(), names, strict=True))
-        cells = [spelling.get(label) or ("" if label == -1 else as_text(label)) for label in _values(labels)]
-        sheet = Sheet(path=Path("labels"), columns={"": cells}, lines=list(range(1, len(X) + 1)), remarks=[])
-        data = replace(data, labels=class_numbers(sheet, "", in_file)[data.kept])
+        votes = to_weigh(texts, in_file) if reader.weigh_votes is not False else None
+        data = replace(data, votes=votes and votes.take(data.kept))
+        if not X.size and votes is None:
+            raise CandorError("Without features, y must have a column of votes for each person.")
+    data = replace(data, classes=in_file, leaves=leaves, remarks=remarks + data.remarks)
     if groups is not None:
         data = replace(data, groups=group_numbers(list(map(as_text, _values(groups))))[data.kept])
-    return GivenRows(data.counted("X"), classes, list(map(in_file.index, names)), set_columns)
+    read = GivenRows(data.counted("X"), classes, list(map(in_file.index, names)), set_columns)
+    return (
+        read if labels is None else read._replace(data=replace(read.data, labels=label_numbers(read, labels, "labels")))
+    )
+
+
+def label_numbers(given: GivenRows, labels: Any, name: str) -> np.ndarray:
+    """From a label or a gap for each row of `X`."""
+    data = given.data
+    spelling = {label: data.classes[k] for label, k in zip(given.classes.tolist(), given.order, strict=True)}
+    cells = [spelling.get(label) or ("" if label == -1 else as_text(label)) for label in _values(labels)]
+    sheet = Sheet(path=Path(name), columns={"": cells}, lines=list(range(1, len(cells) + 1)), remarks=[])
+    return class_numbers(sheet, "", data.classes)[data.kept]
 
 
 def candidates_among(
-    y: Any, classes: Sequence[str], separator: str | None = None, *, aliases: Sequence[Any] = ()
+    y: Any,
+    classes: Sequence[str],
+    separator: str | None = None,
+    *,
+    aliases: Sequence[Any] = (),
+    leaves: Leaves | None = None,
 ) -> np.ndarray:
     """(n, K). A class may also go by its entry in `aliases`. Names that are neither are ignored."""
     if has_named_columns(y) and set(y.columns) == set(classes):
         y = y[list(classes)]
-    sets = _as_sets(y, classes, separator)
+    sets = _as_sets(y, [*classes, *(leaves or ())], separator)
     if isinstance(sets, np.ndarray):
         if sets.shape[1] != len(classes):
             raise CandorError(f"The matrix of candidates needs one column for each of {len(classes)} classes.")
         return sets
     names = dict(zip(aliases, classes, strict=False))
-    return indicators([[names.get(label) or as_text(label) for label in its] for its in sets], classes)
+    texts = Sets.of([names.get(label) or as_text(label) for label in its] for its in sets)
+    return texts.replaced(lambda name: (leaves or {}).get(name, [name])).indicators(classes)
+
+
+def ballots_in(
+    y: Any, classes: Sequence[str] = (), leaves: Leaves | None = None, separator: str | None = None
+) -> Ballots | None:
+    """If `y` has a column for each person. People are known by their columns' names, or their numbers from 1."""
+    if len(getattr(y, "shape", ())) != 2 or isinstance(sets := _as_sets(y, classes, separator), np.ndarray):
+        return None
+    table = [[_members(cell, separator) for cell in _values(row)] for row in _values(y)]
+    cast = [(row, person) for row, cells in enumerate(table) for person, cell in enumerate(cells) if cell]
+    answers = Sets.of([as_text(label) for label in table[row][person] if label in sets[row]] for row, person in cast)
+    people = list(map(str, getattr(y, "columns", range(1, y.shape[1] + 1))))
+    row, person = np.array(cast, dtype=np.intp).reshape(-1, 2).T
+    answers = answers.replaced(lambda name: (leaves or {}).get(name, [name]))
+    return Ballots(row=row, person=Column(person, people), answers=answers)
+
+
+def _members(cell: Any, separator: str | None) -> list[Any]:
+    """One person's answer, which may be a set."""
+    given = cell if isinstance(cell, _COLLECTION) else [cell]
+    if isinstance(cell, str):
+        given = [name.strip() for name in (cell.split(separator) if separator else re.split("[|;]", cell))]
+    return [label for label in given if label not in ("", None) and label == label]
 
 
 def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) -> np.ndarray | list[list[Any]]:
@@ -91,7 +151,8 @@ def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) 
         read = sets_in_cells(list(map(str, y)), separator, known=classes)
         return read.rows() if read.classes is None else read.indicators(read.classes)
     rows = [_values(row if isinstance(row, _COLLECTION) else [row]) for row in y]
-    sets = [[label for label in row if label != ""] for row in rows]
+    members = partial(_members, separator=separator) if is_table else lambda cell: [cell]
+    sets = [[label for cell in row for label in members(cell) if label != ""] for row in rows]
     values = set().union(*sets)
     is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1 and not isinstance(y[0], set | frozenset)
     if is_even and _marks_no_vote(values, classes, is_table=is_table):

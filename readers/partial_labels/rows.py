@@ -1,11 +1,13 @@
 """Rows with candidate sets. What a method is given has no place for a true label."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from candor.errors import CandorError, listed
+from candor.evaluation.crowd import Votes
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.limits import LARGEST, check_size
 
@@ -24,21 +26,51 @@ class CandidateRows:
     Args:
         features: (n, d) float32.
         candidates: (n, K) bool, with at least one in each row.
+        likelihood: (n, K) float32, L: the chance of what was said of a row, were it of each class, scaled to a largest
+            of 1. It is there for votes and for sets that may miss the truth. A method is free to ignore it.
     """
 
     features: np.ndarray
     candidates: np.ndarray
+    likelihood: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.features)
 
     def take(self, index: np.ndarray | slice) -> Self:
-        return type(self)(self.features[index], self.candidates[index])
+        likelihood = None if self.likelihood is None else self.likelihood[index]
+        return type(self)(self.features[index], self.candidates[index], likelihood)
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """L, of which the sets are the case of zeros and ones."""
+        return self.candidates if self.likelihood is None else self.likelihood
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The answers of a person who has looked at some rows."""
+
+    labels: np.ndarray  # (n,) class numbers, or UNKNOWN
+    chosen: np.ndarray  # (n,) bool: it was asked for as doubtful, and so is no part of a random sample
+
+    @property
+    def is_random(self) -> np.ndarray:
+        return (self.labels != UNKNOWN) & ~self.chosen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """What a person needs to judge a row."""
+
+    values: dict[str, np.ndarray]  # of all input rows, by column
+    pictures: list[str]  # those of the columns that name files
+    table: Path
 
 
 @dataclass(frozen=True, kw_only=True)
 class PartialLabelData:
-    """A whole data set. `labels` serve evaluation only."""
+    """A whole data set. `labels` serve evaluation only; a user's `checks` also train."""
 
     rows: CandidateRows
     labels: np.ndarray  # (n,) class numbers, or UNKNOWN
@@ -51,6 +83,10 @@ class PartialLabelData:
     gaps: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
     columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
     remarks: list[str] = field(default_factory=list)  # what the reader did, for the user
+    votes: Votes | None = None  # if the sets are those of several people's answers
+    checks: Checks | None = None
+    shown: Shown | None = None
+    leaves: dict[str, list[str]] = field(default_factory=dict)  # of each coarse label
 
     @classmethod
     def of(cls, rows: CandidateRows) -> Self:
@@ -72,7 +108,7 @@ class PartialLabelData:
         for feature, rows in self.gaps.items():
             known = features[np.setdiff1d(training, rows), feature]
             features[rows, feature] = np.median(known) if len(known) else 0
-        return replace(self, rows=CandidateRows(features, self.rows.candidates), gaps={})
+        return replace(self, rows=replace(self.rows, features=features), gaps={})
 
     def unlabelled_part(self, index: np.ndarray) -> Self:
         return replace(
@@ -82,6 +118,9 @@ class PartialLabelData:
             kept=self.kept[index],
             gaps={},
             groups=None if self.groups is None else self.groups[index],
+            votes=self.votes and self.votes.take(index),
+            checks=None,
+            shown=None,
         )
 
 

@@ -3,26 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from candor.errors import CandorError, Caution, names, suggest
-from candor.readers.partial_labels import leaks, votes
+from candor.readers.partial_labels import votes
 from candor.readers.partial_labels.candidate_columns import candidate_columns, hold_votes, read_sets
 from candor.readers.partial_labels.candidate_text import Sets
+from candor.readers.partial_labels.feature_columns import FeatureOptions, as_list, shown_columns
+from candor.readers.partial_labels.hierarchy import read_hierarchy, with_leaves
 from candor.readers.partial_labels.rows import EmptySets, PartialLabelData, check_classes, checked_data
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import Cells
-from candor.readers.sheets.features import FeatureEncoding
-from candor.readers.sheets.numbers import Decimal, is_missing
+from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import ROW_NAMES, Sheet, matching_form
 
 _USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
-_RESET_INDEX = ("index", "level_0")  # pandas' names for it
+_USUAL_ANSWERS = ("label", "answer", "response")  # beside a column of people
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableReader:
+class TableReader(FeatureOptions):
     """conf/dataset/table.yaml explains the options."""
 
     candidates: str | list[str] | None = None
@@ -30,16 +32,52 @@ class TableReader:
     annotator: str | None = None
     label: str | None = None
     group: str | None = None
-    features: str | list[str] | None = None
-    ignore: str | Sequence[str] = ()
-    categorical: str | Sequence[str] = ()
     empty_sets: EmptySets = "error"
     candidate_separator: str | None = None
-    decimal: Decimal | None = None
+    weigh_votes: bool | None = None
 
-    def read(self, cells: Cells) -> PartialLabelData:
-        sheet = Sheet.of(cells, expected=[*_as_list(self.candidates or _USUAL_CANDIDATES), self.id or "id"])
-        if not (wanted := self.candidates or sheet.find(*_USUAL_CANDIDATES) or votes.annotator_columns(sheet)):
+    def read(self, cells: Cells, *, vote_cells: Cells | None = None, hierarchy: Path | None = None) -> PartialLabelData:
+        """The sets come from `vote_cells` if they are given, and else from the table itself."""
+        expected = [*as_list(self.candidates or _USUAL_CANDIDATES), self.id or "id"]
+        sheet = Sheet.of(cells, expected=expected)
+        if vote_cells is None:
+            reader, sheet, sets, roles = self._sets(sheet)
+        else:
+            voted = Sheet.of(vote_cells, expected=expected)
+            own = self.id and not voted.find(self.id) and sheet.require(self.id, "named in dataset.id")
+            reader = replace(self, id=own or self._item_column(sheet))
+            answers = list(map(voted.find, as_list(self.candidates)))
+            people = (name for name in voted.columns if votes.names_a_person(name) and name not in answers)
+            person = self.annotator or next(people, None)
+            item = reader._item_column(voted, repeating=bool(person))
+            about_votes = replace(self, id=item, annotator=person, label=None, group=None, ignore=())
+            _, voted, sets, roles = about_votes._sets(voted)
+            sheet.remarks.extend(voted.remarks)
+            sets = votes.joined_by_id(sets, voted, str(about_votes.id), sheet, str(reader.id))
+        sets = self.without_blanks(sets, sheet.remarks)
+        leaves = read_hierarchy(hierarchy, sets.names) if hierarchy else {}
+        sets = with_leaves(sets, leaves, sheet.remarks) if hierarchy else sets
+        set_columns = roles.get("votes") or roles["candidates"]
+        data = reader.with_sets(sheet, sets, set_columns, elsewhere=vote_cells is not None)
+        return replace(data, leaves=leaves, columns={"id": data.columns["id"], **roles})
+
+    def _item_column(self, sheet: Sheet, *, repeating: bool = False) -> str:
+        """With a row for each vote, a column named id may number the votes instead."""
+        usual = [*as_list(self.id), "id", *votes.USUAL_ITEMS, *as_list(self.image)]
+        if found := list(filter(None, map(sheet.find, usual))):
+            key = sheet.find("id")
+            return min(found, key=lambda name: repeating and name == key and sheet.columns[name].never_repeats)
+        raise CandorError(
+            f"Which column of {sheet.path} names the item? dataset.votes joins two files by the one named in "
+            f"dataset.id. {suggest(self.id or '', sheet.columns)}"
+        )
+
+    def _sets(self, sheet: Sheet) -> tuple["TableReader", Sheet, Sets, dict[str, list[str]]]:
+        """With a row for each item, and the columns that were read by their roles."""
+        has_people = self.annotator or any(map(votes.names_a_person, sheet.columns))
+        answers = [name for name in _USUAL_ANSWERS if has_people and name != self.label]
+        named = self.candidates or sheet.find(*_USUAL_CANDIDATES)
+        if not (wanted := named or votes.annotator_columns(sheet) or sheet.find(*answers)):
             raise CandorError(
                 f"Which column of {sheet.path} holds the candidate labels? Set dataset.candidates. "
                 f"{suggest('', sheet.columns)}"
@@ -49,13 +87,16 @@ class TableReader:
         sets = read_sets(sheet, columns, self.candidate_separator, votes=are_votes)
         if are_votes:
             sheet.remarks.append("Each candidate column holds one person's votes, and a row's votes form its set.")
-        reader, sheet, sets = self._by_item(sheet, sets, list(columns))
-        data = reader.with_sets(
-            sheet, self.without_blanks(sets, sheet.remarks), sorted(columns, key=columns.__getitem__)
-        )
-        if are_votes:
-            data.columns["votes"] = data.columns.pop("candidates")
-        return data
+        reader, items, sets = self._by_item(sheet, sets, list(columns))
+        roles = {"votes" if are_votes else "candidates": sorted(columns, key=columns.__getitem__)}
+        gone = [name for name in sheet.columns if name not in items.columns]
+        if (
+            people := [sheet.require(self.annotator, "")]
+            if self.annotator
+            else list(filter(votes.names_a_person, gone))
+        ):
+            roles["annotator"] = people[:1]
+        return reader, items, sets, roles
 
     def without_blanks(self, sets: Sets, remarks: list[str]) -> Sets:
         if (blanks := _blank_names(sets)) and self.empty_sets == "error":
@@ -67,8 +108,10 @@ class TableReader:
             return sets.renamed(lambda name: "" if name in blanks else name)
         return sets
 
-    def with_sets(self, sheet: Sheet, sets: Sets, set_columns: list[str]) -> PartialLabelData:
-        """Read all but the sets, which are or would be in `set_columns`."""
+    def with_sets(
+        self, sheet: Sheet, sets: Sets, set_columns: list[str], *, elsewhere: bool = False
+    ) -> PartialLabelData:
+        """Read all but the sets, which are or would be in `set_columns`: of this sheet, unless they are `elsewhere`."""
         source, classes = str(sheet.path), sets.classes or sorted(sets.names)
         check_classes(len(sheet), len(classes), source=source)
         given = {"id": self.id or sheet.find("id", ROW_NAMES), "label": self.label, "group": self.group}
@@ -84,9 +127,23 @@ class TableReader:
                     f"Class names that differ only in letter case or punctuation count as different: {names(alike)}."
                 )
             )
-        encoding = self._encoding(sheet, sets, taken={*set_columns, *roles.values()})
+        taken = {*(() if elsewhere else set_columns), *roles.values()}
+        encoding = self.encoding(sheet, sets, taken=taken)
+        weighed = None if self.weigh_votes is False else votes.to_weigh(sets, classes)
+        if elsewhere and weighed is None and self.weigh_votes is not False:
+            sheet.remarks.append(
+                Caution(
+                    "The votes are joined into plain sets, since they name no two people who ever agree. To weigh "
+                    "them, name the column of people in dataset.annotator."
+                )
+            )
+        if not encoding.columns and weighed is None:
+            raise CandorError(f"{sheet.path} has no usable feature column. {' '.join(sheet.remarks)}")
+        shown = shown_columns(sheet, encoding, apart={*taken, *filter(None, map(sheet.find, as_list(self.ignore)))})
         labels = class_numbers(sheet, roles["label"], classes) if "label" in roles else None
         features = encoding(sheet, decimal=self.decimal)
+        if "id" not in roles and shown.pictures and sheet.columns[shown.pictures[0]].never_repeats:
+            roles["id"] = shown.pictures[0]
         ids = list(sheet.columns[roles["id"]]) if "id" in roles else None
         data = checked_data(
             features,
@@ -102,6 +159,8 @@ class TableReader:
             classes=classes,
             groups=group_numbers(sheet.columns[roles["group"]])[data.kept] if "group" in roles else None,
             encoding=encoding,
+            votes=weighed and weighed.take(data.kept),
+            shown=shown,
             gaps=encoding.gaps(data.rows.features),
             columns={"id": [roles["id"]] if "id" in roles else [], "candidates": set_columns},
             remarks=sheet.remarks + data.remarks,
@@ -111,8 +170,13 @@ class TableReader:
         """A table with a row for each vote becomes one with a row for each item."""
         annotator = self.annotator and sheet.require(self.annotator, "named in dataset.annotator")
         has_people = annotator or any(map(votes.is_annotator, sheet.columns.keys() - set_columns))
-        items = [self.id] if self.id else [sheet.find("id"), sheet.find(*votes.USUAL_ITEMS) if has_people else None]
-        named = [*_as_list(self.ignore), *filter(None, (self.label, self.group))]
+        contents = [*as_list(self.image), *as_list(self.text)]
+        items = (
+            [self.id]
+            if self.id
+            else [sheet.find("id"), sheet.find(*votes.USUAL_ITEMS, *contents) if has_people else None]
+        )
+        named = [*as_list(self.ignore), *filter(None, (self.label, self.group))]
         apart = [*set_columns, *filter(None, map(sheet.find, named))]
         for item in (sheet.require(name, "named in dataset.id") for name in items if name):
             if len(items) > 1 and sheet.columns[item].never_repeats:  # it names the vote, not the item
@@ -124,42 +188,6 @@ class TableReader:
                 f"Which column of {sheet.path} names the item? Set dataset.id. {suggest('', sheet.columns)}"
             )
         return self, sheet, sets
-
-    def _encoding(self, sheet: Sheet, sets: Sets, *, taken: set[str]) -> FeatureEncoding:
-        features, ignore, categorical = (
-            set(sheet.spellings(_as_list(getattr(self, option)), f"named in dataset.{option}").values())
-            for option in ("features", "ignore", "categorical")
-        )
-        columns = [name for name in sheet.columns if name not in taken | ignore and (not features or name in features)]
-        unasked = [] if features else columns
-        repeats = leaks.repeating_the_sets(sheet, unasked, sets)
-        left_out = {
-            "they only name the rows": [
-                name
-                for name in unasked
-                if name in sheet.index
-                or (
-                    name in _RESET_INDEX
-                    and sheet.columns[name].never_repeats
-                    and sheet.columns[name].integers is not None
-                )
-            ],
-            "they repeat the candidates": repeats,
-            "they look like true labels (see dataset.label)": leaks.true_label_columns(
-                sheet, [name for name in unasked if name not in repeats], sets
-            ),
-            "asked": sorted(ignore),
-        }
-        sheet.remarks.extend(f"Left out, as {reason}: {names(same)}." for reason, same in left_out.items() if same)
-        columns = [name for name in columns if not any(name in same for same in left_out.values())]
-        encoding = FeatureEncoding.fit(sheet, columns, categorical=categorical, decimal=self.decimal)
-        if not encoding.columns:
-            raise CandorError(f"{sheet.path} has no usable feature column. {' '.join(sheet.remarks)}")
-        return encoding
-
-
-def _as_list(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or [])
 
 
 def _blank_names(sets: Sets) -> list[str]:

@@ -1,4 +1,4 @@
-"""People's votes, in a column for each person or a row for each vote. An item's votes are joined into one set."""
+"""People's votes, in a column for each person or a row for each vote. An item's set is the union of its votes."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import filterfalse
 
 import numpy as np
+import pandas
 
-from candor.errors import Caution, names
-from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells, spelled_alike
+from candor.errors import CandorError, Caution, names
+from candor.evaluation.crowd import Votes
+from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
 from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.numbers import as_whole, is_missing
 from candor.readers.sheets.sheet import Sheet, matching_form
@@ -17,6 +19,7 @@ from candor.readers.sheets.times import holds_times
 USUAL_ITEMS = ("item", "item_id", "task", "task_id", "sample_id", "image_id", "example_id", "instance_id")
 _NO_VOTE = {"-1", "-9", "-99", "-999"}
 _PERSON = r"(annotator|annotation|annot|ann|rater|worker|coder|judge|labell?er|voter?|reviewer|grader|expert|reader)"
+_A_MEMBER = re.compile(r"(candidate|cand|option|choice)\W?(\d+|[a-z])")
 _ABOUT_A_VOTE = re.compile(rf".*({_PERSON}|user|person|who|time|date|duration|seconds|confidence|rank|assignment).*")
 
 
@@ -44,13 +47,54 @@ def annotator_columns(sheet: Sheet) -> list[str]:
     return numbered if len(numbered) > 1 else found * (len(found) > 1)
 
 
-def joined_votes(columns: Sequence[Column], separator: str | None, known: Sequence[object], remarks: list[str]) -> Sets:
+def joined_votes(people: dict[str, Column], separator: str | None, known: Sequence[object], remarks: list[str]) -> Sets:
     """From a column for each person."""
+    columns = list(people.values())
     texts = Column.of([text for column in columns for text in column.texts])
     each = without_abstentions(sets_in_cells(texts, separator, known), remarks, known=known)
     starts = np.cumsum([0, *(len(column.texts) for column in columns)])
     codes = np.stack([each.codes[start + column.codes] for start, column in zip(starts, columns, strict=False)], axis=1)
-    return Sets.of(sorted({name for code in row for name in each.distinct[code]}) for row in codes.tolist())
+    row, person = np.nonzero(np.array(list(map(bool, each.distinct)))[codes])
+    return joined(
+        Ballots(row=row, person=Column(person, list(people)), answers=replace(each, codes=codes[row, person])),
+        len(codes),
+    )
+
+
+def joined(ballots: Ballots, rows: int) -> Sets:
+    unions: list[set[str]] = [set() for _ in range(rows)]
+    for row, code in set(zip(ballots.row.tolist(), ballots.answers.codes.tolist(), strict=True)):
+        unions[row].update(ballots.answers.distinct[code])
+    return replace(Sets.of(map(sorted, unions), ballots.answers.classes), ballots=ballots)
+
+
+def joined_by_id(sets: Sets, voted: Sheet, voted_id: str, table: Sheet, table_id: str) -> Sets:
+    """From the rows of `voted` to those of `table`."""
+    ids, theirs = table.columns[table_id], voted.columns[voted_id]
+    if not ids.never_repeats:
+        raise CandorError(f"Column {table_id} of {table.path} repeats an id. With dataset.votes, give each item once.")
+    row = pandas.Index(list(ids)).get_indexer(list(theirs))
+    if len(strays := np.flatnonzero(row < 0)):
+        problem = (
+            f"{voted.path} has votes on ids that {table.path} lacks: {names([theirs[n] for n in strays], most=5)}."
+        )
+        if len(strays) == len(row):
+            raise CandorError(f"{problem} Set dataset.id to a column that both files have.")
+        table.remarks.append(Caution(f"{problem} Those are left out."))
+    given = sets.ballots or Ballots(row=np.arange(len(sets)), person=Column.of([""] * len(sets)), answers=sets)
+    kept = np.flatnonzero(row[given.row] >= 0)
+    answers = replace(given.answers, codes=given.answers.codes[kept])
+    return joined(Ballots(row=row[given.row[kept]], person=given.person.take(kept), answers=answers), len(table))
+
+
+def to_weigh(sets: Sets, classes: Sequence[str]) -> Votes | None:
+    """People agree now and then. Answers that never do are the members of a set, as are candidate_1 and candidate_2."""
+    if sets.ballots is None or all(_A_MEMBER.fullmatch(matching_form(name)) for name in sets.ballots.person.texts):
+        return None
+    votes = sets.ballots.votes(classes, rows=len(sets))
+    marks = votes.item[votes.vote_of_mark] * votes.answers.shape[1] + votes.answers.indices
+    further = len(votes.item) - len(np.unique(votes.item))
+    return votes if len(votes.people) > 1 and len(marks) - len(np.unique(marks)) >= 0.02 * further else None
 
 
 def without_abstentions(votes: Sets, remarks: list[str], *, known: Sequence[object] = ()) -> Sets:
@@ -87,16 +131,20 @@ def one_row_for_each_item(
     if ids.blank().any() or (annotator is None and not (is_long and has_answers)):
         return None
     votes = without_abstentions(sets, sheet.remarks)
-    joined: list[set[str]] = [set() for _ in first]
-    for place, code in set(zip(number.tolist(), votes.codes.tolist(), strict=True)):
-        joined[place].update(votes.distinct[code])
     order, dropped = np.argsort(first), dict.fromkeys([*varying, *[annotator] * bool(annotator)])
     sheet.remarks.append(
         f"Each row is one vote or candidate, so the {len(ids):,} rows were joined into sets for {len(first):,} items "
         f"by {item}." + f" Left out, as they belong to a vote: {names(list(dropped))}." * bool(dropped)
     )
     items = replace(sheet, columns={name: its for name, its in sheet.columns.items() if name not in dropped})
-    return items.take(first[order]), Sets.of((sorted(joined[place]) for place in order), sets.classes)
+    person = annotator or next(filter(names_a_person, varying), None)
+    people = sheet.columns[person] if person else Column.of([""] * len(ids))
+    ballots = Ballots(row=np.argsort(order)[number], person=people, answers=replace(votes, ballots=None))
+    return items.take(first[order]), joined(ballots, len(first))
+
+
+def names_a_person(name: str) -> bool:
+    return re.fullmatch(rf"({_PERSON}|user|person|who)\W?(id|name)?", matching_form(name)) is not None
 
 
 def _varies(column: Column, first: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from candor.errors import CandorError, Caution, listed, names
 from candor.moves import moved_names
+from candor.readers.encoders.columns import EmbeddedColumn
 from candor.readers.sheets import times
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.limits import check_size
@@ -46,7 +47,7 @@ class CategoricalColumn:
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureEncoding:
-    columns: list[NumericColumn | CategoricalColumn]
+    columns: list[NumericColumn | CategoricalColumn | EmbeddedColumn]
     decimal: Decimal | None = None  # as the training file showed it, for a later file that does not
 
     @classmethod
@@ -58,7 +59,7 @@ class FeatureEncoding:
         dated = {name: _time_column(name, sheet) for name in columns if name not in forced}
         units = {name: unit_of(sheet.columns[name]) for name, its in dated.items() if its is None}
         numbers, decimal = read_numbers(sheet, units, decimal)
-        used: list[NumericColumn | CategoricalColumn] = []
+        used: list[NumericColumn | CategoricalColumn | EmbeddedColumn] = []
         left_out: dict[str, list[str]] = {}
         for name in columns:
             if name.startswith("Unnamed: "):
@@ -87,6 +88,9 @@ class FeatureEncoding:
         features = np.zeros((self._starts[-1], len(sheet)), dtype=np.float32)
         for start, column in zip(self._starts, self.columns, strict=False):
             name = spelling[column.name]
+            if isinstance(column, EmbeddedColumn):
+                features[start : start + column.encoder.width] = column.features(sheet, name).T
+                continue
             if isinstance(column, CategoricalColumn):
                 number, cells = {level: n for n, level in enumerate(column.levels)}, sheet.columns[name]
                 levels = np.array([number.get(_level(text), -1) for text in cells.texts])[cells.codes]
@@ -110,8 +114,13 @@ class FeatureEncoding:
 
     @property
     def _starts(self) -> list[int]:
-        widths = (len(c.levels) if isinstance(c, CategoricalColumn) else 1 + c.marks_missing for c in self.columns)
-        return np.cumsum([0, *widths]).tolist()
+        return np.cumsum([0, *map(_width, self.columns)]).tolist()
+
+
+def _width(column: NumericColumn | CategoricalColumn | EmbeddedColumn) -> int:
+    if isinstance(column, EmbeddedColumn):
+        return column.encoder.width
+    return len(column.levels) if isinstance(column, CategoricalColumn) else 1 + column.marks_missing
 
 
 def _level(cell: str) -> str:

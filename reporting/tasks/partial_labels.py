@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from candor.reporting import charts, comparison, details, generalization
 from candor.reporting.chart import Chart, panels
+from candor.reporting.label_statements import label_statement
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result
 from candor.reporting.settings_chart import settings_charts
-from candor.reporting.statements import label_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
 
@@ -22,7 +22,10 @@ class PartialLabelReport(TaskReport):
     def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
         if "temperature" not in record.findings:
             return None
-        return f"Resolved labels for {record.dataset}", _label_sections(output_rows(record, "resolved.csv"))
+        return f"Resolved labels for {record.dataset}", [
+            *_label_sections(output_rows(record, "resolved.csv")),
+            *([_people_section(output_rows(record, "annotators.csv"))] if "votes" in record.findings else []),
+        ]
 
     def metrics_caption(self, record: Record) -> str:
         caption = "These measure prediction from the features alone, without the candidates."
@@ -52,6 +55,15 @@ class PartialLabelReport(TaskReport):
             yield Section("Simplicity", [generalization.simplicity_table(study)])
 
 
+def _people_section(rows: Rows) -> Section:
+    about = (
+        "Reliability is the estimated share of a person's answers that are right, judged by the other votes and by any "
+        "features. Someone with few votes is drawn towards the average. annotators.csv lists everyone."
+    )
+    columns = ["annotator", "often_says", "instead_of", "votes", "reliability"]
+    return Section("The people", [about, rows_table("Least reliable", rows, columns, 3)])
+
+
 def _label_sections(rows: Rows) -> list[Section]:
     rows = [row for row in rows if row["label"]]
     ambiguous = sorted((row for row in rows if row["runner_up"]), key=lambda row: float(row["probability"]))
@@ -65,8 +77,8 @@ def _label_sections(rows: Rows) -> list[Section]:
         Section(
             "The labels",
             [
-                f"resolved.csv gives a label to each of {len(rows):,} rows; {len(ambiguous):,} of them had more than "
-                "one candidate. Each was chosen by a model that had not seen that row.",
+                f"resolved.csv gives a label to each of {len(rows):,} rows. For {len(ambiguous):,} of them it had to "
+                "choose, and did so with a model that had not seen that row.",
                 Chart(name="confidence", title="How sure the model is, where it had to choose", figure=figure),
                 rows_table("Rows by resolved label", by_class, ["label", "rows"], 1),
             ],

@@ -44,7 +44,7 @@ class TaskReport(ABC):
 
 def rows_table(title: str, rows: Rows, columns: Sequence[str], text_columns: int) -> Table | None:
     def shown(name: str, cell: str) -> str:
-        return f"{min(float(cell), 0.99):.2f}" if name in ("probability", "suspicion") else cell
+        return f"{min(float(cell), 0.99):.2f}" if name in ("probability", "suspicion", "reliability") else cell
 
     table = Table(
         name="rows",

@@ -254,8 +254,10 @@ def test_a_report_opens_with_what_to_do_or_with_the_rows_that_needed_a_choice(tm
     assert re.fullmatch(r"Check the list from the top: [^.]* random pairs [^.]*\.", opening)
     record = labels(tmp_path / "table", BIRDS, *SPECIES, f"dataset.checked='{BIRDS.with_name('checked_birds.csv')}'")
     truth = {row["id"]: row["label"] for row in rows_of(BIRDS.with_name("checked_birds.csv"))}
-    rows = [row for row in rows_of(record.folder / "resolved.csv") if row["id"] in truth and row["runner_up"]]
-    right = np.mean([row["label"] == truth[row["id"]] for row in rows])
+    rows = [row for row in rows_of(record.folder / "resolved.csv") if row["id"] in truth and "|" in row["candidates"]]
+    stored, species = record.predictions(), np.array(sorted(set(truth.values())))
+    guesses = species[stored["resolved_probability"][np.argsort(stored["row"])].argmax(axis=1)]
+    right = np.mean([guesses[int(row["id"]) - 1] == truth[row["id"]] for row in rows])
     chance = np.mean([1 / len(row["candidates"].split("|")) for row in rows])
     assert re.match(
         f"Where it had to choose, .* {right:.0%} of the {len(rows)} .* gives {chance:.0%}", run_report(record).lead[0]

@@ -3,6 +3,7 @@ import shlex
 import shutil
 
 import numpy as np
+import pandas
 import pytest
 from scipy import io
 
@@ -47,7 +48,10 @@ def test_without_true_labels_it_resolves_every_row_and_claims_no_accuracy(birds)
 
 
 def test_true_labels_measure_and_calibrate_but_change_no_label(birds, tmp_path):
-    record = run(tmp_path, *BIRDS, *QUICK, f"dataset.checked='{EXAMPLES / 'checked_birds.csv'}'")
+    table, truth = (pandas.read_csv(EXAMPLES / name, dtype=str) for name in ("birds.csv", "checked_birds.csv"))
+    table.assign(truth=table["clip"].map(truth.set_index("id")["label"])).to_csv(tmp_path / "t.csv", index=False)
+    record = run(tmp_path, *BIRDS, *QUICK, f"dataset.path='{tmp_path / 't.csv'}'", "dataset.label=truth")
+    assert not (tmp_path / "to_check.csv").exists()
     before, after = (rows_of(folder / "resolved.csv") for folder in (birds.folder, tmp_path))
     assert column(before, "label") == column(after, "label")
     assert column(before, "probability") != column(after, "probability")

@@ -1,0 +1,55 @@
+"""What a random sample of checked rows lets one promise of the others."""
+
+import math
+
+import numpy as np
+from scipy.stats import binom
+
+CONFIDENCE = 0.9
+_FURTHER_CHECKS = (25, 50, 100, 200, 400, 800)
+_DRAWS = 41
+
+
+def fewest_to_accept(precision: float) -> int:
+    """The shortest faultless list that proves that precision."""
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
+
+
+def accept_threshold(probabilities: np.ndarray, right: np.ndarray, precision: float) -> float:
+    """The lowest probability down to which labels are that precise, by Clopper and Pearson's bound; ∞ if none.
+
+    Lists are tested from the shortest that could pass, and the first failure ends it. So the chance of any false pass
+    is that of one test.
+    """
+    order = np.argsort(-probabilities, kind="stable")
+    ranked, wrong = probabilities[order], np.cumsum(~right[order])
+    sizes = np.flatnonzero(np.diff(ranked, append=-1) != 0) + 1  # equal probabilities go together
+    sizes = sizes[sizes >= fewest_to_accept(precision)]
+    passed = np.logical_and.accumulate(binom.cdf(wrong[sizes - 1], sizes, 1 - precision) <= 1 - CONFIDENCE)
+    return float(ranked[sizes[passed][-1] - 1]) if passed.any() else math.inf
+
+
+def coverage_threshold(of_the_truth: np.ndarray, coverage: float) -> float:
+    """Split conformal prediction: the classes of at least this probability hold the truth that often."""
+    rank = math.ceil(round((len(of_the_truth) + 1) * coverage, 9))
+    return float(np.sort(of_the_truth)[-rank]) if rank <= len(of_the_truth) else 0.0
+
+
+def checks_that_would_help(
+    probabilities: np.ndarray, right: np.ndarray, others: np.ndarray, precision: float
+) -> tuple[int, int] | None:
+    """The fewest further random checks that would spare more work than they cost, and how many rows they would add.
+
+    It draws their answers as if the probabilities of the unchecked rows, `others`, were right, and takes the median.
+    """
+    rng, accepted = np.random.default_rng(0), (others >= accept_threshold(probabilities, right, precision)).sum()
+    for further in (count for count in _FURTHER_CHECKS if count < len(others)):
+        gains = []
+        for _ in range(_DRAWS):
+            drawn = others[rng.choice(len(others), further, replace=False)]
+            answers = np.concatenate([right, rng.random(further) < drawn])
+            threshold = accept_threshold(np.concatenate([probabilities, drawn]), answers, precision)
+            gains.append((others >= threshold).sum() - (drawn >= threshold).sum() - accepted)
+        if (gain := int(np.median(gains))) > further:
+            return further, gain
+    return None

@@ -1,0 +1,140 @@
+"""What a run on partial labels found, in plain words."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from candor.errors import Caution
+from candor.evaluation.guarantees import CONFIDENCE
+from candor.reporting.records import Metrics
+from candor.reporting.statements import percent
+
+_FEW_CHOICES = 20
+
+
+def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Caution]:
+    chance, chosen = findings.get("chance"), findings.get("chosen")
+    if findings.get("all_full"):
+        yield Caution("No class can be told from another, so each resolved label is no better than chance.")
+    elif chance and not chance["is_above"]:
+        covered = percent(metrics["test/covering_rate"] or 0.0)
+        yield Caution(
+            f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
+            f"labels. From the features alone it picks one of the candidates for {covered} "
+            f"of them, and always naming the commonest class does so for {percent(chance['covering_rate'])}."
+        )
+    elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
+        yield Caution(
+            f"Where it had to choose, the model did no better than chance, as far as {chosen['rows']:,} true labels "
+            f"can show: it was right in {chosen['accuracy']:.0%}, and guessing gives {chosen['chance']:.0%}."
+        )
+
+
+def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
+    """The decision comes first, unless nothing was learned. A record of version 0.1 lacks most findings."""
+    lines: list[str] = list(_no_better_than_chance(metrics, findings))
+    if "temperature" not in findings:  # nothing was resolved
+        return lines
+    lines += _decision(findings["accept"]) if "accept" in findings else []
+    lines += [_label_sets(findings["label_sets"])] if "label_sets" in findings else []
+    if chosen := findings.get("chosen"):
+        low, high = chosen["interval"]
+        lines.append(
+            f"Where it had to choose, the model is right in {chosen['accuracy']:.0%} of the {chosen['rows']:,} rows "
+            f"with a true label (95% interval {low:.0%} to {high:.0%}); guessing among the candidates gives "
+            f"{chosen['chance']:.0%}."
+        )
+    if "labelled" in findings:
+        low, high = findings["resolved_accuracy_interval"]
+        lines.append(
+            f"{'Counting the rows with only one candidate too, the' if chosen else 'The'} resolved label is right in "
+            f"{findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} rows with a true label (95% interval "
+            f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
+        )
+    elif not findings.get("votes", {}).get("has_features", True):
+        lines.append("Accuracy cannot be measured without true labels.")
+    else:
+        covered = percent(metrics["test/covering_rate"] or 0.0)
+        chance = f", where chance gives {percent(findings['chance']['covering_rate'])}" if "chance" in findings else ""
+        lines.append(
+            f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
+            f"{covered} of the rows{chance}; "
+            "that covering rate is not accuracy, and can be far above it."
+        )
+    if checked := findings.get("checked"):
+        lines.append(
+            f"Your {checked:,} checked labels are final. They also trained the model, but each is graded above by a "
+            "fit that did not see it."
+        )
+    if outside := findings.get("outside"):
+        why = "nobody voted for" if "votes" in findings else "is not among their candidates"
+        rate = f" About {percent(rate)} of the sets miss the truth." if (rate := findings["miss_rate"]) else ""
+        lines.append(f"{outside:,} rows get a label that {why}; the column outside marks them.{rate}")
+    return [*lines, *_what_to_check(findings)]
+
+
+def _decision(accept: dict[str, Any]) -> list[str]:
+    precision, proven = f"{100 * accept['precision']:g}%", accept["accepted"] - accept["on_trust"]
+    lines = [f"Accept {accept['accepted']:,} rows, marked in the column accept, and review {accept['to_review']:,}."]
+    if accept["threshold"] is not None:
+        lines.append(
+            f"With {CONFIDENCE:.0%} confidence, at least {precision} of the {proven:,} labels with a probability of "
+            f"{accept['threshold']:.4f} or more are right. That rests on {accept['sample']:,} true labels, and holds "
+            "if those are a random sample."
+        )
+    elif accept["sample"] < accept["fewest"]:
+        lacking = math.ceil((accept["fewest"] - accept["sample"]) / max(accept["ambiguous_share"], 1e-9))
+        lines.append(
+            f"To show a precision of {precision} takes {accept['fewest']:,} random checks of rows that needed a "
+            f"choice, and there are {accept['sample']:,}."
+            + f" Check at least {lacking:,} more."
+            * (lacking <= accept["to_review"])
+        )
+    else:
+        lines.append(f"The {accept['sample']:,} true labels do not show a precision of {precision} at any probability.")
+    if accept["on_trust"]:
+        lines.append(f"{accept['on_trust']:,} of the accepted rows have one candidate, which is taken on trust.")
+    if accept["would_help"]:
+        further, gain = accept["would_help"]
+        lines.append(
+            f"About {further:,} more random checks would let some {gain:,} more rows be accepted, if the probabilities "
+            f"are right. resolve.batch={further} resolve.random_share=1 asks for them."
+        )
+    elif accept["to_review"]:
+        lines.append("More random checks would not spare more rows than they cost.")
+    return [" ".join(lines)]
+
+
+def _label_sets(sets: dict[str, Any]) -> str:
+    coverage = f"{100 * sets['coverage']:g}%"
+    if not sets["holds"]:
+        return Caution(
+            f"The column label_set gives all candidates, which miss the truth too often to promise {coverage}. Set "
+            "resolve.miss_rate, so that a set may hold other classes."
+        )
+    if not sets["threshold"]:
+        return f"{sets['sample']:,} true labels are too few to narrow the column label_set, so it rules nothing out."
+    trust = " with more than one candidate" * bool(sets["on_trust"])
+    return (
+        f"The column label_set holds {sets['mean_size']:.1f} classes on average, and the truth for at least "
+        f"{coverage} of the rows{trust}. That is a mean over rows and over random samples of {sets['sample']:,} true "
+        "labels, and no promise about one row or class."
+    )
+
+
+def _what_to_check(findings: dict[str, Any]) -> Iterator[str]:
+    batch = findings.get("to_check", {"file": "to_check.csv"})
+    how = f"Answer them in review.html or in {batch['file']}, and run again with dataset.checked set to that file."
+    if not findings["calibrated"]:
+        yield Caution(
+            "Without enough true labels to calibrate them, the probabilities run high. A random sample of your rows "
+            f"is ready to check. {how}"
+        )
+        return
+    yield "The probabilities are calibrated on true labels, each row's on those of the others."
+    if "rows" in batch:
+        yield (
+            f"The next {batch['rows']:,} rows to check are ready: {batch['random']:,} at random, and the "
+            f"{batch['rows'] - batch['random']:,} that the model is least sure of. {how} "
+            "It carries your earlier answers."
+        )

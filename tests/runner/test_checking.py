@@ -1,0 +1,246 @@
+"""The loop in which a person checks rows, from the shell and from Python."""
+
+import os
+import runpy
+import shlex
+import shutil
+from dataclasses import dataclass
+
+import numpy as np
+import pandas
+import pytest
+from sklearn.datasets import make_blobs
+
+from candor import storage
+from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
+from candor.datamodules.partial_labels.table import TableDataModule
+from candor.errors import CandorError
+from candor.estimators import PartialLabelClassifier
+from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from support import ROOT, code_blocks, predict, rows_of, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
+
+NAMES = np.array(["=ash", "elm", "oak", "yew </script>"])
+POINTS, NUMBERS = make_blobs(400, centers=4 * np.eye(4), cluster_std=1.5, random_state=0)
+X, TRUTH = pandas.DataFrame(POINTS.round(3)).add_prefix("f"), pandas.Series(NAMES[NUMBERS])
+OTHERS = NAMES[(NUMBERS + np.random.default_rng(0).integers(1, 4, 400)) % 4]
+SETS = (TRUTH + "|" + OTHERS).where(X.index % 4 > 0, TRUTH)
+QUICK = ["dataset.folds=3", "method.members=1", "trainer.max_epochs=3"]
+
+
+def job(folder, *more):
+    if not (folder / "t.csv").exists():
+        X.assign(id=X.index, note="<b>a</b>, and " + X.index.astype(str), candidates=SETS).to_csv(
+            folder / "t.csv", index=False
+        )
+    return run(folder / "run", "dataset=table", f"dataset.path='{folder / 't.csv'}'", *QUICK, *more)
+
+
+def filled(path):
+    form = pandas.read_csv(path)
+    form.assign(label=TRUTH[form["id"]].to_numpy()).to_csv(path, index=False)
+    return f"dataset.checked='{path}'"
+
+
+def kernel(**options):
+    return PartialLabelClassifier(LeaveOneOutKernel(), folds=3, **options)
+
+
+def test_rounds_add_up_and_no_answer_is_overruled_or_overwritten(tmp_path):
+    folder = job(tmp_path).folder
+    first = filled(folder / "to_check.csv")
+    answers = (folder / "to_check.csv").read_bytes()
+    record = job(tmp_path, first)
+    assert (folder / "to_check.csv").read_bytes() == answers
+    assert "to_check_2.csv" in (folder / "report.html").read_text()
+    form, resolved = pandas.read_csv(folder / "to_check_2.csv"), pandas.read_csv(folder / "resolved.csv")
+    assert form["sample"][:100].value_counts().to_dict() == {"doubtful": 80, "random": 20}
+    assert (form["guess"].notna() == (form["sample"] == "doubtful")).all()
+    assert list(form)[5:] == ["note", *X]
+    unasked = resolved.drop(form["id"])["probability"]
+    assert resolved["probability"][form.query("sample == 'doubtful'")["id"]].max() <= unasked.min()
+    assert record.findings["resolved_accuracy"] < 1
+
+    record = job(tmp_path, filled(folder / "to_check_2.csv"))
+    checked = pandas.read_csv(folder / "resolved.csv").query("checked")
+    assert (record.findings["checked"], record.findings["labelled"]) == (200, 120)
+    assert checked["label"].str.lstrip("'").to_dict() == TRUTH[form["id"]].to_dict()
+    assert (checked["probability"] == 1).all()
+    random = pandas.read_csv(folder / "to_check_3.csv").query("sample == 'random'")["id"]
+    assert set(random) == set(np.random.default_rng(0).permutation(400)[: len(random)])
+
+
+@dataclass(frozen=True)
+class Spy:
+    told: list
+
+    def fit(self, rows, context):
+        assert (context.datamodule.data.labels == -1).all()
+        assert context.datamodule.data.checks is None
+        self.told.append(dict(zip(rows.features[:, 0].tolist(), rows.evidence.tolist(), strict=True)))
+        return LeaveOneOutKernel().fit(rows, context)
+
+
+@pytest.mark.parametrize("y", [SETS, pandas.DataFrame({"a": TRUTH, "b": TRUTH.where(X.index % 2 > 0, OTHERS)})])
+def test_a_checked_label_trains_but_never_the_fold_that_grades_it(y):
+    told = {}
+    for answer in NAMES:
+        spy, rows = Spy([]), X.assign(f0=X.index)
+        PartialLabelClassifier(spy, folds=3).fit(rows, y, checked=pandas.Series({1: answer}))
+        told[answer] = spy.told
+    for number, fits in enumerate(told.values()):
+        assert [its[1] for its in fits if 1 in its] == [np.eye(4)[number].tolist()] * 3
+        assert [its for its in fits if 1 not in its] == [its for its in told["elm"] if 1 not in its]
+
+
+def test_unchanged_fits_are_taken_over(tmp_path, monkeypatch):
+    before, fitted, fit = job(tmp_path), [], PartialLabelPipeline.run
+    resolved, curves = rows_of(before.folder / "resolved.csv"), before.curves()
+    monkeypatch.setattr(PartialLabelPipeline, "run", lambda *given: fitted.append(given[1]) or fit(*given))
+    again = job(tmp_path, "resolve.precision=0.9")
+    assert (fitted, again.metrics, again.curves()) == ([], before.metrics, curves)
+    assert [row | {"accept": ""} for row in rows_of(again.folder / "resolved.csv")] == [
+        r | {"accept": ""} for r in resolved
+    ]
+    (tmp_path / "c.csv").write_text(f"id,label\n0,{TRUTH[0]}\n1,{TRUTH[1]}\n")  # row 0 has no other candidate
+    reused = job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'").predictions()
+    assert sorted([*fitted, *reused["fold"][reused["row"] == 1]]) == [0, 1, 2, 3]
+    shutil.rmtree(before.folder)
+    np.testing.assert_equal(job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'").predictions(), reused)
+    fitted.clear()
+    job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'", "method.noise=0.1")
+    assert fitted == [0, 1, 2, 3]
+
+
+def test_the_decision_leads_and_its_promises_hold():
+    estimator = kernel(precision=0.9, coverage=0.97).fit(X, SETS)
+    assert estimator.resolved_["accept"].tolist() == (X.index % 4 == 0).tolist()
+    assert [set(its.split("|")) for its in estimator.resolved_["label_set"]] == [set(its.split("|")) for its in SETS]
+    assert "takes 22 random checks" in estimator.statement_
+    estimator.fit(X, SETS, checked=estimator.to_check_.assign(label=TRUTH))
+    unchecked = estimator.resolved_[~estimator.resolved_["checked"].astype(bool)]
+    accepted = unchecked[unchecked["accept"].astype(bool)]
+    assert estimator.statement_.count(f"\nAccept {len(accepted)} rows") == 1
+    assert len(accepted) > 200
+    assert (accepted["label"] == TRUTH[accepted.index]).mean() > 0.9
+    assert np.mean([TRUTH[row] in its.split("|") for row, its in unchecked["label_set"].items()]) > 0.93
+    assert len(estimator.to_check_) == 200
+
+
+def test_checks_that_fall_outside_their_sets_let_labels_leave_them(tmp_path):
+    y = SETS.where(X.index % 8 > 0, OTHERS)
+    plain = kernel().fit(X, y)
+    estimator = kernel().fit(X, y, checked=plain.to_check_.assign(label=TRUTH))
+    assert estimator.findings_["miss_rate"] == pytest.approx((plain.to_check_.index % 8 == 0).sum() / 101)
+    rows = estimator.resolved_[~estimator.resolved_["checked"].astype(bool)]
+    assert rows["outside"].tolist() == [a not in b.split("|") for a, b in rows[["label", "candidates"]].to_numpy()]
+    assert (rows["label"] == TRUTH[rows.index]).sum() > (plain.resolved_["label"] == TRUTH)[rows.index].sum() + 10
+    estimator.save(tmp_path / "model")
+    X.assign(candidates=y).to_csv(tmp_path / "new.csv", index=False)
+    assert "True" in [row["outside"] for row in predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "o.csv")]
+
+
+def test_votes_and_coarse_labels_give_the_same_from_the_shell_and_python(tmp_path):
+    rng, tree = np.random.default_rng(0), {"elm": "soft", "oak": "soft"}
+    wide = pandas.DataFrame(
+        {name: TRUTH.where(rng.random(400) < skill, OTHERS) for name, skill in (("a", 0.9), ("b", 0.5), ("c", 0.7))}
+    )
+    wide["c"] = wide["c"].replace(tree).where(X.index % 3 > 0)
+    votes = (
+        wide.assign(id=X.index).melt("id", var_name="worker", value_name="label").dropna().sort_values(["id", "worker"])
+    )
+    votes.to_csv(tmp_path / "t.csv", index=False)
+    pandas.Series(tree, name="parent").rename_axis("child").to_csv(tmp_path / "tree.csv")
+    record = job(tmp_path, f"dataset.hierarchy='{tmp_path / 'tree.csv'}'")
+    estimator = kernel(hierarchy=tree).fit(None, wide)
+    resolved = pandas.read_csv(record.folder / "resolved.csv")
+    np.testing.assert_allclose(estimator.resolved_["probability"].astype(float), resolved["probability"], atol=1e-4)
+    assert estimator.annotators_["annotator"][0] == rows_of(record.folder / "annotators.csv")[0]["annotator"] == "b"
+    stored = record.predictions()
+    expected = stored["saved_model_probability"][np.argsort(stored["row"])]
+    written = predict(record.folder, tmp_path / "t.csv", tmp_path / "out.csv")
+    np.testing.assert_allclose([float(row["probability"]) for row in written], expected.max(axis=1), atol=2e-4)
+    np.testing.assert_allclose(estimator.predict_proba(None, wide), expected, atol=1e-6)
+    np.testing.assert_allclose(storage.load(record.folder).predict_proba(np.empty((400, 0)), wide), expected)
+
+
+def test_a_form_that_has_lost_its_index_still_finds_its_rows():
+    form = kernel().fit(X, SETS).to_check_.assign(label=TRUTH)
+    resolved = kernel().fit(X, SETS, checked=form.reset_index(drop=True)).resolved_
+    assert resolved.loc[resolved["checked"].astype(bool), "label"].to_dict() == TRUTH[form.index].to_dict()
+    with pytest.raises(CandorError, match="at odds with its index"):
+        kernel().fit(X, SETS, checked=form.reset_index(drop=True)[["id", "label"]])
+
+
+@pytest.mark.parametrize("calibrate", [True, False])
+def test_a_saved_model_weighs_old_voters_and_hears_new_ones(tmp_path, calibrate):
+    votes = pandas.DataFrame({"rater_1": TRUTH, "rater_2": TRUTH, "rater_3": OTHERS})
+    kernel(calibrate=calibrate).fit(None, votes).save(tmp_path / "model")
+    model = storage.load(tmp_path / "model")
+    said = pandas.DataFrame({"rater_1": ["elm"], "rater_3": ["oak"]})
+    assert model.predict_proba(np.empty((1, 0)), said)[0, 1] > 0.9
+    (tmp_path / "new.csv").write_text("id,rater_3,rater_4,rater_5\n1,oak,elm,elm\n")
+    assert predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "out.csv")[0]["label"] == "elm"
+
+
+def test_the_review_page_in_a_browser(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CANDOR_REQUIRE_DATA") else pytest.skip)("there is no chromium on the PATH")
+    TRUTH[:40].rename("label").rename_axis("id").to_csv(tmp_path / "first.csv")
+    folder = job(tmp_path, f"dataset.checked='{tmp_path / 'first.csv'}'", "resolve.batch=5").folder
+    form, seen = rows_of(folder / "to_check.csv")[:5], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("pageerror", seen.append)
+        page.on("request", lambda request: seen.append(request.url))
+        page.goto((folder / "review.html").as_uri())
+        for number, row in enumerate(form):
+            assert f"<b>a</b>, and {row['id']}" in page.inner_text("#values")
+            assert bool(page.inner_text("#guess")) == (row["sample"] == "doubtful")
+            page.keyboard.press(str(number + 1)) if number < 2 else page.click("#choices button >> nth=3")
+        page.keyboard.press("ArrowLeft")
+        page.keyboard.press("Backspace")
+        page.reload()
+        assert page.inner_text("#count") == "4 of 5 answered"
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(tmp_path / "checked.csv")
+    assert set(seen) == {(folder / "review.html").as_uri()}
+    assert "'=ash" in (tmp_path / "checked.csv").read_text(encoding="utf-8")
+    checks = TableDataModule(path=tmp_path / "t.csv", checked=tmp_path / "checked.csv").data.checks
+    asked = [int(row["id"]) for row in form]
+    assert checks.labels[asked].tolist() == [0, 1, 3, -1, 3]
+    assert checks.labels[:40].tolist() == NUMBERS[:40].tolist()
+    assert checks.chosen[asked].tolist() == [row["sample"] == "doubtful" and n != 3 for n, row in enumerate(form)]
+
+
+def follow(page, encoder, folder, monkeypatch):
+    """Run a tutorial's commands with a tiny encoder, and return its last record and its predictions."""
+    shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
+    monkeypatch.chdir(folder)
+    for _, script, *arguments in map(shlex.split, code_blocks(page, "sh")):
+        if script == "train.py":
+            output = folder / arguments.pop().partition("=")[2]
+            record = run(output, *arguments, f"dataset.encoder='{encoder}'", *QUICK, "trainer.max_epochs=30")
+        elif script == "predict.py":
+            predicted = predict(*(folder / argument.partition("=")[2] for argument in arguments))
+        else:
+            runpy.run_path(script)["draw"](folder / arguments[0])
+    return record, [row["label"] for row in predicted]
+
+
+def test_the_tutorial_on_text_with_votes(encoders, tmp_path, monkeypatch):
+    record, predicted = follow("tutorial-text", encoders["text"], tmp_path, monkeypatch)
+    assert rows_of(record.folder / "annotators.csv")[0]["annotator"] == "agent 5"
+    assert record.findings["resolved_accuracy"] > 0.9
+    assert record.findings["accept"]["accepted"] > 100
+    assert predicted == ["product", "delivery", "account", "delivery", "billing"]
+
+
+def test_the_tutorial_on_pictures(encoders, tmp_path, monkeypatch):
+    record, predicted = follow("tutorial-pictures", encoders["image"], tmp_path, monkeypatch)
+    assert predicted == ["circle", "hexagon", "hexagon", "circle", "hexagon"]
+    assert (record.folder / "review.html").read_text(encoding="utf-8").count("data:image/jpeg") == 100
