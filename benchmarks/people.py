@@ -21,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.evaluation.reliability import ece
+from candor.pipelines.partial_labels.checking import shuffled
 from candor.pipelines.partial_labels.deciding import decide
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.resolving import judge
@@ -174,7 +175,7 @@ def rounds() -> None:
         for number in range(1, 4):
             folders.append(checking(name, f"_round_{number}", read(folders[-1] / "to_check.csv")))
         ids = read(folders[0] / "resolved.csv")["id"].to_numpy()
-        sample = ids[np.random.default_rng(0).permutation(len(ids))[:300]]  # the first round's rows, and 200 more
+        sample = ids[shuffled(len(ids), 0)[:300]]  # the first round's rows, and 200 more
         folders.append(checking(name, "_random", pandas.DataFrame({"id": sample})))
         return [name, *((~graded(name, folder)["right"]).sum() for folder in folders)]
 

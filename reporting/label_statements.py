@@ -74,11 +74,11 @@ def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
 
 
 def _decision(accept: dict[str, Any]) -> list[str]:
-    precision, proven = f"{100 * accept['precision']:g}%", accept["accepted"] - accept["on_trust"]
+    precision = f"{100 * accept['precision']:g}%"
     lines = [f"Accept {accept['accepted']:,} rows, marked in the column accept, and review {accept['to_review']:,}."]
     if accept["threshold"] is not None:
         lines.append(
-            f"With {CONFIDENCE:.0%} confidence, at least {precision} of the {proven:,} labels with a probability of "
+            f"With {CONFIDENCE:.0%} confidence, at least {precision} of all labels with a probability of "
             f"{accept['threshold']:.4f} or more are right. That rests on {accept['sample']:,} true labels, and holds "
             "if those are a random sample."
         )

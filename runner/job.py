@@ -66,7 +66,7 @@ def run_job(
         say(pipeline.describe())
     kept = unchanged_fits(pipeline, settings, folder, code=made_by["code"]) if by_fit else {}
     if not quiet and by_fit and (kept or settings.reuse):
-        say([f"{len(kept)} of the {pipeline.fits} fits are unchanged since the earlier run, and are taken from it."])
+        say([f"Fits that are unchanged, and taken from the earlier run: {len(kept)} of {pipeline.fits}."])
     if settings.reuse is not None and not by_fit:
         model, earlier = earlier_run(Path(settings.reuse), settings, data_hash)
         pipeline.reuse(model, earlier)

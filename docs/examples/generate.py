@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.pipelines.partial_labels.checking import shuffled
 from candor.readers.partial_labels.candidate_sets import Flip
 
 HERE = Path(__file__).parent
@@ -64,7 +65,7 @@ def tickets(rng: np.random.Generator) -> None:
     write("tickets.csv", ["ticket", "message"], rows[:300])
     write("new_tickets.csv", ["ticket", "message"], rows[300:])
     write("ticket_votes.csv", ["ticket", "agent", "team"], votes)
-    first_batch = np.sort(np.random.default_rng(0).permutation(300)[:100])
+    first_batch = np.sort(shuffled(300, seed=0)[:100])
     write("checked_tickets.csv", ["id", "label"], [checked[row] for row in first_batch])
 
 

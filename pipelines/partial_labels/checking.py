@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from candor.contracts import derive_seed
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.readers.encoders.pictures import picture_path, thumbnail
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
@@ -27,6 +28,11 @@ class Batch:
         return np.concatenate([self.rows, self.earlier])
 
 
+def shuffled(rows: int, seed: int) -> np.ndarray:
+    """Not the folds' own shuffle, whose first rows would all be judged by one fit."""
+    return np.random.default_rng(derive_seed(seed, 2**31)).permutation(rows)
+
+
 def next_batch(
     data: PartialLabelData, probabilities: np.ndarray, options: ResolveOptions, *, seed: int, all_random: bool
 ) -> Batch:
@@ -39,7 +45,7 @@ def next_batch(
     answered = np.zeros(count, dtype=bool) if data.checks is None else data.checks.labels != UNKNOWN
     chosen = np.zeros(count, dtype=bool) if data.checks is None else data.checks.chosen.copy()
     wanted = options.batch if all_random else round(options.batch * options.random_share)
-    shuffle = np.random.default_rng(seed).permutation(count)
+    shuffle = shuffled(count, seed)
     reached = shuffle[: np.searchsorted(np.cumsum(~answered[shuffle]), wanted, side="right")]
     chosen[reached], random = False, reached[~answered[reached]]
     doubt = np.where(answered, 0, 1 - probabilities.max(axis=1))

@@ -16,6 +16,7 @@ from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.estimators import PartialLabelClassifier
+from candor.pipelines.partial_labels.checking import shuffled
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from support import ROOT, code_blocks, predict, rows_of, run
 
@@ -61,6 +62,8 @@ def test_rounds_add_up_and_no_answer_is_overruled_or_overwritten(tmp_path):
     unasked = resolved.drop(form["id"])["probability"]
     assert resolved["probability"][form.query("sample == 'doubtful'")["id"]].max() <= unasked.min()
     assert record.findings["resolved_accuracy"] < 1
+    stored = record.predictions()
+    assert set(stored["fold"][stored["label"] >= 0]) == {0, 1, 2}
 
     record = job(tmp_path, filled(folder / "to_check_2.csv"))
     checked = pandas.read_csv(folder / "resolved.csv").query("checked")
@@ -68,7 +71,7 @@ def test_rounds_add_up_and_no_answer_is_overruled_or_overwritten(tmp_path):
     assert checked["label"].str.lstrip("'").to_dict() == TRUTH[form["id"]].to_dict()
     assert (checked["probability"] == 1).all()
     random = pandas.read_csv(folder / "to_check_3.csv").query("sample == 'random'")["id"]
-    assert set(random) == set(np.random.default_rng(0).permutation(400)[: len(random)])
+    assert set(random) == set(shuffled(400, 0)[: len(random)])
 
 
 @dataclass(frozen=True)
