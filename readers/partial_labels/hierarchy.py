@@ -1,5 +1,6 @@
 """A tree of classes, in which a coarse label stands for the set of its leaves."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from candor.errors import CandorError, Caution, names
 from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.sheet import Sheet
+from candor.readers.sheets.sheet import Sheet, matching_form
 
 Leaves = dict[str, list[str]]  # of each coarse label
 
@@ -52,4 +53,8 @@ def with_leaves(sets: Sets, leaves: Leaves, remarks: list[str]) -> Sets:
         if coarse
         else Caution(f"No row has a coarse label of dataset.hierarchy, which are {names(sorted(leaves))}.")
     )
+    every = sorted({*sets.names, *leaves}.union(*leaves.values()))
+    forms = Counter(matching_form(name).rstrip(".") for name in every)
+    if alike := [name for name in every if forms[matching_form(name).rstrip(".")] > 1]:
+        remarks.append(Caution(f"In the labels and dataset.hierarchy, these count as different: {names(alike)}."))
     return sets.replaced(lambda name: leaves.get(name, [name]))

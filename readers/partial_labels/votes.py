@@ -139,6 +139,8 @@ def one_row_for_each_item(
     items = replace(sheet, columns={name: its for name, its in sheet.columns.items() if name not in dropped})
     person = annotator or next(filter(names_a_person, varying), None)
     people = sheet.columns[person] if person else Column.of([""] * len(ids))
+    spelling = {matching_form(name): name for name in reversed(people.texts)}  # Ann is ann
+    people = people.map(lambda name: spelling[matching_form(name)])
     ballots = Ballots(row=np.argsort(order)[number], person=people, answers=replace(votes, ballots=None))
     return items.take(first[order]), joined(ballots, len(first))
 

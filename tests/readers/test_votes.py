@@ -35,6 +35,7 @@ def votes_of(data):
         (ITEMS[["item"]].join(WIDE), {"id": "item", "candidates": list(WIDE)}, 0),
         (LONG.merge(ITEMS).sample(frac=1, random_state=0), {}, 1),
         (LONG, {}, 0),
+        (LONG.assign(worker=[*LONG["worker"][:-1], "CY"]), {}, 0),
         (LONG.rename(columns={"worker": "by"}), {"annotator": "by", "id": "item"}, 0),
         (LONG.assign(label=LONG["label"].str.split("|")).explode("label"), {}, 0),
         (ITEMS[::-1], {"votes": LONG}, 1),
@@ -81,6 +82,12 @@ def test_a_coarse_label_is_the_set_of_its_leaves(tmp_path, content):
     data = read(tmp_path, table, id="item", hierarchy=tmp_path / "tree.csv")
     assert data.classes == ["elm", "fir", "oak", "rose"]
     assert data.rows.candidates[:5].tolist() == [[0, 0, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0], [1, 1, 1, 0], [0, 0, 0, 1]]
+
+
+def test_a_parent_in_two_spellings_draws_a_warning(tmp_path):
+    tree = pandas.DataFrame({"child": ["oak", "elm"], "parent": ["tree", "Tree"]})
+    data = read(tmp_path, ITEMS.assign(candidates=["oak", "elm", "tree"] * 10), id="item", hierarchy=tree)
+    assert [line.endswith("different: Tree, tree.") for line in data.remarks if isinstance(line, Caution)] == [True]
 
 
 @pytest.mark.parametrize(
