@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from scipy.stats import binom
+from scipy.stats import binom, poisson
 
 CONFIDENCE = 0.9
 _FURTHER_CHECKS = (25, 50, 100, 200, 400, 800)
 _DRAWS = 41
+_UNFORESEEN = 0.005  # the share of labels that are wrong however sure the model is
 
 
 def fewest_to_accept(precision: float) -> int:
@@ -18,15 +19,22 @@ def fewest_to_accept(precision: float) -> int:
 def accept_threshold(probabilities: np.ndarray, right: np.ndarray, precision: float) -> float:
     """The lowest probability down to which labels are that precise, by Clopper and Pearson's bound; ∞ if none.
 
-    Lists are tested from the shortest that could pass, and the first failure ends it. So the chance of any false pass
-    is that of one test.
+    Ever longer lists are tested, and the first failure ends it, so the chance of any false pass is that of one test.
+    Which lists, and where to start, must not depend on `right`.
     """
     order = np.argsort(-probabilities, kind="stable")
     ranked, wrong = probabilities[order], np.cumsum(~right[order])
     sizes = np.flatnonzero(np.diff(ranked, append=-1) != 0) + 1  # equal probabilities go together
-    sizes = sizes[sizes >= fewest_to_accept(precision)]
-    passed = np.logical_and.accumulate(binom.cdf(wrong[sizes - 1], sizes, 1 - precision) <= 1 - CONFIDENCE)
-    return float(ranked[sizes[passed][-1] - 1]) if passed.any() else math.inf
+    allowed = binom.ppf(1 - CONFIDENCE, sizes, 1 - precision) - 1  # the most mistakes with which each passes
+    # A list that is longer than the last but allows no more mistakes could only end the scan early.
+    is_tested = ((np.diff(allowed, prepend=-1) > 0) | (sizes == len(ranked))) & (allowed >= 0)
+    if not is_tested.any():
+        return math.inf
+    sizes, allowed = sizes[is_tested], allowed[is_tested]
+    # One confident mistake fails the shortest list, so the scan starts at the one that is likeliest to pass.
+    start = poisson.cdf(allowed, np.cumsum(1 - ranked + _UNFORESEEN)[sizes - 1]).argmax()
+    passed = sizes[start:][np.logical_and.accumulate((wrong[sizes - 1] <= allowed)[start:])]
+    return float(ranked[passed[-1] - 1]) if len(passed) else math.inf
 
 
 def coverage_threshold(of_the_truth: np.ndarray, coverage: float) -> float:

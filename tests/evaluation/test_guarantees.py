@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -12,16 +14,20 @@ def test_it_takes_45_faultless_rows_and_stops_at_the_first_failure():
     right = np.ones(200, dtype=bool)
     assert accept_threshold(RANKED[:44], right[:44], 0.95) == np.inf
     assert accept_threshold(RANKED[:45], right[:45], 0.95) == RANKED[44]
-    right[50] = False  # the whole list would pass again
-    assert accept_threshold(RANKED, right, 0.95) == RANKED[49]
+    right[50:52] = False  # 77 rows allow one mistake; the whole list would pass again
+    assert accept_threshold(RANKED, right, 0.95) == RANKED[44]
     assert accept_threshold(np.ones(60), right[:60], 0.95) == np.inf  # equal probabilities cannot be parted
 
 
 def test_the_bound_is_clopper_and_pearsons():
-    right = np.arange(200) < 150
-    size = (accept_threshold(RANKED, right, 0.95) <= RANKED).sum()
-    lowest = [binomtest(150, n, alternative="greater").proportion_ci(0.9).low for n in (size, size + 1)]
-    assert lowest[0] >= 0.95 > lowest[1]
+    for size, mistakes in itertools.product((76, 77, 150, 200), range(8)):
+        bound = binomtest(size - mistakes, size, alternative="greater").proportion_ci(0.9).low
+        assert (accept_threshold(np.ones(size), np.arange(size) >= mistakes, 0.95) == 1) == (bound >= 0.95)
+
+
+def test_a_sure_model_survives_one_confident_mistake():
+    sure = np.linspace(1, 0.999, 200)
+    assert accept_threshold(sure, np.arange(200) != 3, 0.95) == sure[-1]
 
 
 def test_both_promises_hold_for_an_overconfident_model():
