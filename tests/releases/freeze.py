@@ -52,10 +52,19 @@ RUNS = {
     "featureless": [*GRAPH, "method=eduq_plus"],
     "two_kinds": [*GRAPH, "dataset.path=ratings.csv", "method=eduq_plus"],
     "dates": [*TABLE, "dataset.path=dated.csv", "method=sure"],
+    "text_votes": [
+        "dataset=table",
+        "dataset.path=votes.csv",
+        "dataset.encoder=tfidf",
+        "dataset.hierarchy=tree.csv",
+        "dataset.folds=2",
+        "method=dnpl",
+    ],
+    "missing_sets": [*TABLE, "resolve.miss_rate=0.1", "method=sure"],
     # More features than latent topics, and more nodes than features.
     "many_features": [*PLANTED, "dataset.nodes=200", "dataset.features=170", "shortlist.size=20"],
 }
-INPUTS = {"matrix": "rows.npz", "dates": "dated.csv"}
+INPUTS = {"matrix": "rows.npz", "dates": "dated.csv", "text_votes": "votes.csv"}
 SWEEP = [
     [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
     [*WINE, "method=sure"],
@@ -79,6 +88,14 @@ def write_inputs():
     Path("new.csv").write_text("\n".join([header, *birds[:4]]) + "\n")
     dated = [f"{row},2024-03-{n % 28 + 1:02},{1_700_000_000 + n}" for n, row in enumerate(birds)]
     Path("dated.csv").write_text("\n".join([f"{header},day,unix", *dated]))
+    teams, about = ["bills", "parcels", "phones", "goods"], ["my last bill", "a late parcel", "the new phone"]
+    votes = [
+        f"{n},{about[n % 3]} {n},w{w},{teams[(n * (w + 1)) % 4 if w == n % 4 else n % 3]}"
+        for n in range(24)
+        for w in range(3)
+    ]
+    Path("votes.csv").write_text("\n".join(["item,body,worker,label", *votes]))
+    Path("tree.csv").write_text("child,parent\nparcels,goods\nphones,goods\n")
     ratings = "".join(f"{n % 11},{n % 30}\n" for n in range(70))
     Path("ratings.csv").write_text(f"user_id,item_id\n{ratings}")
     rng = np.random.default_rng(0)
