@@ -16,7 +16,6 @@ from candor.reporting.records import RESULT, Record, flatten
 from candor.runner.settings import Settings, fit_settings, targets
 
 _LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
-_SHAPING_A_FIT = ("method", "seed", "threads", "callbacks", "logger", "probe")
 
 
 def load_trusting(folder: Path, settings: Settings) -> Any:
@@ -33,11 +32,17 @@ def unchanged_fits(pipeline: Pipeline, settings: Settings, folder: Path, *, code
         raise CandorError(f"reuse needs a finished run, and {source} holds none.")
     with suppress(CandorError):  # there is none, or it is damaged
         record, ours = Record.read(source), json.loads(json.dumps(asdict(settings)))
-        is_same = all(record.config.get(key) == ours[key] for key in _SHAPING_A_FIT)
+        is_same = _shaping_a_fit(record.config) == _shaping_a_fit(ours)
         is_whole = all(sha256_of(source / name) == its for name, its in record.files.items() if "csv" not in name)
         if is_same and is_whole and record.versions["code"] == code:
             return pipeline.unchanged_fits(record, lambda: load_trusting(source / "model", settings))
     return {}
+
+
+def _shaping_a_fit(config: dict[str, Any]) -> list[Any]:
+    """Less the options that only name files, whose content the pipeline compares."""
+    files = dict.fromkeys(("name", "path", "votes", "hierarchy", "checked", "label"))
+    return [config["dataset"] | files, *map(config.get, ("method", "seed", "threads", "callbacks", "logger", "probe"))]
 
 
 def earlier_run(folder: Path, settings: Settings, data_hash: str) -> tuple[Any, Record]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from candor.baselines.partial_labels.base import ClassicalMethod, one_hot
+from candor.baselines.partial_labels.base import ClassicalMethod
 from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
@@ -23,9 +24,9 @@ from candor.pipelines.partial_labels.checking import review_html
 from candor.pipelines.partial_labels.diagnosis import diagnosis
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.resolving import resolve
+from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
 from candor.pipelines.partial_labels.weighing import miss_rate_of, training_rows
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
-from candor.readers.fingerprint import fingerprint
 from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
 from candor.reporting.records import Metrics, Record
 
@@ -54,16 +55,9 @@ class PartialLabelPipeline(Pipeline):
         data = self.datamodule.data.filled_from(fold.train)
         classifier = self._fit(index, data, fold, context)
         self._probe(classifier, data, fold, replace(context, callbacks=()))
-        parts = {"val": fold.validation, "test": fold.test}
-        width, features = len(data.classes), data.rows.features
-        return self._measured(
-            index,
-            {
-                part: (its, by_rows(classifier.predict_proba, features[its], width=width))
-                for part, its in parts.items()
-                if len(its)
-            },
-        )
+        predict = partial(by_rows, classifier.predict_proba, width=len(data.classes))
+        parts = {part: rows for part, rows in (("val", fold.validation), ("test", fold.test)) if len(rows)}
+        return self._measured(index, {part: (rows, predict(data.rows.features[rows])) for part, rows in parts.items()})
 
     def _measured(self, index: int, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> Outcome:
         """From the rows of each part, and their probabilities."""
@@ -91,42 +85,22 @@ class PartialLabelPipeline(Pipeline):
     def unchanged_fits(self, record: Record, model: Callable[[], Any]) -> dict[int, Outcome]:
         if "fit_inputs" not in record.findings or self.probe or isinstance(self.method, Supervised):
             return {}
-        same = [
-            index
-            for index, key in zip(self.fit_names, self._fit_inputs(), strict=True)
-            if key in record.findings["fit_inputs"]
-        ]
-        stored, curves, fits = (
-            {"val": record.validation_predictions(), "test": record.predictions()},
-            record.curves(),
-            {},
-        )
-        for index in same:
+        stored = {"val": record.validation_predictions(), "test": record.predictions()}
+        curves, fits = record.curves(), {}
+        for index, key in zip(self.fit_names, self._fit_inputs(), strict=True):
+            if key not in record.findings["fit_inputs"]:
+                continue
             if index == self.datamodule.folds_run:
                 fits[index] = Outcome(metrics={}, predictions={}, model=self._with_reading(model().classifier))
             else:
-                parts = {
-                    part: (its["row"][its["fold"] == index], its["probability"][its["fold"] == index])
-                    for part, its in stored.items()
-                    if its
-                }
-                fits[index] = replace(self._measured(index, parts), notes=record.notes[index], curves=curves[index])
+                outcome = self._measured(index, stored_fold(stored, index))
+                fits[index] = replace(outcome, notes=record.notes[index], curves=curves[index])
         return fits
 
     def _fit_inputs(self) -> list[str]:
-        """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
-        data, folds = self.datamodule.data, self.datamodule.folds_run
-        table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
-        answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels
-        says_more, keys = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1), []
-        for index in self.fit_names:
-            fold = self.datamodule.split(index) if index < folds else self._all_rows(holding_out=False)
-            miss_rate = miss_rate_of(data, self.resolve.miss_rate, fold.train)
-            told = np.where(says_more | bool(miss_rate or data.votes), answers, UNKNOWN)[fold.train]
-            keys.append(
-                fingerprint(np.array([table, index, miss_rate, self.datamodule.validation_share]), *fold, told)[:16]
-            )
-        return keys
+        last, everything = self.datamodule.folds_run, self._all_rows(holding_out=False)
+        folds = {index: everything if index == last else self.datamodule.split(index) for index in self.fit_names}
+        return fit_inputs(self.datamodule.data, folds, self.resolve.miss_rate)
 
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:

@@ -1,0 +1,31 @@
+"""Tells which fits a further round would only repeat."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from candor.baselines.partial_labels.base import one_hot
+from candor.datamodules.partial_labels.datamodule import Fold
+from candor.pipelines.partial_labels.weighing import miss_rate_of
+from candor.readers.fingerprint import fingerprint
+from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
+
+
+def fit_inputs(data: PartialLabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> list[str]:
+    """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
+    table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
+    answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels
+    narrows = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1)
+
+    def of(index: int, fold: Fold) -> str:
+        rate = miss_rate_of(data, miss_rate, fold.train)
+        told = np.where(narrows | bool(rate or data.votes), answers, UNKNOWN)[fold.train]
+        return fingerprint(np.array([table, index, rate]), *fold, told)[:16]
+
+    return [of(index, fold) for index, fold in folds.items()]
+
+
+def stored_fold(stored: Mapping[str, dict[str, np.ndarray]], index: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """The rows and probabilities of one fold, in each part that has any."""
+    places = {part: its["fold"] == index for part, its in stored.items() if its}
+    return {part: (stored[part]["row"][its], stored[part]["probability"][its]) for part, its in places.items()}
