@@ -2,18 +2,21 @@
 
 python benchmarks/people.py OUTPUT_FOLDER [labels] [peers] [guarantees] [rounds] [large]
 
-It needs the folders people/ and text/ under CANDOR_DATA, and pip install '.[encoders,peers]'. Finished runs are kept.
+It needs the folders people/ and text/ under CANDOR_DATA, and pip install '.[dev,peers]'. Finished runs are kept.
 """
 
 import json
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas
+import psutil
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
@@ -192,11 +195,14 @@ def large(texts: int = 100_000) -> None:
         table.assign(text=table["text"] + " #" + table.index.astype(str)).to_csv(OUTPUT / "large.csv", index=False)
         options = [f"dataset.path='{OUTPUT / 'large.csv'}'", "dataset.text=text", "wandb.mode=disabled"]
         options.append("method.most_steps=700")  # two epochs in place of 23, which changes the time but not the memory
-        used = python(
-            "-m", "candor.train", "dataset=table", *options, f"hydra.run.dir='{OUTPUT / 'runs/large'}'", cores=1
-        )
-        figures.write_text(json.dumps([texts, round(used.cpu_seconds / 60), round(used.peak_gb, 1)]))
-    print_table(["texts", "CPU minutes", "peak GB"], [json.loads(figures.read_text())])
+        options.append(f"hydra.run.dir='{OUTPUT / 'runs/large'}'")
+        with ThreadPoolExecutor(1) as thread:
+            job, peak = thread.submit(python, "-m", "candor.train", "dataset=table", *options, cores=2), 0
+            while wait([job], timeout=0.5).not_done:
+                with suppress(psutil.Error):  # a worker has just ended
+                    peak = max(peak, sum(its.memory_full_info().pss for its in psutil.Process().children(True)))
+        figures.write_text(json.dumps([texts, round(job.result().seconds / 60), round(peak / 2**30, 1)]))
+    print_table(["texts", "minutes", "peak GB of all processes"], [json.loads(figures.read_text())])
 
 
 if __name__ == "__main__":

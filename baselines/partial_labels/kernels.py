@@ -39,9 +39,10 @@ class KernelClassifier:
 
 
 def kernel_product(features: np.ndarray, points: np.ndarray, gamma: float, matrix: np.ndarray) -> np.ndarray:
-    points = points.astype(np.float64)
-    blocks = (features[rows] for rows in gen_batches(len(features), _ROWS_AT_ONCE))
-    return np.concatenate([rbf_kernel(block.astype(np.float64), points, gamma=gamma) @ matrix for block in blocks])
+    points, product = points.astype(np.float64), np.empty((len(features), *matrix.shape[1:]))
+    for rows in gen_batches(len(features), _ROWS_AT_ONCE):
+        product[rows] = rbf_kernel(features[rows].astype(np.float64), points, gamma=gamma) @ matrix
+    return product
 
 
 def mean_distance_gamma(features: np.ndarray, rng: np.random.Generator) -> float:
