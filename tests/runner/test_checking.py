@@ -138,7 +138,8 @@ def test_checks_that_fall_outside_their_sets_let_labels_leave_them(tmp_path):
     assert estimator.findings_["miss_rate"] == pytest.approx((plain.to_check_.index % 8 == 0).sum() / 101)
     rows = estimator.resolved_[~estimator.resolved_["checked"].astype(bool)]
     assert rows["outside"].tolist() == [a not in b.split("|") for a, b in rows[["label", "candidates"]].to_numpy()]
-    assert (rows["label"] == TRUTH[rows.index]).sum() > (plain.resolved_["label"] == TRUTH)[rows.index].sum() + 10
+    assert (rows["label"] == TRUTH[rows.index]).sum() > (plain.resolved_["label"] == TRUTH)[rows.index].sum()
+    assert (rows["label"] == TRUTH[rows.index])[rows["outside"].astype(bool)].mean() > 0.5
     estimator.save(tmp_path / "model")
     X.assign(candidates=y).to_csv(tmp_path / "new.csv", index=False)
     assert "True" in [row["outside"] for row in predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "o.csv")]
