@@ -18,9 +18,8 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(MAKE) -j 2 lint pytest
 
-# Three workers on two cores, since many tests wait for a signal or a server.
 pytest: $(INSTALLED)
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal
 
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
