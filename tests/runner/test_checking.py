@@ -141,8 +141,11 @@ def test_checks_that_fall_outside_their_sets_let_labels_leave_them(tmp_path):
     assert (rows["label"] == TRUTH[rows.index]).sum() > (plain.resolved_["label"] == TRUTH)[rows.index].sum()
     assert (rows["label"] == TRUTH[rows.index])[rows["outside"].astype(bool)].mean() > 0.5
     estimator.save(tmp_path / "model")
-    X.assign(candidates=y).to_csv(tmp_path / "new.csv", index=False)
-    assert "True" in [row["outside"] for row in predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "o.csv")]
+    new = pandas.DataFrame(5 * np.eye(4), columns=X.columns)  # the last fit has learned its own rows' wrong sets
+    new.assign(candidates=NAMES[::-1]).to_csv(tmp_path / "new.csv", index=False)
+    for row, name in zip(predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "o.csv"), NAMES, strict=True):
+        assert name in (row["label"].lstrip("'"), row["runner_up"].lstrip("'"))  # although it is no candidate
+        assert row["outside"] == str(row["label"] != row["candidates"])
 
 
 def test_votes_and_coarse_labels_give_the_same_from_the_shell_and_python(tmp_path):
