@@ -104,7 +104,11 @@ class LinkModel(Protocol):
 
 @runtime_checkable
 class LinkMethod(Protocol):
-    """Any object with this `fit` is a link method."""
+    """Any object with this `fit` is a link method.
+
+    It may also have `refit(model, graph, context)`, which brings a model up to date with all known edges before it
+    ranks the shortlist. No figure is measured on what that returns.
+    """
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
         """Learn from the edges of `graph`. The `validation` pairs may choose among settings and epochs."""

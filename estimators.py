@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,31 +9,23 @@ import numpy as np
 import pandas
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import ClassifierTags, Tags, check_random_state
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from candor import storage
-from candor.contracts import FitContext, LinkMethod, PartialLabelMethod
-from candor.datamodules.links.datamodule import GraphInMemory
+from candor.contracts import FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
 from candor.evaluation.crowd import Votes
 from candor.evaluation.partial_labels import covering_rate
-from candor.graphs.graph import Graph
-from candor.lightning_modules.links.plus import eduq_plus
 from candor.lightning_modules.partial_labels.plus import DnplPlus
-from candor.models.links import shortlist_columns
-from candor.models.shortlist import ShortlistOptions
-from candor.options import check_options
-from candor.pipelines.links.pipeline import LinkPipeline
+from candor.link_predictor import LinkPredictor
+from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.pipeline import Outcome
 from candor.readers.encoders.columns import EncoderName
-from candor.readers.links.listing import Bipartite, EdgeOptions
-from candor.readers.links.objects import numbered_pairs, read_object
-from candor.readers.links.pair_files import node_lookups
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.given_checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, read_objects
@@ -44,7 +35,6 @@ from candor.readers.sheets.frames import has_named_columns
 from candor.readers.sheets.numbers import Decimal
 from candor.reporting.label_statements import label_statement
 from candor.reporting.python_terms import python_errors, warn_of
-from candor.reporting.statements import link_statement
 
 __all__ = ["LinkPredictor", "PartialLabelClassifier"]
 
@@ -165,7 +155,7 @@ class PartialLabelClassifier(BaseEstimator):
         if y is None:
             raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with python_errors():
-            index, self.seed_ = getattr(y if X is None else X, "index", None), _seed(self.random_state)
+            index, self.seed_ = getattr(y if X is None else X, "index", None), drawn_seed(self.random_state)
             X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
             index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
             reading = self._options(TableReader, *_READING, "weigh_votes")
@@ -265,122 +255,6 @@ class PartialLabelClassifier(BaseEstimator):
         return self.model_.said(y, aliases=self.classes_.tolist())
 
 
-class LinkPredictor:
-    """Finds a graph's missing links, as `train.py dataset=edges` does.
-
-    Args:
-        method: Any link method; E-ΔUQ+ by default.
-        random_state: The `seed`. None draws one.
-        calibration: Of the probabilities that hold where half of the pairs are links. The shortlist has its own.
-        threads: For the fit.
-        options: Those of `ShortlistOptions`, such as `size` and `missing_share`.
-
-    Attributes:
-        model_: The `GraphModel`.
-        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
-        nodes_: The nodes as they were given, in the order of their numbers in the model.
-        graph_: The `Graph` of all known edges.
-        shortlist_: The list by node numbers, with its calibration.
-        metrics_: As in result.json.
-        findings_: The same.
-        notes_: What the fit chose.
-        seed_: The seed that was used.
-    """
-
-    def __init__(
-        self,
-        method: LinkMethod | None = None,
-        *,
-        random_state: Any = 0,
-        calibration: str = "platt",
-        threads: int = 1,
-        **options: Any,
-    ) -> None:
-        self.method = method
-        self.random_state = random_state
-        self.calibration = calibration
-        self.threads = threads
-        self.options = ShortlistOptions(**check_options(ShortlistOptions.__init__, options, prefix=""))
-        if not self.options.size:
-            raise CandorError("A LinkPredictor takes its probabilities from a shortlist. Give a size of 1 or more.")
-
-    def fit(
-        self,
-        graph: Any,
-        features: Any = None,
-        *,
-        exclude: Sequence[Sequence[Any]] = (),
-        bipartite: Bipartite | None = None,
-        source: str | int | None = None,
-        target: str | int | None = None,
-        label: str | int | None = None,
-        relation: str | int | None = None,
-        categorical: Sequence[str] = (),
-        ignore: Sequence[str] = (),
-    ) -> Self:
-        """Fit, and make the shortlist.
-
-        Args:
-            graph: A networkx graph, a torch-geometric `Data`, or a DataFrame, which is read like a file.
-            features: A DataFrame indexed by node, which is read like a node table. Or an array (n, f), which is taken
-                as it is, in the graph's own order of nodes; for a DataFrame of edges that is their sorted order.
-            exclude: Pairs (m, 2) that are known not to be links.
-            bipartite: Whether to list only pairs across two sides. By default the graph decides. "columns" takes
-                a DataFrame's two columns for two kinds of node even where their ids coincide.
-            source: The column of the first end, by name or by number from 1.
-            target: That of the second.
-            label: The column or edge attribute whose zeros mark known non-links. False takes every row as a link.
-            relation: Keep only the rows of this relation.
-            categorical: Columns of `features` to read as categories.
-            ignore: Those to leave out.
-        """
-        with python_errors():
-            self.seed_ = _seed(self.random_state)
-            given = {"source": source, "target": target, "label": label, "relation": relation, "bipartite": bipartite}
-            given = {name: value for name, value in given.items() if value is not None}
-            reading = EdgeOptions(**check_options(EdgeOptions.__init__, given, prefix=""))
-            read, self.nodes_ = read_object(graph, features, options=reading, categorical=categorical, ignore=ignore)
-            datamodule = GraphInMemory(read.graph, seed=self.seed_)
-            datamodule.remarks, datamodule.node_encoding = read.remarks, read.encoding
-            excluded = np.concatenate([self._numbers(exclude, read.graph), read.non_links])
-            datamodule.excluded = excluded if len(excluded) else None
-            options = {"calibration": self.calibration, "threads": self.threads}
-            pipeline = LinkPipeline(
-                method=self.method or eduq_plus(),
-                datamodule=datamodule,
-                seed=self.seed_,
-                shortlist=self.options,
-                **check_options(LinkPipeline.__init__, options, prefix=""),
-            )
-            remarks = warn_of(pipeline.describe())
-            outcome = pipeline.finish(pipeline.fit_all(FitContext()))
-        self.model_, self.graph_, self.shortlist_ = outcome.model, outcome.model.known, outcome.model.shortlist
-        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
-        found = warn_of(link_statement(outcome.metrics, outcome.findings, outcome.notes))
-        self.statement_ = "\n".join([*found, *remarks])
-        return self
-
-    def shortlist(self) -> pandas.DataFrame:
-        """The columns of links.csv, best first."""
-        pairs = self.graph_.first_side_first(self.shortlist_.pairs)
-        ends = {end: [self.nodes_[n] for n in nodes] for end, nodes in zip(("source", "target"), pairs.T, strict=True)}
-        return pandas.DataFrame(shortlist_columns(self.shortlist_, self.graph_) | ends)
-
-    def predict_proba(self, pairs: Any) -> np.ndarray:
-        """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one."""
-        return self.model_.link_probability(self._numbers(pairs, self.graph_))
-
-    def save(self, folder: str | Path) -> None:
-        """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
-        storage.save(self.model_, folder)
-
-    def _numbers(self, pairs: Any, graph: Graph) -> np.ndarray:
-        lookups = [{node: number for number, node in enumerate(self.nodes_)}] * 2
-        if len(lookups[0]) < len(self.nodes_):  # an id names a node on each side
-            lookups = [{self.nodes_[number]: number for number in its.values()} for its in node_lookups(graph)]
-        return numbered_pairs(pairs, graph, lookups)
-
-
 def _frames(
     outcome: Outcome, given: GivenRows, index: pandas.Index
 ) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
@@ -396,8 +270,3 @@ def _frames(
     for name in ("label", "guess"):
         form[name] = pandas.Series(list(map(as_given.get, form[name])), index=form.index, dtype=object)
     return resolved, form
-
-
-def _seed(random_state: Any) -> int:
-    state = check_random_state(random_state)
-    return int(random_state) if isinstance(random_state, Integral) else int(state.randint(2**31))

@@ -14,6 +14,9 @@ from typing import Any
 
 # Packages, modules and single names, below `candor`. The longest match counts.
 _MOVED = {
+    "baselines.links.stack.StackModel": "baselines.links.linear_stack.StackModel",
+    "baselines.links.stack.basis_of": "baselines.links.linear_stack.basis_of",
+    "baselines.links.stack.heuristics": "baselines.links.linear_stack.heuristics",
     "datamodules.data_dir": "readers.data_dir",
     "datamodules.download": "readers.download",
     "datamodules.fingerprint": "readers.fingerprint",
@@ -67,9 +70,13 @@ _MOVED = {
     "lightning_modules.partial_labels.mlp": "networks.mlp",
     "lightning_modules.saved_network": "models.saved_network",
     "lightning_modules.training.seeded": "networks.seeding.seeded",
+    "models.links.shortlist_columns": "models.link_tables.shortlist_columns",
     "models.screening": "pipelines.links.screening",
     "models.shortlist.make_shortlist": "pipelines.links.shortlisting.make_shortlist",
+    "pipelines.links.screening": "baselines.links.screening",
     "readers.links.graph_files.MOST_NODES": "readers.links.listing.MOST_NODES",
+    "readers.links.node_tables.NodeEncoding": "readers.links.node_features.NodeEncoding",
+    "readers.links.node_tables.encode_nodes": "readers.links.node_features.encode_nodes",
     "readers.partial_labels.true_labels.with_checked_labels": "readers.partial_labels.checks.with_checked_labels",
     "readers.sheets.cells.MOST_BYTES": "readers.user_file.MOST_BYTES",
     "readers.sheets.cells.require_file": "readers.user_file.require_file",

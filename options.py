@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -63,6 +64,19 @@ def check_options(function: Callable[..., Any], options: Mapping[str, Any], *, p
         if not isinstance(result, Iterator):  # pydantic turns a list given for an Iterable into one that runs once
             converted[name] = result
     return converted
+
+
+def as_list(given: Any) -> list[Any]:
+    """For an option that takes nothing, one thing or several."""
+    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
+def drawn_seed(random_state: Any) -> int:
+    """From scikit-learn's kind of `random_state`."""
+    from sklearn.utils import check_random_state
+
+    state = check_random_state(random_state)
+    return int(random_state) if isinstance(random_state, Integral) else int(state.randint(2**31))
 
 
 def built_later(function: Callable[..., Any], name: str) -> BuiltLater | None:

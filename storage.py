@@ -15,7 +15,7 @@ from candor.plain_data import decode, encode, trusting
 
 __all__ = ["load", "save"]
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save(model: Any, folder: str | Path) -> None:

@@ -25,4 +25,5 @@ def _fresh(folder: str) -> str:
 OmegaConf.register_new_resolver("fresh", _fresh, replace=True, use_cache=True)
 OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)
 OmegaConf.register_new_resolver("choices", choices_text, replace=True)
+OmegaConf.register_new_resolver("list_size", lambda side, size: 10 if isinstance(side, str) else size, replace=True)
 OmegaConf.register_new_resolver("stem", lambda path: PurePath(str(path)).name.partition(".")[0] or "data", replace=True)

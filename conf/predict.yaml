@@ -4,13 +4,16 @@ defaults:
   - override hydra/job_logging: none
 
 model: ???
-input: ???
+input: null
 output: predictions.csv
 trust: []
 separator: null
 decimal: null
 encoding: null
 sheet: null
+top: null
+edges: null
+nodes: null
 
 hydra:
   output_subdir: null
@@ -18,13 +21,19 @@ hydra:
     dir: .
   help:
     template: |
-      Apply a saved model to new rows, or to pairs of nodes.
+      Apply a saved model to new rows, or ask it about pairs or nodes.
 
         python predict.py model=RUN_DIR input=new.csv output=predictions.csv
 
       model    a run's folder, or its model/ folder moved anywhere
-      input    rows with the model's columns (candidates optional), or two columns of node ids
+      input    rows with the model's columns (candidates optional), two columns of node ids, or one
       output   a CSV file to write; predictions.csv by default
       trust    modules outside Candor whose classes the model may load, as in trust=[my_method]
+
+      For links:
+
+      top      how many links to give for each node of the input; without an input, the best of all pairs
+      edges    a file of further edges, which count as known without training again
+      nodes    a table of further nodes with their features, or one for each side: [users.csv,items.csv]
 
       separator, decimal (point or comma), encoding and sheet settle what the input leaves ambiguous.

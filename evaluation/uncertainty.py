@@ -33,6 +33,10 @@ class PairScores:
         return PairScores(logit=self.logit[index], mu=self.mu[index], sigma=self.sigma[index])
 
 
+def joined(parts: list[PairScores]) -> PairScores:
+    return PairScores(**{name: np.concatenate([vars(its)[name] for its in parts]) for name in vars(parts[0])})
+
+
 def combine_passes(logits: np.ndarray, rule: Rule = "mean") -> PairScores:
     """Combine K passes over m pairs.
 

@@ -76,6 +76,6 @@ def content_of(graph: Graph) -> Content | None:
     return None if graph.features is None else _first_equal(Content(graph.features, graph.basis))
 
 
-@functools.lru_cache(maxsize=2)  # a shortlist takes turns between its screen and its model
+@functools.lru_cache(maxsize=3)  # a shortlist takes turns between its screen, its model and that of new nodes
 def _first_equal(content: Content) -> Content:
     return content

@@ -1,7 +1,9 @@
 """What a graph's structure says about a pair of nodes, without any learning."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -35,20 +37,39 @@ class Neighbourhoods:
         """Σ 1 / d_w over the common neighbours w (Zhou, Lü and Zhang, 2009)."""
         return self.common_neighbours(pairs) @ self.inverse_degrees
 
-    def three_step_paths(self, pairs: np.ndarray) -> np.ndarray:
-        """Σ 1 / √(d_a d_b) over the paths u-a-b-v (Kovács et al., 2019)."""
-        adjacency, degrees = self.graph.adjacency, self.graph.degrees
-        step = adjacency @ sparse.diags_array(np.sqrt(self.inverse_degrees, dtype=np.float32))
-        reach = np.minimum(adjacency @ degrees, self.graph.num_nodes).astype(np.int64)
-        near, far = np.where((reach[pairs[:, 0]] <= reach[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
-        (starts, start_of), paths = np.unique(near, return_inverse=True), np.zeros(len(pairs))
-        for part in bounded_slices(reach[starts]):
-            rows = np.flatnonzero((start_of >= part.start) & (start_of < part.stop))
-            two_steps, last = (step[starts[part]] @ step).sorted_indices(), adjacency[far[rows]].tocoo()
-            if last.nnz:
-                values = two_steps[start_of[rows][last.row] - part.start, last.col]
-                paths[rows] = np.bincount(last.row, weights=values, minlength=len(rows))
+    def three_step_paths(self, pairs: np.ndarray, *, weighted: bool = True) -> np.ndarray:
+        """Σ 1 / √(d_a d_b) over the paths u-a-b-v (Kovács et al., 2019), or just their number."""
+        degrees, scale = self.graph.degrees[pairs], np.sqrt(self.inverse_degrees**weighted, dtype=np.float32)
+        paths, hub_first = np.zeros(len(pairs)), np.where(degrees[:, :1] >= degrees[:, 1:], pairs, pairs[:, ::-1])
+        for rows, last, sums in self._last_steps(hub_first, scale):
+            paths[rows] = np.bincount(last.row, sums * scale[last.col], len(rows))
         return paths
+
+    def resemblance(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, 4): how much u resembles the neighbours w of v, which is whether a near twin of u has the link.
+
+        With c common neighbours of u and w: Σ c, then Σ J² and max J of Jaccard's index, and max c / (d_w + 1).
+        """
+        found, degrees = np.zeros((len(pairs), 4)), self.graph.degrees
+        for rows, last, shared in self._last_steps(pairs, np.ones(self.graph.num_nodes, dtype=np.float32)):
+            jaccard = shared / (degrees[pairs[rows, 0]][last.row] + degrees[last.col] - shared + 1)
+            starts = np.flatnonzero(np.diff(last.row, prepend=-1))
+            columns = [np.add.reduceat(its, starts) for its in (shared, jaccard**2)]
+            columns += [np.maximum.reduceat(its, starts) for its in (jaccard, shared / (degrees[last.col] + 1))]
+            found[rows[last.row[starts]]] = np.stack(columns, axis=1)
+        return found
+
+    def _last_steps(self, pairs: np.ndarray, scale: np.ndarray) -> Iterator[tuple[np.ndarray, Any, np.ndarray]]:
+        """For some pairs at a time: their numbers, the neighbours b of each v, and Σ scale_a over the paths u-a-b."""
+        adjacency, degrees, order = self.graph.adjacency, self.graph.degrees, np.argsort(pairs[:, 0], kind="stable")
+        starts, start_of = np.unique(pairs[order, 0], return_inverse=True)
+        first = adjacency[starts]
+        reach = np.minimum(first @ degrees, self.graph.num_nodes)
+        first.data = scale[first.indices]
+        for part in bounded_slices(reach + np.bincount(start_of, degrees[pairs[order, 1]], len(starts))):
+            its = slice(*np.searchsorted(start_of, [part.start, part.stop]))
+            if (last := adjacency[pairs[order[its], 1]].tocoo()).nnz:
+                yield order[its], last, entries(first[part] @ adjacency, start_of[its][last.row] - part.start, last.col)
 
     @cached_property
     def inverse_degrees(self) -> np.ndarray:
@@ -91,6 +112,12 @@ def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndar
     sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
     ones = np.ones(left.shape[1], dtype=np.float32)
     return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in bounded_slices(sizes)])
+
+
+def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Searching a matrix needs its rows sorted, which costs more than to spell out a small one."""
+    is_small = matrix.shape[0] * matrix.shape[1] <= 20 * max(matrix.nnz, len(rows))
+    return (matrix.toarray() if is_small else matrix.tocsc())[rows, columns]
 
 
 def bounded_slices(sizes: np.ndarray) -> list[slice]:

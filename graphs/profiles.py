@@ -22,6 +22,15 @@ class Profiles:
 
     def of(self, pairs: np.ndarray) -> np.ndarray:
         """(b, PROFILE_WIDTH). The end with fewer neighbours comes first, so that direction does not matter."""
+        if not np.array_equal(self._last.get("pairs", ()), pairs):  # the network and the ranker ask in turn
+            self._last.update(pairs=pairs.copy(), profiles=self._worked_out(pairs))
+        return self._last["profiles"]
+
+    @cached_property
+    def _last(self) -> dict[str, np.ndarray]:
+        return {}
+
+    def _worked_out(self, pairs: np.ndarray) -> np.ndarray:
         graph = self.around.graph
         pairs = np.take_along_axis(pairs, (graph.degrees[pairs] * graph.num_nodes + pairs).argsort(axis=1), axis=1)
         ends = [table[end] for table in (self.roles, self.coherence) for end in pairs.T]
@@ -44,9 +53,9 @@ class Profiles:
     @cached_property
     def coherence(self) -> np.ndarray:
         """How much of a node's topic survives smoothing, which says how far its cosines can be trusted."""
-        if not self._topics:
+        if not self.topics:
             return np.zeros((self.around.graph.num_nodes, _COHERENCE), dtype=np.float32)
-        (plain, _), *smoothed = self._topics
+        (plain, _), *smoothed = self.topics
         directions, lengths = zip(*smoothed, strict=True)
         return np.stack([*lengths, np.vecdot(plain, directions[1])], axis=1)
 
@@ -69,12 +78,12 @@ class Profiles:
         cosines = np.empty((len(pairs), len(compared)), dtype=np.float32)
         for start in range(0, len(pairs), _PAIRS_IN_CACHE):
             part = slice(start, start + _PAIRS_IN_CACHE)
-            u, v = ([table.take(end, axis=0) for table, _ in self._topics] for end in pairs[part].T)
+            u, v = ([table.take(end, axis=0) for table, _ in self.topics] for end in pairs[part].T)
             cosines[part] = np.stack([np.vecdot(u[left], v[right]) for left, right in compared], axis=1)
         return np.column_stack([row_products(content.tfidf, content.tfidf, pairs), cosines])
 
     @cached_property
-    def _topics(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def topics(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """The direction (n, r) and length (n,) of each node's topics, plain and after each of the smoothings."""
         if (content := content_of(self.around.graph)) is None:
             return []

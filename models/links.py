@@ -10,18 +10,18 @@ import numpy as np
 from candor.contracts import LinkModel
 from candor.errors import CandorError
 from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
-from candor.evaluation.uncertainty import PairScores
+from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.pair_features import Neighbourhoods
+from candor.models.newcomers import Newcomers, probability_of
 from candor.models.shortlist import Shortlist
-from candor.readers.links.node_tables import NodeEncoding
+from candor.moves import moved_names
+from candor.readers.links.listing import EdgeOptions
+from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.objects import numbered_pairs
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.sheets.column import as_text
 
 __all__ = ["GraphModel"]
-
-_NAMED_NEIGHBOURS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +34,14 @@ class GraphModel:
         calibrator: For pairs of which half are links.
         known: All edges; the shortlist was ranked on them.
         shortlist: The list, and the calibration among all unlinked pairs.
-        shortlist_scorer: On a benchmark, the shortlist has a fit of its own.
+        shortlist_scorer: What ranked the shortlist, if not `scorer`: a further fit, or a simple rule.
         encoding: From the columns of a node table to the graph's features.
+        plain_features: Whether the features were given as numbers and taken as they were.
+        reading: How the edges were read, for those that are added later.
+        screen: What looks at all pairs for the most promising ones.
+        newcomers: The model and the calibration for nodes that have features but no edge.
+        new_nodes: The numbers of those nodes.
+        has_grown: Whether edges or nodes were added after the shortlist was made.
     """
 
     scorer: LinkModel
@@ -44,7 +50,18 @@ class GraphModel:
     known: Graph | None = None
     shortlist: Shortlist | None = None
     shortlist_scorer: LinkModel | None = None
-    encoding: NodeEncoding | None = None
+    encoding: NodeEncoding | SideEncodings | None = None
+    plain_features: bool = False
+    reading: EdgeOptions | None = None
+    screen: LinkModel | None = None
+    newcomers: Newcomers | None = None
+    new_nodes: np.ndarray | None = None
+    has_grown: bool = False
+
+    @property
+    def is_new(self) -> np.ndarray:
+        """(n,) bool."""
+        return np.isin(np.arange(self.graph.num_nodes), [] if self.new_nodes is None else self.new_nodes)
 
     def calibrated(self, name: str, validation: LabelledPairs) -> Self:
         scores = self.scorer.predict(self.graph, validation.pairs)
@@ -61,8 +78,30 @@ class GraphModel:
             raise CandorError(
                 "This model has no shortlist to take probabilities from. Fit it with shortlist.size=1000."
             )
-        logits = (self.shortlist_scorer or self.scorer).predict(self.known, pairs).logit
-        return self.shortlist.probability_of(pairs, logits) * self.known.could_link(*pairs.T)
+        return self.probability_from(pairs, self.ranking_scores(pairs).logit)
+
+    def ranking_scores(self, pairs: np.ndarray) -> PairScores:
+        """As the shortlist scores pairs: on all known edges, and by `newcomers` where an end is new."""
+        scorer, known, is_new = self.shortlist_scorer or self.scorer, self.known or self.graph, self.is_new
+        has_new = is_new[pairs].any(axis=1)
+        parts = [scorer.predict(known, pairs[~has_new])] if not has_new.all() else []
+        theirs = np.empty(0)
+        if self.newcomers is not None and has_new.any():
+            theirs = self.newcomers.logits_at(known, pairs[has_new], is_new)
+        scores = joined([*parts, combine_passes(theirs[None])])
+        return scores.take(np.argsort(np.argsort(has_new, kind="stable")))
+
+    def probability_from(self, pairs: np.ndarray, logits: np.ndarray, *, as_listed: bool = True) -> np.ndarray:
+        """From the logits of `ranking_scores`. With `as_listed`, a pair on the shortlist keeps the figure there."""
+        known, shortlist = self.known or self.graph, self.shortlist
+        if shortlist is None:
+            usual = self.predict(pairs).probability if len(pairs) else logits
+        elif as_listed and not self.has_grown:
+            usual = shortlist.probability_of(pairs, logits)
+        else:
+            usual = shortlist.probability_by_rank(logits)
+        possible = known.could_link(*pairs.T) & (shortlist is None or ~shortlist.excludes(pairs))
+        return np.where(self.is_new[pairs].any(axis=1), probability_of(logits), usual) * possible
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
         """For each pair, the probability (m,) that it is a missing link; 1 if it is a known one.
@@ -85,21 +124,4 @@ class GraphModel:
         return import_module("candor.pipelines.applying").apply_to_file(self, path, **reading).columns
 
 
-def shortlist_columns(shortlist: Shortlist, known: Graph) -> dict[str, Any]:
-    """The content of links.csv, in the graph's own ids."""
-    ids, pairs = known.ids, known.first_side_first(shortlist.pairs)
-    common = Neighbourhoods(known).common_neighbours(shortlist.pairs)
-    # A neighbour with few links says more than a hub does.
-    named = (
-        sorted(shared, key=known.degrees.__getitem__)[:_NAMED_NEIGHBOURS]
-        for shared in np.split(common.indices, common.indptr[1:-1])
-    )
-    return {
-        "source": ids[pairs[:, 0]],
-        "target": ids[pairs[:, 1]],
-        "probability": shortlist.probability,
-        "score": shortlist.scores.logit,
-        "spread": shortlist.scores.sigma,
-        "shared_neighbours": np.diff(common.indptr),
-        "evidence": [" | ".join(ids[nodes]) for nodes in named],
-    }
+__getattr__ = moved_names(__name__)

@@ -19,7 +19,7 @@ def from_format_1(model: Any) -> Any:
 
 
 def _with_state(part: Any, graph: Graph) -> Any:
-    from candor.baselines.links.stack import StackModel, basis_of  # torch, which a label model may not need
+    from candor.baselines.links.linear_stack import StackModel, basis_of  # torch, which a label model may not need
     from candor.models.format_1 import basis_in_format_1
     from candor.models.scorers import FittedNetwork
 

@@ -1,13 +1,15 @@
 """Trained link networks as models that score pairs."""
 
+import functools
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from candor.baselines.links.boosting import Trees
 from candor.contracts import LinkModel
 from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
@@ -18,6 +20,7 @@ from candor.models.format_1 import basis_in_format_1
 from candor.models.saved_network import SavedNetwork
 from candor.networks.anchoring import find_anchor
 from candor.networks.inference import passes
+from candor.networks.links.ranker import ranker_signals
 from candor.networks.seeding import seeded
 
 _PAIRS_AT_ONCE = 65_536
@@ -41,7 +44,7 @@ class FittedNetwork:
         basis = self.basis if self.nodes else basis_in_format_1(self.network, graph)
         if (anchor := find_anchor(module)) is not None:
             anchor.confine(first=nodes, of=graph.num_nodes)
-        tensors = GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes)
+        tensors = _tensors(graph, basis, nodes)
         if (given := tensors.features.shape[1]) != (needed := self.network.arguments["in_features"]):
             raise CandorError(f"The model takes {needed:,} features for each node, and this graph has {given:,}.")
         return tensors
@@ -54,9 +57,35 @@ class NetworkLinkModel(FittedNetwork):
         return self._build()
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        tensors = self._prepare(self.module, graph)
-        logits = [passes(self.module, tensors, part) for part in torch.tensor(pairs).split(_PAIRS_AT_ONCE)]
+        logits = [self._passes(graph, part) for part in torch.tensor(pairs).split(_PAIRS_AT_ONCE)]
         return combine_passes(torch.cat(logits, dim=1).numpy(), self.rule)
+
+    def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
+        return passes(self.module, self._prepare(self.module, graph), pairs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedLinkModel(NetworkLinkModel):
+    """Each pass's logit is a blend of the network's and the ranker's, which is the mean of an MLP's and of trees'."""
+
+    ranker: SavedNetwork
+    trees: Trees  # they start from half of its logit
+    network_share: float
+    exact: bool  # whether its EASE is
+
+    @cached_property
+    def ranker_module(self) -> nn.Module:
+        return self.ranker.build()
+
+    @torch.no_grad()
+    def ranker_logits(self, graph: Graph, pairs: np.ndarray) -> Tensor:
+        profiles = self._prepare(self.module, graph).profiles
+        signals = ranker_signals(profiles, graph, pairs, exact=self.exact)
+        smooth = self.ranker_module(torch.from_numpy(signals))
+        return (smooth + smooth / 2 + torch.from_numpy(self.trees(signals)).float()) / 2
+
+    def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
+        return torch.lerp(self.ranker_logits(graph, pairs.numpy()), super()._passes(graph, pairs), self.network_share)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +113,11 @@ class EnsembleModel:
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
         return combine_passes(np.stack([member.predict(graph, pairs).logit for member in self.members]), self.rule)
+
+
+@functools.lru_cache(maxsize=2)  # a saved model takes turns between its training edges and all known ones
+def _tensors(graph: Graph, basis: FeatureBasis | None, nodes: int) -> GraphTensors:
+    return GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes)
 
 
 def dropout_layers(network: nn.Module) -> list[nn.Dropout]:

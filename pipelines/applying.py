@@ -17,8 +17,11 @@ class Applied(NamedTuple):
     remarks: list[str]  # about the file, for the user
 
 
-def apply_to_file(model: Any, path: Path, **reading: Any) -> Applied:
-    """`reading` holds the separator, decimal, encoding and sheet. A user's own model brings its `predict_file`."""
+def apply_to_file(model: Any, path: Path | None, **reading: Any) -> Applied:
+    """`reading` holds the separator, decimal, encoding and sheet, and for links a `Question`'s options.
+
+    A user's own model brings its `predict_file`.
+    """
     remarks: list[str] = []
     for kind, apply in _APPLY.items():
         if isinstance(model, kind):

@@ -11,8 +11,8 @@ _FEW_HELD_OUT = 50
 
 def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, Any]) -> list[str]:
     ours, chance = metrics["test/aupr"] or 0.0, findings.get("chance", {"aupr": 0.5, "is_above": True})
-    lines: list[str] = []
-    if not chance["is_above"]:
+    rule, lines = findings.get("heuristic", {}), list[str]()
+    if not (rule["is_above_chance"] if rule.get("makes_the_list") else chance["is_above"]):
         lines.append(
             Caution(
                 f"The model did no better than chance, as far as {chance['tested']:,} held-out links can show, so do "
@@ -22,7 +22,9 @@ def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, 
     elif "top" in notes.get("shortlist", {}):
         lines.append(_what_to_do(notes["shortlist"]))
     lines += shortlist_statement(notes["shortlist"]) if "shortlist" in notes else []
-    if rule := findings.get("heuristic"):
+    if "metrics" in rule:
+        lines.insert(int(bool(lines)) if rule["makes_the_list"] else len(lines), _beside_the_rule(metrics, rule))
+    elif rule:  # a record of an earlier version
         lead = ours - rule["aupr"]
         is_close = abs(lead) <= max(0.01, rule.get("margin", 0)) or (lead > 0 and not chance["is_above"])
         verdict = "about as well as" if is_close else "better than" if lead > 0 else "worse than"
@@ -31,6 +33,26 @@ def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, 
             f"{ours:.2f} against {rule['aupr']:.2f} (AUPR, where guessing gives {chance['aupr']:.2g})."
         )
     return lines
+
+
+def _beside_the_rule(metrics: Metrics, rule: dict[str, Any]) -> str:
+    def found(its: Metrics) -> list[int]:
+        return [round((its[f"test/recall_at_{size}"] or 0) * rule["held_out"]) for size in (1000, 100)]
+
+    (ours, our_best), (theirs, their_best) = found(metrics), found(rule["metrics"])
+    name = "EASE" if rule["name"] == "ease" else rule["name"].replace("_", " ")
+    figures = (
+        f"Of {rule['held_out']:,} held-out links, the model has {ours:,} among its top 1,000 pairs and {our_best} "
+        f"among its top 100. The best simple rule, {name}, has {theirs:,} and {their_best}."
+    )
+    if rule["makes_the_list"]:
+        return (
+            f"The list is that of a simple rule, {name}, which beat the model on the validation links "
+            f"(shortlist.best_rule=false keeps the model's). {figures}"
+        )
+    if rule["wins"]:
+        return f"{figures} On the validation links the rule did better."
+    return figures + " On the validation links the rule had no clear lead." * (theirs > ours)
 
 
 def _what_to_do(summary: dict[str, Any]) -> str:
@@ -72,10 +94,25 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
         lines.append(
             f"The probabilities assume that {share} are missing (shortlist.missing_share); the data allow {allowed}."
         )
+    if "per_node" in summary:
+        lines.append(
+            f"Each {summary['per_node']} has its own best {summary['each']}; the figures hold for all together."
+        )
+    if new := summary.get("new"):
+        lines.append(
+            f"The {summary['without_edges']:,} nodes without edges count as new, with as many links to find as other "
+            f"nodes have (shortlist.new_nodes). They are in {new['size']:,} further pairs of the list, of which "
+            f"{new['expected']:,.0f} should be real."
+        )
+    elif summary.get("without_edges"):
+        lines.append(
+            f"The {summary['without_edges']:,} nodes without edges are taken to have few links. If they are new, and "
+            "none of their links is recorded yet, set shortlist.new_nodes=true."
+        )
     if not summary["all_pairs"]:
         lines.append(
             "The graph is too large to look at all pairs (shortlist.all_pairs_up_to), so only those within three "
-            "steps and without a hub were considered. The figures above allow for that."
+            "steps or between hubs were considered. The figures above allow for that."
         )
     if summary["held_out"] < _FEW_HELD_OUT:
         lines.append(

@@ -40,8 +40,7 @@ _OUTPUTS = (
     CURVES,
     "report.html",
     "review.html",
-    "annotators.csv",
-    *(name for its in TASK_REPORTS.values() for name in its.outputs),
+    *(name for its in TASK_REPORTS.values() for name in (*its.outputs, *its.further_outputs)),
 )
 
 

@@ -9,7 +9,8 @@ from omegaconf import DictConfig, OmegaConf
 from candor import storage
 from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
-from candor.options import Name, check_options
+from candor.models.links import GraphModel
+from candor.options import Count, Name, as_list, check_options
 from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.readers.sheets.numbers import Decimal
@@ -33,15 +34,19 @@ def _in_own_terms(message: str) -> str:
 def predict_file(
     *,
     model: Path,
-    input: Path,
+    input: Path | None,
     output: Path,
     trust: list[str],
     separator: str | None,
     decimal: Decimal | None,
     encoding: str | None,
     sheet: Name | None,
+    top: Count | None = None,
+    edges: Path | None = None,
+    nodes: Path | list[Path] | None = None,
 ) -> None:
-    model, input, output = (path.expanduser() for path in (model, input, output))
+    model, output, tables = model.expanduser(), output.expanduser(), [its.expanduser() for its in as_list(nodes)]
+    input, edges = (path and path.expanduser() for path in (input, edges))
     folder = storage.model_folder(model)
     if not (folder / "model.json").exists():
         raise CandorError(
@@ -49,7 +54,9 @@ def predict_file(
         )
     if kind := format_by_ending(output.suffix):
         raise CandorError(f"The predictions are written as CSV, and {output} would pass for {kind}. End it in .csv.")
-    refuse_overwriting([output], [input, *folder.iterdir()], remedy="Choose another output.")
+    refuse_overwriting(
+        [output], [*filter(None, (input, edges)), *tables, *folder.iterdir()], remedy="Choose another output."
+    )
     loaded = storage.load(folder, trust=trust)
     if not hasattr(loaded, "predict_file"):
         raise CandorError(
@@ -57,7 +64,14 @@ def predict_file(
             "candor.storage.load."
         )
     reading = {"separator": separator, "decimal": decimal, "encoding": encoding, "sheet": sheet}
-    columns, remarks = apply_to_file(loaded, input, **reading)
+    question = {name: its for name, its in {"top": top, "edges": edges, "nodes": tables}.items() if its}
+    if question and not isinstance(loaded, GraphModel):
+        raise CandorError(
+            f"Only a link model takes {' and '.join(question)}, and {folder} holds another. Leave it out."
+        )
+    if input is None and not question:
+        raise CandorError("Name your file with input=FILE.")
+    columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))
     write_text(output, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

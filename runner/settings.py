@@ -22,6 +22,7 @@ _NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", 
 _NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune_process"}
 # These only shape the loaders of a Trainer of your own.
 _INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
+_LATER_DEFAULTS = (("best_rule", True), ("new_nodes", "auto"))  # of `shortlist`; they stay out of a job's hash
 ABOUT_A_METRIC = {"higher_is_better", "task"}  # the keys of its config that are not for its `_target_`
 
 
@@ -90,6 +91,8 @@ class Settings:
         values["metrics"] = checked_metrics(values.get("metrics"))
         if isinstance(resolve := values.get("resolve"), dict):  # what is unset stays out of a job's hash
             values["resolve"] = {key: value for key, value in resolve.items() if value is not None} or None
+        if isinstance(listing := values.get("shortlist"), dict):
+            values["shortlist"] = {key: its for key, its in listing.items() if (key, its) not in _LATER_DEFAULTS}
         wandb = check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
         if wandb.get("log_model") and not values["save_model"]:
             raise CandorError("wandb.log_model needs a model, and this job saves none. Add save_model=true.")
@@ -186,7 +189,19 @@ def _relevant(config: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in options.items() if name not in ignored and value is not None}
 
     top = without(_NO_EFFECT | _NO_EFFECT_AT_THE_TOP, config)
-    return stable_targets(top | {"dataset": without(_NO_EFFECT, config["dataset"])})
+    parts = {"dataset": without(_NO_EFFECT, config["dataset"]), "method": _as_first_released(config["method"])}
+    return stable_targets(top | parts)
+
+
+def _as_first_released(method: dict[str, Any]) -> dict[str, Any]:
+    """Without its second stage, a method is the one of version 0.2, whose jobs and models then serve."""
+    kind = str(method.get("_target_"))
+    if kind == "candor.lightning_modules.links.ranking.RankedLinks" and method.get("ranker", ...) is None:
+        plain = {key: value for key, value in method.items() if key != "ranker"}
+        return plain | {"_target_": "candor.lightning_modules.links.method.DeepLinks"}
+    if kind == "candor.baselines.links.stack.HeuristicStack" and method.get("trees") == 0:
+        return {key: value for key, value in method.items() if key not in ("trees", "rounds")}
+    return method
 
 
 def _digest(config: dict[str, Any], data_hash: str) -> str:

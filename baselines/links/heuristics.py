@@ -1,22 +1,43 @@
 """Simple rules (Liben-Nowell and Kleinberg, 2007; Zhou, Lü and Zhang, 2009; Kovács et al., 2019)."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 from candor.contracts import FitContext
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.screens import Rows
+from candor.graphs.structure import structure_of
 from candor.options import checked
 
 Score = Literal["common_neighbours", "adamic_adar", "resource_allocation", "degree_product", "three_step_paths"]
 
 
+class Formula(ABC):
+    """A link model with nothing to learn. It can score all pairs, so it is its own screen."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def against_all(self, graph: Graph) -> Rows: ...
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        """The scores are no probabilities until calibrated. Their logarithm, with its sign, suits a calibrator."""
+        return combine_passes(np.arcsinh(1000 * self.values(graph, pairs))[None])
+
+
 @checked
 @dataclass(frozen=True, kw_only=True)
-class Heuristic:
+class Heuristic(Formula):
     """Σ over the common neighbours w of 1, of 1 / ln d_w or of 1 / d_w; or d_u d_v; or the paths of three steps.
 
     Only the last two say anything about a graph with two sides. With nothing to fit, a rule is its own model.
@@ -27,19 +48,34 @@ class Heuristic:
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Self:
         return self
 
+    @property
+    def name(self) -> str:
+        return self.score
+
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         if self.score == "degree_product":
             return graph.degrees[pairs].prod(axis=1, dtype=np.float64)
         if self.score == "three_step_paths":
-            return Neighbourhoods(graph).three_step_paths(pairs)
+            return structure_of(graph).around.three_step_paths(pairs)
+        return structure_of(graph).around.common_neighbours(pairs) @ self._weights(graph)
+
+    def against_all(self, graph: Graph) -> Rows:
+        if self.score == "degree_product":
+            return lambda nodes: np.outer(graph.degrees[nodes], graph.degrees.astype(np.float32))
+        if self.score == "three_step_paths":
+            step = (sparse.diags_array(graph.degrees.clip(min=1) ** -0.5) @ graph.adjacency).tocsr()
+            return lambda nodes: graph.adjacency[nodes] @ step @ step
+        step = (sparse.diags_array(self._weights(graph)) @ graph.adjacency).tocsr()
+        return lambda nodes: graph.adjacency[nodes] @ step
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        return combine_passes(np.log(self.values(graph, pairs) + 0.01)[None])
+
+    def _weights(self, graph: Graph) -> np.ndarray:
         degrees = np.maximum(graph.degrees, 2.0)  # a common neighbour has at least two
         weights = {
             "common_neighbours": degrees**0,
             "adamic_adar": 1 / np.log(degrees),
             "resource_allocation": 1 / degrees,
         }
-        return Neighbourhoods(graph).common_neighbours(pairs) @ weights[self.score]
-
-    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        """The scores are no probabilities until calibrated. Their logarithm suits a calibrator."""
-        return combine_passes(np.log(self.values(graph, pairs) + 0.01)[None])
+        return weights[self.score]

@@ -1,98 +1,65 @@
-"""Logistic regression on link heuristics. It is also cheap enough to score every pair of a graph."""
+"""Gradient boosting on the simple rules, trained at the top of their lists."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import torch
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
-from candor.contracts import FitContext
+from candor.baselines.links.boosting import Trees, boosted
+from candor.baselines.links.linear_stack import StackModel, fit_linear_stack, heuristics
+from candor.baselines.links.rounds import hidden_rounds
+from candor.contracts import FitContext, LinkModel
 from candor.evaluation.uncertainty import PairScores, combine_passes
-from candor.graphs.content import Content, content_of
-from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
-from candor.graphs.non_edges import random_non_edges
-from candor.graphs.pair_features import Neighbourhoods, row_products
-from candor.graphs.sparse_matrix import SparseMatrix
-from candor.options import Count, checked
-
-_ROUNDS = 5
-_MOST_EDGES_A_ROUND = 5000
-_BLOCK = 128
+from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.signals import rule_signals
+from candor.graphs.structure import structure_of
+from candor.moves import moved_names
+from candor.options import Count, Natural, checked
 
 
 @dataclass(frozen=True, kw_only=True)
-class StackModel:
-    weights: np.ndarray  # in the order of `heuristics`
-    bias: float
-    basis: FeatureBasis | None = None  # the IDF of the fitted graph
+class BoostedStack(StackModel):
+    """Trees that correct the linear stack, which is also its screen."""
+
+    trees: Trees
+    exact: bool
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        return combine_passes((heuristics(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
-
-    def all_pairs(self, graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The same logits for every pair: a few nodes (b,) at a time, against all nodes (n, b)."""
-        around, content = Neighbourhoods(graph), content_of(graph.with_basis(self.basis))
-        for_degree, for_allocation, for_two, for_four, *for_content = self.weights.tolist()
-        step, allocation = _fast(around.one_step), graph.adjacency * around.inverse_degrees[:, None]
-        allocation = allocation.tocsr()
-        own = torch.tensor(for_degree * np.log1p(graph.degrees) + self.bias / 2, dtype=torch.float32)
-        profiles = [] if content is None else [content.tfidf, around.normalised @ content.tfidf]
-        fast_profiles = list(map(_fast, profiles))
-        for start in range(0, graph.num_nodes, _BLOCK):
-            nodes = np.arange(start, min(start + _BLOCK, graph.num_nodes))
-            two = _columns(around.two_steps[nodes])
-            scores = (step @ (step @ two)).sqrt_().mul_(for_four).add_(own[:, None]).add_(own[nodes])
-            for weight, near in (
-                (for_two, around.two_steps[nodes]),
-                (for_allocation, graph.adjacency[nodes] @ allocation),
-            ):
-                near = near.tocoo()
-                scores.numpy()[near.col, near.row] += weight * np.sqrt(near.data)
-            for weight, profile, fast in zip(for_content, profiles, fast_profiles, strict=True):
-                scores.add_(fast @ _columns(profile[nodes]), alpha=weight)
-            yield nodes, scores.numpy()
+        signals = _signals(self, graph, pairs, exact=self.exact)
+        return combine_passes((signals[:, 0] + self.trees(signals))[None])
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
 class HeuristicStack:
-    negatives: Count = 5  # for each edge; the classes are weighted equally
+    negatives: Count = 5  # for each edge, in the fit of the linear stack
+    trees: Natural = 120  # with none, the linear stack is the model
+    rounds: Count = 10
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> StackModel:
-        """Each edge is an example while hidden from the graph, as the links to be found are."""
-        rng = np.random.default_rng(context.seed)
-        rows, labels = [], []
-        for part in np.array_split(rng.permutation(len(graph.edges)), _ROUNDS):
-            hidden = part[:_MOST_EDGES_A_ROUND]
-            examples = LabelledPairs(graph.edges[hidden], random_non_edges(graph, self.negatives * len(hidden), rng))
-            rows.append(heuristics(graph.without(hidden), examples.pairs))
-            labels.append(examples.labels)
-        features = np.concatenate(rows)
-        scale = features.std(axis=0) + 1e-6
-        fitted = LogisticRegression(class_weight="balanced", max_iter=500).fit(features / scale, np.concatenate(labels))
-        return StackModel(weights=fitted.coef_[0] / scale, bias=float(fitted.intercept_[0]), basis=basis_of(graph))
+        return self._fitted(graph, context)
+
+    def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
+        """Trees learn the density of their graph, and the shortlist is ranked on a fuller one."""
+        return self._fitted(graph, context) if self.trees else model
+
+    def _fitted(self, graph: Graph, context: FitContext) -> StackModel:
+        linear = fit_linear_stack(graph, seed=context.seed, negatives=self.negatives)
+        if not self.trees:
+            return linear
+        exact = structure_of(graph).is_worth_inverting
+        describe = partial(_signals, linear, exact=exact)
+        examples = hidden_rounds(linear, graph, describe, rounds=self.rounds, seed=context.seed)
+        start = examples.signals[:, 0] + examples.offsets
+        trees = boosted(examples.signals, examples.labels, start, count=self.trees, seed=context.seed)
+        return BoostedStack(weights=linear.weights, bias=linear.bias, basis=linear.basis, trees=trees, exact=exact)
 
 
-def basis_of(graph: Graph) -> FeatureBasis | None:
-    return None if graph.features is None else FeatureBasis(idf=Content(graph.features, graph.basis).idf)
+def _signals(linear: StackModel, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
+    terms = heuristics(graph.with_basis(linear.basis), pairs)
+    logits = 2.5 * np.arcsinh((terms @ linear.weights + linear.bias) / 2)  # the linear fit overshoots at the top
+    columns = [logits, terms, rule_signals(graph, pairs, exact=exact)]
+    return np.column_stack(columns).astype(np.float32)
 
 
-def heuristics(graph: Graph, pairs: np.ndarray) -> np.ndarray:
-    """ln(1 + d_u) + ln(1 + d_v), √(resource allocation), √Â², √Â⁴ and, given features, their cosine C and ÂCÂ."""
-    around = Neighbourhoods(graph)
-    columns = [np.log1p(graph.degrees[pairs]).sum(axis=1), np.sqrt(around.resource_allocation(pairs))]
-    columns += [np.sqrt(around.walks(pairs, steps)) for steps in (2, 4)]
-    if (content := content_of(graph)) is not None:
-        smoothed = (around.normalised @ content.tfidf).sorted_indices()
-        columns += [row_products(profiles, profiles, pairs) for profiles in (content.tfidf, smoothed)]
-    return np.stack(columns, axis=1)
-
-
-def _fast(matrix: sparse.csr_array) -> SparseMatrix:
-    return SparseMatrix.from_scipy(matrix, torch.device("cpu"))
-
-
-def _columns(rows: sparse.csr_array) -> torch.Tensor:
-    return torch.from_numpy(rows.T.toarray(order="C"))
+__getattr__ = moved_names(__name__)

@@ -3,7 +3,7 @@
 defaults: [/task/links, _self_, /method: eduq_plus]
 
 shortlist:
-  size: 1000
+  size: ${list_size:${.per_node},1000}
   missing_share: 0.1
 
 dataset:
@@ -12,7 +12,7 @@ dataset:
   task: links
   path: ???
   benchmark: false  # true checks the shortlist against the test edges, rather than list new links
-  nodes: null  # a table of node features, joined by id
+  nodes: null  # a table of node features, joined by id; or one for each side, as [users.csv,items.csv]
   exclude: null  # a file of pairs known not to be links
   ignore: []  # node columns to leave out
   categorical: []  # node columns to read as categories

@@ -1,7 +1,7 @@
 # @package _global_
 # The recommended link method. One set of defaults serves every graph, with or without features.
 method:
-  _target_: candor.lightning_modules.links.method.DeepLinks
+  _target_: candor.lightning_modules.links.ranking.RankedLinks
   name: eduq_plus
   task: links
   network:
@@ -32,6 +32,16 @@ method:
     weight_decay: 0.05
   keep_best: aupr
   patience: 10
+  ranker:  # null leaves the network alone
+    _target_: candor.lightning_modules.links.ranking.Ranker
+    rounds: 10
+    width: 32
+    steps: 15
+    lr: 0.01
+    weight_decay: 1.0
+    noise: 0.1
+    trees: 60
+    network_shares: [0.15, 0.5, 1.0]
   trainer: ${trainer}
 
 trainer:
@@ -39,4 +49,4 @@ trainer:
 
 calibration: platt
 shortlist:
-  size: 1000
+  size: ${list_size:${.per_node},1000}

@@ -1,11 +1,13 @@
 # @package _global_
-# Logistic regression on structural heuristics and feature similarity.
+# Gradient boosting on the simple rules and on feature similarity.
 method:
   _target_: candor.baselines.links.stack.HeuristicStack
   name: heuristic_stack
   task: links
   negatives: 5
+  trees: 120  # 0 leaves a logistic regression
+  rounds: 10
 
 calibration: platt
 shortlist:
-  size: 1000
+  size: ${list_size:${.per_node},1000}

@@ -5,11 +5,13 @@ calibration: none  # or temperature, platt, isotonic; every run records the metr
 reuse: null  # a finished run's folder, whose model is calibrated or shortlisted instead of fitting again
 
 shortlist:
-  size: 0
-  per_node: false
+  size: ${list_size:${.per_node},0}  # ten for each source or target
+  per_node: false  # or true, source, target
   missing_share: ${dataset.test_share}  # on a benchmark, the test edges are what is missing
   pool: 100000
   all_pairs_up_to: 30000
+  best_rule: true  # on your own graph, a simple rule makes the list if it wins on the validation edges
+  new_nodes: auto  # or true, false: whether nodes with features but no edges have all their links still to find
 
 dataset:
   seed: ${seed}

@@ -22,7 +22,8 @@ from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
 from candor.readers.download import RemoteFile
 from candor.readers.fingerprint import fingerprint
-from candor.readers.links.node_tables import NodeEncoding
+from candor.readers.links.listing import EdgeOptions
+from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.planetoid import read_classes, read_planetoid
 from candor.readers.links.split_files import read_split
 
@@ -56,7 +57,8 @@ class LinkDataModule(LightningDataModule, ABC):
     def __post_init__(self) -> None:
         super().__init__()
         self.remarks: list[str] = []  # what `load` did, for the user
-        self.node_encoding: NodeEncoding | None = None  # how `load` made features from a table
+        self.node_encoding: NodeEncoding | SideEncodings | None = None  # how `load` made features
+        self.reading: EdgeOptions | None = None  # how it read the edges
         self.for_pretraining = False  # then each loader yields the graph once, and draws no pairs
 
     @property

@@ -10,11 +10,12 @@ import numpy as np
 from candor.datamodules.links.datamodule import LinkDataModule
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
-from candor.options import Name, checked
+from candor.options import Name, as_list, checked
 from candor.readers.fingerprint import fingerprint
 from candor.readers.links.graph_files import read_graph
 from candor.readers.links.listing import Bipartite, EdgeOptions, Listing, check_graph_size
-from candor.readers.links.node_tables import encode_nodes, join_node_table
+from candor.readers.links.node_features import encode_tables
+from candor.readers.links.node_tables import NodeTable, joined_table
 from candor.readers.links.own_graph import own_graph
 from candor.readers.links.pair_files import read_pairs
 from candor.readers.sheets.cells import read_cells
@@ -32,7 +33,7 @@ class EdgesDataModule(LinkDataModule):
     """conf/dataset/edges.yaml explains the options."""
 
     path: Path
-    nodes: Path | None = None
+    nodes: Path | list[Path] | None = None
     exclude: Path | None = None
     source: Name | None = None
     target: Name | None = None
@@ -52,16 +53,19 @@ class EdgesDataModule(LinkDataModule):
 
     @property
     def inputs(self) -> list[Path]:
-        return [path.expanduser() for path in (self.path, self.nodes, self.exclude) if path is not None]
+        return [path.expanduser() for path in (self.path, *as_list(self.nodes), self.exclude) if path is not None]
 
     def load(self) -> Graph:
         path = self.path.expanduser()
-        options = EdgeOptions(**{option.name: getattr(self, option.name) for option in fields(EdgeOptions)})
+        self.reading = options = EdgeOptions(
+            **{option.name: getattr(self, option.name) for option in fields(EdgeOptions)}
+        )
         listing = read_graph(path, options, encoding=self.encoding)
-        sheet = self._node_sheet(listing, path)
+        tables = self._node_tables(listing, path)
         check_graph_size(path, len(listing.ids), len(listing.pairs))
-        encoding, features = encode_nodes(sheet, ignore=self.ignore, categorical=self.categorical, decimal=self.decimal)
-        listing.remarks += sheet.remarks
+        encoding, features = encode_tables(
+            tables, listing, ignore=self.ignore, categorical=self.categorical, decimal=self.decimal
+        )
         read = own_graph(listing, features, encoding, name=path.name, bipartite=self.bipartite)
         if (edges := len(read.graph.edges)) < FEWEST_EDGES:
             raise CandorError(
@@ -84,10 +88,11 @@ class EdgesDataModule(LinkDataModule):
         ids = np.frombuffer("\0".join([super().fingerprint(), *(self.graph.node_ids or [])]).encode(), dtype=np.uint8)
         return fingerprint(ids, self.graph.sides, self.excluded)
 
-    def _node_sheet(self, listing: Listing, path: Path) -> Sheet:
-        """From the node table, whose further nodes join `listing` as isolated ones, or from the graph file itself."""
-        if self.nodes is None:
+    def _node_tables(self, listing: Listing, path: Path) -> list[NodeTable]:
+        """From the node tables, whose further nodes join `listing` as isolated ones, or from the graph file itself."""
+        if not self.nodes:
             lines = np.arange(len(listing.ids)) + 1
-            return Sheet(path=path, columns=listing.attributes, lines=lines, settable=Settable(_OF_NODES), remarks=[])
-        cells = read_cells(self.nodes.expanduser(), encoding=self.encoding, options=_OF_NODES)
-        return join_node_table(cells, listing, self.node_id)
+            sheet = Sheet(path=path, columns=listing.attributes, lines=lines, settable=Settable(_OF_NODES), remarks=[])
+            return [NodeTable(sheet, lines > 0)]
+        files = (read_cells(its.expanduser(), encoding=self.encoding, options=_OF_NODES) for its in as_list(self.nodes))
+        return [joined_table(cells, listing, self.node_id, may_have_sides=bool(self.bipartite)) for cells in files]

@@ -2,6 +2,7 @@
 
 from candor.datamodules.links.batches import Batching
 from candor.lightning_modules.links.method import DeepLinks
+from candor.lightning_modules.links.ranking import RankedLinks
 from candor.lightning_modules.optimisation import Optimizer
 from candor.moves import moved_names
 from candor.networks.anchoring import AnchorSpec
@@ -12,7 +13,7 @@ __all__ = ["eduq_plus"]
 
 def eduq_plus() -> DeepLinks:
     """The method of conf/method/eduq_plus.yaml, for use without Hydra."""
-    return DeepLinks(
+    return RankedLinks(
         network=PlusNetwork,
         anchoring=AnchorSpec(at="mix"),
         batching=Batching(steps=5, hide_targets=True, nearby=0.5),

@@ -1,29 +1,102 @@
-"""Scores the pairs that a file names with a saved model."""
+"""Asks a saved link model about the pairs or the nodes that a table names, with or without new edges and nodes."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from candor.errors import CandorError, Caution, names
+from candor.models.answers import Columns, about_pairs, best_links, best_links_of
+from candor.models.growing import grown
 from candor.models.links import GraphModel
-from candor.readers.links.pair_files import read_pairs
-from candor.readers.sheets.cells import read_cells
+from candor.readers.links.additions import AdditionsReader
+from candor.readers.links.edge_tables import usual_width
+from candor.readers.links.listing import EdgeOptions
+from candor.readers.links.node_lists import cells_about, read_nodes
+from candor.readers.links.pair_files import node_lookups, numbered_ends, pair_table
+from candor.readers.sheets.cells import Cells, is_comment
+from candor.readers.sheets.numbers import Decimal
+
+EACH = 10  # links of a node, unless another number is asked for
+_BALANCED = Caution(
+    "This model has no shortlist, so its probabilities hold only where half of the pairs are links, and are far too "
+    "high here. Train it with shortlist.size=1000."
+)
 
 
-def score_pairs(
-    model: GraphModel, path: Path, remarks: list[str], *, decimal: str | None = None, **reading: Any
-) -> dict[str, Any]:
-    """`probability` is the shortlist's kind if the model has one, and otherwise the balanced kind."""
-    cells = read_cells(path, options=list(reading), **reading)
-    pairs = read_pairs(cells, model.graph)
-    remarks += cells.remarks
-    scores, linked = model.predict(pairs), (model.known or model.graph).has_edges(pairs)
-    probability = scores.probability if model.shortlist is None else model.link_probability(pairs)
-    return {
-        "source": model.graph.ids[pairs[:, 0]],
-        "target": model.graph.ids[pairs[:, 1]],
-        "probability": np.minimum(probability, 0.9999),
-        "balanced_probability": np.minimum(scores.probability, 0.9999),
-        "spread": scores.sigma,
-        "already_linked": linked,
-    }
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """What conf/predict.yaml offers for links alone."""
+
+    top: int | None = None
+    edges: Path | None = None
+    nodes: Sequence[Path] = ()
+
+
+def score_pairs(model: GraphModel, path: Path | None, remarks: list[str], **options: Any) -> Columns:
+    """`options` are those of a `Question`, and those for reading the file at `path`."""
+    question = Question(**{name: options.pop(name) for name in vars(Question()) if name in options})
+    decimal, encoding = options.pop("decimal", None), options.get("encoding")
+
+    def read(other: Path) -> Cells:
+        return cells_about(other, model.graph, encoding=encoding)
+
+    edges, nodes = None if question.edges is None else read(question.edges), list(map(read, question.nodes))
+    model = with_additions(model, remarks, edges=edges, nodes=nodes, decimal=decimal)
+    cells = None if path is None else cells_about(path, model.graph, **options)
+    if cells is not None and question.top is None and not _is_one_column(cells):
+        table, ends = pair_table(cells, model.graph)
+        columns = about_pairs(
+            model, numbered_ends(table, ends, node_lookups(model.graph)), [table.columns[end] for end in ends]
+        )
+        remarks += [*cells.remarks, *about_unknown(columns)]
+        return columns
+    remarks += [_BALANCED] * (model.shortlist is None)
+    if cells is None:
+        return best_links(model, question.top or usual_size(model))[1]
+    numbers, ids = read_nodes(cells, model.graph)
+    if not len(ids):
+        raise CandorError(f"{cells.path} names no node. Put one id on each line.")
+    _, columns = best_links_of(model, numbers, ids, question.top or EACH)
+    remarks += [*cells.remarks, *about_unknown(columns)]
+    return columns
+
+
+def with_additions(
+    model: GraphModel, remarks: list[str], *, edges: Cells | None, nodes: list[Cells], decimal: Decimal | None = None
+) -> GraphModel:
+    if edges is None and not nodes:
+        return model
+    reader = AdditionsReader(model.known or model.graph, model.encoding, plain=model.plain_features, decimal=decimal)
+    for cells in nodes:
+        reader.add_nodes(cells)
+    if edges is not None:
+        reader.add_edges(edges, model.reading or EdgeOptions())
+    added = reader.additions()
+    model = grown(model, added)
+    remarks += added.remarks
+    if new := int(model.is_new.sum()):
+        remarks.append(
+            f"The probabilities of the {new:,} nodes without edges assume as many links as known nodes have."
+        )
+    return model
+
+
+def usual_size(model: GraphModel) -> int:
+    return 1000 if model.shortlist is None or model.shortlist.per_node else len(model.shortlist.pairs)
+
+
+def about_unknown(columns: Columns) -> list[str]:
+    if not (marks := list(filter(None, columns["unknown"]))):
+        return []
+    return [
+        Caution(
+            f"Rows with an id that the model does not know: {len(marks):,} of {len(columns['unknown']):,} "
+            f"({names(list(dict.fromkeys(marks)))}). They have no figures, and the column unknown names the id. "
+            "Correct it, or add the node with nodes= or edges=."
+        )
+    ]
+
+
+def _is_one_column(cells: Cells) -> bool:
+    return max(usual_width([row for row in cells.rows if not is_comment(row)]), len(cells.rest)) == 1

@@ -2,28 +2,31 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Literal
 
 import numpy as np
 
-from candor.baselines.links.heuristics import Heuristic, Score
+from candor.baselines.links.heuristics import Formula
+from candor.baselines.links.screening import AnyScreen, screen_for
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
 from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
-from candor.evaluation.chance import aupr_margin, link_chance
-from candor.evaluation.links import aupr, hard_negative_metrics, probability_metrics, ranking_metrics
+from candor.evaluation.chance import link_chance
+from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.models.links import GraphModel, shortlist_columns
+from candor.models.link_tables import RELEASED_COLUMNS, shortlist_columns, shortlist_rows
+from candor.models.links import GraphModel
+from candor.models.newcomers import Newcomers, look_new
 from candor.models.shortlist import Shortlist, ShortlistOptions
 from candor.pipelines.links import shift
-from candor.pipelines.links.shortlisting import make_shortlist
+from candor.pipelines.links.shortlisting import make_shortlist, with_new_nodes
+from candor.pipelines.links.top import TopOfTheList
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
 from candor.reporting.records import Metrics, Record
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
-_ENOUGH_TO_CHOOSE = 20_000  # pairs
 _NOT_OF_THE_FIT = ("shortlist", "risk_curves")  # among the notes
 
 
@@ -51,8 +54,14 @@ class LinkPipeline(Pipeline):
         validation, raw = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
         kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
         calibrators = {name: kind.fit(validation, split.validation.labels) for name, kind in kinds.items()}
-        calibrator, encoding = calibrators[self.calibration], self.datamodule.node_encoding
-        model = GraphModel(scorer=scorer, graph=split.train, calibrator=calibrator, encoding=encoding)
+        model = GraphModel(
+            scorer=scorer,
+            graph=split.train,
+            calibrator=calibrators[self.calibration],
+            encoding=self.datamodule.node_encoding,
+            plain_features=self.datamodule.node_encoding is None and split.train.features is not None,
+            reading=self.datamodule.reading,
+        )
         test = replace(raw, logit=model.calibrator(raw))
         cross = {name: cross_fitted(kind, validation, split.validation.labels) for name, kind in kinds.items()}
         metrics = prefixed("val", self._metrics(validation, cross, split.validation.labels))
@@ -72,12 +81,12 @@ class LinkPipeline(Pipeline):
             outcome.curves = record.curves()[0]
             outcome.notes = {key: note for key, note in record.notes[0].items() if key not in _NOT_OF_THE_FIT}
         outcome.findings["chance"] = link_chance(raw.logit, split.test.labels)
-        if self.datamodule.is_own:
-            outcome.findings["heuristic"] = self._best_heuristic(raw.logit)
+        screen = self._screen(scorer, split.train, context)
+        rule = self._add_top(outcome, screen, raw.logit, context)
         if self.probe == "shift":
             self._add_shifts(outcome, scorer, context)
         if self.shortlist.size:
-            self._add_shortlist(outcome, context)
+            self._add_shortlist(outcome, rule, screen, context)
         return outcome if self.save_model else replace(outcome, model=None)
 
     def describe(self) -> list[str]:
@@ -89,15 +98,22 @@ class LinkPipeline(Pipeline):
             graph, validation, replace(context, datamodule=self.datamodule.holding(graph, validation))
         )
 
-    def _best_heuristic(self, ours: np.ndarray) -> dict[str, Any]:
-        """Chosen on the validation pairs, and measured beside the model's scores for the test pairs."""
-        split = self.datamodule.split
-        some = np.s_[:: 1 + len(split.validation.labels) // _ENOUGH_TO_CHOOSE]
-        pairs, labels = split.validation.pairs[some], split.validation.labels[some]
-        rules = [Heuristic(score=name) for name in get_args(Score)]
-        best = max(rules, key=lambda rule: aupr(rule.values(split.train, pairs), labels))
-        theirs, labels = best.values(split.train, split.test.pairs), split.test.labels
-        return {"name": best.score, "aupr": aupr(theirs, labels), "margin": aupr_margin(ours, theirs, labels)}
+    def _screen(self, scorer: LinkModel | None, graph: Graph, context: FitContext) -> AnyScreen:
+        return screen_for(scorer, graph, all_pairs_up_to=self.shortlist.all_pairs_up_to, seed=context.seed)
+
+    def _add_top(self, outcome: Outcome, screen: AnyScreen, logits: np.ndarray, context: FitContext) -> Formula | None:
+        """Returns the rule that is to make the list in the method's place, if one is."""
+        data, scorer = self.datamodule, outcome.model.scorer
+        for_rules = [self._screen(None, data.split.train, context)] if data.is_own and screen is scorer else []
+        top = TopOfTheList(data.split, [*for_rules, screen], self.shortlist, data.excluded)
+        outcome.metrics |= top.metrics(scorer)
+        if not data.is_own:
+            return None
+        rule, finding = top.best_rule(scorer, logits)
+        may_list = self.shortlist.best_rule and self.shortlist.size and not data.benchmark
+        finding["makes_the_list"] = bool(finding["wins"] and may_list and not isinstance(scorer, Formula))
+        outcome.findings["heuristic"] = finding
+        return rule if finding["makes_the_list"] else None
 
     def _metrics(self, scores: PairScores, calibrated: dict[str, np.ndarray], labels: np.ndarray) -> Metrics:
         """Pairs are ranked on their raw scores, since isotonic calibration ties them."""
@@ -120,7 +136,7 @@ class LinkPipeline(Pipeline):
             metrics, curves[condition.name] = shift.measure(condition, split.test.labels, calibration=self.calibration)
             outcome.metrics |= metrics
 
-    def _add_shortlist(self, outcome: Outcome, context: FitContext) -> None:
+    def _add_shortlist(self, outcome: Outcome, rule: Formula | None, screen: AnyScreen, context: FitContext) -> None:
         """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
         split = self.datamodule.split
         known = with_its_own_sides(split.train.plus(split.validation.positives))
@@ -129,9 +145,18 @@ class LinkPipeline(Pipeline):
             numbers = np.random.default_rng(context.seed).permutation(len(split.train.edges))[:count]
             seen, held_out = with_its_own_sides(split.train.without(numbers)), split.train.edges[numbers]
             scorer = self._fit(seen, split.validation, replace(context.within("shortlist"), notes={}))
+            screen = self._screen(scorer, seen, context)
         else:
-            seen, held_out, scorer = split.train, split.test.positives, outcome.model.scorer
-            known = with_its_own_sides(known.plus(held_out))
+            seen, held_out, scorer = split.train, split.test.positives, rule or outcome.model.scorer
+            known, screen = with_its_own_sides(known.plus(held_out)), screen and (rule or screen)
+        final = scorer
+        if rule is None and (refit := getattr(self.method, "refit", None)):
+            final = refit(scorer, known, replace(context.within("all edges"), notes={}))
+        choice = self.shortlist.new_nodes
+        are_new = look_new(known, self.shortlist.missing_share) if choice == "auto" else choice
+        new = np.flatnonzero((known.degrees == 0) & (are_new and not known.sides_follow_edges))
+        newcomers = Newcomers.fit(known, new=new, seed=context.seed)
+        new = new if newcomers else new[:0]
         shortlist = make_shortlist(
             scorer,
             seen=seen,
@@ -140,15 +165,30 @@ class LinkPipeline(Pipeline):
             excluded=self.datamodule.excluded,
             options=self.shortlist,
             seed=context.seed,
+            screen=screen,
+            new=new,
+            final=final,
         )
-        own_fit = scorer if self.datamodule.benchmark else None
-        outcome.model = replace(outcome.model, known=known, shortlist=shortlist, shortlist_scorer=own_fit)
+        if newcomers and len(new):
+            shortlist = with_new_nodes(shortlist, newcomers, known, new)
+        outcome.model = replace(
+            outcome.model,
+            known=known,
+            shortlist=shortlist,
+            shortlist_scorer=None if final is outcome.model.scorer else final,
+            screen=screen,
+            newcomers=newcomers,
+            new_nodes=new,
+        )
         columns = shortlist_columns(shortlist, known)
-        context.notes["shortlist"] = shortlist.summary()
+        without_edges = int((known.degrees == 0).sum()) if newcomers else 0
+        context.notes["shortlist"] = shortlist.summary() | {"without_edges": without_edges}
         outcome.predictions |= {"shortlist_pair": shortlist.pairs, "shortlist_probability": shortlist.probability}
         if self.datamodule.benchmark:
             found = known.with_edges(split.test.positives).has_edges(shortlist.pairs)
-            outcome.predictions["shortlist_found"] = columns["is_test_edge"] = found
+            outcome.predictions["shortlist_found"] = found
+            old = dict(list(columns.items())[:RELEASED_COLUMNS])
+            columns = old | {"is_test_edge": found[shortlist_rows(shortlist, known).pair]} | columns
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
         outcome.add_table("links.csv", columns)
 
@@ -161,12 +201,4 @@ def _columns(part: LabelledPairs, scores: PairScores) -> dict[str, np.ndarray]:
 def _checks(shortlist: Shortlist, found: np.ndarray) -> list[dict[str, float]]:
     """What lists of a few sizes promise, and how many test edges they hold."""
     sizes = sorted({size for size in (100, 1000) if size < len(found)} | {len(found)})
-    return [
-        {
-            "size": size,
-            "promised": float(replace(shortlist, pairs=shortlist.pairs[:size]).probability.sum()),
-            "at_least": shortlist.held_out.at_least(size, shortlist.missing()),
-            "found": int(found[:size].sum()),
-        }
-        for size in sizes
-    ]
+    return [shortlist.promise(size) | {"found": int(found[:size].sum())} for size in sizes]

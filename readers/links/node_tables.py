@@ -1,24 +1,36 @@
 """Joins a table of node features to a graph by id."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from candor.errors import CandorError, names
+from candor.graphs.bipartite import listed_sides
+from candor.moves import moved_names
 from candor.readers.links import column_names
 from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import Listing
 from candor.readers.sheets.cells import Cells, is_comment
 from candor.readers.sheets.column import Column
-from candor.readers.sheets.features import FeatureEncoding
-from candor.readers.sheets.numbers import Decimal, as_whole
+from candor.readers.sheets.numbers import as_whole
 from candor.readers.sheets.sheet import Sheet, matching_form
 
 
+@dataclass(frozen=True)
+class NodeTable:
+    sheet: Sheet  # one row for each node so far, empty where the table has none, and without the id
+    described: np.ndarray  # the same nodes: which of them the table is about
+    id_column: str | None = None
+
+
 def join_node_table(cells: Cells, listing: Listing, id_column: str | None) -> Sheet:
-    """One row for each node, empty where the table has none, and without the id. Its further nodes join `listing`."""
+    return joined_table(cells, listing, id_column).sheet
+
+
+def joined_table(cells: Cells, listing: Listing, id_column: str | None, *, may_have_sides: bool = False) -> NodeTable:
+    """The table's further nodes join `listing`."""
     spellings = {name: name for name in listing.ids} | dict(zip(listing.aliases or [], listing.ids, strict=False))
     sheet, id_column = read_node_table(cells, spellings, id_column)
     rows = sheet.columns[id_column].map(lambda name: spellings.get(name) or spellings.get(as_whole(name), name))
@@ -29,6 +41,7 @@ def join_node_table(cells: Cells, listing: Listing, id_column: str | None) -> Sh
         )
     place = {name: row for row, name in enumerate(rows)}
     described = side_of_table(listing, id_column, str(sheet.path), "Name its id column", listed=place)
+    described = only_side(listing, place) if may_have_sides and described.all() else described
     ids = [name for name, its in zip(listing.ids, described, strict=True) if its]
     if len(absent := [name for name in ids if name not in place]) > len(ids) / 2:
         raise CandorError(
@@ -43,7 +56,18 @@ def join_node_table(cells: Cells, listing: Listing, id_column: str | None) -> Sh
     order += map(place.__getitem__, further)
     listing.add_nodes(further, like=int(described.argmax()))
     columns = {name: its.below([""]).take(np.add(order, 1)) for name, its in sheet.columns.items() if name != id_column}
-    return replace(sheet, columns=columns, lines=np.append(sheet.lines, 0)[order])
+    sheet = replace(sheet, columns=columns, lines=np.append(sheet.lines, 0)[order])
+    return NodeTable(sheet, np.append(described, [True] * len(further)).astype(bool), id_column)
+
+
+def only_side(listing: Listing, listed: Collection[str]) -> np.ndarray:
+    """The nodes of one side, if a table has none of the other; and else all. That settles the sides of `listing`."""
+    pairs = np.concatenate([listing.pairs, listing.non_links])
+    sides = listed_sides(pairs, len(listing.ids)) if listing.sides is None else listing.sides
+    if sides is None or len(its := set(sides[[name in listed for name in listing.ids]].tolist())) != 1:
+        return np.ones(len(listing.ids), dtype=bool)
+    listing.sides = sides
+    return sides == its.pop()
 
 
 def read_node_table(cells: Cells, ids: Collection[str], id_column: str | None) -> tuple[Sheet, str]:
@@ -99,38 +123,4 @@ def side_of_table(
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class NodeEncoding:
-    """From the columns of a node table to features (n, f), the same way for the fitted nodes and for later ones."""
-
-    columns: FeatureEncoding
-    centre: np.ndarray  # (f,)
-    scale: np.ndarray
-
-    def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
-        return (self.columns(sheet, decimal=decimal) - self.centre) / self.scale
-
-
-def encode_nodes(
-    sheet: Sheet, *, ignore: Sequence[str] = (), categorical: Sequence[str] = (), decimal: Decimal | None = None
-) -> tuple[NodeEncoding, np.ndarray] | tuple[None, None]:
-    """The encoding that suits a table with one row for each node, and the features that it gives."""
-    left_out, forced = (
-        set(sheet.spellings(given, f"named in dataset.{option}").values())
-        for option, given in (("ignore", ignore), ("categorical", categorical))
-    )
-    used = [name for name in sheet.columns if name not in left_out and name not in sheet.index]
-    columns = FeatureEncoding.fit(sheet, used, categorical=forced, decimal=decimal)
-    if not columns.columns:
-        return None, None
-    features = columns(sheet, decimal=decimal)
-    centre, scale = _standardisation(features)
-    return NodeEncoding(columns=columns, centre=centre, scale=scale), (features - centre) / scale
-
-
-def _standardisation(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For measurements, so that a year does not drown the rest. Counts and indicators stay sparse."""
-    mostly_filled, indicators = (features != 0).mean(axis=0) > 0.5, np.isin(features, (0, 1)).all(axis=0)
-    measured = (mostly_filled & ~indicators) | (features < 0).any(axis=0)
-    spread = features.std(axis=0)
-    return np.where(measured, features.mean(axis=0), 0), np.where(measured & (spread > 0), spread, 1)
+__getattr__ = moved_names(__name__)

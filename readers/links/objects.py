@@ -12,12 +12,14 @@ from scipy import sparse
 
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
+from candor.options import as_list
 from candor.readers.links import column_names
 from candor.readers.links.attributed import declared_sides, edges_listing
 from candor.readers.links.graph_files import cells_listing
 from candor.readers.links.listing import EdgeOptions, Listing, id_order
 from candor.readers.links.matrices import matrix_in_table
-from candor.readers.links.node_tables import encode_nodes, side_of_table
+from candor.readers.links.node_features import encode_tables
+from candor.readers.links.node_tables import NodeTable, only_side, side_of_table
 from candor.readers.links.own_graph import OwnGraph, own_graph
 from candor.readers.links.pair_files import ends_by_kind
 from candor.readers.sheets.cells import Cells, declared_categories
@@ -43,16 +45,11 @@ def read_object(
     if features is None and getattr(source, "x", None) is not None and hasattr(source, "edge_index"):
         features = source.x.detach().cpu().to_dense().numpy()
     encoding = None
-    if hasattr(features, "reindex"):
-        table = features.to_frame() if features.ndim == 1 else features
-        described = side_of_table(listing, str(table.index.name or ""), "features", "Name their index")
-        further = _further_nodes(table, [node for node, its in zip(nodes, described, strict=True) if its])
-        listing.add_nodes(list(map(as_text, further)), like=int(described.argmax()))
-        nodes, described = nodes + further, np.append(described, [True] * len(further)).astype(bool)
-        in_order = table.reindex(nodes).reset_index(drop=True)
-        sheet = frame_sheet(in_order[described].reindex(in_order.index), "features", options=("categorical", "ignore"))
-        encoding, features = encode_nodes(sheet, ignore=ignore, categorical=[*categorical, *declared_categories(table)])
-        listing.remarks += sheet.remarks
+    if (frames := as_list(features)) and all(hasattr(its, "reindex") for its in frames):
+        frames = [its.to_frame() if its.ndim == 1 else its for its in frames]
+        tables = [_joined_frame(frame, listing, nodes, may_have_sides=bool(options.bipartite)) for frame in frames]
+        categorical = [*categorical, *(name for frame in frames for name in declared_categories(frame))]
+        encoding, features = encode_tables(tables, listing, ignore=ignore, categorical=categorical)
     elif features is not None:
         if np.shape(features)[:1] != (len(nodes),):
             raise CandorError(f"Give one row of finite features for each of the {len(nodes)} nodes.")
@@ -71,16 +68,21 @@ def numbered_pairs(
     pairs: Any, graph: Graph, lookups: Sequence[Mapping[Any, int]], *, key: Callable[[Any], Any] = lambda node: node
 ) -> np.ndarray:
     """(m, 2), from a list, an array or a DataFrame of nodes. Each end has its own lookup."""
+    rows, (first, second) = given_pairs(pairs, graph), lookups
+    try:
+        return np.array([(first[key(u)], second[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
+    except KeyError as error:
+        raise CandorError(f"The graph has no node {error}. Add it, or leave its pairs out.") from None
+
+
+def given_pairs(pairs: Any, graph: Graph) -> Any:
+    """Rows of two nodes."""
     if hasattr(pairs, "itertuples"):
         header = list(map(str, pairs.columns))
         ends = ends_by_kind(header, graph) or (column_names.named_ends(header, None, None) if len(header) > 2 else None)
         start = int(len(header) > 2 and header[0] == "index")
         pairs = pairs.iloc[:, list(ends or (start, start + 1))].itertuples(index=False)
-    rows, (first, second) = pairs.tolist() if hasattr(pairs, "tolist") else pairs, lookups
-    try:
-        return np.array([(first[key(u)], second[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
-    except KeyError as error:
-        raise CandorError(f"The graph has no node {error}. Add it and fit again.") from None
+    return pairs.tolist() if hasattr(pairs, "tolist") else pairs
 
 
 def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
@@ -89,7 +91,7 @@ def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], 
         nodes, pairs = list(range(source.num_nodes)), source.edge_index.T.cpu().numpy().astype(np.int64)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
             raise CandorError(f"Number the nodes of edge_index from 0 to {len(nodes) - 1}.")
-        return Listing(ids=list(map(str, nodes)), pairs=pairs), nodes, nodes
+        return Listing(ids=list(map(str, nodes)), pairs=pairs), nodes, list(nodes)
     if not hasattr(source, "nodes"):
         raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
     given = list(source.nodes)
@@ -131,6 +133,19 @@ def _as_given(listing: Listing, ends: list[Any]) -> list[Any]:
     cells = [cell for end in reversed(ends) for cell in (end if end.dtype == object else end.unique()).tolist()]
     given = {as_text(node): node for cell in cells for node in (cell if isinstance(cell, list) else [cell])}
     return [given.get(name, name) for name in listing.ids]
+
+
+def _joined_frame(table: Any, listing: Listing, nodes: list[Any], *, may_have_sides: bool) -> NodeTable:
+    """Its further nodes join `listing` and `nodes`."""
+    name = str(table.index.name or "")
+    described = side_of_table(listing, name, "features", "Name their index")
+    described = only_side(listing, set(map(as_text, table.index))) if may_have_sides and described.all() else described
+    further = _further_nodes(table, [node for node, its in zip(nodes, described, strict=True) if its])
+    listing.add_nodes(list(map(as_text, further)), like=int(described.argmax()))
+    nodes += further
+    in_order, described = table.reindex(nodes).reset_index(drop=True), np.append(described, [True] * len(further)) > 0
+    sheet = frame_sheet(in_order[described].reindex(in_order.index), "features", options=("categorical", "ignore"))
+    return NodeTable(sheet, described, name or None)
 
 
 def _further_nodes(table: Any, nodes: list[Any]) -> list[Any]:

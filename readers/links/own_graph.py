@@ -9,20 +9,20 @@ from candor.errors import CandorError
 from candor.graphs.bipartite import coloured_sides, listed_sides
 from candor.graphs.graph import Graph, distinct, key_pairs, pair_keys
 from candor.readers.links.listing import Bipartite, Listing
-from candor.readers.links.node_tables import NodeEncoding
+from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.plausibility import doubts_about
 
 
 @dataclass(frozen=True, kw_only=True)
 class OwnGraph:
     graph: Graph
-    encoding: NodeEncoding | None
+    encoding: NodeEncoding | SideEncodings | None
     non_links: np.ndarray  # (k, 2), as the file itself marks them
     remarks: list[str]
 
 
 def own_graph(
-    listing: Listing, features: Any, encoding: NodeEncoding | None, *, name: str, bipartite: Bipartite
+    listing: Listing, features: Any, encoding: NodeEncoding | SideEncodings | None, *, name: str, bipartite: Bipartite
 ) -> OwnGraph:
     """`features` has one row for each of the listing's ids. Messages call the source `name`."""
     pairs, ids = listing.pairs, listing.ids

@@ -64,14 +64,17 @@ def _is_probed(record: Record) -> bool:
 
 def _link_section(rows: Rows) -> Section:
     figure, [axes] = panels([""], width=5.5, height=2.6)
-    axes.plot(np.cumsum([0, *(float(row["probability"]) for row in rows)]))
-    axes.set(xlabel="pairs checked, from the top", ylabel="real links expected", xlim=(0, len(rows)), ylim=(0, None))
+    pairs = {(row["source"], row["target"]): float(row["probability"]) for row in rows}
+    rows = [row | {"evidence": row["evidence"] or row.get("other_evidence", "")} for row in rows]
+    axes.plot(np.cumsum([0, *sorted(pairs.values(), reverse=True)]))
+    axes.set(xlabel="pairs checked, likeliest first", ylabel="real links expected", xlim=(0, len(rows)), ylim=(0, None))
     caption = "Where the curve flattens, further checking pays little."
     return Section(
         "The shortlist",
         [
             "links.csv lists pairs that are not linked in your file, best first. Of ten pairs with a probability of "
-            "0.3, expect three to be real. The evidence names neighbours that the two have in common. The spread "
+            "0.3, expect three to be real. The evidence names neighbours that the two have in common, or else the "
+            "two nodes on a path from the source to the target, as in a > b. The spread "
             "is how far the model's passes disagree. It is no measure of doubt, so go by the probability.",
             rows_table("The top of the list", rows, ["source", "target", "evidence", "probability"], 3),
             Chart(name="effort", title="What checking will yield", figure=figure, caption=caption),

@@ -15,6 +15,7 @@ from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_ta
 
 class PartialLabelReport(TaskReport):
     outputs = ("resolved.csv",)
+    further_outputs = ("annotators.csv",)
 
     def statements(self, record: Record) -> list[str]:
         return label_statement(record.metrics, record.findings)

@@ -17,6 +17,7 @@ Rows = list[dict[str, str]]
 
 class TaskReport(ABC):
     outputs: tuple[str, ...]  # the tables that a run writes for its user, and that a later run in the folder replaces
+    further_outputs: tuple[str, ...] = ()  # those that only some data gives
 
     @abstractmethod
     def statements(self, record: Record) -> list[str]:

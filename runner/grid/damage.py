@@ -23,7 +23,8 @@ def damaged_files(record: Record) -> list[str]:
 
 def keep_changed_tables(record: Record) -> None:
     """A table that differs may hold a user's own edits, so the job that runs again must not overwrite it."""
-    for name in set(damaged_files(record)) & set(task_report(record.task).outputs):
+    report = task_report(record.task)
+    for name in set(damaged_files(record)) & {*report.outputs, *report.further_outputs}:
         if (path := record.folder / name).exists():
             path.replace(path.with_stem(f"{path.stem}_changed_{str(sha256_of(path))[:6]}"))
 

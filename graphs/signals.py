@@ -1,0 +1,46 @@
+"""What the strongest simple rules say about a pair, on scales that suit a model that combines them."""
+
+import numpy as np
+
+from candor.graphs.graph import Graph
+from candor.graphs.structure import RANKS, RIDGES, structure_of
+
+
+def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
+    """(b, 37): degrees, common neighbours, three-step paths, near twins, low ranks and EASE.
+
+    `exact` chooses between EASE's inverse and its truncated form.
+    """
+    structure, pairs = structure_of(graph), _in_standard_order(graph, pairs)
+    common, degrees = structure.around.common_neighbours(pairs), graph.degrees[pairs] + 1.0
+    flow, shared = structure.around.three_step_paths(pairs), np.diff(common.indptr)
+    twins = np.stack([structure.around.resemblance(its) for its in (pairs, pairs[:, ::-1])], axis=1)
+    paths = twins[:, 0, 0]
+    size, spectrum = np.sqrt(degrees.prod(axis=1)), structure.spectrum()
+    columns = [
+        np.log(degrees),
+        np.log1p(shared),
+        np.sqrt(common @ structure.around.inverse_degrees),
+        shared / (degrees.sum(axis=1) - shared - 1),
+        shared / degrees.min(axis=1),
+        np.log1p(5 * flow),
+        np.log1p(20 * flow / size),
+        np.sqrt(paths) / size,
+        np.log1p(30 * twins[..., 1]),
+        np.sqrt(twins[..., 2:]).reshape(len(pairs), 4),
+        np.sqrt((shared + flow)[:, None] / (1 + structure.second_neighbours[pairs])),
+        np.arcsinh(20 * spectrum.at(pairs, np.stack([spectrum.leading(rank) for rank in RANKS], axis=1))),
+    ]
+    for ridge in RIDGES:
+        ease = structure.ease(ridge, exact=exact)
+        each_way = ease.at(pairs, paths)[:, None] / ease.diagonal[pairs] * max(20, ridge / 5)
+        both = each_way.sum(axis=1)
+        columns += [np.arcsinh(np.column_stack([both, each_way, 2.5 * both / size])), ease.diagonal[pairs]]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _in_standard_order(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """So that the direction in which a pair is given does not matter."""
+    if graph.sides is not None and not graph.sides_follow_edges:
+        return graph.first_side_first(np.sort(pairs, axis=1))
+    return np.take_along_axis(pairs, (graph.degrees[pairs] * graph.num_nodes + pairs).argsort(axis=1), axis=1)

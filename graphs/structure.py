@@ -1,0 +1,58 @@
+"""All that is worked out from a graph's edges alone, once for whoever asks."""
+
+import functools
+from functools import cached_property
+
+import numpy as np
+
+from candor.graphs.graph import Graph
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.spectra import Block, ExactEase, Spectrum, TruncatedEase
+
+RIDGES = (10.0, 100.0, 500.0)  # EASE's λ
+RANKS = (16, 64)
+_MOST_TO_INVERT = 6000
+
+
+class Structure:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.around = Neighbourhoods(graph)
+        self._spectra: dict[int, Spectrum] = {}
+        self._eases: dict[tuple[float, bool], ExactEase | TruncatedEase] = {}
+
+    @cached_property
+    def block(self) -> Block:
+        return Block.of(self.graph)
+
+    @property
+    def is_worth_inverting(self) -> bool:
+        """An inverse takes cubic time, and only in a dense graph does it find more than the leading vectors do."""
+        columns = len(self.block.columns)
+        return columns <= _MOST_TO_INVERT and columns**2 <= 1000 * len(self.graph.edges)
+
+    def spectrum(self, rank: int = max(RANKS)) -> Spectrum:
+        """Of at least that rank."""
+        if (rank := max(rank, *RANKS)) not in self._spectra:
+            self._spectra[rank] = Spectrum(self.graph, self.block, rank)
+        return self._spectra[rank]
+
+    def ease(self, ridge: float, *, exact: bool) -> ExactEase | TruncatedEase:
+        if (ridge, exact) not in self._eases:
+            self._eases = dict(list(self._eases.items())[1 - len(RIDGES) :])  # an inverse is large
+            self._eases[ridge, exact] = (
+                ExactEase(self.graph, self.block, ridge)
+                if exact
+                else TruncatedEase(self.around, self.spectrum(), ridge)
+            )
+        return self._eases[ridge, exact]
+
+    @cached_property
+    def second_neighbours(self) -> np.ndarray:
+        """For each node, the walks of two steps that do not come back."""
+        return self.graph.adjacency @ self.graph.degrees - self.graph.degrees
+
+
+@functools.lru_cache(maxsize=1)
+def structure_of(graph: Graph) -> Structure:
+    return Structure(graph)

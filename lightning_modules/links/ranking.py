@@ -1,0 +1,157 @@
+"""A link network with a second stage, which is trained and chosen for the top of the list."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.lr_scheduler import OneCycleLR
+
+from candor.baselines.links.boosting import boosted
+from candor.baselines.links.linear_stack import StackModel, fit_linear_stack
+from candor.baselines.links.rounds import hidden_rounds, quick_candidates
+from candor.contracts import FitContext, LinkModel, derive_seed
+from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
+from candor.evaluation.top import SIZES, clear_winner, credit
+from candor.graphs.content import content_of
+from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.profiles import Profiles
+from candor.graphs.structure import structure_of
+from candor.lightning_modules.links.method import DeepLinks
+from candor.lightning_modules.module import NetworkModule
+from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.training import train
+from candor.models.saved_network import SavedNetwork
+from candor.models.scorers import NetworkLinkModel, RankedLinkModel
+from candor.networks.links.ranker import RankerNetwork, ranker_signals
+from candor.networks.seeding import seeded
+from candor.options import Count, NonNegative, Positive, Probability, checked
+from candor.recipes import Recipe, build
+
+__all__ = ["RankedLinks", "Ranker"]
+
+_BATCH = 1024
+_MOST_EPOCHS = 40
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class Ranker:
+    """The second stage: an MLP and boosted trees. The MLP has as many epochs as the first may take, up to 40.
+
+    Args:
+        rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch.
+        width: Of its two hidden layers.
+        steps: In each epoch.
+        lr: The peak of one cycle of AdamW.
+        weight_decay: AdamW's. The missing links are among the non-links of every round, so it must not memorise.
+        noise: On the standardised signals, for the same reason.
+        trees: How many are boosted from half of the MLP's logit. The ranker's logit is the mean of the two.
+        network_shares: The network's share of the logit. The first stays unless validation clearly prefers another.
+    """
+
+    rounds: Count = 10
+    width: Count = 32
+    steps: Count = 15
+    lr: Positive = 0.01
+    weight_decay: NonNegative = 1.0
+    noise: NonNegative = 0.1
+    trees: Count = 60
+    network_shares: list[Probability] = field(default_factory=lambda: [0.15, 0.5, 1.0])
+
+
+class RankerModule(NetworkModule):
+    only_logs = ("train/loss",)
+
+    def __init__(self, *, network: nn.Module, ranker: Ranker) -> None:
+        super().__init__()
+        self.network, self.ranker = network, ranker
+
+    def arguments(self) -> dict[str, Any]:
+        return {"ranker": self.ranker, "network": self.network}
+
+    def training_step(self, batch: list[Tensor]) -> Tensor:
+        signals, labels, offsets = batch
+        return binary_cross_entropy_with_logits(self.network(signals, self.ranker.noise) + offsets, labels)
+
+    def configure_optimizers(self) -> Any:
+        rate, steps = self.ranker.lr, max(20, int(self.trainer.estimated_stepping_batches))
+        cycle = Recipe(OneCycleLR, max_lr=rate, pct_start=0.1, total_steps=steps)
+        optimizer = Optimizer(name="adamw", weight_decay=self.ranker.weight_decay, scheduler=cycle, interval="step")
+        return optimizer.for_trainer(self.trainer, self.network)
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class RankedLinks(DeepLinks):
+    """`DeepLinks`, blended with a ranker that learns from the simple rules where their lists begin.
+
+    Args:
+        ranker: None leaves the network alone.
+    """
+
+    ranker: Ranker | None = field(default_factory=Ranker)
+
+    def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
+        fitted = self.fit_network(graph, validation, context)
+        if self.ranker is None:
+            return fitted
+        stack = fit_linear_stack(graph, seed=context.seed)
+        model = self._with_ranker(self.ranker, fitted, stack, graph, context.within("ranker"))
+        shares = self.ranker.network_shares or [model.network_share]
+        pairs = quick_candidates(stack, graph, 10 * max(SIZES))
+        theirs, ours = fitted.predict(graph, pairs).logit, model.ranker_logits(graph, pairs).numpy()
+        is_hidden = graph.with_edges(validation.positives).has_edges(pairs)
+        share = shares[clear_winner([credit(its * theirs + (1 - its) * ours)[is_hidden] for its in shares])]
+        context.notes["network_share"] = share
+        return replace(model, network_share=share)
+
+    def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
+        """A new ranker. What a half-filled clique means depends on how full the graph is, so it must see all of it."""
+        if self.ranker is None or not isinstance(model, RankedLinkModel):
+            return model
+        stack = fit_linear_stack(graph, seed=context.seed)
+        again = self._with_ranker(self.ranker, model, stack, graph, context.within("ranker"))
+        return replace(again, network_share=model.network_share)
+
+    def _with_ranker(
+        self, ranker: Ranker, fitted: NetworkLinkModel, stack: StackModel, graph: Graph, context: FitContext
+    ) -> RankedLinkModel:
+        basis, exact = _whole_basis(fitted, graph), structure_of(graph).is_worth_inverting
+
+        def describe(seen: Graph, pairs: np.ndarray) -> np.ndarray:
+            return ranker_signals(Profiles(Neighbourhoods(seen.with_basis(basis))), seen, pairs, exact=exact)
+
+        epochs = self.trainer.get("max_epochs")
+        epochs = epochs if isinstance(epochs, int) and 0 < epochs < _MOST_EPOCHS else _MOST_EPOCHS
+        examples = hidden_rounds(stack, graph, describe, rounds=min(ranker.rounds, epochs), seed=context.seed)
+        recipe = Recipe.of(RankerNetwork, in_features=examples.signals.shape[1], width=ranker.width)
+        with seeded(derive_seed(context.seed, 1)):
+            network = build(recipe)
+            network.standardise_for(torch.from_numpy(examples.signals))
+            batches = ExamplesDataModule(ExampleBatches(examples, steps=ranker.steps, size=_BATCH))
+            options = self.trainer | {"max_epochs": epochs, "val_check_interval": None}
+            train(RankerModule(network=network, ranker=ranker), batches, options=options, context=context)
+        with torch.no_grad():
+            start = network(torch.from_numpy(examples.signals)).numpy() / 2 + examples.offsets
+        return RankedLinkModel(
+            network=fitted.network,
+            rule=fitted.rule,
+            nodes=fitted.nodes,
+            basis=basis,
+            ranker=SavedNetwork.of(network, recipe),
+            trees=boosted(examples.signals, examples.labels, start, count=ranker.trees, seed=context.seed),
+            network_share=next(iter(ranker.network_shares), 0.0),
+            exact=exact,
+        )
+
+
+def _whole_basis(fitted: NetworkLinkModel, graph: Graph) -> FeatureBasis | None:
+    """With the latent topics, which a network without pair features never asked for."""
+    if (content := content_of(graph.with_basis(fitted.basis))) is None:
+        return None
+    _ = content.topics
+    return content.basis

@@ -1,0 +1,259 @@
+"""Links from Python. Import `LinkPredictor` from `candor.estimators`."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas
+
+from candor import storage
+from candor.contracts import FitContext, LinkMethod
+from candor.datamodules.links.datamodule import GraphInMemory
+from candor.errors import CandorError
+from candor.graphs.graph import Graph
+from candor.lightning_modules.links.plus import eduq_plus
+from candor.models.answers import Columns, about_pairs, best_links, best_links_of, current_shortlist
+from candor.models.link_tables import shortlist_columns, shortlist_rows
+from candor.models.links import GraphModel
+from candor.models.shortlist import ShortlistOptions
+from candor.options import Count, as_list, check_options, drawn_seed
+from candor.pipelines.links.applying import EACH, about_unknown, with_additions
+from candor.pipelines.links.pipeline import LinkPipeline
+from candor.readers.links.listing import Bipartite, EdgeOptions
+from candor.readers.links.objects import given_pairs, numbered_pairs, read_object
+from candor.readers.links.pair_files import node_lookups
+from candor.readers.sheets.cells import Cells
+from candor.readers.sheets.column import as_text
+from candor.reporting.python_terms import python_errors, warn_of
+from candor.reporting.statements import link_statement
+
+
+class LinkPredictor:
+    """Finds a graph's missing links, as `train.py dataset=edges` does.
+
+    Args:
+        method: Any link method; E-ΔUQ+ by default.
+        random_state: The `seed`. None draws one.
+        calibration: Of the probabilities that hold where half of the pairs are links. The shortlist has its own.
+        threads: For the fit.
+        options: Those of `ShortlistOptions`, such as `size` and `missing_share`.
+
+    Attributes:
+        model_: The `GraphModel`.
+        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        nodes_: The nodes as they were given, in the order of their numbers in the model.
+        graph_: The `Graph` of all known edges.
+        shortlist_: The list by node numbers, with its calibration.
+        metrics_: As in result.json.
+        findings_: The same.
+        notes_: What the fit chose.
+        seed_: The seed that was used.
+    """
+
+    def __init__(
+        self,
+        method: LinkMethod | None = None,
+        *,
+        random_state: Any = 0,
+        calibration: str = "platt",
+        threads: int = 1,
+        **options: Any,
+    ) -> None:
+        self.method = method
+        self.random_state = random_state
+        self.calibration = calibration
+        self.threads = threads
+        self.options = ShortlistOptions(**check_options(ShortlistOptions.__init__, options, prefix=""))
+        if not self.options.size:
+            raise CandorError("A LinkPredictor takes its probabilities from a shortlist. Give a size of 1 or more.")
+
+    def fit(
+        self,
+        graph: Any,
+        features: Any = None,
+        *,
+        exclude: Sequence[Sequence[Any]] = (),
+        bipartite: Bipartite | None = None,
+        source: str | int | None = None,
+        target: str | int | None = None,
+        label: str | int | None = None,
+        relation: str | int | None = None,
+        categorical: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+    ) -> Self:
+        """Fit, and make the shortlist.
+
+        Args:
+            graph: A networkx graph, a torch-geometric `Data`, or a DataFrame, which is read like a file.
+            features: A DataFrame indexed by node, which is read like a node table. Or an array (n, f), which is taken
+                as it is, in the graph's own order of nodes; for a DataFrame of edges that is their sorted order. Two
+                sides may each have a DataFrame, in a list.
+            exclude: Pairs (m, 2) that are known not to be links.
+            bipartite: Whether to list only pairs across two sides. By default the graph decides. "columns" takes
+                a DataFrame's two columns for two kinds of node even where their ids coincide.
+            source: The column of the first end, by name or by number from 1.
+            target: That of the second.
+            label: The column or edge attribute whose zeros mark known non-links. False takes every row as a link.
+            relation: Keep only the rows of this relation.
+            categorical: Columns of `features` to read as categories.
+            ignore: Those to leave out.
+        """
+        with python_errors():
+            self.seed_ = drawn_seed(self.random_state)
+            given = {"source": source, "target": target, "label": label, "relation": relation, "bipartite": bipartite}
+            given = {name: value for name, value in given.items() if value is not None}
+            reading = EdgeOptions(**check_options(EdgeOptions.__init__, given, prefix=""))
+            read, self.nodes_ = read_object(graph, features, options=reading, categorical=categorical, ignore=ignore)
+            datamodule = GraphInMemory(read.graph, seed=self.seed_)
+            datamodule.remarks, datamodule.node_encoding, datamodule.reading = read.remarks, read.encoding, reading
+            excluded = np.concatenate([self._numbers(exclude, read.graph), read.non_links])
+            datamodule.excluded = excluded if len(excluded) else None
+            options = {"calibration": self.calibration, "threads": self.threads}
+            pipeline = LinkPipeline(
+                method=self.method or eduq_plus(),
+                datamodule=datamodule,
+                seed=self.seed_,
+                shortlist=self.options,
+                **check_options(LinkPipeline.__init__, options, prefix=""),
+            )
+            remarks = warn_of(pipeline.describe())
+            outcome = pipeline.finish(pipeline.fit_all(FitContext()))
+        self.model_, self.graph_, self.shortlist_ = outcome.model, outcome.model.known, outcome.model.shortlist
+        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
+        found = warn_of(link_statement(outcome.metrics, outcome.findings, outcome.notes))
+        self.statement_ = "\n".join([*found, *remarks])
+        return self
+
+    @classmethod
+    def load(cls, folder: str | Path, *, trust: Collection[str] = ()) -> Self:
+        """A predictor that answers from a saved model. Its nodes are text, and it has no figures of the fit.
+
+        Args:
+            folder: What `save` wrote, or a run's folder.
+            trust: As for `candor.storage.load`.
+        """
+        if not isinstance(model := storage.load(folder, trust=trust), GraphModel) or model.shortlist is None:
+            raise CandorError(f"{folder} holds no link model with a shortlist. Open it with candor.storage.load.")
+        loaded = cls()
+        loaded.model_, loaded.graph_, loaded.shortlist_ = model, model.known, model.shortlist
+        loaded.nodes_ = model.graph.ids.tolist()
+        return loaded
+
+    def shortlist(self) -> pandas.DataFrame:
+        """The columns of links.csv, best first. After `add`, the list is made anew."""
+        listed = current_shortlist(self.model_, self.shortlist_) if self.model_.has_grown else self.shortlist_
+        rows = shortlist_rows(listed, self.graph_)
+        own = {} if rows.node is None else {"node": [self.nodes_[number] for number in rows.node]}
+        return self._frame(rows.ends, shortlist_columns(listed, self.graph_) | own)
+
+    def top_links(
+        self, nodes: Any = None, top: Count = EACH, *, side: Literal["source", "target"] = "source"
+    ) -> pandas.DataFrame:
+        """The best links of some nodes, with their evidence. An unknown node gets one row that marks it.
+
+        Args:
+            nodes: One node or a list. None gives the best of all pairs.
+            top: How many links for each.
+            side: Which node is meant, where an id names one on each side.
+        """
+        top = check_options(type(self).top_links, {"top": top, "side": side}, prefix="")["top"]
+        if nodes is None:
+            return self._frame(*best_links(self.model_, top))
+        lookup = self._lookups(self.graph_)[side == "target"]
+        is_one = isinstance(nodes, str) or not isinstance(nodes, Iterable) or (type(nodes) is tuple and nodes in lookup)
+        if not (nodes := [nodes] if is_one else list(nodes)):
+            raise CandorError("Name at least one node, or None for the best of all pairs.")
+        found = self._links_of(np.array([_number(node, lookup) for node in nodes]), nodes, top)
+        warn_of(about_unknown(found))
+        return found
+
+    def explain(self, pairs: Any) -> pandas.DataFrame:
+        """The probability and evidence of the node `pairs` (m, 2). A row with an unknown node is marked."""
+        rows, lookups = self._rows(pairs), self._lookups(self.graph_)
+        numbers = np.array([list(map(_number, row, lookups)) for row in rows], dtype=np.int64).reshape(-1, 2)
+        ends = {name: [row[end] for row in rows] for end, name in enumerate(("source", "target"))}
+        columns = about_pairs(self.model_, numbers, [list(map(as_text, its)) for its in ends.values()])
+        warn_of(about_unknown(columns))
+        return pandas.DataFrame(columns | ends)
+
+    def predict_proba(self, pairs: Any) -> np.ndarray:
+        """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one."""
+        return self.model_.link_probability(self._numbers(pairs, self.graph_))
+
+    def add(self, edges: Any = None, nodes: Any = None) -> Self:
+        """Take in further edges and nodes, without training again.
+
+        Args:
+            edges: Pairs (m, 2), a networkx graph, or a DataFrame. Their nodes may be new.
+            nodes: A DataFrame indexed by node, like the `features` of the fit, or one for each side. If those were an
+                array, its columns are the array's.
+        """
+        if not all(isinstance(its, pandas.DataFrame) for its in as_list(nodes)):
+            raise CandorError("Give the new nodes as a DataFrame that is indexed by node.")
+        tables = [its.rename_axis(its.index.name or "id").reset_index(allow_duplicates=True) for its in as_list(nodes)]
+        if edges is not None and not isinstance(edges, pandas.DataFrame):
+            rows = self._rows(edges.edges() if hasattr(edges, "adjacency") else edges)
+            edges = pandas.DataFrame(rows, columns=["source", "target"], dtype=object)
+        edges, remarks = edges if edges is not None and len(edges) else None, list[str]()
+        with python_errors():
+            self.model_ = with_additions(
+                self.model_,
+                remarks,
+                edges=None if edges is None else Cells.of_frame(edges, Path("edges")),
+                nodes=[Cells.of_frame(its, Path("nodes"), index=[str(its.columns[0])]) for its in tables],
+            )
+        cells = [its.iloc[:, 0] for its in tables] + ([] if edges is None else [its for _, its in edges.items()])
+        given = {as_text(node): node for column in reversed(cells) for node in column.tolist()}
+        given = {} if all(isinstance(node, str) for node in self.nodes_) else given  # as in a loaded model
+        self.graph_, self.shortlist_ = self.model_.known, self.model_.shortlist
+        self.nodes_ = self.nodes_ + [given.get(name, name) for name in self.graph_.ids[len(self.nodes_) :]]
+        warn_of(remarks)
+        return self
+
+    def save(self, folder: str | Path) -> None:
+        """Write `model_` to `folder`, for `load`, `predict.py` or `candor.storage.load`."""
+        storage.save(self.model_, folder)
+
+    def _rows(self, pairs: Any) -> list[list[Any]]:
+        rows = [
+            list(row) if isinstance(row, Iterable) and not isinstance(row, str) else []
+            for row in given_pairs(pairs, self.graph_)
+        ]
+        if any(len(row) != 2 for row in rows):
+            raise CandorError("Give a list of pairs, each with two nodes, as in [(u, v)].")
+        return rows
+
+    def _links_of(self, numbers: np.ndarray, nodes: list[Any], top: int) -> pandas.DataFrame:
+        ids = list(map(as_text, nodes))
+        pairs, columns = best_links_of(self.model_, numbers, ids, top)
+        given = dict(zip(ids, nodes, strict=True))
+        return self._frame(pairs, columns | {"node": [given.get(name, name) for name in columns["node"]]})
+
+    def _frame(self, pairs: np.ndarray, columns: Columns) -> pandas.DataFrame:
+        """With the nodes as they were given."""
+        source, target = ([self.nodes_[number] if number >= 0 else None for number in end] for end in pairs.T)
+        kind = object if (pairs < 0).any() else None  # or whole numbers would become floats
+        ends = {"source": pandas.Series(source, dtype=kind), "target": pandas.Series(target, dtype=kind)}
+        return pandas.DataFrame(columns | ends)
+
+    def _lookups(self, graph: Graph) -> list[Mapping[Any, int]]:
+        """By the nodes themselves. A loaded model knows only their text."""
+        lookups = [_ByValue(zip(self.nodes_, range(len(self.nodes_)), strict=True))] * 2
+        if len(lookups[0]) < len(self.nodes_):  # an id names a node on each side
+            lookups = [_ByValue((self.nodes_[n], n) for n in its.values()) for its in node_lookups(graph)]
+        return list(lookups)
+
+    def _numbers(self, pairs: Any, graph: Graph) -> np.ndarray:
+        return numbered_pairs(pairs, graph, self._lookups(graph))
+
+
+class _ByValue(dict[Any, int]):
+    def __missing__(self, node: Any) -> int:
+        if (number := self.get(as_text(node))) is None:
+            raise KeyError(node)
+        return number
+
+
+def _number(node: Any, lookup: Mapping[Any, int]) -> int:
+    return lookup.get(node, lookup.get(as_text(node), -1))
