@@ -54,11 +54,12 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def predict(model, source, output):
+def predict(model, source, output, **options):
     defaults = OmegaConf.masked_copy(
         OmegaConf.load(ROOT / "conf/predict.yaml"), ["trust", "separator", "decimal", "encoding", "sheet"]
     )
-    predict_command(OmegaConf.merge(defaults, {"model": str(model), "input": str(source), "output": str(output)}))
+    files = {"model": str(model), "input": source and str(source), "output": str(output)}
+    predict_command(OmegaConf.merge(defaults, files, options))
     return rows_of(output)
 
 

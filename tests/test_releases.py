@@ -23,7 +23,10 @@ from support import ROOT, SMALL_TABLE, predict, rows_of, run, settings, shell, w
 
 RELEASES = pytest.mark.parametrize("release", sorted(ROOT.glob("tests/releases/format*")), ids=lambda path: path.name)
 STORED = sorted((ROOT / "tests/stored").glob("*/*"))
-IMPROVED = {"dnpl_plus", "eduq_v1"}  # their results differ, so an old record must not stand in for a new job
+# Their results differ, so an old record must not stand in for a new job.
+IMPROVED = {"format2": {"eduq_plus", "heuristic_stack"}}
+IMPROVED["format1"] = IMPROVED["format2"] | {"dnpl_plus", "eduq_v1"}
+AS_BEFORE = {"eduq_plus": "method.ranker=null", "heuristic_stack": "method.trees=0"}
 # Parts of the inside that no doc, config, benchmark or stored file named.
 GONE = {
     "candor.datamodules.links.edge_lists.EdgeList",
@@ -94,22 +97,31 @@ def test_jobs_keep_their_folders(release):
     with contextlib.chdir(release / "job_folders"):
         jobs = plan([block.split() for block in names], release).jobs
     for job, name in zip(jobs, names.values(), strict=True):
-        assert (job.folder.name == name) != (job.settings.method["name"] in IMPROVED), name
+        assert (job.folder.name == name) != (job.settings.method["name"] in IMPROVED.get(release.name, ())), name
 
 
-def test_a_released_sweep_resumes_without_running_a_job(tmp_path):
+def test_without_its_second_stage_a_method_keeps_its_released_jobs():
+    release = ROOT / "tests/releases/format2"
+    names = json.loads((release / "job_folders/names.json").read_text())
+    blocks = {f"{block} {off}": names[block] for name, off in AS_BEFORE.items() for block in names if name in block}
+    assert [job.folder.name for job in plan(list(map(str.split, blocks)), release).jobs] == list(blocks.values())
+
+
+def test_a_released_sweep_resumes_and_runs_only_its_improved_method(tmp_path):
     shutil.copytree(ROOT / "tests/releases/format1/sweep", tmp_path, dirs_exist_ok=True)
     before = {path: path.read_bytes() for path in tmp_path.glob("out/jobs/*/result.json")}
     status, output = shell("sweep.py", "experiment=grid.yaml", "hydra.sweep.dir=out", cwd=tmp_path)
     assert status == 0, output
-    assert "5 done, 0 to run" in output
-    assert {path: path.read_bytes() for path in tmp_path.glob("out/jobs/*/result.json")} == before
+    assert "4 done, 1 to run" in output
+    assert {path: path.read_bytes() for path in before} == before
 
 
 @RELEASES
 def test_a_new_seed_joins_a_released_sweeps_rows_and_its_models_can_be_reused(release, tmp_path):
     shutil.copytree(release / "sweep/out", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("sweep.json"))
-    jobs = plan(Experiment.load(str(release / "sweep/grid.yaml")).cells(["seed=0,1"]), tmp_path)
+    cells = Experiment.load(str(release / "sweep/grid.yaml")).cells(["seed=0,1"])
+    was_linear = "heuristic_stack" in IMPROVED.get(release.name, ())
+    jobs = plan([[*c, *["method.trees=0"] * (was_linear and "method=heuristic_stack" in c)] for c in cells], tmp_path)
     assert [job.settings.seed for job in jobs.to_run] == [1] * 5
     for job in jobs.to_run:
         run_job(job.settings, job.folder, quiet=True)

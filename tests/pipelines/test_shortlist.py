@@ -11,9 +11,9 @@ from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.errors import CandorError
 from candor.graphs import pair_features
 from candor.graphs.graph import LabelledPairs
+from candor.graphs.screens import screen, screen_nearby
 from candor.lightning_modules.links.method import DeepLinks
 from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.links.screening import screen, screen_nearby
 from candor.pipelines.links.shortlisting import make_shortlist
 from candor.reporting.statements import shortlist_statement
 from candor.runner.task import task_of
@@ -90,7 +90,8 @@ def test_promises_are_kept_on_a_benchmark(tmp_path, options):
         "shortlist.pool=5000",
     ]
     records = [
-        run(tmp_path / str(seed), *graph, "method=heuristic_stack", *options, f"seed={seed}") for seed in range(4)
+        run(tmp_path / str(seed), *graph, "method=heuristic_stack", "method.trees=0", *options, f"seed={seed}")
+        for seed in range(4)
     ]
     promised, found = (
         sum(r.predictions()[f"shortlist_{key}"].sum() for r in records) for key in ("probability", "found")

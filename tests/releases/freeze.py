@@ -1,8 +1,9 @@
 """Records what the installed Candor stores and offers, for every later version to be tested against.
 
-    python tests/releases/freeze.py
+    python tests/releases/freeze.py [RUN ...]
 
-It writes tests/stored/formatN and tests/releases/formatN, and never replaces what is there.
+It writes tests/stored/formatN and tests/releases/formatN, and never replaces what is there. Name the runs whose models
+differ from the last format's, and always matrix and eduq_plus; by default it stores all.
 """
 
 import ast
@@ -39,6 +40,7 @@ COMMON = ["wandb.mode=disabled", "workers=1", "data_dir=data", "trainer.max_epoc
 TABLE = ["dataset=table", "dataset.path=birds.csv", "dataset.candidates=species", "dataset.id=clip", "dataset.folds=2"]
 GRAPH = ["dataset=edges", "dataset.path=edges.csv", "shortlist.size=20"]
 NODES = "dataset.nodes=nodes.csv"
+FOR_EACH_SOURCE = ["shortlist.per_node=source", "shortlist.size=2", "shortlist.new_nodes=true"]
 WINE = ["dataset=digits", "dataset.source=wine", "dataset.folds=2"]
 PLANTED = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
 RUNS = {
@@ -51,6 +53,7 @@ RUNS = {
     "shuffle": [*GRAPH, "method=eduq_v2", "method.anchoring.mode=shuffle"],
     "featureless": [*GRAPH, "method=eduq_plus"],
     "two_kinds": [*GRAPH, "dataset.path=ratings.csv", "method=eduq_plus"],
+    "two_tables": [*GRAPH, "dataset.path=ratings.csv", "dataset.nodes=[users.csv,items.csv]", *FOR_EACH_SOURCE],
     "dates": [*TABLE, "dataset.path=dated.csv", "method=sure"],
     "text_votes": [
         "dataset=table",
@@ -98,6 +101,8 @@ def write_inputs():
     Path("tree.csv").write_text("child,parent\nparcels,goods\nphones,goods\n")
     ratings = "".join(f"{n % 11},{n % 30}\n" for n in range(70))
     Path("ratings.csv").write_text(f"user_id,item_id\n{ratings}")
+    Path("users.csv").write_text("user_id,age\n" + "".join(f"{n},{20 + n % 4}\n" for n in range(12)))
+    Path("items.csv").write_text("item_id,kind\n" + "".join(f"{n},{'abc'[n % 3]}\n" for n in range(32)))
     rng = np.random.default_rng(0)
     np.savez("rows.npz", X=rng.normal(size=(24, 3)), candidates=np.eye(3)[np.arange(24) % 3] + np.eye(3)[[0] * 24])
     edges = PlantedDataModule(nodes=30, edges=65, communities=3).graph.edges
@@ -109,7 +114,7 @@ def write_inputs():
 def freeze_runs():
     reading = dict.fromkeys(["separator", "decimal", "encoding", "sheet"])
     for name, overrides in RUNS.items():
-        if (folder := STORED / name).exists():
+        if (folder := STORED / name).exists() or name not in (sys.argv[1:] or RUNS):
             continue
         record = run_job(settings(overrides), Path(name), quiet=True)
         source = Path(INPUTS.get(name, "pairs.csv" if record.task == "links" else "new.csv"))

@@ -96,7 +96,7 @@ def test_prediction_names_what_is_wrong(birds, proteins, tmp_path):
     for record, content, message in [
         (birds, "clip,pitch_khz,length_s,habitat\n1,2,3,wood", "no column notes"),
         (birds, "pitch_khz,length_s,notes,habitat,species\n1,2,3,wood,dodo", "class 'dodo'"),
-        (proteins, "P001,P002\nP001,Q9", "Line 2 .* node 'Q9'"),
+        (proteins, "P001,P002\nP001,", "lacks a node id in line 2"),
     ]:
         (tmp_path / "in.csv").write_text(content)
         with pytest.raises(CandorError, match=message):

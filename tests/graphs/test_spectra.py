@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from candor.baselines.links.screening import candidates, simple_rules
+from candor.baselines.links.spectral import Ease, EaseRule, LowRank, LowRankRule
+from candor.baselines.links.stack import StackModel
+from candor.contracts import FitContext
+from candor.datamodules.links.splits import split_edges
+from candor.graphs import pair_features
+from candor.graphs.graph import Graph
+from candor.graphs.screens import screen, screen_popular
+
+ONE_SIDE = Graph.from_pairs(list(nx.powerlaw_cluster_graph(50, 3, 0.5, seed=0).edges), num_nodes=52)
+TWO_SIDES = Graph.from_pairs(
+    list(nx.bipartite.random_graph(30, 20, 0.2, seed=0).edges), num_nodes=50, sides=np.arange(50) >= 30
+)
+GRAPHS = pytest.mark.parametrize("graph", [ONE_SIDE, TWO_SIDES], ids=["one side", "two sides"])
+
+
+def unlinked(graph):
+    pairs = np.stack(np.triu_indices(graph.num_nodes, 1), axis=1)
+    return pairs[graph.could_link(*pairs.T) & ~graph.has_edges(pairs)]
+
+
+def by_ridge_regression(x, ridge):
+    """Each column as the others predict it."""
+    fit = Ridge(ridge, fit_intercept=False).fit
+    return np.stack([fit(rest := np.delete(x, j, axis=1), x[:, j]).predict(rest) for j in range(x.shape[1])], axis=1)
+
+
+def test_ease_is_a_ridge_regression_of_each_column_on_the_others():
+    scores, pairs = by_ridge_regression(ONE_SIDE.adjacency.toarray(), 7), unlinked(ONE_SIDE)
+    ours = EaseRule(ridge=7, exact=True).values(ONE_SIDE, pairs)
+    np.testing.assert_allclose(ours, (scores + scores.T)[*pairs.T], atol=1e-5)
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_one_inverse_gives_ease_over_either_side(flipped):
+    x, pairs = TWO_SIDES.adjacency.toarray()[:30, 30:], unlinked(TWO_SIDES)
+    graph = replace(TWO_SIDES, sides=TWO_SIDES.sides ^ flipped)
+    expected = [by_ridge_regression(x, 5), by_ridge_regression(x.T, 5).T][:: -1 if flipped else 1]
+    for over, scores in zip(("targets", "sources"), expected, strict=True):
+        ours = EaseRule(ridge=5, exact=True, over=over).values(graph, pairs[:, ::-1])
+        np.testing.assert_allclose(ours, scores[pairs[:, 0], pairs[:, 1] - 30], atol=1e-5)
+
+
+@GRAPHS
+def test_the_truncated_form_is_exact_where_it_has_the_whole_spectrum(graph):
+    exact, truncated = (EaseRule(ridge=10, exact=its).values(graph, unlinked(graph)) for its in (True, False))
+    np.testing.assert_allclose(truncated, exact, atol=1e-3)
+
+
+def test_the_truncated_form_is_close_where_it_has_a_part():
+    graph = Graph.from_pairs(list(nx.powerlaw_cluster_graph(300, 3, 0.5, seed=0).edges), num_nodes=300)
+    assert np.corrcoef([EaseRule(ridge=100, exact=its).values(graph, unlinked(graph)) for its in (0, 1)])[0, 1] > 0.99
+
+
+@GRAPHS
+def test_low_rank_is_the_truncated_decomposition(graph):
+    u, s, v = np.linalg.svd(graph.adjacency.toarray())
+    kept = 5 if graph.sides is None else 10  # two sides have each singular value twice
+    expected = (u[:, :kept] * s[:kept] @ v[:kept])[*unlinked(graph).T]
+    np.testing.assert_allclose(LowRankRule(rank=5).values(graph, unlinked(graph)), expected, atol=1e-4)
+
+
+def test_resemblance_is_its_dense_formula(monkeypatch):
+    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", 300)
+    a, d, pairs = ONE_SIDE.adjacency.toarray(), ONE_SIDE.degrees, unlinked(ONE_SIDE)
+    shared = a @ a
+    jaccard = shared / (d[:, None] + d - shared + 1)
+    dense = [shared @ a, jaccard**2 @ a, *((its[:, None] * a).max(axis=2) for its in (jaccard, shared / (d + 1)))]
+    ours = pair_features.Neighbourhoods(ONE_SIDE).resemblance(pairs)
+    np.testing.assert_allclose(ours, np.stack([its[*pairs.T] for its in dense], axis=1), atol=1e-5)
+
+
+@GRAPHS
+def test_the_screens_pass_the_top_of_every_rule_overall_and_for_each_node(graph):
+    pairs, useless = unlinked(graph), StackModel(weights=np.array([-1.0, 0, 0, 0]), bias=0)
+    overall = candidates(useless, graph, barred=graph, overall=15, size=15)
+    for_nodes = candidates(useless, graph, barred=graph, overall=0, per_node=2, nodes=np.array([3, 40]))
+    assert len(overall) < len(pairs) / 2
+    for rule in simple_rules(graph):
+        for passed, among, count in [
+            (overall, pairs, 15),
+            *((for_nodes, pairs[(pairs == n).any(1)], 2) for n in (3, 40)),
+        ]:
+            ours = passed[graph.with_edges(among).has_edges(passed)]
+            best = [np.sort(rule.values(graph, its))[-count:] for its in (ours, among)]
+            np.testing.assert_allclose(*best, atol=1e-5, err_msg=str(rule))
+        assert not graph.has_edges(screen(rule, graph, barred=graph, overall=50, per_node=3)).any()
+
+
+@GRAPHS
+def test_every_node_gets_pairs_however_isolated(graph):
+    pairs = screen_popular(graph, barred=graph, overall=0, per_node=4)
+    assert np.bincount(pairs.ravel(), minlength=graph.num_nodes).min() >= 4
+    assert graph.could_link(*pairs.T).all()
+
+
+def test_validation_chooses_the_setting():
+    cliques = Graph.from_pairs(list(nx.caveman_graph(12, 8).edges), num_nodes=96)
+    split, context = split_edges(cliques, validation_share=0.1, test_share=0.1, seed=0), FitContext()
+    assert LowRank(rank=[1, 12, 90]).fit(split.train, split.validation, context).rank == context.notes["rank"] == 12
+    assert Ease(ridge=[0.001, 20]).fit(split.train, split.validation, context).ridge == 20
+    assert Ease(ridge=3, exact_up_to=10).rules(split.train) == [EaseRule(ridge=3, exact=False)]
