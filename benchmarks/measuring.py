@@ -58,3 +58,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("\n| " + " | ".join(header) + " |\n| --- |" + " ---: |" * (len(header) - 1), flush=True)
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def job_settings(*overrides: str):
+    from hydra import compose, initialize_config_module
+
+    from candor.runner.settings import Settings
+
+    with initialize_config_module("candor.conf", version_base="1.3"):
+        return Settings.of(compose("config", ["wandb.mode=disabled", "workers=1", *overrides]))
+
+
+def finished_job(folder: Path, *overrides: str):
+    """The record of what `train.py` does with these overrides. It runs in this process, unless it has run already."""
+    from candor.reporting.records import Record
+    from candor.runner.job import run_job
+
+    if (folder / "result.json").exists():
+        return Record.read(folder)
+    return run_job(job_settings(*overrides), folder, quiet=True)

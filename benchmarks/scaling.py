@@ -28,6 +28,7 @@ def fit(method: str, size: int) -> dict[str, float]:
 
     graph = ["dataset=planted", "dataset.nodes=200000", f"dataset.edges={size}", "dataset.communities=2000"]
     options = [f"method={method}", f"trainer.max_epochs={EPOCHS[method]}", *(graph if method != "dnpl" else [])]
+    options += ["method.ranker=null"] * (method == "eduq_plus")  # its epochs have a fixed size
     with initialize_config_module("candor.conf", version_base="1.3"):
         task: Any = task_of(Settings.of(compose("config", options)))
     imports, ends, rng = peak_gb(), [], np.random.default_rng(0)

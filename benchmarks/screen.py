@@ -1,6 +1,6 @@
 """How much of E-ΔUQ+'s top 1,000 on PubMed the shortlist's screens keep.
 
-The reference scores in full every pair within three steps, and the heuristic stack's best million among all pairs.
+The reference scores in full every pair within three steps, and the linear stack's best million among all pairs.
 
 python benchmarks/screen.py [MODEL_FOLDER]
 """
@@ -10,13 +10,13 @@ import sys
 import numpy as np
 
 from candor import storage
-from candor.baselines.links.stack import HeuristicStack
+from candor.baselines.links.linear_stack import fit_linear_stack
+from candor.baselines.links.screening import candidates, screen, screen_nearby
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlanetoidDataModule
 from candor.graphs.non_edges import count_non_edges
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.links.screening import candidates, screen, screen_nearby
 from candor.pipelines.threads import limited_threads
 from candor.runner.machine import reusing_memory
 from measuring import print_table
@@ -26,13 +26,13 @@ if __name__ == "__main__":
     graph, pool, fitting = split.train, ShortlistOptions().pool, (split.train, split.validation, FitContext())
     with limited_threads(1), reusing_memory():
         model = storage.load(sys.argv[1]).scorer if sys.argv[1:] else eduq_plus().fit(*fitting)
-        stack = HeuristicStack().fit(*fitting)
+        stack = fit_linear_stack(graph, seed=0)
         near = graph.with_edges(screen_nearby(graph, barred=graph, overall=count_non_edges(graph)))
         wide = near.plus(screen(stack, graph, barred=graph, overall=1_000_000)).edges
         ranked = wide[np.argsort(-model.predict(graph, wide).logit)]
         pools = {
-            "nearby pairs, as in a large graph": candidates(None, graph, barred=graph, overall=pool),
-            "both screens, as in a small one": candidates(stack, graph, barred=graph, overall=pool),
+            "nearby pairs and hubs, as in a large graph": candidates(None, graph, barred=graph, overall=pool),
+            "all screens, as in a small one": candidates(stack, graph, barred=graph, overall=pool),
         }
     rows = [
         (name, f"{len(pairs):,}", f"{graph.with_edges(pairs).has_edges(ranked[:1000]).mean():.1%}")
