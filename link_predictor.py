@@ -1,6 +1,7 @@
 """Links from Python. Import `LinkPredictor` from `candor.estimators`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,10 +14,10 @@ from candor.datamodules.links.datamodule import GraphInMemory
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.lightning_modules.links.plus import eduq_plus
-from candor.models.answers import Columns, about_pairs, best_links, best_links_of, current_shortlist
+from candor.models.answers import Columns, about_pairs, best_links, best_links_of, current_repeats, current_shortlist
 from candor.models.link_tables import shortlist_columns, shortlist_rows
 from candor.models.links import GraphModel
-from candor.models.shortlist import ShortlistOptions
+from candor.models.shortlist import PairList, ShortlistOptions
 from candor.options import Count, as_list, check_options, drawn_seed
 from candor.pipelines.links.applying import EACH, about_unknown, with_additions
 from candor.pipelines.links.pipeline import LinkPipeline
@@ -30,7 +31,7 @@ from candor.reporting.statements import link_statement
 
 
 class LinkPredictor:
-    """Finds a graph's missing links, as `train.py dataset=edges` does.
+    """Finds a graph's missing links, or forecasts those of a log, as `train.py dataset=edges` does.
 
     Args:
         method: Any link method; E-ΔUQ+ by default.
@@ -81,6 +82,10 @@ class LinkPredictor:
         relation: str | int | None = None,
         categorical: Sequence[str] = (),
         ignore: Sequence[str] = (),
+        directed: bool | None = None,
+        time: str | int | None = None,
+        horizon: Any = None,
+        until: Any = None,
     ) -> Self:
         """Fit, and make the shortlist.
 
@@ -98,15 +103,22 @@ class LinkPredictor:
             relation: Keep only the rows of this relation.
             categorical: Columns of `features` to read as categories.
             ignore: Those to leave out.
+            directed: Whether each edge goes from its source to its target.
+            time: The column or edge attribute of times. With it, the shortlist is a forecast.
+            horizon: How far ahead: a `timedelta`, text such as "7d", or a number in the log's own unit.
+            until: Forecast as of this time, and check against what followed.
         """
         with python_errors():
             self.seed_ = drawn_seed(self.random_state)
             given = {"source": source, "target": target, "label": label, "relation": relation, "bipartite": bipartite}
+            horizon = f"{horizon.total_seconds()}s" if isinstance(horizon, timedelta) else horizon
+            given |= {"directed": directed, "time": time, "horizon": horizon, "until": until and as_text(until)}
             given = {name: value for name, value in given.items() if value is not None}
             reading = EdgeOptions(**check_options(EdgeOptions.__init__, given, prefix=""))
             read, self.nodes_ = read_object(graph, features, options=reading, categorical=categorical, ignore=ignore)
             datamodule = GraphInMemory(read.graph, seed=self.seed_)
             datamodule.remarks, datamodule.node_encoding, datamodule.reading = read.remarks, read.encoding, reading
+            datamodule.following = read.following
             excluded = np.concatenate([self._numbers(exclude, read.graph), read.non_links])
             datamodule.excluded = excluded if len(excluded) else None
             options = {"calibration": self.calibration, "threads": self.threads}
@@ -143,9 +155,11 @@ class LinkPredictor:
     def shortlist(self) -> pandas.DataFrame:
         """The columns of links.csv, best first. After `add`, the list is made anew."""
         listed = current_shortlist(self.model_, self.shortlist_) if self.model_.has_grown else self.shortlist_
-        rows = shortlist_rows(listed, self.graph_)
-        own = {} if rows.node is None else {"node": [self.nodes_[number] for number in rows.node]}
-        return self._frame(rows.ends, shortlist_columns(listed, self.graph_) | own)
+        return self._list_frame(listed)
+
+    def repeats(self) -> pandas.DataFrame:
+        """For a log, the columns of repeats.csv: the pairs that have linked before and are likeliest to again."""
+        return self._list_frame(current_repeats(self.model_))
 
     def top_links(
         self, nodes: Any = None, top: Count = EACH, *, side: Literal["source", "target"] = "source"
@@ -155,7 +169,7 @@ class LinkPredictor:
         Args:
             nodes: One node or a list. None gives the best of all pairs.
             top: How many links for each.
-            side: Which node is meant, where an id names one on each side.
+            side: Which node is meant, where an id names one on each side. In a directed graph, which end it is.
         """
         top = check_options(type(self).top_links, {"top": top, "side": side}, prefix="")["top"]
         if nodes is None:
@@ -164,7 +178,7 @@ class LinkPredictor:
         is_one = isinstance(nodes, str) or not isinstance(nodes, Iterable) or (type(nodes) is tuple and nodes in lookup)
         if not (nodes := [nodes] if is_one else list(nodes)):
             raise CandorError("Name at least one node, or None for the best of all pairs.")
-        found = self._links_of(np.array([_number(node, lookup) for node in nodes]), nodes, top)
+        found = self._links_of(np.array([_number(node, lookup) for node in nodes]), nodes, top, side)
         warn_of(about_unknown(found))
         return found
 
@@ -178,14 +192,18 @@ class LinkPredictor:
         return pandas.DataFrame(columns | ends)
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
-        """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one."""
+        """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one.
+
+        For a log it is that of an event within the horizon, whether or not the pair has had one.
+        """
         return self.model_.link_probability(self._numbers(pairs, self.graph_))
 
     def add(self, edges: Any = None, nodes: Any = None) -> Self:
         """Take in further edges and nodes, without training again.
 
         Args:
-            edges: Pairs (m, 2), a networkx graph, or a DataFrame. Their nodes may be new.
+            edges: Pairs (m, 2), a networkx graph, or a DataFrame. Their nodes may be new. A log takes a DataFrame
+                with their times, and then forecasts from the last of them.
             nodes: A DataFrame indexed by node, like the `features` of the fit, or one for each side. If those were an
                 array, its columns are the array's.
         """
@@ -215,6 +233,11 @@ class LinkPredictor:
         """Write `model_` to `folder`, for `load`, `predict.py` or `candor.storage.load`."""
         storage.save(self.model_, folder)
 
+    def _list_frame(self, listed: PairList) -> pandas.DataFrame:
+        rows = shortlist_rows(listed, self.graph_)
+        own = {} if rows.node is None else {"node": [self.nodes_[number] for number in rows.node]}
+        return self._frame(rows.ends, shortlist_columns(listed, self.graph_) | own)
+
     def _rows(self, pairs: Any) -> list[list[Any]]:
         rows = [
             list(row) if isinstance(row, Iterable) and not isinstance(row, str) else []
@@ -224,9 +247,9 @@ class LinkPredictor:
             raise CandorError("Give a list of pairs, each with two nodes, as in [(u, v)].")
         return rows
 
-    def _links_of(self, numbers: np.ndarray, nodes: list[Any], top: int) -> pandas.DataFrame:
+    def _links_of(self, numbers: np.ndarray, nodes: list[Any], top: int, side: str) -> pandas.DataFrame:
         ids = list(map(as_text, nodes))
-        pairs, columns = best_links_of(self.model_, numbers, ids, top)
+        pairs, columns = best_links_of(self.model_, numbers, ids, top, as_targets=side == "target")
         given = dict(zip(ids, nodes, strict=True))
         return self._frame(pairs, columns | {"node": [given.get(name, name) for name in columns["node"]]})
 

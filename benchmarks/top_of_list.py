@@ -20,7 +20,7 @@ from candor.baselines.links.spectral import Ease, LowRank
 from candor.baselines.links.stack import HeuristicStack
 from candor.contracts import FitContext
 from candor.evaluation.top import best_first
-from candor.graphs.lists import are_listed, owners_of
+from candor.graphs.lists import are_listed, owners_of, owning_nodes
 from candor.graphs.screens import screen, screen_popular, united
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import screened
@@ -56,7 +56,7 @@ def found_by(model, its_screen, known, data, first=0):
         owners = owners_of(known, options.per_node)
         if isinstance(model, Formula):
             wanted = (
-                {"overall": 0, "per_node": 10, "nodes": np.flatnonzero(owners)} if owners.any() else {"overall": 1000}
+                {"overall": 0, "per_node": 10, "nodes": owning_nodes(owners)} if owners.any() else {"overall": 1000}
             )
             pairs = united(
                 known, [screen(model, known, barred=barred, **wanted), screen_popular(known, barred=barred, **wanted)]

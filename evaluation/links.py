@@ -34,6 +34,11 @@ def hard_negative_metrics(positives: np.ndarray, negatives: np.ndarray) -> dict[
     return {"hard_mrr": float(np.mean(1 / rank)), "hard_hits_at_10": float(np.mean(rank <= 10))}
 
 
+def right_way_round(forward: np.ndarray, backward: np.ndarray) -> float | None:
+    """How often a one-way link outranks its reverse. A tie counts half."""
+    return float(np.mean(np.sign(forward - backward) + 1) / 2) if len(forward) else None
+
+
 def aupr(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(binary_average_precision(*_for_torchmetrics(scores, labels)))
 

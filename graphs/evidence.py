@@ -5,7 +5,9 @@ import numpy as np
 from candor.graphs.graph import Graph
 from candor.graphs.likeness import Likeness
 from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.recency import recency_of
 from candor.graphs.screens import places_within
+from candor.graphs.windows import history_of
 
 _NEIGHBOURS, _PATHS = 5, 3  # that are named
 _FIRST_STEPS = 50  # that are tried
@@ -29,6 +31,24 @@ def other_evidence(graph: Graph, pairs: np.ndarray) -> list[str]:
         for part in (lacking[start : start + _PAIRS_AT_ONCE] for start in range(0, len(lacking), _PAIRS_AT_ONCE)):
             texts[part] = kind(graph, pairs[part])
     return texts.tolist()
+
+
+def links_back(graph: Graph, pairs: np.ndarray) -> list[str]:
+    return ["the target links to the source" * its for its in graph.has_edges(pairs[:, ::-1]).tolist()]
+
+
+def recent_events(graph: Graph, pairs: np.ndarray) -> list[str]:
+    """The pair's own events if it has any, and else those of each end within the last horizon."""
+    recency, history = recency_of(graph), history_of(graph)
+    counts, ages = recency.at(pairs, np.column_stack([recency.weights(np.inf), recency.last])).T
+    lately = recency.of_nodes(np.bincount(recency.edge, recency.ages < 1))[graph.in_cover(pairs)]
+    within = history.clock.duration(history.horizon)
+    return [
+        f"{count:,.0f} so far, the last at {history.moment(round(history.now - age * history.horizon, 3))}"
+        if count
+        else f"{u:,.0f} and {v:,.0f} events in the last {within}"
+        for count, age, (u, v) in zip(counts, ages, lately, strict=True)
+    ]
 
 
 def _paths(graph: Graph, pairs: np.ndarray) -> list[str]:

@@ -1,4 +1,4 @@
-"""Undirected simple graphs, and pairs of their nodes."""
+"""Simple graphs, and pairs of their nodes."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
+from candor.graphs.history import History
 
 __all__ = ["Graph", "LabelledPairs"]
 
@@ -24,11 +25,13 @@ class FeatureBasis:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Graph:
-    """An undirected graph without loops or repeated edges. Build one with `from_pairs`.
+    """A graph without loops or repeated edges. Build one with `from_pairs`.
+
+    `adjacency` and `degrees` never have a direction; `arcs` has.
 
     Args:
         num_nodes: n. Nodes are numbered from 0.
-        edges: (m, 2), each once as u < v, sorted.
+        edges: (m, 2), each once and sorted; without a direction, as u < v.
         features: (n, f) float32.
         node_ids: The data's own name for each node.
         aliases: A second name for each, where a file gives both ids and names.
@@ -36,6 +39,8 @@ class Graph:
         kinds: What the data calls the two sides.
         sides_follow_edges: Whether nothing but the edges shows the sides.
         basis: Set by a model, to see the features as its fit did.
+        directed: Whether (u, v) and (v, u) are two pairs. Such a graph has no sides.
+        history: For a log, the events that its edges sum up. Build one with `with_history`.
     """
 
     num_nodes: int
@@ -47,16 +52,18 @@ class Graph:
     kinds: list[str] | None = None
     sides_follow_edges: bool = False
     basis: FeatureBasis | None = None
+    directed: bool = False
+    history: History | None = None
 
     @classmethod
     def from_pairs(cls, pairs: Any, *, num_nodes: int, features: Any = None, **fields: Any) -> Self:
         """Build a graph, without the duplicates and self-loops among its pairs.
 
         Args:
-            pairs: (m, 2) node numbers, in any order and direction.
+            pairs: (m, 2) node numbers, in any order.
             num_nodes: n.
             features: (n, f), dense or sparse.
-            fields: `node_ids` and `sides`.
+            fields: `node_ids`, `sides` and `directed`.
         """
         pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
@@ -67,12 +74,16 @@ class Graph:
             features.eliminate_zeros()
             if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
                 raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
-        keys = distinct(pair_keys(pairs, num_nodes)[pairs[:, 0] != pairs[:, 1]])
+        keys = distinct(pair_keys(pairs, num_nodes, fields.get("directed", False))[pairs[:, 0] != pairs[:, 1]])
         return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
 
     def with_edges(self, pairs: np.ndarray) -> Self:
         """The same nodes with other edges, which must be distinct."""
-        return replace(self, edges=key_pairs(np.sort(pair_keys(pairs, self.num_nodes)), self.num_nodes))
+        return replace(self, edges=key_pairs(np.sort(self.keys_of(pairs)), self.num_nodes))
+
+    def with_history(self, history: History) -> Self:
+        """The same nodes, with an edge for each pair that has an event."""
+        return replace(self, history=history, edges=key_pairs(distinct(self.keys_of(history.pairs)), self.num_nodes))
 
     def with_basis(self, basis: FeatureBasis | None) -> Self:
         _ = self.adjacency, self.degrees  # so that every such copy shares them
@@ -84,12 +95,20 @@ class Graph:
         return replace(self, edges=np.delete(self.edges, edge_numbers, axis=0))
 
     def plus(self, pairs: np.ndarray) -> Self:
-        keys = np.union1d(self.keys, pair_keys(pairs[pairs[:, 0] != pairs[:, 1]], self.num_nodes))
+        keys = distinct(np.append(self.keys, self.keys_of(pairs[pairs[:, 0] != pairs[:, 1]])))
         return replace(self, edges=key_pairs(keys, self.num_nodes))
 
     def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
-        """Whether a link is possible at all: never a self-loop, and in a bipartite graph only across."""
-        return u != v if self.sides is None else self.sides[u] != self.sides[v]
+        """Whether a link can be proposed: never a self-loop, only across two sides, and only of present nodes."""
+        possible = u != v if self.sides is None else self.sides[u] != self.sides[v]
+        return possible if self.history is None else possible & self.is_present[u] & self.is_present[v]
+
+    @cached_property
+    def is_present(self) -> np.ndarray:
+        """(n,) bool. A log knows nothing of a node before its first event."""
+        if self.history is None:
+            return np.ones(self.num_nodes, dtype=bool)
+        return np.bincount(self.history.pairs.ravel(), minlength=self.num_nodes) > 0
 
     def first_side_first(self, pairs: np.ndarray) -> np.ndarray:
         return pairs if self.sides is None else np.where(self.sides[pairs[:, :1]], pairs[:, ::-1], pairs)
@@ -109,21 +128,56 @@ class Graph:
 
     @cached_property
     def keys(self) -> np.ndarray:
-        return pair_keys(self.edges, self.num_nodes)
+        return self.keys_of(self.edges)
+
+    def keys_of(self, pairs: np.ndarray) -> np.ndarray:
+        return pair_keys(pairs, self.num_nodes, self.directed)
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """(n, n), symmetric, of ones."""
+        if self.directed:
+            return self.undirected.adjacency
         # Lower triangle first: each row's columns then arrive in order and need no sorting.
         rows, columns = np.concatenate([self.edges[:, ::-1], self.edges]).T.astype(np.int32)
         return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=(self.num_nodes,) * 2)
 
     @cached_property
     def degrees(self) -> np.ndarray:
-        return np.bincount(self.edges.ravel(), minlength=self.num_nodes)
+        return np.bincount(self.undirected.edges.ravel(), minlength=self.num_nodes)
 
     def has_edges(self, pairs: np.ndarray) -> np.ndarray:
-        return holds(self.keys, pair_keys(pairs, self.num_nodes))
+        return holds(self.keys, self.keys_of(pairs))
+
+    @cached_property
+    def arcs(self) -> sparse.csr_array:
+        """(n, n), with a one from each source to its target. Without a direction it is `adjacency`."""
+        if not self.directed:
+            return self.adjacency
+        ones = np.ones(len(self.edges), np.float32)
+        return sparse.csr_array((ones, tuple(self.edges.T.astype(np.int32))), shape=(self.num_nodes,) * 2)
+
+    @property
+    def undirected(self) -> "Graph":
+        return self._undirected if self.directed else self
+
+    @property
+    def cover(self) -> "Graph":
+        """A directed graph as one with two sides: u as a source is node u, and as a target u + n. Others stay."""
+        return self._cover if self.directed else self
+
+    def in_cover(self, pairs: np.ndarray) -> np.ndarray:
+        return pairs + np.array([0, self.num_nodes]) if self.directed else pairs
+
+    @cached_property
+    def _undirected(self) -> "Graph":
+        edges = key_pairs(distinct(pair_keys(self.edges, self.num_nodes)), self.num_nodes)
+        return replace(self, edges=edges, directed=False)
+
+    @cached_property
+    def _cover(self) -> "Graph":
+        sides = np.repeat([False, True], self.num_nodes)
+        return Graph(num_nodes=2 * self.num_nodes, edges=self.in_cover(self.edges), sides=sides)
 
 
 @dataclass(frozen=True)
@@ -155,10 +209,10 @@ class EdgeSplit:
     hard_negatives: np.ndarray | None = None  # (p, h, 2): each test edge's own
 
 
-def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
-    """One integer for each unordered pair."""
+def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:
+    """One integer for each pair, which is the same both ways unless it is `directed`."""
     u, v = pairs.astype(np.int64, copy=False).T
-    return np.minimum(u, v) * num_nodes + np.maximum(u, v)
+    return u * num_nodes + v if directed else np.minimum(u, v) * num_nodes + np.maximum(u, v)
 
 
 def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:

@@ -3,34 +3,43 @@
 import numpy as np
 
 from candor.errors import CandorError
-from candor.graphs.graph import Graph, holds, key_pairs, pair_keys
+from candor.graphs.graph import Graph, holds, key_pairs
 
 
 def count_non_edges(graph: Graph) -> int:
+    nodes = int(graph.is_present.sum())
     if graph.sides is not None:
-        return int(graph.sides.sum()) * int((~graph.sides).sum()) - len(graph.edges)
-    return graph.num_nodes * (graph.num_nodes - 1) // 2 - len(graph.edges)
+        second = int(graph.sides[graph.is_present].sum())
+        return second * (nodes - second) - len(graph.edges)
+    return nodes * (nodes - 1) // ways_to_write(graph) - len(graph.edges)
+
+
+def ways_to_write(graph: Graph) -> int:
+    """How many orders of its ends mean the same pair."""
+    return 1 if graph.directed else 2
 
 
 def random_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` independent uniform draws (count, 2) from the unlinked pairs."""
     _require_non_edges(graph, 1)
-    acceptance = 2 * count_non_edges(graph) / graph.num_nodes**2
+    nodes = np.flatnonzero(graph.is_present)
+    acceptance = ways_to_write(graph) * count_non_edges(graph) / len(nodes) ** 2
     keys = np.empty(0, dtype=np.int64)
     while len(keys) < count:
         draws = min(int(1.02 * (count - len(keys)) / acceptance) + 16, 4_000_000)
-        pairs = rng.integers(graph.num_nodes, size=(draws, 2))
-        drawn = pair_keys(pairs, graph.num_nodes)[graph.could_link(*pairs.T)]
+        pairs = nodes[rng.integers(len(nodes), size=(draws, 2))]
+        drawn = graph.keys_of(pairs)[graph.could_link(*pairs.T)]
         keys = np.concatenate([keys, drawn[~holds(graph.keys, drawn)]])
     return key_pairs(keys[:count], graph.num_nodes)
 
 
 def nearby_non_edges(graph: Graph, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """The unlinked ends of `draws` two-step walks. Each walk finds a pair with chance RA(u, v) / |E|.
+    """The unlinked ends of `draws` two-step walks. A walk goes from u to v with chance RA(u, v) / Σ d.
 
     RA is resource allocation: a walk picks its middle w in proportion to d_w, and two neighbours uniformly.
     """
-    middle = graph.edges.ravel()[rng.integers(graph.edges.size, size=draws)]
+    ends = graph.undirected.edges.ravel()
+    middle = ends[rng.integers(len(ends), size=draws)]
     offsets = rng.integers(graph.degrees[middle, None], size=(draws, 2))
     pairs = graph.adjacency.indices[graph.adjacency.indptr[middle, None] + offsets].astype(np.int64)
     return pairs[graph.could_link(*pairs.T) & ~graph.has_edges(pairs)]
@@ -41,7 +50,7 @@ def distinct_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np
     _require_non_edges(graph, count)
     keys = np.empty(0, dtype=np.int64)
     while len(keys) < count:
-        keys = np.union1d(keys, pair_keys(random_non_edges(graph, count, rng), graph.num_nodes))
+        keys = np.union1d(keys, graph.keys_of(random_non_edges(graph, count, rng)))
     return key_pairs(rng.permutation(keys)[:count], graph.num_nodes)
 
 

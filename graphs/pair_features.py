@@ -28,7 +28,7 @@ class Neighbourhoods:
         for part in bounded_slices(degrees[small]):
             block = self.graph.adjacency[small[part]]
             others = np.repeat(large[part], np.diff(block.indptr))
-            block.data *= self.graph.has_edges(np.stack([others, block.indices], axis=1))
+            block.data *= self.graph.undirected.has_edges(np.stack([others, block.indices], axis=1))
             block.eliminate_zeros()
             blocks.append(block)
         return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")

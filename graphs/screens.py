@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from candor.graphs.graph import Graph, distinct, key_pairs, pair_keys
+from candor.graphs.graph import Graph, distinct, key_pairs
 from candor.graphs.pair_features import bounded_slices
 from candor.graphs.structure import structure_of
 
@@ -16,7 +16,8 @@ _BLOCK = 128
 
 
 class Screen(Protocol):
-    def against_all(self, graph: Graph) -> Rows: ...
+    def against_all(self, graph: Graph) -> Rows:
+        """Among the nodes of `graph.cover`."""
 
 
 def screen(
@@ -26,10 +27,10 @@ def screen(
 
     Given `nodes`, only their pairs are looked at.
     """
-    rows, kept = stack.against_all(graph), _Kept(graph, barred, overall, per_node, nodes)
+    rows, kept = stack.against_all(graph), _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
     for start in range(0, len(kept.nodes), _BLOCK):
         kept.offer(block := kept.nodes[start : start + _BLOCK], rows(block))
-    return kept.pairs()
+    return kept.pairs() % graph.num_nodes
 
 
 def screen_nearby(
@@ -40,21 +41,34 @@ def screen_nearby(
     Their score is resource allocation carried one step further: Σ 1 / (d_a d_b) over the walks u-a-b-v, which may
     pause at a node. The walks skip hubs, which would join millions of pairs.
     """
-    around, kept = structure_of(graph).around, _Kept(graph, barred, overall, per_node, nodes)
-    scale, first = np.sqrt(graph.degrees + 1, dtype=np.float32), around.one_step[kept.nodes]
+    around, kept = structure_of(graph.cover).around, _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
+    scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[kept.nodes]
     reach = (first != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
-    for part in bounded_slices(reach.clip(max=graph.num_nodes)):
+    for part in bounded_slices(reach.clip(max=graph.cover.num_nodes)):
         near = first[part] @ around.two_steps
         near.data *= np.repeat(scale[kept.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
         kept.offer(kept.nodes[part], near)
-    return kept.pairs()
+    return kept.pairs() % graph.num_nodes
 
 
 def screen_popular(
-    graph: Graph, *, barred: Graph, overall: int, per_node: int = 0, nodes: np.ndarray | None = None
+    graph: Graph,
+    *,
+    barred: Graph,
+    overall: int,
+    per_node: int = 0,
+    nodes: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Like `screen`, by the product of the degrees. In a graph of any size it gives each node its `per_node` pairs."""
-    by_degree = np.argsort(-graph.degrees, kind="stable")
+    """Like `screen`, by the product of the degrees. In a graph of any size it gives each node its `per_node` pairs.
+
+    `weights`, for the nodes of `graph.cover`, take the place of the degrees.
+    """
+    count, is_present = graph.num_nodes, np.resize(graph.is_present, graph.cover.num_nodes)
+    graph, barred, nodes = _in_cover(graph, barred, nodes)
+    weights = graph.degrees if weights is None else weights
+    by_degree = np.argsort(-weights, kind="stable")
+    by_degree = by_degree[is_present[by_degree]]
     sides = [by_degree] if graph.sides is None else [by_degree[graph.sides[by_degree] == its] for its in (False, True)]
     found = []
     for own, others in zip(sides, reversed(sides), strict=True):
@@ -67,12 +81,20 @@ def screen_popular(
         free = graph.could_link(*pairs.T) & ~barred.has_edges(pairs)
         pairs, owner = pairs[free], owner[free]
         found.append(pairs[places_within(owner) < per_node])
-        found.append(pairs[np.argsort(-graph.degrees[pairs].prod(axis=1), kind="stable")[: 2 * overall // len(sides)]])
-    return united(graph, found)
+        found.append(pairs[np.argsort(-weights[pairs].prod(axis=1), kind="stable")[: 2 * overall // len(sides)]])
+    return united(graph, found) % count
+
+
+def _in_cover(graph: Graph, barred: Graph, nodes: np.ndarray | None) -> tuple[Graph, Graph, np.ndarray | None]:
+    """A directed graph is screened as its cover, where each of the `nodes` is a source and a target."""
+    if not graph.directed:
+        return graph, barred, nodes
+    loops = graph.in_cover(np.arange(graph.num_nodes)[:, None])
+    return graph.cover, barred.cover.plus(loops), None if nodes is None else loops[nodes].T.ravel()
 
 
 def united(graph: Graph, parts: list[np.ndarray]) -> np.ndarray:
-    return key_pairs(distinct(pair_keys(np.concatenate(parts), graph.num_nodes)), graph.num_nodes)
+    return key_pairs(distinct(graph.keys_of(np.concatenate(parts))), graph.num_nodes)
 
 
 def places_within(groups: np.ndarray) -> np.ndarray:
@@ -84,7 +106,7 @@ def places_within(groups: np.ndarray) -> np.ndarray:
 class _Kept:
     """What a screen keeps of the blocks of scores that it is offered."""
 
-    def __init__(self, graph: Graph, barred: Graph, overall: int, per_node: int, nodes: np.ndarray | None) -> None:
+    def __init__(self, graph: Graph, barred: Graph, nodes: np.ndarray | None, overall: int, per_node: int) -> None:
         self.graph, self.barred, self.overall, self.per_node = graph, barred, overall, per_node
         if nodes is None and graph.sides is not None and not per_node:
             nodes = np.flatnonzero(graph.sides == (graph.sides.mean() < 0.5))  # the smaller side meets every pair
@@ -101,7 +123,7 @@ class _Kept:
             return
         linked = self.barred.adjacency[nodes].tocoo()
         scores[linked.row, linked.col] = scores[np.arange(len(nodes)), nodes] = -np.inf
-        if self.graph.sides is not None:
+        if self.graph.sides is not None or self.graph.history is not None:
             np.copyto(scores, -np.inf, where=~self.graph.could_link(nodes[:, None], np.arange(scores.shape[1])))
         if self.per_node:
             values, others = torch.from_numpy(scores).topk(min(self.per_node, scores.shape[1]), sorted=False)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from candor.graphs.direction import direction_signals
 from candor.graphs.graph import Graph
 from candor.graphs.structure import RANKS, RIDGES, structure_of
 
@@ -9,8 +10,12 @@ from candor.graphs.structure import RANKS, RIDGES, structure_of
 def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
     """(b, 37): degrees, common neighbours, three-step paths, near twins, low ranks and EASE.
 
-    `exact` chooses between EASE's inverse and its truncated form.
+    `exact` chooses between EASE's inverse and its truncated form. A directed graph has them twice, without its
+    directions and with them, and its `direction_signals` too.
     """
+    if graph.directed:
+        views = (graph.undirected, pairs), (graph.cover, graph.in_cover(pairs))
+        return np.hstack([*(rule_signals(*its, exact=exact) for its in views), direction_signals(graph, pairs)])
     structure, pairs = structure_of(graph), _in_standard_order(graph, pairs)
     common, degrees = structure.around.common_neighbours(pairs), graph.degrees[pairs] + 1.0
     flow, shared = structure.around.three_step_paths(pairs), np.diff(common.indptr)

@@ -53,6 +53,9 @@ class Structure:
         return self.graph.adjacency @ self.graph.degrees - self.graph.degrees
 
 
-@functools.lru_cache(maxsize=1)
 def structure_of(graph: Graph) -> Structure:
-    return Structure(graph)
+    """It has no direction. That of a directed graph is in the structure of its `cover`."""
+    return _LATEST[graph.sides is None](graph.undirected)
+
+
+_LATEST = [functools.lru_cache(maxsize=1)(Structure) for _ in range(2)]  # a graph takes turns with its cover

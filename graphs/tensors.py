@@ -22,7 +22,7 @@ __all__ = ["GraphTensors"]
 class GraphTensors:
     """What a network sees of a graph. Each form of the adjacency is built once, when first asked for.
 
-    For torch-geometric's layers, take `features.dense` (n, f) and `edge_index` (2, 2m).
+    For torch-geometric's layers, take `features.dense` (n, f) and `edge_index`.
 
     Args:
         graph: The edges that the network may see.
@@ -60,9 +60,9 @@ class GraphTensors:
 
     @cached_property
     def edge_index(self) -> Tensor:
-        """(2, 2m), both directions, as torch-geometric's layers take it."""
+        """As torch-geometric's layers take it: (2, m) in a directed graph, and else (2, 2m), both ways."""
         edges = torch.tensor(self.graph.edges.T, device=self.device)
-        return torch.cat([edges, edges.flip(0)], dim=1)
+        return edges if self.graph.directed else torch.cat([edges, edges.flip(0)], dim=1)
 
     @cached_property
     def mean_adjacency(self) -> SparseMatrix:
@@ -70,6 +70,19 @@ class GraphTensors:
         degrees = self.graph.degrees
         shares = torch.tensor(1 / np.repeat(degrees, degrees), dtype=torch.float32, device=self.device)
         return SparseMatrix.from_scipy(self.graph.adjacency, self.device).with_values(shares)
+
+    @cached_property
+    def mean_arcs(self) -> list[SparseMatrix]:
+        """The same for each node's targets, and for its sources."""
+        ways = self.graph.arcs, self.graph.arcs.T
+        return [SparseMatrix.from_scipy((its / its.sum(axis=1).clip(1)[:, None]).tocsr(), self.device) for its in ways]
+
+    @cached_property
+    def normalised_arcs(self) -> list[SparseMatrix]:
+        """Â = D̃_out^(-1/2) (A + I) D̃_in^(-1/2), and its transpose."""
+        arcs = self.graph.arcs + sparse.eye_array(self.graph.num_nodes, dtype=np.float32)
+        arcs = arcs * arcs.sum(axis=1)[:, None] ** -0.5 * arcs.sum(axis=0) ** -0.5
+        return [SparseMatrix.from_scipy(its.tocsr(), self.device) for its in (arcs, arcs.T)]
 
     @cached_property
     def neighbourhoods(self) -> Neighbourhoods:

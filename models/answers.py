@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from candor.baselines.links.screening import candidates
+from candor.errors import CandorError
 from candor.evaluation.top import best_first
 from candor.graphs.graph import Graph
-from candor.graphs.lists import are_listed, entries_of, owners_of
+from candor.graphs.lists import are_listed, entries_of, owners_of, owning_nodes
 from candor.graphs.screens import united
 from candor.models.link_tables import evidence_columns, pair_columns
 from candor.models.links import GraphModel
-from candor.models.shortlist import Shortlist, ShortlistOptions
+from candor.models.shortlist import PairList, ShortlistOptions
 
 _MOST_CERTAIN = 0.9999  # so that no rounding makes it 1
 
@@ -22,7 +23,8 @@ Columns = dict[str, Any]
 
 def about_pairs(model: GraphModel, pairs: np.ndarray, ids: Sequence[Sequence[str]]) -> Columns:
     """One row for each pair. `ids` are its two columns as they were given."""
-    known, is_known = model.known or model.graph, (pairs >= 0).all(axis=1)
+    known = model.known or model.graph
+    is_known = ((pairs := _present(known, pairs)) >= 0).all(axis=1)
     columns = _about_known_pairs(model, known, pairs[is_known])
     if not is_known.all():
         columns = {name: _spread(cells, is_known) for name, cells in columns.items()}
@@ -41,21 +43,42 @@ def best_links(model: GraphModel, top: int) -> tuple[np.ndarray, Columns]:
     return pairs, pair_columns(known, pairs, probability[:top], scores.take(np.s_[:top]))
 
 
-def current_shortlist(model: GraphModel, earlier: Shortlist) -> Shortlist:
+def current_shortlist(model: GraphModel, earlier: PairList) -> PairList:
     """One of the same kind and size, for a graph that has grown since."""
     size, is_owner = earlier.size or len(earlier.pairs), owners_of(model.known or model.graph, earlier.per_node)
-    pairs, probability, scores = _ranked(model, np.flatnonzero(is_owner) if is_owner.any() else None, size)
+    pairs, probability, scores = _ranked(model, owning_nodes(is_owner) if is_owner.any() else None, size)
     kept = are_listed(pairs, size, is_owner)
     return replace(earlier, pairs=pairs[kept], scores=scores.take(kept), own_probability=probability[kept])
 
 
-def best_links_of(model: GraphModel, nodes: np.ndarray, ids: Sequence[str], top: int) -> tuple[np.ndarray, Columns]:
-    """`top` rows for each of the `nodes` in turn, and their pairs. An unknown one, or one without a pair, gets one."""
-    known, asked = model.known or model.graph, np.unique(nodes[nodes >= 0])
+def current_repeats(model: GraphModel) -> PairList:
+    known, earlier = model.known or model.graph, model.repeats
+    if earlier is None:
+        raise CandorError("Only a log has repeats. Fit with time= set to the column of its times.")
+    if not model.has_grown:
+        return earlier
+    scores = model.ranking_scores(known.edges)
+    order = best_first(scores.logit)
+    order = order[are_listed(known.edges[order], earlier.size or 0, owners_of(known, earlier.per_node))]
+    return replace(earlier, pairs=known.edges[order], scores=scores.take(order))
+
+
+def best_links_of(
+    model: GraphModel, nodes: np.ndarray, ids: Sequence[str], top: int, *, as_targets: bool = False
+) -> tuple[np.ndarray, Columns]:
+    """`top` rows for each of the `nodes` in turn, and their pairs. An unknown one, or one without a pair, gets one.
+
+    In a directed graph the nodes are the sources, or else the targets.
+    """
+    known = model.known or model.graph
+    nodes = _present(known, nodes)
+    asked = np.unique(nodes[nodes >= 0])
+    is_owner = owners_of(known, ("target" if as_targets else "source") if known.directed else True)
     pairs, probability, scores = _ranked(model, asked, top)
-    entries = entries_of(pairs, np.isin(np.arange(known.num_nodes), asked))
+    entries = entries_of(pairs, is_owner & np.isin(np.arange(known.num_nodes), asked)[:, None])
     pair, owner, ahead = (its[entries[2] < top] for its in entries)
     ends = known.first_side_first(np.stack([owner, pairs[pair].sum(axis=1) - owner], axis=1))
+    ends = pairs[pair] if known.directed else ends
     found = pair_columns(known, ends, probability[pair], scores.take(pair))
     starts, stops = (np.searchsorted(owner, nodes, side=side) for side in ("left", "right"))
     rows = np.concatenate([np.arange(a, b) if b > a else [-1] for a, b in zip(starts, stops, strict=True)])
@@ -69,6 +92,11 @@ def best_links_of(model: GraphModel, nodes: np.ndarray, ids: Sequence[str], top:
     columns = {name: laid_out(cells) for name, cells in found.items()}
     columns |= {"node": np.where(node >= 0, known.ids[node], given), "rank": laid_out(ahead + 1)}
     return np.vstack([ends, [-1, -1]])[rows], columns | {"unknown": np.where(node >= 0, "", given)}
+
+
+def _present(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """A forecast does not know a node that has no event."""
+    return np.where(graph.is_present[nodes], nodes, -1)
 
 
 def _about_known_pairs(model: GraphModel, known: Graph, pairs: np.ndarray) -> Columns:

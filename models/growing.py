@@ -27,6 +27,8 @@ def grown(model: GraphModel, added: Additions) -> GraphModel:
             aliases=graph.aliases and [*graph.aliases, *added.ids],
             sides=None if graph.sides is None else np.append(graph.sides, added.sides).astype(bool),
         )
+        if graph.history is not None:
+            return larger.with_history(graph.history.plus(added.edges, added.times))
         return with_its_own_sides(larger.plus(added.edges))
 
     known, is_new = with_additions(before), np.append(model.is_new, [True] * len(added.ids)).astype(bool)

@@ -13,7 +13,7 @@ from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
 from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.models.newcomers import Newcomers, probability_of
-from candor.models.shortlist import Shortlist
+from candor.models.shortlist import PairList
 from candor.moves import moved_names
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
@@ -42,13 +42,14 @@ class GraphModel:
         newcomers: The model and the calibration for nodes that have features but no edge.
         new_nodes: The numbers of those nodes.
         has_grown: Whether edges or nodes were added after the shortlist was made.
+        repeats: For a log, the list of the pairs that have linked before, and their calibration.
     """
 
     scorer: LinkModel
     graph: Graph
     calibrator: Calibrator = field(default_factory=Uncalibrated)
     known: Graph | None = None
-    shortlist: Shortlist | None = None
+    shortlist: PairList | None = None
     shortlist_scorer: LinkModel | None = None
     encoding: NodeEncoding | SideEncodings | None = None
     plain_features: bool = False
@@ -57,6 +58,7 @@ class GraphModel:
     newcomers: Newcomers | None = None
     new_nodes: np.ndarray | None = None
     has_grown: bool = False
+    repeats: PairList | None = None
 
     @property
     def is_new(self) -> np.ndarray:
@@ -106,6 +108,7 @@ class GraphModel:
     def predict_proba(self, pairs: Any) -> np.ndarray:
         """For each pair, the probability (m,) that it is a missing link; 1 if it is a known one.
 
+        For a log it is that of an event within the horizon, whether or not the pair has had one.
         A model without a shortlist gives the probability that holds where half of the pairs are links.
 
         Args:
@@ -117,7 +120,9 @@ class GraphModel:
         """The same for node numbers."""
         if self.shortlist is None or self.known is None:
             return self.predict(pairs).probability
-        return np.where(self.known.has_edges(pairs), 1.0, self.real_probability(pairs))
+        logits = self.ranking_scores(pairs).logit
+        if_linked = 1.0 if self.repeats is None else self.repeats.probability_by_rank(logits)
+        return np.where(self.known.has_edges(pairs), if_linked, self.probability_from(pairs, logits))
 
     def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
         """The columns that `predict.py` writes. Released programs ask the model; the work is a pipeline's."""

@@ -40,8 +40,8 @@ class Newcomers:
 
     @classmethod
     def fit(cls, graph: Graph, *, new: np.ndarray, seed: int = 0) -> Self | None:
-        """None without features, or with too few links. The nodes that are `new` already take no part."""
-        if graph.features is None or not graph.features.nnz:
+        """None without features, with too few links, or with direction or time. Nodes that are `new` take no part."""
+        if graph.features is None or not graph.features.nnz or graph.directed or graph.history is not None:
             return None
         graph, rng = graph.with_basis(FeatureBasis()), np.random.default_rng(seed)
         is_old = ~np.isin(np.arange(graph.num_nodes), new)

@@ -65,24 +65,38 @@ class NetworkLinkModel(FittedNetwork):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FittedRanker:
+    """From signals to a logit, which is the mean of an MLP's and of trees'."""
+
+    network: SavedNetwork
+    trees: Trees  # they start from half of its logit
+
+    @cached_property
+    def module(self) -> nn.Module:
+        return self.network.build()
+
+    @torch.no_grad()
+    def __call__(self, signals: np.ndarray) -> np.ndarray:
+        smooth = self.module(torch.from_numpy(signals)).numpy()
+        return (smooth + smooth / 2 + self.trees(signals).astype(np.float32)) / 2
+
+
+@dataclass(frozen=True, kw_only=True)
 class RankedLinkModel(NetworkLinkModel):
-    """Each pass's logit is a blend of the network's and the ranker's, which is the mean of an MLP's and of trees'."""
+    """Each pass's logit is a blend of the network's and the ranker's."""
 
     ranker: SavedNetwork
-    trees: Trees  # they start from half of its logit
+    trees: Trees
     network_share: float
     exact: bool  # whether its EASE is
 
     @cached_property
-    def ranker_module(self) -> nn.Module:
-        return self.ranker.build()
+    def _fitted_ranker(self) -> FittedRanker:
+        return FittedRanker(network=self.ranker, trees=self.trees)
 
-    @torch.no_grad()
     def ranker_logits(self, graph: Graph, pairs: np.ndarray) -> Tensor:
         profiles = self._prepare(self.module, graph).profiles
-        signals = ranker_signals(profiles, graph, pairs, exact=self.exact)
-        smooth = self.ranker_module(torch.from_numpy(signals))
-        return (smooth + smooth / 2 + torch.from_numpy(self.trees(signals)).float()) / 2
+        return torch.from_numpy(self._fitted_ranker(ranker_signals(profiles, graph, pairs, exact=self.exact)))
 
     def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
         return torch.lerp(self.ranker_logits(graph, pairs.numpy()), super()._passes(graph, pairs), self.network_share)

@@ -1,5 +1,6 @@
 """The unlinked pairs most worth checking, with probabilities that hold among them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -50,9 +51,48 @@ class ShortlistOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shortlist:
+class PairList(ABC):
+    """The best pairs, and a calibration that gives any other pair its probability."""
+
     pairs: np.ndarray  # (k, 2), best first
     scores: PairScores
+    excluded: np.ndarray | None = None  # pairs known not to be links
+    per_node: PerNode = False
+    size: int | None = None  # as it was asked for
+    own_probability: np.ndarray | None = None  # (k,): NaN where the calibration gives it
+    directed: bool = False
+
+    @property
+    @abstractmethod
+    def probability(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def probability_by_rank(self, logits: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def promise(self, size: int) -> dict[str, float]:
+        """For a list that ends after its first `size` pairs."""
+
+    def probability_of(self, pairs: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        """For any unlinked pairs: a listed one's own probability, and for others that of the rank they would have."""
+        keys, listed = self._keys(pairs, self.pairs)
+        order, probability = np.argsort(listed), self.probability_by_rank(logits)
+        is_listed = holds(listed[order], keys)
+        probability[is_listed] = self.probability[order[np.searchsorted(listed[order], keys[is_listed])]]
+        return np.where(self.excludes(pairs), 0.0, probability)
+
+    def excludes(self, pairs: np.ndarray) -> np.ndarray:
+        return np.isin(*self._keys(pairs, pairs[:0] if self.excluded is None else self.excluded))
+
+    def _keys(self, pairs: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nodes = 1 + max(pairs.max(initial=0), others.max(initial=0))
+        return pair_keys(pairs, nodes, self.directed), pair_keys(others, nodes, self.directed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shortlist(PairList):
+    """Of links that are missing from a graph. The ranks of held-out edges calibrate it."""
+
     held_out: HeldOutRanks
     all_pairs: bool  # or only nearby ones
     edges: int  # how many are known
@@ -62,10 +102,6 @@ class Shortlist:
     # For pairs off the list: rising logits of the screened pairs, and the held-out edges per rank at each.
     pool_logits: np.ndarray
     pool_density: np.ndarray
-    excluded: np.ndarray | None = None  # pairs known not to be links
-    per_node: PerNode = False
-    size: int | None = None  # as it was asked for
-    own_probability: np.ndarray | None = None  # (k,): NaN where the rank gives it, as for all but new nodes
 
     def missing(self, share: float | None = None) -> float:
         return min(missing_links(self.edges, share or self.missing_share), self.ceiling, self.unlinked)
@@ -89,7 +125,6 @@ class Shortlist:
         return each * min(1.0, missing / each.sum())
 
     def promise(self, size: int) -> dict[str, float]:
-        """For a list that ends after its first `size` pairs."""
         new = np.empty(0) if self.own_probability is None else self.own_probability[:size]
         ranked, missing = size - int(np.isfinite(new).sum()), self.missing()
         expected = float(self._probabilities(missing, ranked).sum() + np.nansum(new))
@@ -99,20 +134,6 @@ class Shortlist:
         """That of the rank which a pair would have among the screened ones."""
         by_rank = np.interp(logits, self.pool_logits, self.pool_density) * self.missing() / self.held_out.held_out
         return by_rank.clip(max=self._probabilities(self.missing(), max(self.ranked, 1))[0])
-
-    def probability_of(self, pairs: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        """For any unlinked pairs: a listed one's own probability, and for others that of the rank they would have."""
-        nodes = 1 + max(pairs.max(initial=0), self.pairs.max())
-        keys, listed = pair_keys(pairs, nodes), pair_keys(self.pairs, nodes)
-        order, probability = np.argsort(listed), self.probability_by_rank(logits)
-        is_listed = holds(listed[order], keys)
-        probability[is_listed] = self.probability[order[np.searchsorted(listed[order], keys[is_listed])]]
-        return np.where(self.excludes(pairs), 0.0, probability)
-
-    def excludes(self, pairs: np.ndarray) -> np.ndarray:
-        excluded = pairs[:0] if self.excluded is None else self.excluded
-        nodes = 1 + max(pairs.max(initial=0), excluded.max(initial=0))
-        return np.isin(pair_keys(pairs, nodes), pair_keys(excluded, nodes))
 
     def summary(self) -> dict[str, Any]:
         size, top = self.ranked, min(len(self.pairs), _TOP)

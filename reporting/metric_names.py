@@ -10,7 +10,7 @@ BUILT_IN = {
     ),
     "links": (
         *("aupr", "auroc", "hits_at_20", "hits_at_100", "mrr", "hard_mrr", "hard_hits_at_10"),
-        *("precision_at_100", "precision_at_1000", "recall_at_100", "recall_at_1000"),
+        *("precision_at_100", "precision_at_1000", "recall_at_100", "recall_at_1000", "right_way_round"),
         *("ece", "ece_floor", "brier", "nll"),
     ),
 }

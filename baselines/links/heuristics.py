@@ -8,8 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from candor.contracts import FitContext
+from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.graphs.direction import scaled_columns, two_sided
 from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.pair_features import row_products
 from candor.graphs.screens import Rows
 from candor.graphs.structure import structure_of
 from candor.options import checked
@@ -19,6 +22,11 @@ Score = Literal["common_neighbours", "adamic_adar", "resource_allocation", "degr
 
 class Formula(ABC):
     """A link model with nothing to learn. It can score all pairs, so it is its own screen."""
+
+    takes_direction = True
+
+    def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Self:
+        return self
 
     @property
     @abstractmethod
@@ -40,13 +48,12 @@ class Formula(ABC):
 class Heuristic(Formula):
     """Σ over the common neighbours w of 1, of 1 / ln d_w or of 1 / d_w; or d_u d_v; or the paths of three steps.
 
-    Only the last two say anything about a graph with two sides. With nothing to fit, a rule is its own model.
+    Only the last two say anything about a graph with two sides.
+    In a directed graph, w lies on a path u → w → v, the degrees are those out of u and into v, and three steps are
+    u → a ← b → v.
     """
 
     score: Score
-
-    def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Self:
-        return self
 
     @property
     def name(self) -> str:
@@ -54,17 +61,24 @@ class Heuristic(Formula):
 
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         if self.score == "degree_product":
-            return graph.degrees[pairs].prod(axis=1, dtype=np.float64)
+            return graph.cover.degrees[graph.in_cover(pairs)].prod(axis=1, dtype=np.float64)
         if self.score == "three_step_paths":
-            return structure_of(graph).around.three_step_paths(pairs)
+            return structure_of(graph.cover).around.three_step_paths(graph.in_cover(pairs))
+        if graph.directed:
+            return row_products(scaled_columns(graph.arcs, self._weights(graph)), graph.arcs.T.tocsr(), pairs)
         return structure_of(graph).around.common_neighbours(pairs) @ self._weights(graph)
 
     def against_all(self, graph: Graph) -> Rows:
+        cover = graph.cover
         if self.score == "degree_product":
-            return lambda nodes: np.outer(graph.degrees[nodes], graph.degrees.astype(np.float32))
+            return lambda nodes: np.outer(cover.degrees[nodes], cover.degrees.astype(np.float32))
         if self.score == "three_step_paths":
-            step = (sparse.diags_array(graph.degrees.clip(min=1) ** -0.5) @ graph.adjacency).tocsr()
-            return lambda nodes: graph.adjacency[nodes] @ step @ step
+            step = (sparse.diags_array(cover.degrees.clip(min=1) ** -0.5) @ cover.adjacency).tocsr()
+            return lambda nodes: cover.adjacency[nodes] @ step @ step
+        if graph.directed:
+            first = sparse.block_diag([graph.arcs, graph.arcs.T], format="csr")
+            first = scaled_columns(first, np.tile(self._weights(graph), 2))
+            return lambda nodes: first[nodes] @ cover.adjacency
         step = (sparse.diags_array(self._weights(graph)) @ graph.adjacency).tocsr()
         return lambda nodes: graph.adjacency[nodes] @ step
 
@@ -79,3 +93,24 @@ class Heuristic(Formula):
             "resource_allocation": 1 / degrees,
         }
         return weights[self.score]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkBack(Formula):
+    """1 for (u, v) if v links to u, and else 0."""
+
+    @property
+    def name(self) -> str:
+        return "link_back"
+
+    def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        require_direction(graph, self.name)
+        return graph.has_edges(pairs[:, ::-1]).astype(np.float64)
+
+    def against_all(self, graph: Graph) -> Rows:
+        return two_sided(graph.arcs.T, graph.arcs).__getitem__
+
+
+def require_direction(graph: Graph, rule: str) -> None:
+    if not graph.directed:
+        raise CandorError(f"The rule {rule} needs edges with a direction. Set dataset.directed=true.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from candor.baselines.links.linear_stack import StackModel
+from candor.baselines.links.screening import against_the_direction
 from candor.baselines.links.spectral import EaseRule
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, random_non_edges
@@ -28,9 +29,12 @@ class Examples:
 def quick_candidates(stack: StackModel, graph: Graph, count: int) -> np.ndarray:
     """Most of what the shortlist's screens would pass, at a fraction of their cost."""
     found = [screen_nearby(graph, barred=graph, overall=count), screen_popular(graph, barred=graph, overall=count // 8)]
-    if graph.num_nodes <= _QUICK_UP_TO:
+    is_small = graph.num_nodes <= _QUICK_UP_TO
+    if graph.directed:
+        found.append(against_the_direction(stack if is_small else None, graph, barred=graph, overall=count // 2))
+    elif is_small:
         found.append(screen(stack, graph, barred=graph, overall=count))
-    if structure_of(graph).is_worth_inverting and graph.num_nodes <= _QUICK_UP_TO:
+    if is_small and structure_of(graph.cover).is_worth_inverting:
         found.append(screen(EaseRule(ridge=RIDGES[0], exact=True), graph, barred=graph, overall=count // 2))
     return united(graph, found)
 

@@ -31,11 +31,12 @@ class EaseRule(Formula):
         return "ease"
 
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        graph, pairs = graph.cover, graph.in_cover(pairs)
         ease = structure_of(graph).ease(self.ridge, exact=self.exact)
         return ease.at(pairs) * self._scales(graph)[pairs].sum(axis=1)
 
     def against_all(self, graph: Graph) -> Rows:
-        ease, scales = structure_of(graph).ease(self.ridge, exact=self.exact), self._scales(graph)
+        ease, scales = structure_of(graph.cover).ease(self.ridge, exact=self.exact), self._scales(graph.cover)
         return lambda nodes: ease.against_all(nodes) * (scales[nodes, None] + scales)
 
     def _scales(self, graph: Graph) -> np.ndarray:
@@ -52,11 +53,11 @@ class LowRankRule(Formula):
         return "low_rank"
 
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        spectrum = structure_of(graph).spectrum(self.rank)
-        return spectrum.at(pairs, spectrum.leading(self.rank)[:, None])[:, 0]
+        spectrum = structure_of(graph.cover).spectrum(self.rank)
+        return spectrum.at(graph.in_cover(pairs), spectrum.leading(self.rank)[:, None])[:, 0]
 
     def against_all(self, graph: Graph) -> Rows:
-        spectrum = structure_of(graph).spectrum(self.rank)
+        spectrum = structure_of(graph.cover).spectrum(self.rank)
         return lambda nodes: spectrum.against_all(nodes, spectrum.leading(self.rank))
 
 
@@ -68,9 +69,11 @@ class Ease:
     ridge: Annotated[list[Positive], *_ONE_OR_MORE] = field(default_factory=lambda: [3.0, 10.0, 30.0, 100.0, 300.0])
     exact_up_to: Natural = 10_000  # nodes with edges; given two sides, on the smaller one
 
+    takes_direction = True
+
     def rules(self, graph: Graph) -> list[EaseRule]:
-        exact = len(structure_of(graph).block.columns) <= self.exact_up_to
-        overs: Any = ["both"] if graph.sides is None or graph.sides_follow_edges else get_args(Over)
+        exact = len(structure_of(graph.cover).block.columns) <= self.exact_up_to
+        overs: Any = ["both"] if graph.cover.sides is None or graph.sides_follow_edges else get_args(Over)
         return [EaseRule(ridge=ridge, exact=exact, over=over) for ridge in self.ridge for over in overs]
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Formula:
@@ -83,6 +86,8 @@ class LowRank:
     """A truncated singular value decomposition (Cremonesi, Koren and Turrin, 2010). Validation chooses the rank."""
 
     rank: Annotated[list[Count], *_ONE_OR_MORE] = field(default_factory=lambda: [4, 8, 16, 32, 64, 128])
+
+    takes_direction = True
 
     def rules(self, graph: Graph) -> list[LowRankRule]:
         return [LowRankRule(rank=rank) for rank in self.rank]

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from candor.baselines.links.boosting import Trees, boosted
+from candor.baselines.links.cuts import Forecaster, fit_forecaster
 from candor.baselines.links.linear_stack import StackModel, fit_linear_stack, heuristics
-from candor.baselines.links.rounds import hidden_rounds
+from candor.baselines.links.rounds import Examples, hidden_rounds
 from candor.contracts import FitContext, LinkModel
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.graph import Graph, LabelledPairs
@@ -36,8 +37,18 @@ class HeuristicStack:
     trees: Natural = 120  # with none, the linear stack is the model
     rounds: Count = 10
 
+    @property
+    def takes_direction(self) -> bool:
+        return self.trees > 0
+
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> StackModel:
         return self._fitted(graph, context)
+
+    def fit_forecast(self, graph: Graph, context: FitContext) -> Forecaster | None:
+        def fitted(examples: Examples, context: FitContext) -> Trees:
+            return boosted(examples.signals, examples.labels, examples.offsets, count=self.trees, seed=context.seed)
+
+        return fit_forecaster(graph, fitted, context, cuts=self.rounds) if self.trees else None
 
     def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
         """Trees learn the density of their graph, and the shortlist is ranked on a fuller one."""

@@ -18,6 +18,10 @@ dataset:
   categorical: []  # node columns to read as categories
   bipartite: auto  # or true, false; columns takes the two columns for two kinds of node even where ids coincide
   relation: null  # keep only the rows of this relation
+  directed: null  # true takes each edge from its source to its target
+  time: null  # the column of times, by name or number: forecast links rather than find missing ones; or false
+  horizon: null  # how far ahead, as 12h, 7d, 3months or a number in the log's own unit; chosen unless given
+  until: null  # forecast as of this time, and check against what followed
   # Found from the files unless given:
   source: null  # the two columns of an edge list
   target: null

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from candor.errors import CandorError
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.non_edges import count_non_edges, nearby_non_edges, random_non_edges
+from candor.graphs.non_edges import count_non_edges, nearby_non_edges, random_non_edges, ways_to_write
 from candor.graphs.tensors import GraphTensors
 from candor.options import Count, NonNegative, checked
 
@@ -86,7 +86,8 @@ class TrainingBatches:
         if draws:
             nearby = nearby_non_edges(seen.graph, draws, rng)
             negatives = np.concatenate([negatives, nearby[~known.has_edges(nearby)]])
-        examples = LabelledPairs(*(_in_random_order(part, rng) for part in (known.edges[targets], negatives)))
+        parts = known.edges[targets], negatives
+        examples = LabelledPairs(*(part if known.directed else _in_random_order(part, rng) for part in parts))
         batch = PairBatch.of(seen, examples)
         return batch._replace(offsets=_offsets(known, seen, examples.pairs, draws / len(targets))) if draws else batch
 
@@ -97,7 +98,7 @@ def _offsets(known: Graph, seen: GraphTensors, pairs: np.ndarray, nearby: float)
     As in noise-contrastive estimation, the network then still learns the odds against a uniform non-edge, but it
     also sees the plausible non-edges that fill the top of a ranking, which uniform draws hardly ever find.
     """
-    chance = seen.neighbourhoods.resource_allocation(pairs) / len(seen.graph.edges)
+    chance = seen.neighbourhoods.resource_allocation(pairs) / (seen.graph.degrees.sum() / ways_to_write(known))
     return torch.tensor(-np.log1p(nearby * chance * count_non_edges(known)), dtype=torch.float32)
 
 

@@ -12,8 +12,9 @@ from pytorch_lightning import LightningDataModule
 
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
-from candor.datamodules.links.splits import split_edges
+from candor.datamodules.links.splits import split_by_time, split_edges
 from candor.datamodules.restricting import Always, holding_only
+from candor.errors import CandorError
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.planted import planted_communities, planted_graph
 from candor.graphs.tensors import GraphTensors
@@ -22,12 +23,13 @@ from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
 from candor.readers.download import RemoteFile
 from candor.readers.fingerprint import fingerprint
+from candor.readers.links.dirlinkbench import SPLITS, read_dirlinkbench
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.planetoid import read_classes, read_planetoid
 from candor.readers.links.split_files import read_split
 
-__all__ = ["LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
+__all__ = ["DirLinkBenchDataModule", "LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -59,6 +61,7 @@ class LinkDataModule(LightningDataModule, ABC):
         self.remarks: list[str] = []  # what `load` did, for the user
         self.node_encoding: NodeEncoding | SideEncodings | None = None  # how `load` made features
         self.reading: EdgeOptions | None = None  # how it read the edges
+        self.following: np.ndarray | None = None  # the pairs of the events after a log's end, to check its forecast
         self.for_pretraining = False  # then each loader yields the graph once, and draws no pairs
 
     @property
@@ -90,7 +93,11 @@ class LinkDataModule(LightningDataModule, ABC):
 
     @cached_property
     def split(self) -> EdgeSplit:
-        split = self._fixed_split or split_edges(
+        if self.hard_negatives and (self.graph.directed or self.graph.history is not None):
+            raise CandorError("Hard negatives know neither direction nor time. Leave out dataset.hard_negatives.")
+        if self.split_dir is not None and self.graph.history is not None:
+            raise CandorError("A log is split by its times. Leave out dataset.split_dir.")
+        split = self._fixed_split or (split_edges if self.graph.history is None else split_by_time)(
             self.graph, validation_share=self.validation_share, test_share=self.test_share, seed=self.seed
         )
         if self.hard_negatives:
@@ -107,12 +114,14 @@ class LinkDataModule(LightningDataModule, ABC):
         arrays = [self.graph.edges, self.graph.degrees, self.graph.features]
         if (fixed := self._fixed_split) is not None:
             arrays += [fixed.train.edges, fixed.validation.pairs, fixed.test.pairs, fixed.hard_negatives]
+        if (history := self.graph.history) is not None:
+            arrays += [history.pairs, history.times, np.array([history.now, history.horizon]), self.following]
         return fingerprint(*arrays)
 
     def holding(self, graph: Graph, validation: LabelledPairs, **options: Any) -> Self:
         """A copy with only these edges to train on and these pairs to validate on."""
         split = EdgeSplit(train=graph, validation=validation, test=LabelledPairs(graph.edges[:0], graph.edges[:0]))
-        return holding_only(self, graph=graph, load=Always(graph), split=split, excluded=None, **options)
+        return holding_only(self, graph=graph, load=Always(graph), split=split, excluded=None, following=None, **options)
 
     def train_dataloader(self) -> TrainingBatches | SingleBatch:
         graph = self.split.train
@@ -173,6 +182,31 @@ class PlanetoidDataModule(LinkDataModule):
     def _fetch(self, files: Mapping[str, Sequence[RemoteFile]] | None = None) -> list[Path]:
         wanted = (files or sources.PLANETOID)[self.source]
         return [file.fetch(self.data_dir.expanduser(), download=self.download) for file in wanted]
+
+
+@checked
+@dataclass(kw_only=True, eq=False)
+class DirLinkBenchDataModule(LinkDataModule):
+    """A directed citation graph under one of the ten splits of He et al. (2025), which `seed` picks in turn.
+
+    Args:
+        source: Its name.
+        data_dir: Its files are in directed/ below this folder.
+    """
+
+    source: Literal["cora_ml", "citeseer"]
+    data_dir: Path = field(default_factory=default_data_dir)
+
+    def load(self) -> Graph:
+        return self._read[0]
+
+    @cached_property
+    def _fixed_split(self) -> EdgeSplit | None:
+        return self._read[1] if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+
+    @property
+    def _read(self) -> tuple[Graph, EdgeSplit]:
+        return read_dirlinkbench(self.data_dir.expanduser() / "directed", self.source, self.seed % SPLITS)
 
 
 @checked

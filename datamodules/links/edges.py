@@ -50,6 +50,10 @@ class EdgesDataModule(LinkDataModule):
     encoding: str | None = None
     sheet: Name | None = None
     benchmark: bool = False
+    directed: bool | None = None
+    time: Literal[False] | Name | None = None
+    horizon: Name | None = None
+    until: Name | None = None
 
     @property
     def inputs(self) -> list[Path]:
@@ -66,12 +70,13 @@ class EdgesDataModule(LinkDataModule):
         encoding, features = encode_tables(
             tables, listing, ignore=self.ignore, categorical=self.categorical, decimal=self.decimal
         )
-        read = own_graph(listing, features, encoding, name=path.name, bipartite=self.bipartite)
+        read = own_graph(listing, features, encoding, name=path.name, options=options)
         if (edges := len(read.graph.edges)) < FEWEST_EDGES:
             raise CandorError(
                 f"{path} has {edges} distinct edges, too few to learn from. Give at least {FEWEST_EDGES}."
             )
         self.remarks, self.node_encoding, self._non_links = read.remarks, read.encoding, read.non_links
+        self.following = read.following
         return read.graph
 
     @cached_property

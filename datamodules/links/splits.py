@@ -6,7 +6,10 @@ from candor.errors import CandorError
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.non_edges import distinct_non_edges
+from candor.graphs.windows import Window, earlier_windows, history_of, too_little_history
 from candor.moves import moved_names
+
+_ENOUGH_NEW_PAIRS = 30
 
 
 def split_edges(graph: Graph, *, validation_share: float, test_share: float, seed: int) -> EdgeSplit:
@@ -25,6 +28,27 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
     return EdgeSplit(
         train=with_its_own_sides(graph.with_edges(edges[held_out:])),
         validation=LabelledPairs(edges[test:held_out], negatives[test:]),
+        test=LabelledPairs(edges[:test], negatives[:test]),
+    )
+
+
+def split_by_time(graph: Graph, *, validation_share: float, test_share: float, seed: int) -> EdgeSplit:
+    """Train on a log without its last horizon, and deal the new pairs since then to validation and test.
+
+    The cut is earlier where the log ends quietly.
+    """
+    for window in earlier_windows(graph):
+        since = Window(graph, window.history, history_of(graph).pairs[window.events_before :])
+        if len(since.new) >= _ENOUGH_NEW_PAIRS:
+            break
+    else:
+        raise too_little_history(graph)
+    rng, test = np.random.default_rng(seed), round(len(since.new) * test_share / (validation_share + test_share))
+    edges, test = rng.permutation(since.new), np.clip(test, 1, len(since.new) - 1)
+    negatives = distinct_non_edges(since.before.plus(edges), len(edges), rng)
+    return EdgeSplit(
+        train=since.before,
+        validation=LabelledPairs(edges[test:], negatives[test:]),
         test=LabelledPairs(edges[:test], negatives[:test]),
     )
 

@@ -1,5 +1,6 @@
 """A link network, trained with or without anchoring. Vanilla and E-ΔUQ v1 to v3 are settings of it."""
 
+import inspect
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -40,6 +41,7 @@ class DeepLinks:
 
     Args:
         network: A class or function, called with `in_features`. It maps `GraphTensors` and pairs (b, 2) to logits (b,).
+            For a directed graph it must take `directed`, which is then True.
         loss: A module's class, or a function, of logits (b,) and labels (b,).
         optimizer: For the weights of both.
         anchoring: Where the network is anchored, if at all.
@@ -66,6 +68,14 @@ class DeepLinks:
         if self.patience is not None and self.keep_best is None:
             raise CandorError("Patience counts from the best epoch. Set method.keep_best, or method.patience=null.")
 
+    @property
+    def takes_direction(self) -> bool:
+        return "directed" in inspect.signature(self.network).parameters
+
+    def network_for(self, graph: Graph) -> Recipe:
+        recipe = Recipe.of(self.network, in_features=graph.feature_width)
+        return Recipe.of(recipe, directed=True) if graph.directed else recipe
+
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
         return self.fit_network(graph, validation, context)
 
@@ -76,9 +86,7 @@ class DeepLinks:
         specs = {str(spec.at): spec for spec in self.anchoring.choices()}
         for spec in specs.values():  # refuse an unsuitable place before training at the others
             with seeded(context.seed):
-                attach(
-                    build(self.network, in_features=graph.feature_width), spec, *two_node_example(graph.feature_width)
-                )
+                attach(build(self.network_for(graph)), spec, *two_node_example(graph.feature_width))
         parts = {at: replace(context.within(at), notes={}) for at in specs}
         models = {at: self._fit_at(spec, graph, validation, parts[at]) for at, spec in specs.items()}
         scores = {at: aupr(m.predict(graph, validation.pairs).logit, validation.labels) for at, m in models.items()}
@@ -91,7 +99,7 @@ class DeepLinks:
     ) -> NetworkLinkModel:
         graph = graph.with_basis(FeatureBasis())  # its own, to keep just the parts that this fit asks for
         in_features = graph.feature_width
-        recipe, like = Recipe.of(self.network, in_features=in_features), context.datamodule or GraphInMemory(graph)
+        recipe, like = self.network_for(graph), context.datamodule or GraphInMemory(graph)
         anchors = [] if anchoring is None else [Anchoring(anchoring)]
         best = [] if self.keep_best is None else [KeepBest(f"val/{self.keep_best}", patience=self.patience)]
         with seeded(context.seed):

@@ -1,6 +1,7 @@
 """A link network with a second stage, which is trained and chosen for the top of the list."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.lr_scheduler import OneCycleLR
 
 from candor.baselines.links.boosting import boosted
+from candor.baselines.links.cuts import Forecaster, fit_forecaster
 from candor.baselines.links.linear_stack import StackModel, fit_linear_stack
-from candor.baselines.links.rounds import hidden_rounds, quick_candidates
+from candor.baselines.links.rounds import Examples, hidden_rounds, quick_candidates
 from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
 from candor.evaluation.top import SIZES, clear_winner, credit
@@ -25,7 +27,7 @@ from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.training import train
 from candor.models.saved_network import SavedNetwork
-from candor.models.scorers import NetworkLinkModel, RankedLinkModel
+from candor.models.scorers import FittedRanker, NetworkLinkModel, RankedLinkModel
 from candor.networks.links.ranker import RankerNetwork, ranker_signals
 from candor.networks.seeding import seeded
 from candor.options import Count, NonNegative, Positive, Probability, checked
@@ -43,7 +45,8 @@ class Ranker:
     """The second stage: an MLP and boosted trees. The MLP has as many epochs as the first may take, up to 40.
 
     Args:
-        rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch.
+        rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch. In a log,
+            how many earlier cuts give them.
         width: Of its two hidden layers.
         steps: In each epoch.
         lr: The peak of one cycle of AdamW.
@@ -117,6 +120,17 @@ class RankedLinks(DeepLinks):
         again = self._with_ranker(self.ranker, model, stack, graph, context.within("ranker"))
         return replace(again, network_share=model.network_share)
 
+    def fit_forecast(self, graph: Graph, context: FitContext) -> Forecaster | None:
+        """The ranker alone. Embeddings know nothing of time, and would have to be trained again at every cut."""
+        if self.ranker is None:
+            return None
+        return fit_forecaster(graph, partial(self._fit_ranker, self.ranker), context, cuts=self.ranker.rounds)
+
+    @property
+    def _ranker_epochs(self) -> int:
+        epochs = self.trainer.get("max_epochs")
+        return epochs if isinstance(epochs, int) and 0 < epochs < _MOST_EPOCHS else _MOST_EPOCHS
+
     def _with_ranker(
         self, ranker: Ranker, fitted: NetworkLinkModel, stack: StackModel, graph: Graph, context: FitContext
     ) -> RankedLinkModel:
@@ -125,28 +139,32 @@ class RankedLinks(DeepLinks):
         def describe(seen: Graph, pairs: np.ndarray) -> np.ndarray:
             return ranker_signals(Profiles(Neighbourhoods(seen.with_basis(basis))), seen, pairs, exact=exact)
 
-        epochs = self.trainer.get("max_epochs")
-        epochs = epochs if isinstance(epochs, int) and 0 < epochs < _MOST_EPOCHS else _MOST_EPOCHS
-        examples = hidden_rounds(stack, graph, describe, rounds=min(ranker.rounds, epochs), seed=context.seed)
-        recipe = Recipe.of(RankerNetwork, in_features=examples.signals.shape[1], width=ranker.width)
-        with seeded(derive_seed(context.seed, 1)):
-            network = build(recipe)
-            network.standardise_for(torch.from_numpy(examples.signals))
-            batches = ExamplesDataModule(ExampleBatches(examples, steps=ranker.steps, size=_BATCH))
-            options = self.trainer | {"max_epochs": epochs, "val_check_interval": None}
-            train(RankerModule(network=network, ranker=ranker), batches, options=options, context=context)
-        with torch.no_grad():
-            start = network(torch.from_numpy(examples.signals)).numpy() / 2 + examples.offsets
+        rounds = min(ranker.rounds, self._ranker_epochs)
+        examples = hidden_rounds(stack, graph, describe, rounds=rounds, seed=context.seed)
+        second = self._fit_ranker(ranker, examples, context)
         return RankedLinkModel(
             network=fitted.network,
             rule=fitted.rule,
             nodes=fitted.nodes,
             basis=basis,
-            ranker=SavedNetwork.of(network, recipe),
-            trees=boosted(examples.signals, examples.labels, start, count=ranker.trees, seed=context.seed),
+            ranker=second.network,
+            trees=second.trees,
             network_share=next(iter(ranker.network_shares), 0.0),
             exact=exact,
         )
+
+    def _fit_ranker(self, ranker: Ranker, examples: Examples, context: FitContext) -> FittedRanker:
+        recipe = Recipe.of(RankerNetwork, in_features=examples.signals.shape[1], width=ranker.width)
+        with seeded(derive_seed(context.seed, 1)):
+            network = build(recipe)
+            network.standardise_for(torch.from_numpy(examples.signals))
+            batches = ExamplesDataModule(ExampleBatches(examples, steps=ranker.steps, size=_BATCH))
+            options = self.trainer | {"max_epochs": self._ranker_epochs, "val_check_interval": None}
+            train(RankerModule(network=network, ranker=ranker), batches, options=options, context=context)
+        with torch.no_grad():
+            start = network(torch.from_numpy(examples.signals)).numpy() / 2 + examples.offsets
+        trees = boosted(examples.signals, examples.labels, start, count=ranker.trees, seed=context.seed)
+        return FittedRanker(network=SavedNetwork.of(network, recipe), trees=trees)
 
 
 def _whole_basis(fitted: NetworkLinkModel, graph: Graph) -> FeatureBasis | None:

@@ -39,7 +39,7 @@ class McDropout(DeepLinks):
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> DropoutModel:
         with seeded(context.seed):
-            if not dropout_layers(build(self.network, in_features=graph.feature_width)):
+            if not dropout_layers(build(self.network_for(graph))):
                 raise CandorError("MC dropout needs an encoder with dropout. Raise method.network.dropout above 0.")
         seeds = [context.within("pass", member=number + 1).seed for number in range(self.passes)]
         fitted = self.fit_network(graph, validation, context)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from candor.graphs.sparse_matrix import gather
 from candor.networks.gathered import Gathered
 from candor.networks.linear import Linear
 
@@ -10,6 +11,17 @@ from candor.networks.linear import Linear
 def scorer(in_features: int, width: int) -> nn.Sequential:
     """An MLP with one hidden layer and one output."""
     return nn.Sequential(Linear(in_features, width), nn.ReLU(inplace=True), Linear(width, 1))
+
+
+class Ends(nn.Module):
+    """Each node's vector as a source and as a target, which gives any decoder a direction."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.source, self.target = Linear(width, width), Linear(width, width)
+
+    def forward(self, z: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+        return gather(z + self.source(z), pairs[:, 0]), gather(z + self.target(z), pairs[:, 1])
 
 
 class ProductDecoder(nn.Module):
@@ -24,15 +36,16 @@ class ProductDecoder(nn.Module):
 
 
 class ConcatDecoder(nn.Module):
-    """MLP(z_u ‖ z_v), averaged over both orders at inference. Anchored, it is E-ΔUQ Eq. 7."""
+    """MLP(z_u ‖ z_v), averaged over both orders at inference unless `directed`. Anchored, it is E-ΔUQ Eq. 7."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, directed: bool = False) -> None:
         super().__init__()
+        self.directed = directed
         self.mlp = scorer(2 * width, width)
 
     def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
         logits = self.mlp(torch.cat([z_u, z_v], dim=-1))
-        if not self.training:  # training batches come in random order
+        if not (self.training or self.directed):  # training batches come in random order
             logits = (logits + self.mlp(torch.cat([z_v, z_u], dim=-1))) / 2
         return logits.squeeze(-1)
 

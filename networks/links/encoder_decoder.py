@@ -8,7 +8,7 @@ from candor.errors import CandorError
 from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors, two_node_example
 from candor.networks.dry_runs import dry_run
-from candor.networks.links.decoders import ConcatDecoder, InnerDecoder, ProductDecoder
+from candor.networks.links.decoders import ConcatDecoder, Ends, InnerDecoder, ProductDecoder
 from candor.networks.links.network import LinkNetwork, Step
 from candor.networks.links.sage import GraphSage
 from candor.options import Count, Factory, Share, checked
@@ -29,6 +29,7 @@ class EncoderDecoder(LinkNetwork):
         width: Of the hidden layers and the embeddings.
         layers: Of the encoder.
         dropout: Between the encoder's layers.
+        directed: Whether pairs are ordered. A method sets it from the graph.
     """
 
     def __init__(
@@ -40,12 +41,15 @@ class EncoderDecoder(LinkNetwork):
         width: Count = 64,
         layers: Count = 3,
         dropout: Share = 0.0,
+        directed: bool = False,
     ) -> None:
         super().__init__()
         self.width = width
         self.encoder: nn.Module
         if encoder == "sage":
-            self.encoder = GraphSage(in_features=in_features, width=width, layers=layers, dropout=dropout)
+            self.encoder = GraphSage(
+                in_features=in_features, width=width, layers=layers, dropout=dropout, directed=directed
+            )
         elif isinstance(encoder, str):
             import torch_geometric.nn  # takes seconds, so only when needed
 
@@ -56,24 +60,30 @@ class EncoderDecoder(LinkNetwork):
             sizes |= {"num_layers": layers, "dropout": dropout}
             self.encoder = encoder if isinstance(encoder, nn.Module) else Recipe.of(encoder).offered(**sizes)()
             self.width = _output_width(self.encoder, in_features)
-        decoders = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}
-        self.decoder = decoders[decoder](self.width)
+        decoders: dict[str, Factory] = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}
+        self.decoder = Recipe(decoders[decoder], self.width).offered(directed=directed)()
+        self.ends = Ends(self.width) if directed else None
 
     def encode(self, graph: GraphTensors) -> Tensor:
         if isinstance(self.encoder, GraphSage):
-            return self.encoder(graph.features, graph.mean_adjacency)
+            return self.encoder(graph.features, self._means(graph))
         return self.encoder(graph.features.dense, graph.edge_index)
 
     def encoding_steps(self, graph: GraphTensors) -> list[Step]:
         if type(self.encoder) is not GraphSage:
             return super().encoding_steps(graph)
-        steps = [step._replace(layer=f"encoder.{step.layer}") for step in self.encoder.steps(graph.mean_adjacency)]
+        steps = [step._replace(layer=f"encoder.{step.layer}") for step in self.encoder.steps(self._means(graph))]
         return [Step("", lambda _: graph.features), *steps]  # type: ignore[arg-type, return-value]
 
     def decode(self, z: Tensor, pairs: Tensor, described: Any = None) -> Tensor:
+        if self.ends is not None:
+            return self.decoder(*self.ends(z, pairs))
         if isinstance(self.decoder, ConcatDecoder) and 2 * len(pairs) > len(z):
             return self.decoder.from_nodes(z, pairs)
         return self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))
+
+    def _means(self, graph: GraphTensors) -> Any:
+        return graph.mean_adjacency if self.ends is None else graph.mean_arcs
 
 
 def _output_width(encoder: nn.Module, in_features: int) -> int:

@@ -1,14 +1,16 @@
 """The network of E-ΔUQ+: smoothed node embeddings, and features of the pair itself."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from candor.graphs.direction import DIRECTION_WIDTH, direction_signals
 from candor.graphs.profiles import PROFILE_WIDTH
 from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors
 from candor.networks.dropout import Dropout
 from candor.networks.linear import Linear
-from candor.networks.links.decoders import ProductDecoder
+from candor.networks.links.decoders import Ends, ProductDecoder
 from candor.networks.links.network import LinkNetwork, Step
 from candor.options import Count, Natural, Share, checked
 
@@ -33,14 +35,31 @@ class Propagation(nn.Module):
         return self.dropout(z)
 
 
+class DirectedPropagation(Propagation):
+    """Z's halves are a source and a target vector: S ← S + a_k Â T and T ← T + b_k Âᵀ S (He et al., 2025)."""
+
+    def __init__(self, *, in_features: int, width: int, steps: int, restart: float, dropout: float) -> None:
+        super().__init__(in_features=in_features, width=2 * width, steps=steps, restart=restart, dropout=dropout)
+        self.shares = nn.Parameter(torch.full((steps, 2), 1 - restart))
+        self.join = Linear(2 * width, width, bias=False)
+
+    def forward(self, graph: GraphTensors) -> Tensor:
+        sources, targets = self.project(self.dropout(graph.weighted_features)).chunk(2, dim=1)
+        forward, backward = graph.normalised_arcs
+        for a, b in self.shares:  # halved, to keep their scale
+            sources, targets = (sources + a * (forward @ targets)) / 2, (targets + b * (backward @ sources)) / 2
+        return self.dropout(self.join(torch.cat([sources, targets], dim=1)))
+
+
 class PairHead(nn.Module):
     """An MLP on the fixed profile of a pair."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, directed: bool = False) -> None:
         super().__init__()
+        self.directed, in_features = directed, PROFILE_WIDTH + directed * DIRECTION_WIDTH
         self.mlp = nn.Sequential(
-            nn.BatchNorm1d(PROFILE_WIDTH, affine=False, eps=1e-3, momentum=0.2),
-            Linear(PROFILE_WIDTH, width),
+            nn.BatchNorm1d(in_features, affine=False, eps=1e-3, momentum=0.2),
+            Linear(in_features, width),
             nn.SiLU(),
             Linear(width, width),
             nn.SiLU(),
@@ -48,7 +67,10 @@ class PairHead(nn.Module):
         )
 
     def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
-        return self.mlp(torch.from_numpy(graph.profiles.of(pairs.cpu().numpy())).to(graph.device)).squeeze(1)
+        profiles = graph.profiles.of(ends := pairs.cpu().numpy())
+        if self.directed:
+            profiles = np.hstack([profiles, direction_signals(graph.graph, ends)])
+        return self.mlp(torch.from_numpy(profiles).to(graph.device)).squeeze(1)
 
 
 @checked
@@ -62,6 +84,7 @@ class PlusNetwork(LinkNetwork):
         restart: α, the share of a node's own projection in each such step.
         dropout: On the features and on the embeddings.
         pair_features: Whether the logit has its second part.
+        directed: Whether pairs are ordered. A method sets it from the graph.
     """
 
     def __init__(
@@ -73,13 +96,16 @@ class PlusNetwork(LinkNetwork):
         restart: Share = 0.2,
         dropout: Share = 0.5,
         pair_features: bool = True,
+        directed: bool = False,
     ) -> None:
         super().__init__()
         self.width = width
-        self.pair_head = PairHead(64) if pair_features else None
-        self.encoder = Propagation(in_features=in_features, width=width, steps=steps, restart=restart, dropout=dropout)
+        self.pair_head = PairHead(64, directed=directed) if pair_features else None
+        encoder = DirectedPropagation if directed else Propagation
+        self.encoder = encoder(in_features=in_features, width=width, steps=steps, restart=restart, dropout=dropout)
         self.mix = Linear(width, width)
         self.decoder = ProductDecoder(width)
+        self.ends = Ends(width) if directed else None
 
     def encode(self, graph: GraphTensors) -> Tensor:
         return self.mix(self.encoder(graph))
@@ -92,4 +118,5 @@ class PlusNetwork(LinkNetwork):
         return 0.0 if self.pair_head is None else self.pair_head(graph, pairs)
 
     def decode(self, z: Tensor, pairs: Tensor, described: Tensor | float = 0.0) -> Tensor:
-        return described + self.decoder(gather(z, pairs[:, 0]), gather(z, pairs[:, 1]))
+        ends = (gather(z, end) for end in pairs.T) if self.ends is None else self.ends(z, pairs)
+        return described + self.decoder(*ends)

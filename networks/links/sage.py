@@ -31,19 +31,36 @@ class SageLayer(nn.Module):
         return torch.addcmul(output + row @ self.own.weight.T, has_neighbours, row @ self.neighbours.weight.T)
 
 
-class GraphSage(nn.Module):
-    def __init__(self, *, in_features: int, width: int, layers: int, dropout: float = 0.0) -> None:
+class DirectedSageLayer(nn.Module):
+    """The same with one mean over the targets of u, and another over its sources."""
+
+    def __init__(self, in_features: int, out_features: int) -> None:
         super().__init__()
-        self.convs = nn.ModuleList(SageLayer(*sizes) for sizes in pairwise([in_features] + [width] * layers))
+        self.own = Linear(in_features, out_features)
+        self.targets, self.sources = (Linear(in_features, out_features, bias=False) for _ in range(2))
+
+    def forward(self, h: Tensor | SparseMatrix, mean_arcs: list[SparseMatrix]) -> Tensor:
+        return self.own(h) + mean_arcs[0] @ self.targets(h) + mean_arcs[1] @ self.sources(h)
+
+
+class GraphSage(nn.Module):
+    """If `directed`, its `mean_adjacency` is `GraphTensors.mean_arcs`."""
+
+    def __init__(
+        self, *, in_features: int, width: int, layers: int, dropout: float = 0.0, directed: bool = False
+    ) -> None:
+        super().__init__()
+        layer = DirectedSageLayer if directed else SageLayer
+        self.convs = nn.ModuleList(layer(*sizes) for sizes in pairwise([in_features] + [width] * layers))
         self.dropout = Dropout(dropout)
 
-    def forward(self, features: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
+    def forward(self, features: Tensor | SparseMatrix, mean_adjacency: Any) -> Tensor:
         h: Any = features
         for step in self.steps(mean_adjacency):
             h = step.run(h)
         return h
 
-    def steps(self, mean_adjacency: SparseMatrix) -> list[Step]:
+    def steps(self, mean_adjacency: Any) -> list[Step]:
         steps = []
         for number, conv in enumerate(self.convs):
             shifted = partial(conv.shifted, mean_adjacency=mean_adjacency) if type(conv) is SageLayer else None
@@ -54,5 +71,5 @@ class GraphSage(nn.Module):
         return steps[1:]
 
 
-def _convolve(conv: nn.Module, mean_adjacency: SparseMatrix, h: Tensor) -> Tensor:
+def _convolve(conv: nn.Module, mean_adjacency: Any, h: Tensor) -> Tensor:
     return conv(h, mean_adjacency)

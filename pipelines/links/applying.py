@@ -54,10 +54,10 @@ def score_pairs(model: GraphModel, path: Path | None, remarks: list[str], **opti
     remarks += [_BALANCED] * (model.shortlist is None)
     if cells is None:
         return best_links(model, question.top or usual_size(model))[1]
-    numbers, ids = read_nodes(cells, model.graph)
+    numbers, ids, as_targets = read_nodes(cells, model.graph)
     if not len(ids):
         raise CandorError(f"{cells.path} names no node. Put one id on each line.")
-    _, columns = best_links_of(model, numbers, ids, question.top or EACH)
+    _, columns = best_links_of(model, numbers, ids, question.top or EACH, as_targets=as_targets)
     remarks += [*cells.remarks, *about_unknown(columns)]
     return columns
 

@@ -11,8 +11,8 @@ from candor.evaluation.recall import HeldOutRanks
 from candor.evaluation.top import best_first
 from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.bipartite import with_its_own_sides
-from candor.graphs.graph import Graph, pair_keys
-from candor.graphs.lists import are_listed, owners_of
+from candor.graphs.graph import Graph
+from candor.graphs.lists import are_listed, owners_of, owning_nodes
 from candor.graphs.non_edges import count_non_edges
 from candor.models.newcomers import Newcomers, probability_of
 from candor.models.shortlist import Shortlist, ShortlistOptions
@@ -72,13 +72,14 @@ def make_shortlist(
         pool_density=density[::-1],
         per_node=options.per_node,
         size=options.size,
+        directed=known.directed,
     )
 
 
 def screened(screen: AnyScreen, graph: Graph, barred: Graph, options: ShortlistOptions) -> np.ndarray:
     if not options.per_node:
         return candidates(screen, graph, barred=barred, overall=max(options.pool, 2 * options.size), size=options.size)
-    owners = np.flatnonzero(owners_of(graph, options.per_node))
+    owners = owning_nodes(owners_of(graph, options.per_node))
     return candidates(screen, graph, barred=barred, overall=options.pool, per_node=options.size, nodes=owners)
 
 
@@ -96,7 +97,7 @@ def with_new_nodes(shortlist: Shortlist, newcomers: Newcomers, known: Graph, new
 
 
 def _minus(graph: Graph, edges: np.ndarray) -> Graph:
-    return graph.without(np.searchsorted(graph.keys, pair_keys(edges, graph.num_nodes)))
+    return graph.without(np.searchsorted(graph.keys, graph.keys_of(edges)))
 
 
 def _ranks(is_held_out: np.ndarray, total: int) -> HeldOutRanks:

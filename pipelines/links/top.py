@@ -12,7 +12,7 @@ from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr
 from candor.evaluation.top import SIZES, best_first, clear_winner, credit, top_metrics
 from candor.graphs.graph import EdgeSplit
-from candor.graphs.lists import owners_of
+from candor.graphs.lists import owners_of, owning_ends
 from candor.graphs.screens import united
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import screened
@@ -71,7 +71,7 @@ class TopOfTheList:
             size = max(options.size or max(SIZES), min(SIZES))
             return [credit(self._scored(model), size=size)[self._is_validation] for model in models]
         pairs = self._of_nodes()
-        pair, end = np.nonzero(owners_of(graph, options.per_node)[pairs])
+        pair, owners = owning_ends(pairs, owners_of(graph, options.per_node))
         is_hidden = graph.with_edges(self.split.validation.positives).has_edges(pairs[pair])
         scores = (model.predict(graph, pairs).logit[pair] for model in models)
-        return [credit(its, size=options.size, owners=pairs[pair, end])[is_hidden] for its in scores]
+        return [credit(its, size=options.size, owners=owners)[is_hidden] for its in scores]

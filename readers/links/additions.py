@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas
 
 from candor.errors import CandorError, Caution, listed, names
 from candor.graphs.graph import Graph
+from candor.graphs.windows import history_of
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
 from candor.readers.links.ends import Ends
+from candor.readers.links.event_times import read_times
 from candor.readers.links.listing import EdgeOptions
+from candor.readers.links.logs import time_like
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.node_lists import ID_NAMES, side_named
 from candor.readers.links.pair_files import node_lookups, node_numbers, numbered_ends, pair_table
@@ -32,11 +36,12 @@ class Additions:
     sides: np.ndarray  # (k,) bool; all False in a graph without sides
     features: np.ndarray  # (k, f)
     edges: np.ndarray
+    times: np.ndarray  # of each, in a log
     non_links: np.ndarray
     remarks: list[str]
 
 
-def _links_among(table: EdgeTable, ends: Ends, label: Any) -> np.ndarray:
+def _links_among(table: EdgeTable, ends: Ends, label: Any, time: int | None) -> np.ndarray:
     """Unlike in a whole graph, all rows may be non-links."""
     columns = {
         matching_form(table.name(n)): its for n, its in enumerate(table.columns) if n not in ends and table.name(n)
@@ -46,10 +51,20 @@ def _links_among(table: EdgeTable, ends: Ends, label: Any) -> np.ndarray:
     labels = [
         its for name, its in columns.items() if column_names.verdict_in(name) or name == matching_form(label or "")
     ]
-    if label is not False and any(not cell_values(its).any() for its in labels):
+    if label is not False and (label or time is None) and any(not cell_values(its).any() for its in labels):
         table.remarks.append(f"All rows of {table.path.name} are known non-links.")
         return np.zeros(len(table.lines), dtype=bool)
-    return links_among(table, ends, EdgeOptions(label=label))[0]
+    return links_among(table, ends, EdgeOptions(label=label), time=time)[0]
+
+
+def _unseen_events(graph: Graph, pairs: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+    """So that the whole log can be given again, with its new rows."""
+    history = history_of(graph)
+    known = pandas.MultiIndex.from_arrays([graph.keys_of(history.pairs), history.times])
+    is_new = ~pandas.MultiIndex.from_arrays([graph.keys_of(pairs), times]).isin(known) & (pairs[:, 0] != pairs[:, 1])
+    now, within = history.moment(times.max(initial=history.now)), history.clock.duration(history.horizon)
+    remark = f"Added {is_new.sum():,} events that the model had not seen. The forecast is for {within} after {now}."
+    return pairs[is_new], times[is_new], remark
 
 
 class AdditionsReader:
@@ -62,6 +77,7 @@ class AdditionsReader:
         self.sides: list[bool | None] = []
         self.features: dict[int, np.ndarray] = {}
         self.pairs, self.is_link, self.remarks = graph.edges[:0], np.empty(0, dtype=bool), list[str]()
+        self.times = np.empty(0)
 
     def add_nodes(self, cells: Cells) -> None:
         sheet = self._sheet(cells)
@@ -90,9 +106,11 @@ class AdditionsReader:
 
     def add_edges(self, cells: Cells, options: EdgeOptions) -> None:
         """The label and the relation of the training file's `options` apply where there are columns for them."""
-        table, ends = pair_table(cells, self.graph, may_be_new=True)
+        table, ends = pair_table(cells, self.graph, like=options)
         table = of_one_relation(table, ends, options.relation if len(table.columns) > 2 else None)
-        self.is_link = _links_among(table, ends, options.label)
+        self.is_link = _links_among(table, ends, options.label, time := time_like(table, options))
+        if self.graph.history is not None and time is not None:
+            self.times = read_times(table, time, like=self.graph.history.clock)[0][self.is_link]
         self.pairs = pairs = numbered_ends(table, ends, self.lookups)
         for row, end in np.argwhere(pairs < 0).tolist():
             other = int(pairs[row, 1 - end])
@@ -126,13 +144,17 @@ class AdditionsReader:
             features[number - graph.num_nodes] = row
         larger = replace(graph, num_nodes=graph.num_nodes + len(ids))
         links, remarks = larger.with_edges(graph.edges[:0]).plus(self.pairs[self.is_link]).edges, self.remarks
-        if len(self.pairs):
+        times = self.times
+        if graph.history is not None:
+            links, times, remark = _unseen_events(larger, self.pairs[self.is_link], self.times)
+            remarks = [*remarks, *[remark] * bool(len(self.pairs))]
+        elif len(self.pairs):
             remarks = [*remarks, f"Added {(~larger.has_edges(links)).sum():,} edges that the model had not seen."]
         if bare := [name for (name, _), number in self.numbers.items() if number not in self.features]:
             lacking = " Their features, if they have any, must come with them as nodes." * (graph.features is not None)
             remarks = [*remarks, f"New nodes: {names(bare)}.{lacking}"]
         sides, non_links = np.array(list(map(bool, self.sides)), dtype=bool), self.pairs[~self.is_link]
-        return Additions(ids=ids, sides=sides, features=features, edges=links, non_links=non_links, remarks=remarks)
+        return Additions(ids=ids, sides=sides, features=features, edges=links, times=times, non_links=non_links, remarks=remarks)
 
     def _id_column(self, sheet: Sheet, encoding: NodeEncoding | None) -> str:
         """An index, one with a usual name, or else the first that holds no feature."""

@@ -11,7 +11,8 @@ import numpy as np
 from candor.errors import names
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.listing import EdgeOptions, Listing
-from candor.readers.links.row_meanings import links_among, of_one_relation
+from candor.readers.links.logs import events_of
+from candor.readers.links.row_meanings import of_one_relation
 from candor.readers.sheets.column import Column, as_text
 from candor.readers.user_file import Settable
 
@@ -39,9 +40,12 @@ def graph_listing(graph: Any, path: Path, options: EdgeOptions, remarks: list[st
     for attribute in sorted({k for its in values for k in its if k.casefold() not in _DRAWING and k != key}):
         listing.attributes[attribute] = [as_text(its.get(attribute)) for its in values]
     listing.sides = declared_sides(listing, listing.attributes)
-    if graph.graph.get("directed", graph.is_directed()):
-        remarks.append("Set aside the edges' directions.")
-    return listing
+    return replace(listing, direction=declared_direction(graph))
+
+
+def declared_direction(graph: Any) -> Any:
+    """A parser's own word counts first, since networkx has no graph with edges of both kinds."""
+    return graph.graph.get("direction") or ("all" if graph.is_directed() else "none")
 
 
 def edges_listing(
@@ -65,12 +69,12 @@ def edges_listing(
         remarks=remarks,
     )
     table = of_one_relation(table, (0, 1), options.relation)
-    is_link, label = links_among(table, (0, 1), options)
-    if unused := [key for number, key in enumerate(keys, start=2) if number != label]:
-        remarks.append(f"Set aside what the file says about each edge: {names(unused)}.")
+    table, is_link, unused, timing = events_of(table, (0, 1), options)
+    if unused:
+        remarks.append(f"Set aside what the file says about each edge: {names([keys[n - 2] for n in unused])}.")
     listing = Listing.of_ids(*table.columns[:2], others=name.values(), path=path)
     listing.keep_links(is_link)
-    return replace(listing, remarks=remarks)
+    return replace(listing, remarks=remarks, timing=timing)
 
 
 def declared_sides(listing: Listing, attributes: Mapping[str, list[str]]) -> np.ndarray | None:

@@ -7,24 +7,24 @@ import numpy as np
 
 from candor.errors import CandorError, Caution, listed, names
 from candor.readers.links.edge_tables import EdgeTable
-from candor.readers.links.ends import FEW, Ends, find_ends, is_text
+from candor.readers.links.ends import FEW, Ends, is_text
 from candor.readers.links.listing import EdgeOptions, Listing
+from candor.readers.links.logs import ends_beside, events_of, time_column
 from candor.readers.links.neighbour_lists import one_row_for_each_neighbour
-from candor.readers.links.row_meanings import links_among, of_one_relation
+from candor.readers.links.row_meanings import of_one_relation
 from candor.readers.links.two_kinds import are_two_kinds
 from candor.readers.sheets.column import Column, overlap
 from candor.readers.sheets.numbers import as_whole
 
 
 def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
-    ends = find_ends(table, options)
+    ends = ends_beside(time_column(table, options), table, options)
     if table.header or ends != (0, 1):
         table.remarks.append(f"Read the pairs from the columns {_called(table, ends)} of {table.path.name}.")
     table, alone = one_row_for_each_neighbour(of_one_relation(table, ends, options.relation), ends)
     require_ids(table, ends)
-    is_link, label = links_among(table, ends, options)
-    unused = [n for n, column in enumerate(table.columns) if n not in (*ends, label) and any(column.sample)]
-    if unused:
+    table, is_link, unused, timing = events_of(table, ends, options)
+    if unused := [n for n in unused if any(table.columns[n].sample)]:
         table.remarks.append(f"Set aside weights and other columns: {names(list(map(table.called, unused)))}.")
     if is_text(table.columns[ends[1]]) and (further := [n for n in unused if _holds_nodes(table, n, ends[1])]):
         table.remarks.append(
@@ -35,7 +35,8 @@ def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
         )
     listing = ends_listing(table, ends, options, alone=alone)
     listing.keep_links(is_link)
-    return listing
+    is_directed = any(table.columns[n].sample[0] == "Directed" for n in unused)  # as Gephi writes it
+    return replace(listing, timing=timing, direction="all" if is_directed else None)
 
 
 def ends_listing(table: EdgeTable, ends: Ends, options: EdgeOptions, *, alone: list[str]) -> Listing:

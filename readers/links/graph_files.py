@@ -46,15 +46,16 @@ def cells_listing(cells: Cells, options: EdgeOptions, *, are_lists: bool = False
         raise CandorError(f"{cells.path} is empty. Check that it was saved.")
     check_graph_size(cells.path, 0, cells.rest_size + sum(not is_comment(row) for row in cells.rows[1:]))
     cells = _without_counts(cells)
-    banner = " ".join(cells.rows[0].cells).lstrip("% ").split()[:1] if is_comment(cells.rows[0]) else []
+    banner = " ".join(cells.rows[0].cells).lstrip("%# ").split()[:1] if is_comment(cells.rows[0]) else []
     if options.bipartite == "auto" and banner == ["bip"]:  # KONECT's
         options = replace(options, bipartite="columns")
-    if not (options.source or options.target or options.label or options.relation):
+    if not options.names_columns:
         if not are_lists and (listing := matrices.matrix_in_table(cells, options)):
             return listing
         if lists := neighbours_by_line(cells, options, for_sure=are_lists):
             return replace(ends_listing(lists[0], (0, 1), options, alone=lists[1]), columns=None)
-    return table_listing(edge_table(cells, options), options)
+    listing = table_listing(edge_table(cells, options), options)
+    return replace(listing, direction="all") if banner in (["asym"], ["Directed"]) else listing  # KONECT's and SNAP's
 
 
 def _without_counts(cells: Cells) -> Cells:

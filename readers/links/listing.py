@@ -9,6 +9,7 @@ import numpy as np
 import pandas
 
 from candor.errors import CandorError
+from candor.graphs.clocks import Clock
 from candor.options import Name
 from candor.readers.sheets.column import Column
 
@@ -31,6 +32,24 @@ class EdgeOptions:
     variable: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    directed: bool | None = None
+    time: Literal[False] | Name | None = None
+    horizon: Name | None = None
+    until: Name | None = None
+
+    @property
+    def names_columns(self) -> bool:
+        """Then a table is a list of edges, and no matrix."""
+        return bool(self.source or self.target or self.label or self.relation or self.time)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    times: np.ndarray  # of a listing's pairs
+    now: float
+    horizon: float
+    clock: Clock
+    following: list[Column] | None  # the two ends of the events in the next horizon, if the log goes on that far
 
 
 @dataclass(kw_only=True)
@@ -46,6 +65,8 @@ class Listing:
     attributes: dict[str, list[str]] = field(default_factory=dict)  # of the nodes
     columns: tuple[int, int] | None = None  # of a table: the two that were taken for the ends
     remarks: list[str] = field(default_factory=list)
+    direction: Literal["all", "none", "some"] | None = None  # which edges have one, if the file says so
+    timing: Timing | None = None
 
     @classmethod
     def of_ids(
@@ -106,6 +127,11 @@ def _numbered_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     occurs = np.zeros(values.max(initial=0) + 1, dtype=bool)  # several times as fast as hashing
     occurs[values] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
+
+
+def direction_of(have_one: set[bool]) -> str:
+    """A listing's `direction`, from that of its edges."""
+    return "some" if len(have_one) > 1 else "all" if True in have_one else "none"
 
 
 def id_order(name: str) -> tuple[float, str]:

@@ -11,7 +11,7 @@ import networkx
 
 from candor.errors import CandorError, Caution, names
 from candor.readers.links.column_names import named_ends
-from candor.readers.links.listing import check_graph_size
+from candor.readers.links.listing import check_graph_size, direction_of
 from candor.readers.sheets.column import as_text
 from candor.readers.user_file import UserFile
 
@@ -35,23 +35,27 @@ def parse_graphml(file: UserFile) -> networkx.MultiGraph:
         declared = {key.get("id") for key in root.iter("key")}
         for key in sorted({its.attrib["key"] for its in root.iter("data")} - declared):  # Neo4j leaves some out
             root.insert(0, ElementTree.Element("key", {"id": key, "attr.name": key, "attr.type": "string"}))
-        graph = networkx.parse_graphml(_serialised(root, graphs[0], _GRAPHML), force_multigraph=True)
+        direction = _one_direction(graphs[0], default="edgedefault", own="directed")
+        graph = networkx.parse_graphml(_serialised(root, _GRAPHML), force_multigraph=True)
+        graph.graph["direction"] = direction
     return _with_defaults(graph)
 
 
 def parse_gexf(file: UserFile) -> networkx.MultiGraph:
     with _parsing(file, "GEXF"):
         root = _xml(file)
+        direction = _one_direction(next(root.iter("graph"), root), default="defaultedgetype", own="type")
         for number, edge in enumerate(root.iter("edge")):
-            edge.attrib.pop("type", None)  # networkx refuses a mix of directed and undirected edges
             edge.attrib["id"] = str(number)
         for element in root.iter():  # nor does it know every format of time
             for name in ("timeformat", "mode", "start", "end"):
                 element.attrib.pop(name, None)
             element[:] = [its for its in element if its.tag != "spells"]
         # Gephi writes several namespaces, of which networkx knows some. What Candor reads is the same in all.
-        content = _serialised(root, root, _GEXF).encode()
-        return _with_defaults(networkx.read_gexf(io.BytesIO(content)))
+        content = _serialised(root, _GEXF).encode()
+        graph = networkx.read_gexf(io.BytesIO(content))
+        graph.graph["direction"] = direction
+    return _with_defaults(graph)
 
 
 def parse_gml(file: UserFile) -> networkx.MultiGraph:
@@ -163,9 +167,15 @@ def _xml(file: UserFile) -> ElementTree.Element:
     return root
 
 
-def _serialised(root: ElementTree.Element, graph: ElementTree.Element, namespace: str) -> str:
-    for edge in graph.iter("edge"):
-        edge.attrib.pop("directed", None)
+def _one_direction(graph: ElementTree.Element, *, default: str, own: str) -> str:
+    """Which edges have one. They lose their `own` attribute for it, since networkx refuses a mix."""
+    kinds = {edge.attrib.pop(own, graph.get(default)) in ("directed", "true") for edge in graph.iter("edge")}
+    if kinds == {True}:
+        graph.set(default, "directed")
+    return direction_of(kinds)
+
+
+def _serialised(root: ElementTree.Element, namespace: str) -> str:
     root.set("xmlns", namespace)
     return ElementTree.tostring(root, encoding="unicode")
 

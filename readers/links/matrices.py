@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -210,12 +211,14 @@ def _listing(
         return Listing(ids=first + second, pairs=pairs + np.array([0, rows]), sides=sides, remarks=remarks)
     if down is None or across is None or (rows == columns and set(down) != set(across) and is_symmetric):
         down = across = down or across
-    if is_symmetric and down == across:
+    if is_symmetric and down == across and not options.directed:
         pairs = pairs[pairs[:, 0] >= pairs[:, 1]]
+    is_one_way = down == across and not is_symmetric and (np.diff(pairs) > 0).any() and (np.diff(pairs) < 0).any()
+    about: dict[str, Any] = {"remarks": remarks, "direction": "all" if is_one_way else None}
     if down is None:
-        return Listing(ids=[str(number + 1) for number in range(rows)], pairs=pairs, remarks=remarks)
+        return Listing(ids=[str(number + 1) for number in range(rows)], pairs=pairs, **about)
     ids, (u, v) = numbered([Column.of(down), Column.of(across)], path)
-    return Listing(ids=ids, pairs=np.stack([u[pairs[:, 0]], v[pairs[:, 1]]], axis=1), remarks=remarks)
+    return Listing(ids=ids, pairs=np.stack([u[pairs[:, 0]], v[pairs[:, 1]]], axis=1), **about)
 
 
 def _are_the_same_nodes(

@@ -28,8 +28,8 @@ def cells_about(path: Path, graph: Graph, **reading: Any) -> Cells:
     return whole if as_whole > as_split or (cells.separator == " " and not as_split and not is_quoted) else cells
 
 
-def read_nodes(cells: Cells, graph: Graph) -> tuple[np.ndarray, Column]:
-    """Their numbers, with −1 for an unknown one, and their ids as they were given."""
+def read_nodes(cells: Cells, graph: Graph) -> tuple[np.ndarray, Column, bool]:
+    """Their numbers, with −1 for an unknown one; their ids as they were given; and whether they are headed targets."""
     lookups = node_lookups(graph)
     known = lookups[0].keys() | lookups[1].keys()
     rows = [row for row in cells.rows if not is_comment(row) or row.cells[0] in known] or cells.rows
@@ -52,7 +52,7 @@ def read_nodes(cells: Cells, graph: Graph) -> tuple[np.ndarray, Column]:
                 f"Put the header {kinds[0]} or {kinds[1]} above them to settle it."
             )
         )
-    return node_numbers(ids, node_lookups(graph, by_kind=side is not None)[bool(side)]), ids
+    return node_numbers(ids, node_lookups(graph, by_kind=side is not None)[bool(side)]), ids, bool(side)
 
 
 def side_named(name: str, graph: Graph) -> bool | None:

@@ -14,7 +14,7 @@ from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.options import as_list
 from candor.readers.links import column_names
-from candor.readers.links.attributed import declared_sides, edges_listing
+from candor.readers.links.attributed import declared_direction, declared_sides, edges_listing
 from candor.readers.links.graph_files import cells_listing
 from candor.readers.links.listing import EdgeOptions, Listing, id_order
 from candor.readers.links.matrices import matrix_in_table
@@ -54,7 +54,7 @@ def read_object(
         if np.shape(features)[:1] != (len(nodes),):
             raise CandorError(f"Give one row of finite features for each of the {len(nodes)} nodes.")
         features = sparse.csr_array(features, dtype=np.float32)[rows]
-    return own_graph(listing, features, encoding, name=str(_NAME), bipartite=options.bipartite), nodes
+    return own_graph(listing, features, encoding, name=str(_NAME), options=options), nodes
 
 
 def as_graph(source: Any, features: Any = None, *, bipartite: bool | None = None) -> tuple[Graph, list[Any]]:
@@ -102,13 +102,13 @@ def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], 
         edges_listing(source.edges(data=True), numbers, _NAME, options, []), ids=list(map(as_text, nodes))
     )
     kinds = {key: [as_text(source.nodes[node].get(key)) for node in nodes] for key in ("bipartite", "type")}
-    return replace(listing, sides=declared_sides(listing, kinds)), nodes, order
+    return replace(listing, sides=declared_sides(listing, kinds), direction=declared_direction(source)), nodes, order
 
 
 def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
     if frame.shape[1] < 2 or not len(frame):
         raise CandorError("A DataFrame of edges needs two columns of node ids without gaps.")
-    if frame.index.nlevels == 1 and not (options.source or options.target or options.label or options.relation):
+    if frame.index.nlevels == 1 and not options.names_columns:
         is_unnamed_square = frame.index.equals(pandas.RangeIndex(frame.shape[1]))
         index = frame.columns if is_unnamed_square else frame.index
         with_names = Cells.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), _NAME)

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Caution
 from candor.graphs.bipartite import coloured_sides, listed_sides
 from candor.graphs.graph import Graph, distinct, key_pairs, pair_keys
-from candor.readers.links.listing import Bipartite, Listing
+from candor.graphs.history import History
+from candor.readers.links.listing import EdgeOptions, Listing
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
+from candor.readers.links.pair_files import node_lookups, node_numbers
 from candor.readers.links.plausibility import doubts_about
 
 
@@ -19,27 +21,37 @@ class OwnGraph:
     encoding: NodeEncoding | SideEncodings | None
     non_links: np.ndarray  # (k, 2), as the file itself marks them
     remarks: list[str]
+    following: np.ndarray | None = None  # (e, 2): a log's events in the horizon after `until`; −1 for a new node
 
 
 def own_graph(
-    listing: Listing, features: Any, encoding: NodeEncoding | SideEncodings | None, *, name: str, bipartite: Bipartite
+    listing: Listing, features: Any, encoding: NodeEncoding | SideEncodings | None, *, name: str, options: EdgeOptions
 ) -> OwnGraph:
     """`features` has one row for each of the listing's ids. Messages call the source `name`."""
-    pairs, ids = listing.pairs, listing.ids
+    pairs, ids, bipartite = listing.pairs, listing.ids, options.bipartite
+    _check_options(listing, options, name)
     nodes = Graph.from_pairs([], num_nodes=len(ids), features=features, node_ids=ids, aliases=listing.aliases)
     loops = pairs[:, 0] == pairs[:, 1]
     links = pairs[~loops] if loops.any() else pairs
     directed = distinct(2 * pair_keys(links, len(ids)) + (links[:, 0] > links[:, 1]))  # one sort serves both counts
     graph = replace(nodes, edges=key_pairs(distinct(directed >> 1, is_sorted=True), len(ids)))
+    of_sides: list[str] = []
+    if len(links) and (bipartite or (listing.sides is not None and len(set(ids)) < len(ids))):
+        graph = _with_sides(graph, listing, links, of_sides, options)
+    if options.directed and graph.sides is None:
+        graph = replace(nodes, directed=True, kinds=listing.kinds).plus(links)
+    if (timing := listing.timing) is not None:
+        about = {"now": timing.now, "horizon": timing.horizon, "clock": timing.clock}
+        graph = graph.with_history(History.of(pairs, timing.times, **about))  # type: ignore[arg-type]
     width = 0 if graph.features is None else graph.features.shape[1]
     remarks = [
         f"Read {graph.num_nodes:,} nodes, {len(graph.edges):,} edges and {width:,} features from {name}.",
         *doubts_about(listing),
         *listing.remarks,
+        *_about_direction(graph, listing, options),
         *_set_aside(graph, listed=len(pairs), links=len(links), directed=len(directed)),
+        *of_sides,
     ]
-    if len(links) and (bipartite or (listing.sides is not None and len(set(ids)) < len(ids))):
-        graph = _with_sides(graph, listing, links, remarks, insist=bipartite in (True, "columns"))
     if graph.sides is None and bipartite in (True, "columns"):
         raise CandorError(
             f"The graph in {name} has no two sides. If one id can mean a node of either side, as with user 1 and "
@@ -48,18 +60,51 @@ def own_graph(
     non_links = listing.non_links[graph.could_link(*listing.non_links.T)]
     if (both := graph.has_edges(non_links)).any():
         remarks.append(f"{both.sum():,} pairs are listed both as links and as non-links, and count as links.")
-    return OwnGraph(graph=graph, encoding=encoding, non_links=non_links[~both], remarks=remarks)
+    read = OwnGraph(graph=graph, encoding=encoding, non_links=non_links[~both], remarks=remarks)
+    if timing is None or timing.following is None:
+        return read
+    following = np.stack(list(map(node_numbers, timing.following, node_lookups(graph))), axis=1)
+    return replace(read, following=following)
 
 
-def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, remarks: list[str], *, insist: bool) -> Graph:
+def _check_options(listing: Listing, options: EdgeOptions, name: str) -> None:
+    if options.time and listing.timing is None:
+        raise CandorError(f"{name} has no column for dataset.time. List one event in each row, with its time.")
+    if not options.time and (options.horizon or options.until):
+        raise CandorError("Only a log has a horizon or an end. Set dataset.time to the column of its times.")
+    if options.directed and listing.direction in ("none", "some"):
+        raise CandorError(
+            f"In {name}, {'the' if listing.direction == 'none' else 'some'} edges have no direction. Leave out "
+            "dataset.directed, or list each edge from its source to its target in two columns."
+        )
+
+
+def _about_direction(graph: Graph, listing: Listing, options: EdgeOptions) -> list[str]:
+    if graph.directed and len(graph.edges) == 2 * len(graph.undirected.edges):
+        return [Caution("Every edge is listed in both directions. If they have none, leave out dataset.directed.")]
+    if graph.directed:
+        mutual = 2 * (len(graph.edges) - len(graph.undirected.edges))
+        return [f"Edges go from the source to the target, and {mutual:,} of them are returned."]
+    if options.directed:
+        return ["Edges go from one side to the other, so the sides give their direction."]
+    is_lost = options.directed is None and listing.direction in ("all", "some")
+    return ["Edges count as undirected.", *["Set aside the edges' directions; dataset.directed=true keeps them."] * is_lost]
+
+
+def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, remarks: list[str], options: EdgeOptions) -> Graph:
     """The file's own word counts first, then the column that a node is listed in, and last the shape of the graph."""
+    insist = options.bipartite in (True, "columns")
     sides, listed = listing.sides, np.concatenate([links, listing.non_links]) if len(listing.non_links) else links
     for pairs in (listed, links)[: 1 + bool(len(listing.non_links))]:
         sides = listed_sides(pairs, graph.num_nodes) if sides is None else sides
+    if options.directed and (sides is None or len(np.unique(sides[links[:, 0]])) > 1):
+        if insist or len(set(listing.ids)) < len(listing.ids):
+            raise CandorError("Two sides take a direction only if all edges start on one. Set dataset.bipartite=false.")
+        return graph
     if sides is not None:
         graph = replace(graph, sides=sides, kinds=listing.kinds)
-    elif (sides := coloured_sides(graph, insist=insist)) is not None:
-        graph = replace(graph, sides=sides, sides_follow_edges=True)
+    elif (insist or not options.time) and (sides := coloured_sides(graph, insist=insist)) is not None:
+        graph = replace(graph, sides=sides, sides_follow_edges=not options.time)
     else:
         return graph
     remarks.append(
@@ -78,8 +123,14 @@ def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, remarks: list
 def _set_aside(graph: Graph, *, listed: int, links: int, directed: int) -> list[str]:
     counts = {
         "Dropped {:,} self-loops.": listed - links,
-        "Merged {:,} duplicate edges.": links - directed,
+        "Merged {:,} duplicate edges.": (links - directed) * (graph.history is None),
         "Merged {:,} edges that were listed in both directions.": directed - len(graph.edges),
         "Kept {:,} nodes that have no edge.": (graph.degrees == 0).sum(),
     }
-    return ["Edges count as undirected.", *(text.format(count) for text, count in counts.items() if count)]
+    remarks = [text.format(count) for text, count in counts.items() if count]
+    if (history := graph.history) is not None and links:
+        remarks.append(
+            f"The log has {links:,} events from {history.moment(history.times[0])} to {history.moment(history.now)}, "
+            f"and the horizon is {history.clock.duration(history.horizon)}."
+        )
+    return remarks

@@ -1,7 +1,6 @@
 """Finds the nodes that pairs of ids name in a known graph."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -13,18 +12,22 @@ from candor.readers.links.edge_lists import require_ids
 from candor.readers.links.edge_tables import EdgeTable, edge_table
 from candor.readers.links.ends import Ends, find_ends, is_text
 from candor.readers.links.listing import EdgeOptions
+from candor.readers.links.logs import ends_like
 from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.numbers import as_whole
 from candor.readers.sheets.sheet import matching_form
 
 
-def pair_table(cells: Cells, graph: Graph, *, may_be_new: bool = False) -> tuple[EdgeTable, Ends]:
-    """The table, and the columns of its two ends. What was skipped is added to `cells.remarks`."""
+def pair_table(cells: Cells, graph: Graph, *, like: EdgeOptions | None = None) -> tuple[EdgeTable, Ends]:
+    """The table, and the columns of its two ends. What was skipped is added to `cells.remarks`.
+
+    Edges to add are read `like` the graph's own, and their nodes may be new.
+    """
     lookups = node_lookups(graph)
     table = edge_table(cells, EdgeOptions(), nodes=lookups[0].keys() | lookups[1].keys())
-    by_kind, usual = ends_by_kind(table.header or [], graph), partial(find_ends, table, EdgeOptions())
-    ends = by_kind or (usual() if may_be_new else _ends(table, lookups))
+    by_kind = ends_by_kind(table.header or [], graph)
+    ends = by_kind or (_ends(table, lookups) if like is None else ends_like(table, like))
     require_ids(table, ends)
     if table.header and not (cells.has_header or by_kind or _reads_as_names(table.header, graph)):
         cells.remarks.append(

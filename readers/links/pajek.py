@@ -3,7 +3,7 @@
 import networkx
 
 from candor.errors import CandorError
-from candor.readers.links.listing import check_graph_size
+from candor.readers.links.listing import check_graph_size, direction_of
 from candor.readers.sheets.cells import delimited_cells, is_comment
 from candor.readers.user_file import UserFile
 
@@ -11,12 +11,13 @@ from candor.readers.user_file import UserFile
 # networkx's parser merges nodes that share a label, keeps one neighbour of each *Edgeslist line, and refuses two modes.
 def parse_pajek(file: UserFile) -> networkx.MultiGraph:
     cells, graph, section, place = delimited_cells(file, "space"), networkx.MultiDiGraph(), "", 0
-    first_mode = 0
+    first_mode, have_direction = 0, set()
     for line, (first, *others) in (row for row in [*cells.rows, *cells.rest_rows()] if not is_comment(row)):
+        if section.startswith(("*arcs", "*edges", "*matrix")) and not first.startswith("*"):
+            have_direction.add(not section.startswith("*edges"))
         try:
             if first.startswith("*"):
                 section, place, relation = first.lower(), 0, {"relation": others[1]} if len(others) > 1 else {}
-                graph.graph["directed"] = graph.graph.get("directed") or section.startswith("*arcs")
                 if section == "*vertices" and graph:
                     break  # a project file goes on with partitions and vectors
                 if section == "*vertices":
@@ -43,6 +44,7 @@ def parse_pajek(file: UserFile) -> networkx.MultiGraph:
                 f"Line {line} of {file.path} is not as Pajek writes it. Each vertex is a number from 1 to the count "
                 "after *Vertices."
             ) from error
+    graph.graph["direction"] = direction_of(have_direction)
     return graph
 
 

@@ -45,10 +45,12 @@ def of_one_relation(table: EdgeTable, ends: Ends, relation: str | None) -> EdgeT
     raise CandorError(f"No row of {table.path} has the relation {relation}. {suggest(relation, known)}")
 
 
-def links_among(table: EdgeTable, ends: Ends, options: EdgeOptions) -> tuple[np.ndarray, int | None]:
+def links_among(
+    table: EdgeTable, ends: Ends, options: EdgeOptions, *, time: int | None = None
+) -> tuple[np.ndarray, int | None]:
     """Which rows are links, and the column that says so."""
     if options.label:
-        number = _label_column(table, options.label)
+        number = column_called(table, options.label, option="label")
         values = cell_values(table.columns[number])
         if len(odd := np.flatnonzero(~np.isfinite(values))):
             raise CandorError(
@@ -56,7 +58,7 @@ def links_among(table: EdgeTable, ends: Ends, options: EdgeOptions) -> tuple[np.
                 f"{listed(table.lines[odd], 'line')} ({table.columns[number][odd[0]]!r}). Correct or remove those."
             )
         return _reported(table, number, values > 0)
-    others = [n for n in range(len(table.columns)) if n not in ends and options.label is None]
+    others = [n for n in range(len(table.columns)) if n not in (*ends, time) and options.label is None]
     meant = {n: meaning for n in others if (meaning := _meaning(table, n, ends))}
     for sure in ("label", "weight"):
         for number in (n for n, meaning in meant.items() if meaning == sure):
@@ -97,14 +99,15 @@ def _meaning(table: EdgeTable, number: int, ends: Ends) -> str | None:
     return " and ".join(f"{n:,} {what}" for n, what in ((zeros, "zeros"), (negatives, "negative values")) if n)
 
 
-def _label_column(table: EdgeTable, label: str) -> int:
-    spellings = [matching_form(name.lstrip("#% ")) for name in table.header or []]
-    if matching_form(label) in spellings:
-        return spellings.index(matching_form(label))
-    if label.isdecimal() and 0 < int(label) <= len(table.columns):
-        return int(label) - 1
+def column_called(table: EdgeTable, name: str, *, option: str) -> int:
+    """By its name, or by its number from 1."""
+    spellings = [matching_form(its.lstrip("#% ")) for its in table.header or []]
+    if matching_form(name) in spellings:
+        return spellings.index(matching_form(name))
+    if name.isdecimal() and 0 < int(name) <= len(table.columns):
+        return int(name) - 1
     choices = table.header or [str(n + 1) for n in range(len(table.columns))]
-    raise CandorError(f"{table.path} has no column {label}, named in dataset.label. {suggest(label, choices)}")
+    raise CandorError(f"{table.path} has no column {name}, named in dataset.{option}. {suggest(name, choices)}")
 
 
 def _reported(table: EdgeTable, number: int, is_link: np.ndarray) -> tuple[np.ndarray, int]:

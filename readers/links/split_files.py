@@ -31,7 +31,7 @@ def read_split(folder: Path, graph: Graph) -> EdgeSplit:
             raise CandorError(f"{path} should hold pairs of the graph's nodes, {graph.ids[0]} to {graph.ids[-1]}.")
         return pairs
 
-    train = graph.with_edges(Graph.from_pairs(read("train_pos.txt"), num_nodes=graph.num_nodes).edges)
+    train = graph.with_edges(graph.edges[:0]).plus(read("train_pos.txt"))
     validation, test = (LabelledPairs(read(f"{part}_pos.txt"), read(f"{part}_neg.txt")) for part in ("valid", "test"))
     if leaked := train.has_edges(np.concatenate([validation.positives, test.positives])).sum():
         raise CandorError(f"{leaked} held-out edges in {folder} are also in train_pos.txt. Remove them from it.")

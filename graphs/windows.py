@@ -1,0 +1,75 @@
+"""Cuts of a log: the graph up to each, and what happened within the horizon after it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from candor.errors import CandorError
+from candor.graphs.graph import Graph
+from candor.graphs.history import History
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    nodes: Graph  # its edges do not matter
+    history: History  # up to the cut
+    pairs: np.ndarray  # of the events after it; −1 for a node that `nodes` lacks
+
+    @cached_property
+    def before(self) -> Graph:
+        return self.nodes.with_history(self.history)
+
+    @property
+    def events_before(self) -> int:
+        return len(self.history.times)
+
+    @property
+    def events(self) -> int:
+        return len(self.pairs)
+
+    @cached_property
+    def is_foreseeable(self) -> np.ndarray:
+        """For each event, whether both its nodes had appeared by the cut."""
+        return np.append(self.before.is_present, False)[self.pairs].all(axis=1)
+
+    @cached_property
+    def linked(self) -> Graph:
+        return self.before.with_edges(self.pairs[:0]).plus(self.pairs[self.is_foreseeable])
+
+    @property
+    def new(self) -> np.ndarray:
+        return self.linked.edges[~self.before.has_edges(self.linked.edges)]
+
+    @property
+    def repeats(self) -> np.ndarray:
+        return self.linked.edges[self.before.has_edges(self.linked.edges)]
+
+
+def history_of(graph: Graph) -> History:
+    if graph.history is None:
+        raise CandorError("This method needs to know when each edge happened. Set dataset.time to that column.")
+    return graph.history
+
+
+class TooLittleHistory(CandorError):
+    """At the beginning of a log there is nothing to learn from, which ends a backtest."""
+
+
+def too_little_history(graph: Graph) -> TooLittleHistory:
+    history = history_of(graph)
+    return TooLittleHistory(
+        f"The log has too little history for a horizon of {history.clock.duration(history.horizon)}. It spans "
+        f"{history.ages.max(initial=0):,.1f} horizons, and a forecast needs more than two, with some dozens of new "
+        "pairs between nodes that had appeared before. Set a shorter dataset.horizon if it has few horizons, or use "
+        "a longer log."
+    )
+
+
+def earlier_windows(graph: Graph) -> Iterator[Window]:
+    """Latest first, a horizon apart. Those without any event are passed over, as gaps in the record."""
+    history = history_of(graph)
+    for number in np.unique(np.floor(history.ages + 1e-7)).astype(np.int64).tolist():
+        if len((past := history.earlier(number + 1)).times):
+            yield Window(graph, past, history.following(past))
