@@ -35,6 +35,7 @@ class ShortlistOptions:
         best_rule: On your own graph, a simple rule makes the list if it beats the method on the validation edges.
         new_nodes: Whether nodes with features but no edges are new, with all their links still to find. "auto" takes
             them for that if there are far more of them than the missing share explains.
+        backtests: At how many earlier dates the forecast of a log is tried.
     """
 
     size: Natural = _UNSET
@@ -44,6 +45,7 @@ class ShortlistOptions:
     all_pairs_up_to: Natural = 30_000
     best_rule: bool = True
     new_nodes: bool | Literal["auto"] = "auto"
+    backtests: Count = 8
 
     def __post_init__(self) -> None:
         if self.size == _UNSET:

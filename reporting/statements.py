@@ -4,6 +4,7 @@ from typing import Any
 
 from candor.errors import Caution
 from candor.moves import moved_names
+from candor.reporting.forecast_statements import forecast_statement, rule_name
 from candor.reporting.records import Metrics
 
 _FEW_HELD_OUT = 50
@@ -12,7 +13,8 @@ _FEW_HELD_OUT = 50
 def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, Any]) -> list[str]:
     ours, chance = metrics["test/aupr"] or 0.0, findings.get("chance", {"aupr": 0.5, "is_above": True})
     rule, lines = findings.get("heuristic", {}), list[str]()
-    if not (rule["is_above_chance"] if rule.get("makes_the_list") else chance["is_above"]):
+    by_rule = notes.get("forecast", {}).get("rule", {}).get("makes_the_list")
+    if not (rule["is_above_chance"] if rule.get("makes_the_list") else chance["is_above"] or by_rule):
         lines.append(
             Caution(
                 f"The model did no better than chance, as far as {chance['tested']:,} held-out links can show, so do "
@@ -22,6 +24,7 @@ def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, 
     elif "top" in notes.get("shortlist", {}):
         lines.append(_what_to_do(notes["shortlist"]))
     lines += shortlist_statement(notes["shortlist"]) if "shortlist" in notes else []
+    lines += forecast_statement(notes["forecast"]) if "forecast" in notes else []
     if "metrics" in rule:
         lines.insert(int(bool(lines)) if rule["makes_the_list"] else len(lines), _beside_the_rule(metrics, rule))
     elif rule:  # a record of an earlier version
@@ -40,7 +43,7 @@ def _beside_the_rule(metrics: Metrics, rule: dict[str, Any]) -> str:
         return [round((its[f"test/recall_at_{size}"] or 0) * rule["held_out"]) for size in (1000, 100)]
 
     (ours, our_best), (theirs, their_best) = found(metrics), found(rule["metrics"])
-    name = "EASE" if rule["name"] == "ease" else rule["name"].replace("_", " ")
+    name = rule_name(rule["name"])
     figures = (
         f"Of {rule['held_out']:,} held-out links, the model has {ours:,} among its top 1,000 pairs and {our_best} "
         f"among its top 100. The best simple rule, {name}, has {theirs:,} and {their_best}."

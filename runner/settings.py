@@ -22,7 +22,7 @@ _NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", 
 _NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune_process"}
 # These only shape the loaders of a Trainer of your own.
 _INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
-_LATER_DEFAULTS = (("best_rule", True), ("new_nodes", "auto"))  # of `shortlist`; they stay out of a job's hash
+_LATER_DEFAULTS = (("best_rule", True), ("new_nodes", "auto"), ("backtests", 8))  # they stay out of a job's hash
 ABOUT_A_METRIC = {"higher_is_better", "task"}  # the keys of its config that are not for its `_target_`
 
 

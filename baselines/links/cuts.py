@@ -14,7 +14,7 @@ from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, random_non_edges
 from candor.graphs.recency import recency_of
-from candor.graphs.windows import Window, earlier_windows
+from candor.graphs.windows import Window, earlier_windows, too_little_history
 
 _PASSED, _UNIFORM = 2000, 2000  # pairs from each screen, and others
 _MOST_LINKS = 5000  # of a window
@@ -58,6 +58,8 @@ def fit_forecaster(
         parts.append(examples)
         if number >= max(cuts, _MOST_CUTS) or (number >= cuts and sum(its.labels.sum() for its, _ in parts) >= _ENOUGH_LINKS):
             break
+    if sum(its.labels.sum() for its, _ in parts) < _FEWEST_LINKS:
+        raise too_little_history(graph)
     new, repeats = (
         _odds([its[kind] for its in parts], learn, context.within(name)) for kind, name in enumerate(("new pairs", "repeats"))
     )

@@ -12,6 +12,7 @@ shortlist:
   all_pairs_up_to: 30000
   best_rule: true  # on your own graph, a simple rule makes the list if it wins on the validation edges
   new_nodes: auto  # or true, false: whether nodes with features but no edges have all their links still to find
+  backtests: 8  # earlier dates at which the forecast of a log is tried
 
 dataset:
   seed: ${seed}

@@ -1,4 +1,4 @@
-"""The link pipeline: one fit on one split of the edges, its calibration, and its shortlist."""
+"""The link pipeline: one fit on one split of the edges, its calibration, and its shortlist or forecast."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -6,28 +6,33 @@ from typing import Literal
 
 import numpy as np
 
+from candor.baselines.links.cuts import Forecaster
 from candor.baselines.links.heuristics import Formula
 from candor.baselines.links.screening import AnyScreen, screen_for
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
+from candor.datamodules.links.splits import split_by_time
+from candor.errors import CandorError
 from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
 from candor.evaluation.chance import link_chance
-from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics
+from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics, right_way_round
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.windows import Window, history_of
 from candor.models.link_tables import RELEASED_COLUMNS, shortlist_columns, shortlist_rows
 from candor.models.links import GraphModel
 from candor.models.newcomers import Newcomers, look_new
-from candor.models.shortlist import Shortlist, ShortlistOptions
+from candor.models.shortlist import PairList, ShortlistOptions
 from candor.pipelines.links import shift
+from candor.pipelines.links.forecasting import Backtest
 from candor.pipelines.links.shortlisting import make_shortlist, with_new_nodes
 from candor.pipelines.links.top import TopOfTheList
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
 from candor.reporting.records import Metrics, Record
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
-_NOT_OF_THE_FIT = ("shortlist", "risk_curves")  # among the notes
+_NOT_OF_THE_FIT = ("shortlist", "forecast", "risk_curves")  # among the notes
 
 
 @dataclass(kw_only=True, eq=False)
@@ -49,6 +54,7 @@ class LinkPipeline(Pipeline):
         self.reused = model, record
 
     def run(self, index: int, context: FitContext) -> Outcome:
+        self._check_abilities(self.datamodule.graph)
         split = self.datamodule.split
         scorer = self.reused[0].scorer if self.reused else self._fit(split.train, split.validation, context)
         validation, raw = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
@@ -70,6 +76,10 @@ class LinkPipeline(Pipeline):
             hard = scorer.predict(split.train, split.hard_negatives.reshape(-1, 2)).logit
             links = raw.logit[split.test.labels == 1]
             metrics |= prefixed("test", hard_negative_metrics(links, hard.reshape(len(links), -1)))
+        if split.train.directed:
+            is_one_way = ~self.datamodule.graph.has_edges(reverse := split.test.positives[:, ::-1])
+            forward, backward = raw.logit[split.test.labels == 1], scorer.predict(split.train, reverse.copy()).logit
+            metrics["test/right_way_round"] = right_way_round(forward[is_one_way], backward[is_one_way])
         outcome = Outcome(
             metrics=metrics,
             predictions=_columns(split.test, test),
@@ -85,15 +95,39 @@ class LinkPipeline(Pipeline):
         rule = self._add_top(outcome, screen, raw.logit, context)
         if self.probe == "shift":
             self._add_shifts(outcome, scorer, context)
-        if self.shortlist.size:
+        if split.train.history is not None:
+            outcome.model = replace(outcome.model, graph=self.datamodule.graph)
+        if self.shortlist.size and split.train.history is not None:
+            self._add_forecast(outcome, screen, context)
+        elif self.shortlist.size:
             self._add_shortlist(outcome, rule, screen, context)
         return outcome if self.save_model else replace(outcome, model=None)
 
     def describe(self) -> list[str]:
         return self.datamodule.remarks
 
-    def _fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
-        """The method and its data module are given the same edges, and no test pair."""
+    def _check_abilities(self, graph: Graph) -> None:
+        if graph.directed and not getattr(self.method, "takes_direction", False):
+            raise CandorError(
+                "This method cannot tell (u, v) from (v, u). For a directed graph use eduq_plus, vanilla, an anchored "
+                "variant, heuristic_stack or a rule; or leave out dataset.directed."
+            )
+        if self.probe and (graph.directed or graph.history is not None):
+            raise CandorError("The shifts know neither direction nor time. Leave out probe.")
+
+    def _fit(self, graph: Graph, validation: LabelledPairs | None, context: FitContext) -> LinkModel:
+        """The method and its data module are given the same edges, and no test pair.
+
+        A log may come without `validation`. A method that needs some then gives up the log's last horizon.
+        """
+        forecast = getattr(self.method, "fit_forecast", None) if graph.history is not None else None
+        if forecast and (model := forecast(graph, context)) is not None:
+            return model
+        if validation is None:
+            if isinstance(self.method, Formula):
+                return self.method
+            split = split_by_time(graph, validation_share=1, test_share=0, seed=context.seed)
+            graph, validation = split.train, split.validation
         return self.method.fit(
             graph, validation, replace(context, datamodule=self.datamodule.holding(graph, validation))
         )
@@ -104,10 +138,11 @@ class LinkPipeline(Pipeline):
     def _add_top(self, outcome: Outcome, screen: AnyScreen, logits: np.ndarray, context: FitContext) -> Formula | None:
         """Returns the rule that is to make the list in the method's place, if one is."""
         data, scorer = self.datamodule, outcome.model.scorer
-        for_rules = [self._screen(None, data.split.train, context)] if data.is_own and screen is scorer else []
+        has_rival = data.is_own and data.graph.history is None  # a log meets the rules in its backtest
+        for_rules = [self._screen(None, data.split.train, context)] if has_rival and screen is scorer else []
         top = TopOfTheList(data.split, [*for_rules, screen], self.shortlist, data.excluded)
         outcome.metrics |= top.metrics(scorer)
-        if not data.is_own:
+        if not has_rival:
             return None
         rule, finding = top.best_rule(scorer, logits)
         may_list = self.shortlist.best_rule and self.shortlist.size and not data.benchmark
@@ -180,17 +215,50 @@ class LinkPipeline(Pipeline):
             newcomers=newcomers,
             new_nodes=new,
         )
-        columns = shortlist_columns(shortlist, known)
         without_edges = int((known.degrees == 0).sum()) if newcomers else 0
         context.notes["shortlist"] = shortlist.summary() | {"without_edges": without_edges}
-        outcome.predictions |= {"shortlist_pair": shortlist.pairs, "shortlist_probability": shortlist.probability}
-        if self.datamodule.benchmark:
-            found = known.with_edges(split.test.positives).has_edges(shortlist.pairs)
-            outcome.predictions["shortlist_found"] = found
-            old = dict(list(columns.items())[:RELEASED_COLUMNS])
-            columns = old | {"is_test_edge": found[shortlist_rows(shortlist, known).pair]} | columns
+        hidden = split.test.positives if self.datamodule.benchmark else None
+        if (found := _add_list(outcome, "shortlist", shortlist, hidden, mark="is_test_edge")) is not None:
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
-        outcome.add_table("links.csv", columns)
+
+    def _add_forecast(self, outcome: Outcome, screen: AnyScreen, context: FitContext) -> None:
+        data, scorer = self.datamodule, outcome.model.scorer
+
+        def fit(graph: Graph) -> LinkModel:
+            events = len(history_of(graph).times)
+            if isinstance(scorer, Forecaster) and history_of(graph).now == history_of(data.split.train).now:
+                return scorer
+            return self._fit(graph, None, replace(context.within(f"forecast from {events} events"), notes={}))
+
+        backtest = Backtest(data.graph, fit, screen, self.shortlist)
+        may_list = data.is_own and self.shortlist.best_rule and not data.benchmark and not isinstance(scorer, Formula)
+        final, lists, summary = backtest.forecasts(by_rule=backtest.rule_wins and may_list, excluded=data.excluded)
+        outcome.model = replace(
+            outcome.model,
+            known=data.graph,
+            shortlist=lists["new"],
+            repeats=lists["repeats"],
+            shortlist_scorer=final,
+            screen=screen,
+        )
+        came = None if data.following is None else Window(data.graph, history_of(data.graph), data.following).linked
+        for kind, name in (("new", "shortlist"), ("repeats", "repeats")):
+            if (found := _add_list(outcome, name, lists[kind], came and came.edges, mark="came")) is not None:
+                summary[kind]["found"] = int(found.sum())
+        context.notes["forecast"] = summary
+
+
+def _add_list(outcome: Outcome, name: str, listed: PairList, links: np.ndarray | None, *, mark: str) -> np.ndarray | None:
+    """Where the true `links` are known, a column marks them, and the result says which listed pairs they are."""
+    known, found = outcome.model.known, None
+    columns = shortlist_columns(listed, known)
+    outcome.predictions |= {f"{name}_pair": listed.pairs, f"{name}_probability": listed.probability}
+    if links is not None:
+        outcome.predictions[f"{name}_found"] = found = known.with_edges(links).has_edges(listed.pairs)
+        old = dict(list(columns.items())[:RELEASED_COLUMNS])
+        columns = old | {mark: found[shortlist_rows(listed, known).pair]} | columns
+    outcome.add_table("links.csv" if name == "shortlist" else f"{name}.csv", columns)
+    return found
 
 
 def _columns(part: LabelledPairs, scores: PairScores) -> dict[str, np.ndarray]:
@@ -198,7 +266,7 @@ def _columns(part: LabelledPairs, scores: PairScores) -> dict[str, np.ndarray]:
     return known | {name: getattr(scores, name) for name in ("probability", "logit", "mu", "sigma")}
 
 
-def _checks(shortlist: Shortlist, found: np.ndarray) -> list[dict[str, float]]:
+def _checks(shortlist: PairList, found: np.ndarray) -> list[dict[str, float]]:
     """What lists of a few sizes promise, and how many test edges they hold."""
     sizes = sorted({size for size in (100, 1000) if size < len(found)} | {len(found)})
     return [shortlist.promise(size) | {"found": int(found[:size].sum())} for size in sizes]

@@ -39,8 +39,7 @@ def make_shortlist(
     not.
     """
     barred = known if excluded is None else known.plus(excluded)
-    if not count_non_edges(barred):
-        raise CandorError("Every pair of nodes is already linked or excluded, so there is nothing to list.")
+    require_unlinked(barred)
     screen = screen or screen_for(model, seen, all_pairs_up_to=options.all_pairs_up_to, seed=seed)
 
     def ranked(model: LinkModel, graph: Graph, barred: Graph) -> tuple[np.ndarray, PairScores]:
@@ -74,6 +73,11 @@ def make_shortlist(
         size=options.size,
         directed=known.directed,
     )
+
+
+def require_unlinked(barred: Graph) -> None:
+    if not count_non_edges(barred):
+        raise CandorError("Every pair of nodes is already linked or excluded, so there is nothing to list.")
 
 
 def screened(screen: AnyScreen, graph: Graph, barred: Graph, options: ShortlistOptions) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from candor.reporting import charts, comparison, details, shift, shortlist
+from candor.reporting import charts, comparison, details, forecast, shift, shortlist
 from candor.reporting.chart import Chart, panels
 from candor.reporting.page import Section
 from candor.reporting.records import Record
@@ -16,17 +16,23 @@ from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_ta
 
 class LinkReport(TaskReport):
     outputs = ("links.csv",)
+    further_outputs = ("repeats.csv",)
 
     def statements(self, record: Record) -> list[str]:
         return link_statement(record.metrics, record.findings, record.notes[0])
 
     def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
+        if summary := record.notes[0].get("forecast"):
+            sections = [Section("The backtest", [forecast.backtest_chart(summary)]), _forecast_section(record)]
+            return f"Links to come in {record.dataset}", sections
         if not record.findings.get("read") or "shortlist" not in record.notes[0]:
             return None
         return f"Links worth checking in {record.dataset}", [_link_section(output_rows(record, "links.csv"))]
 
     def run_figures(self, record: Record) -> dict[str, Chart]:
-        return {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
+        figures = {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
+        summary = record.notes[0].get("forecast")
+        return figures | ({"test/backtest": forecast.backtest_chart(summary)} if summary else {})
 
     def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
         probed = [result for result in results if _is_probed(result.records[0])]
@@ -47,6 +53,7 @@ class LinkReport(TaskReport):
                 details.selection_table(results, options),
                 *settings_charts(results, options),
                 details.calibration_table(results),
+                forecast.forecast_table(results),
                 shortlist.shortlist_table(results),
                 shortlist.shortlist_chart(results),
                 charts.reliability_chart(results),
@@ -60,6 +67,20 @@ class LinkReport(TaskReport):
 
 def _is_probed(record: Record) -> bool:
     return record.config.get("probe") == "shift"
+
+
+def _forecast_section(record: Record) -> Section:
+    columns = ["source", "target", "evidence", "probability"]
+    has_repeats = any(row["came"] for row in record.notes[0]["forecast"]["repeats"]["backtests"])
+    return Section(
+        "The forecast",
+        [
+            "links.csv lists pairs that have never linked, best first, and repeats.csv those that have. Of ten pairs "
+            "with a probability of 0.3, expect three to link within the horizon.",
+            rows_table("New pairs", output_rows(record, "links.csv"), columns, 3),
+            rows_table("Repeats", output_rows(record, "repeats.csv") if has_repeats else [], columns, 3),
+        ],
+    )
 
 
 def _link_section(rows: Rows) -> Section:

@@ -1,0 +1,60 @@
+"""The backtest of a forecast, as a plot and as a table of a grid."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from candor.reporting.chart import Chart, add_legend, literal, panels
+from candor.reporting.forecast_statements import rule_name
+from candor.reporting.results import Result
+from candor.reporting.table import Table
+
+_KINDS = {"new": "New pairs", "repeats": "Repeats"}
+
+
+def backtest_chart(summary: dict[str, Any]) -> Chart:
+    kinds = [kind for kind in _KINDS if kind == "new" or any(row["came"] for row in summary[kind]["backtests"])]
+    figure, all_axes = panels([_KINDS[kind] for kind in kinds], width=4.6, height=3.4)
+    dates, rule = [*summary["dates"], summary["now"]], summary["rule"]
+    other, label = "rule_found", f"found by {rule_name(rule['name'])}"
+    if rule["makes_the_list"]:
+        other, label = "method_found", "found by the model"
+    for axes, kind in zip(all_axes, kinds, strict=True):
+        rows, places = [*summary[kind]["backtests"], summary[kind]], np.arange(len(dates))
+        low, promised, high, found, theirs = (
+            np.array([row.get(key, np.nan) for row in rows], dtype=float)
+            for key in ("at_least", "promised", "at_most", "found", other)
+        )
+        axes.axvspan(places[-1] - 0.5, places[-1] + 0.5, color="0.94", linewidth=0, label="this forecast")
+        axes.vlines(places, low, high, color="C0", alpha=0.25, linewidth=9, label="at least, at most")
+        axes.plot(places, promised, "_", color="C0", markersize=14, markeredgewidth=2, label="promised")
+        axes.plot(places, found, "o-", color="0.1", markersize=4, linewidth=1.2, label="found")
+        axes.plot(places, theirs, "x--", color="C1", markersize=5, linewidth=1, label=literal(label))
+        axes.set_xticks(places, map(literal, dates), rotation=40, ha="right", fontsize=8)
+        axes.set(xlabel="forecast made on", ylabel="listed pairs that linked", ylim=(0, None))
+        axes.set_xlim(-0.5, places[-1] + 0.5)
+    add_legend(figure)
+    caption = (
+        f"Each list was made from the events up to its date, and checked against the following {summary['horizon']}. "
+        "Its interval comes from how far the lists before it were off."
+    )
+    return Chart(name="backtest", title="Promised and found at earlier dates", figure=figure, caption=caption)
+
+
+def forecast_table(results: Sequence[Result]) -> Table | None:
+    rows = []
+    for result in results:
+        summaries = [split.notes["forecast"] for split in result.chosen.values() if "forecast" in split.notes]
+        for kind, title in _KINDS.items():
+            earlier = [row for its in summaries for row in its[kind]["backtests"] if "promised" in row]
+            checked = [its[kind] for its in summaries if "found" in its[kind]]
+            for when, lists in (("backtests", earlier), ("after the end", checked)):
+                promised, found = (sum(row[key] for row in lists) for key in ("promised", "found"))
+                held = f"{sum(row['found'] >= row['at_least'] for row in lists)} of {len(lists)}"
+                cells = [result.dataset, result.method, title.lower(), when, f"{promised:,.0f}", f"{found:,}", held]
+                rows += [cells] * bool(lists)
+    header = ["data set", "method", "pairs", "checked in", "promised", "found", '"at least" held']
+    caption = "Summed over dates and seeds. What follows the end is known where dataset.until is set."
+    table = Table(name="forecast", title="Forecasts", header=header, rows=rows, caption=caption, text_columns=4)
+    return table if rows else None
