@@ -84,7 +84,9 @@ def ubuntu(folder):
     rows = pandas.DataFrame(Record.read(folder / "ubuntu").notes[0]["forecast"]["new"]["backtests"]).sum()
     header = ["", "CPU minutes", "peak GB", "promised in its backtest", "found", "by the best rule"]
     figures = [f"{usage.cpu_seconds / 60:.1f}", f"{usage.peak_gb:.1f}"]
-    print_table(header, [["Ask Ubuntu", *figures, *(f"{rows[key]:.0f}" for key in ("promised", "found", "rule_found"))]])
+    print_table(
+        header, [["Ask Ubuntu", *figures, *(f"{rows[key]:.0f}" for key in ("promised", "found", "rule_found"))]]
+    )
 
 
 if __name__ == "__main__":

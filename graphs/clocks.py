@@ -23,7 +23,9 @@ class Clock:
         if self.kind == "months":
             return str(np.datetime64(round(time), "M"))
         unit = self.unit or 1.0
-        return str(np.datetime64(int(time * unit), "s").astype("M8[D]" if horizon * unit >= DAY else "M8[m]")).replace("T", " ")
+        return str(np.datetime64(int(time * unit), "s").astype("M8[D]" if horizon * unit >= DAY else "M8[m]")).replace(
+            "T", " "
+        )
 
     def duration(self, length: float) -> str:
         if self.unit is None:

@@ -57,7 +57,12 @@ class Recency:
             pairs = np.sort(pairs, axis=1)
             pairs = np.take_along_axis(pairs, self._activity[pairs, 2].argsort(axis=1, kind="stable"), axis=1)
         first, second = (self._activity[end] for end in graph.in_cover(pairs).T)
-        columns = [first, second, (first + second)[:, : len(self._totals)] - self._totals, self.at(pairs, self._of_edges)]
+        columns = [
+            first,
+            second,
+            (first + second)[:, : len(self._totals)] - self._totals,
+            self.at(pairs, self._of_edges),
+        ]
         if graph.directed:
             back = pairs[:, ::-1]
             columns += [*(self._activity[end] for end in graph.in_cover(back).T), self.at(back, self._of_edges)]

@@ -27,7 +27,9 @@ def forecast_statement(summary: dict[str, Any]) -> list[str]:
     if isinstance(summary["per_node"], str):
         lines.append(f"Each {summary['per_node']} has its own list; the figures hold for all together.")
     if "found" in new:
-        lines.append(f"What followed: {new['found']:,} of the new pairs linked, and {repeats['found']:,} of the repeats.")
+        lines.append(
+            f"What followed: {new['found']:,} of the new pairs linked, and {repeats['found']:,} of the repeats."
+        )
     return lines
 
 
@@ -46,11 +48,13 @@ def _backtest(summary: dict[str, Any]) -> list[str]:
     if rows:
         lines.append(
             f"Made at {len(rows)} earlier {'date' if len(rows) == 1 else 'dates'}, such lists would have promised "
-            f"{promised:,.0f} in all and found {found:,}; \"at least\" held at "
+            f'{promised:,.0f} in all and found {found:,}; "at least" held at '
             f"{sum(row['found'] >= row['at_least'] for row in rows)} of them."
         )
     ours, theirs = (sum(row[key] for row in every) for key in ("method_found", "rule_found"))
-    figures = f"In the backtest the model found {ours:,} and the best simple rule, {rule_name(rule['name'])}, {theirs:,}."
+    figures = (
+        f"In the backtest the model found {ours:,} and the best simple rule, {rule_name(rule['name'])}, {theirs:,}."
+    )
     if rule["makes_the_list"]:
         figures += " The rule led clearly at the later dates, so the list is the rule's (shortlist.best_rule)."
     lines.append(figures)

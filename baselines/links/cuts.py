@@ -56,12 +56,15 @@ def fit_forecaster(
     parts: list[tuple[Examples, Examples]] = []
     for number, examples in zip(count(1), _examples_of(graph, context.seed), strict=False):
         parts.append(examples)
-        if number >= max(cuts, _MOST_CUTS) or (number >= cuts and sum(its.labels.sum() for its, _ in parts) >= _ENOUGH_LINKS):
+        if number >= max(cuts, _MOST_CUTS) or (
+            number >= cuts and sum(its.labels.sum() for its, _ in parts) >= _ENOUGH_LINKS
+        ):
             break
     if sum(its.labels.sum() for its, _ in parts) < _FEWEST_LINKS:
         raise too_little_history(graph)
     new, repeats = (
-        _odds([its[kind] for its in parts], learn, context.within(name)) for kind, name in enumerate(("new pairs", "repeats"))
+        _odds([its[kind] for its in parts], learn, context.within(name))
+        for kind, name in enumerate(("new pairs", "repeats"))
     )
     return Forecaster(new=new, repeats=repeats)
 

@@ -121,7 +121,9 @@ class LinkDataModule(LightningDataModule, ABC):
     def holding(self, graph: Graph, validation: LabelledPairs, **options: Any) -> Self:
         """A copy with only these edges to train on and these pairs to validate on."""
         split = EdgeSplit(train=graph, validation=validation, test=LabelledPairs(graph.edges[:0], graph.edges[:0]))
-        return holding_only(self, graph=graph, load=Always(graph), split=split, excluded=None, following=None, **options)
+        return holding_only(
+            self, graph=graph, load=Always(graph), split=split, excluded=None, following=None, **options
+        )
 
     def train_dataloader(self) -> TrainingBatches | SingleBatch:
         graph = self.split.train

@@ -248,7 +248,9 @@ class LinkPipeline(Pipeline):
         context.notes["forecast"] = summary
 
 
-def _add_list(outcome: Outcome, name: str, listed: PairList, links: np.ndarray | None, *, mark: str) -> np.ndarray | None:
+def _add_list(
+    outcome: Outcome, name: str, listed: PairList, links: np.ndarray | None, *, mark: str
+) -> np.ndarray | None:
     """Where the true `links` are known, a column marks them, and the result says which listed pairs they are."""
     known, found = outcome.model.known, None
     columns = shortlist_columns(listed, known)

@@ -154,7 +154,9 @@ class AdditionsReader:
             lacking = " Their features, if they have any, must come with them as nodes." * (graph.features is not None)
             remarks = [*remarks, f"New nodes: {names(bare)}.{lacking}"]
         sides, non_links = np.array(list(map(bool, self.sides)), dtype=bool), self.pairs[~self.is_link]
-        return Additions(ids=ids, sides=sides, features=features, edges=links, times=times, non_links=non_links, remarks=remarks)
+        return Additions(
+            ids=ids, sides=sides, features=features, edges=links, times=times, non_links=non_links, remarks=remarks
+        )
 
     def _id_column(self, sheet: Sheet, encoding: NodeEncoding | None) -> str:
         """An index, one with a usual name, or else the first that holds no feature."""

@@ -26,6 +26,8 @@ def read_dirlinkbench(folder: Path, name: str, number: int) -> tuple[Graph, Edge
                 for part in ("train", "val", "test")
             )
     except (OSError, ValueError, KeyError, BadZipFile) as error:
-        raise CandorError(f"Cannot read {paths[0]} with its splits ({error}). docs/data.md has their layout.") from error
+        raise CandorError(
+            f"Cannot read {paths[0]} with its splits ({error}). docs/data.md has their layout."
+        ) from error
     seen = Graph.from_pairs(train.positives, num_nodes=features.shape[0], features=features, directed=True)
     return seen.plus(validation.positives).plus(test.positives), EdgeSplit(train=seen, validation=validation, test=test)

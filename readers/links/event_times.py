@@ -155,7 +155,9 @@ def _dates_without_marks(values: np.ndarray) -> np.ndarray | None:
 
 def _usual_horizon(times: np.ndarray, clock: Clock, *, step: float) -> float:
     """A round length near a thirtieth of the log, or up to an eighth of one with few events."""
-    wanted = max(step, (times.max() - np.quantile(times, 0.01)) * np.clip(_EVENTS_A_HORIZON / len(times), 1 / 30, 1 / 8))
+    wanted = max(
+        step, (times.max() - np.quantile(times, 0.01)) * np.clip(_EVENTS_A_HORIZON / len(times), 1 / 30, 1 / 8)
+    )
     if clock.kind == "months":
         usual = np.array([1, 3, 6, 12, 24, 60, 120])
     elif clock.unit is not None and clock.unit < DAY:

@@ -88,7 +88,10 @@ def _about_direction(graph: Graph, listing: Listing, options: EdgeOptions) -> li
     if options.directed:
         return ["Edges go from one side to the other, so the sides give their direction."]
     is_lost = options.directed is None and listing.direction in ("all", "some")
-    return ["Edges count as undirected.", *["Set aside the edges' directions; dataset.directed=true keeps them."] * is_lost]
+    return [
+        "Edges count as undirected.",
+        *["Set aside the edges' directions; dataset.directed=true keeps them."] * is_lost,
+    ]
 
 
 def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, remarks: list[str], options: EdgeOptions) -> Graph:
