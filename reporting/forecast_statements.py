@@ -38,7 +38,7 @@ def rule_name(name: str) -> str:
 
 
 def _expect(promise: dict[str, Any]) -> str:
-    return f"expect {promise['promised']:,.0f} to link, at least {promise['at_least']:,} and at most {promise['at_most']:,}"
+    return "expect {promised:,.0f} to link, at least {at_least:,} and at most {at_most:,}".format_map(promise)
 
 
 def _backtest(summary: dict[str, Any]) -> list[str]:

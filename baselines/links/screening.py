@@ -60,11 +60,13 @@ def candidates(
         "per_node": per_node,
     }
     if graph.history is not None:
-        found = [recent_candidates(graph, **minor | {"per_node": 2 * per_node})]
+        minor["per_node"] *= 2
+        found = [recent_candidates(graph, **minor)]
     else:
         found = [screen_nearby(graph, **main), screen_popular(graph, **minor)]
     if graph.directed:
-        found.append(against_the_direction(stack, graph, **main | {"overall": overall // 4}))
+        fewer: dict[str, Any] = main | {"overall": overall // 4}
+        found.append(against_the_direction(stack, graph, **fewer))
     if isinstance(stack, Formula) or (stack is not None and not graph.directed):
         found.append(screen(stack, graph, **main))
     elif graph.sides is not None and graph.history is None and structure_of(graph).is_worth_inverting:

@@ -241,9 +241,11 @@ class LinkPipeline(Pipeline):
             shortlist_scorer=final,
             screen=screen,
         )
-        came = None if data.following is None else Window(data.graph, history_of(data.graph), data.following).linked
+        came = None
+        if data.following is not None:
+            came = Window(data.graph, history_of(data.graph), data.following).linked.edges
         for kind, name in (("new", "shortlist"), ("repeats", "repeats")):
-            if (found := _add_list(outcome, name, lists[kind], came and came.edges, mark="came")) is not None:
+            if (found := _add_list(outcome, name, lists[kind], came, mark="came")) is not None:
                 summary[kind]["found"] = int(found.sum())
         context.notes["forecast"] = summary
 
