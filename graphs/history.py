@@ -7,8 +7,6 @@ import numpy as np
 
 from candor.graphs.clocks import Clock
 
-__all__ = ["History"]
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class History:

@@ -17,12 +17,14 @@ from scipy import sparse
 import warm
 from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
+from candor.runner.choices import choices
 from candor.runner.job import run_job
 from candor.runner.predicting import predict_command
 from candor.runner.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 SMALL_GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.edges=700", "dataset.communities=8"]
+PLAIN_LINK_METHODS = [name for name in choices("method", "links") if not name.startswith(("link_back", "recent_"))]
 SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
 
 

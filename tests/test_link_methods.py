@@ -1,4 +1,4 @@
-"""The contract that every link method in conf/ keeps."""
+"""The contract that every link method in conf/ keeps, but for the rules that need a direction or times."""
 
 import functools
 
@@ -8,10 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 from candor import storage
 from candor.contracts import FitContext
-from candor.runner.choices import choices
-from support import SMALL_GRAPH, settings, with_isolated_node
+from support import PLAIN_LINK_METHODS, SMALL_GRAPH, settings, with_isolated_node
 
-pytestmark = pytest.mark.parametrize("name", choices("method", "links"))
+pytestmark = pytest.mark.parametrize("name", PLAIN_LINK_METHODS)
 
 
 def fit(name, *overrides, epochs):

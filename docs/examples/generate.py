@@ -69,7 +69,24 @@ def tickets(rng: np.random.Generator) -> None:
     write("checked_tickets.csv", ["id", "label"], [checked[row] for row in first_batch])
 
 
+def messages(rng: np.random.Generator) -> None:
+    """People join over time and have busy spells. They answer, write to old partners, or meet their partners' partners."""
+    people, start = np.arange(150), np.datetime64("2024-01-01T00:00")
+    joined, mood, rows = np.sort(rng.integers(-150, 150, len(people))), np.zeros(len(people)), []
+    sent = np.zeros((len(people),) * 2)
+    for day in range(182):
+        mood, sent = 0.95 * mood + 0.35 * rng.normal(size=len(people)), 0.97 * sent
+        keen, close = np.exp(mood) * (joined <= day), np.log1p(sent + sent.T)
+        for minute in np.sort(rng.integers(480, 1080, rng.poisson(18))):
+            u = rng.choice(people, p=keen / keen.sum())
+            liking = keen * (0.01 + 0.3 * (people // 10 == u // 10) + close[u] + 0.2 * close[u] @ close) * (people != u)
+            sent[u, v := rng.choice(people, p=liking / liking.sum())] += 1
+            rows.append([f"U{u:03}", f"U{v:03}", str(start + day * 1440 + minute).replace("T", " ")])
+    write("messages.csv", ["from", "to", "sent"], rows)
+
+
 if __name__ == "__main__":
     birds(np.random.default_rng(0))
     proteins(np.random.default_rng(0))
     tickets(np.random.default_rng(0))
+    messages(np.random.default_rng(0))

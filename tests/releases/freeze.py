@@ -43,9 +43,15 @@ NODES = "dataset.nodes=nodes.csv"
 FOR_EACH_SOURCE = ["shortlist.per_node=source", "shortlist.size=2", "shortlist.new_nodes=true"]
 WINE = ["dataset=digits", "dataset.source=wine", "dataset.folds=2"]
 PLANTED = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
+LOG = ["dataset.path=log.csv", "dataset.time=day", "dataset.horizon=7d", "shortlist.backtests=2"]
 RUNS = {
     **{name: [*TABLE, f"method={name}"] for name in choices("method", "partial_labels")},
     **{name: [*GRAPH, NODES, f"method={name}"] for name in choices("method", "links")},
+    "link_back": [*GRAPH, "dataset.directed=true", "method=link_back"],
+    **{name: [*GRAPH, *LOG, f"method={name}"] for name in ("recent_activity", "recent_neighbours")},
+    "directed": [*GRAPH, NODES, "dataset.directed=true", "method=eduq_plus", "shortlist.best_rule=false"],
+    "directed_anchored": [*GRAPH, NODES, "dataset.directed=true", "method=eduq_v2", "shortlist.best_rule=false"],
+    "forecast": [*GRAPH, *LOG, "dataset.directed=true", "method=eduq_plus", "shortlist.best_rule=false"],
     "supervised": [*TABLE, "method=supervised", "dataset.label=truth"],
     "matrix": ["dataset=table", "dataset.path=rows.npz", "dataset.folds=2", "method=sure"],
     "temperature": [*GRAPH, NODES, "method=eduq_v2", "calibration=temperature", "method.network.encoder=gat"],
@@ -107,6 +113,8 @@ def write_inputs():
     np.savez("rows.npz", X=rng.normal(size=(24, 3)), candidates=np.eye(3)[np.arange(24) % 3] + np.eye(3)[[0] * 24])
     edges = PlantedDataModule(nodes=30, edges=65, communities=3).graph.edges
     Path("edges.csv").write_text("source,target\n" + "".join(f"{u},{v}\n" for u, v in edges))
+    events = (f"{u},{v},{np.datetime64('2024-01-01') + day}\n" for u, v, day in rng.integers(0, [30, 30, 42], (300, 3)))
+    Path("log.csv").write_text("source,target,day\n" + "".join(events))
     Path("nodes.csv").write_text("id,kind,size\n" + "".join(f"{n},{'abc'[n // 10]},{n % 7}\n" for n in range(30)))
     Path("pairs.csv").write_text("source,target\n" + "".join(f"{n},{(7 * n + 3) % 30}\n" for n in range(8)))
 
