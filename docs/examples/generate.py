@@ -70,7 +70,7 @@ def tickets(rng: np.random.Generator) -> None:
 
 
 def messages(rng: np.random.Generator) -> None:
-    """People join over time and have busy spells. They answer, write to old partners, or meet their partners' partners."""
+    """People join over time and have busy spells. They answer, write again, or meet their partners' partners."""
     people, start = np.arange(150), np.datetime64("2024-01-01T00:00")
     joined, mood, rows = np.sort(rng.integers(-150, 150, len(people))), np.zeros(len(people)), []
     sent = np.zeros((len(people),) * 2)

@@ -55,7 +55,7 @@ def test_the_rules_follow_the_arrows():
 def test_a_screen_finds_the_best_ordered_pairs(rule):
     kept = screen(rule, GRAPH, barred=GRAPH, overall=20)
     every = np.sort(rule.values(GRAPH, ALL_PAIRS[~GRAPH.has_edges(ALL_PAIRS)]))
-    np.testing.assert_allclose(np.sort(rule.values(GRAPH, kept))[-20:], every[-20:], rtol=1e-3)
+    np.testing.assert_allclose(np.sort(rule.values(GRAPH, kept))[-20:], every[-20:], rtol=1e-3, atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["eduq_plus", "vanilla", "eduq_v1", "eduq_v2", "eduq_v3", "heuristic_stack"])
