@@ -4,11 +4,13 @@ import hydra
 from omegaconf import DictConfig
 
 from candor.runner.cli import command
+from candor.runner.imports import importing
 
 
 @hydra.main(config_path="pkg://candor.conf", config_name="predict", version_base="1.3")
 def predict(cfg: DictConfig) -> None:
-    from candor.runner.predicting import predict_command
+    with importing():
+        from candor.runner.predicting import predict_command
 
     predict_command(cfg)
 

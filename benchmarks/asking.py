@@ -22,7 +22,7 @@ from candor.datamodules.links.datamodule import PlanetoidDataModule
 from candor.datamodules.links.edges import EdgesDataModule
 from candor.estimators import LinkPredictor
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import row_products
+from candor.graphs.products import row_products
 from candor.pipelines.threads import limited_threads
 from candor.readers.data_dir import default_data_dir
 from candor.runner.machine import reusing_memory

@@ -14,6 +14,7 @@ sheet: null
 top: null
 edges: null
 nodes: null
+device: null
 
 hydra:
   output_subdir: null
@@ -29,6 +30,7 @@ hydra:
       input    rows with the model's columns (candidates optional), two columns of node ids, or one
       output   a CSV file to write; predictions.csv by default
       trust    modules outside Candor whose classes the model may load, as in trust=[my_method]
+      device   cpu, gpu, auto or a name such as cuda:1; by default only encoders take a GPU
 
       For links:
 

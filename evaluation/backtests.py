@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, isotonic_regression
+import scipy
 from scipy.special import expit, logit, stdtrit
 
 # The weight of a backtest beside the next later one. Activity drifts faster than the shape of a list does.
@@ -80,7 +80,7 @@ def odds_curve(ranking: Ranking, earlier: Sequence[Trial], *, are_log_odds: bool
     weights = _DECAY_OF_LEVEL ** np.arange(len(earlier))
     usual = weights @ [its.found + 0.25 for its in earlier] / (weights @ [its.is_listed.sum() + 0.5 for its in earlier])
     wanted = np.sqrt(expit(listed).mean() * usual)
-    shift = brentq(lambda by: expit(listed + by).mean() - wanted, -2 * _WIDEST_LOGIT, 2 * _WIDEST_LOGIT)
+    shift = scipy.optimize.brentq(lambda by: expit(listed + by).mean() - wanted, -2 * _WIDEST_LOGIT, 2 * _WIDEST_LOGIT)
     return OddsCurve(logits=own.logits, log_odds=own.log_odds + shift)
 
 
@@ -110,7 +110,7 @@ def _by_rank(ranking: Ranking, earlier: Sequence[Trial]) -> OddsCurve:
         stretch = np.searchsorted(starts, np.arange(len(trial.came)), side="right") - 1
         came += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, trial.came, len(starts)), trial.came_unscreened)
         pairs += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, minlength=len(starts)), trial.unscreened)
-    log_odds = logit(isotonic_regression(came / pairs, weights=pairs, increasing=False).x)
+    log_odds = logit(scipy.optimize.isotonic_regression(came / pairs, weights=pairs, increasing=False).x)
     middles = (starts + np.append(starts[1:], count)) // 2
     logits, tied = np.unique(ranking.logits[np.append(middles, count - 1)], return_inverse=True)
     return OddsCurve(logits=logits, log_odds=np.bincount(tied, log_odds) / np.bincount(tied))

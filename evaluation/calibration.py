@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
-from scipy.optimize import isotonic_regression, minimize, minimize_scalar
+import scipy
 from scipy.special import expit, log_expit, logit
 
 from candor.evaluation.uncertainty import PairScores
@@ -35,7 +35,9 @@ class Temperature:
 
     @classmethod
     def fit(cls, scores: PairScores, labels: np.ndarray) -> Self:
-        best = minimize_scalar(lambda t: _cross_entropy(scores.logit / np.exp(t), labels), bounds=(-3, 8))
+        best = scipy.optimize.minimize_scalar(
+            lambda t: _cross_entropy(scores.logit / np.exp(t), labels), bounds=(-3, 8)
+        )
         return cls(float(np.exp(best.x)))
 
     def __call__(self, scores: PairScores) -> np.ndarray:
@@ -62,7 +64,7 @@ class Platt:
             return _cross_entropy(terms @ weights, targets), terms.T @ (expit(terms @ weights) - targets) / len(terms)
 
         bounds = [(1e-6, None)] + [(None, None)] * (terms.shape[1] - 1)
-        return cls(minimize(loss, np.zeros(terms.shape[1]), jac=True, bounds=bounds, tol=1e-12).x)
+        return cls(scipy.optimize.minimize(loss, np.zeros(terms.shape[1]), jac=True, bounds=bounds, tol=1e-12).x)
 
     def __call__(self, scores: PairScores) -> np.ndarray:
         return self.terms(scores) @ self.weights
@@ -87,7 +89,7 @@ class Isotonic:
     @classmethod
     def fit(cls, scores: PairScores, labels: np.ndarray) -> Self:
         logits, index, counts = np.unique(scores.logit, return_inverse=True, return_counts=True)
-        curve = isotonic_regression(np.bincount(index, labels) / counts, weights=counts).x
+        curve = scipy.optimize.isotonic_regression(np.bincount(index, labels) / counts, weights=counts).x
         least = 1 / (len(labels) + 2)  # so many pairs cannot show anything more certain
         return cls(logits, curve.clip(least, 1 - least))
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest, mannwhitneyu, norm
+import scipy
 
 from candor.evaluation.links import aupr
 
@@ -16,7 +16,7 @@ _MOST_RESAMPLED = 4000
 def link_chance(scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
     """By a one-sided Mann-Whitney test of the links' scores against the non-links'."""
     links, others = scores[labels == 1], scores[labels == 0]
-    test = mannwhitneyu(links, others, alternative="greater")
+    test = scipy.stats.mannwhitneyu(links, others, alternative="greater")
     is_above = test.pvalue < _LEVEL and test.statistic >= _LEAST_AUROC * len(links) * len(others)
     return {"aupr": float(labels.mean()), "auroc": 0.5, "tested": len(links), "is_above": bool(is_above)}
 
@@ -37,13 +37,13 @@ def label_chance(
         "covering_rate": float(guessed.mean()),
         "accuracy": float(np.bincount(known).max() / len(known)) if len(known) else None,
         "tested": len(predicted),
-        "is_above": bool(lead.sum() > norm.isf(_LEVEL) * np.linalg.norm(lead)),
+        "is_above": bool(lead.sum() > scipy.stats.norm.isf(_LEVEL) * np.linalg.norm(lead)),
     }
 
 
 def accuracy_interval(right: np.ndarray) -> list[float]:
     """Wilson's, at 95%."""
-    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
+    interval = scipy.stats.binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
     return [float(interval.low), float(interval.high)]
 
 

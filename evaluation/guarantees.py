@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import binom, poisson
+import scipy
 
 CONFIDENCE = 0.9
 _FURTHER_CHECKS = (25, 50, 100, 200, 400, 800)
@@ -25,14 +25,14 @@ def accept_threshold(probabilities: np.ndarray, right: np.ndarray, precision: fl
     order = np.argsort(-probabilities, kind="stable")
     ranked, wrong = probabilities[order], np.cumsum(~right[order])
     sizes = np.flatnonzero(np.diff(ranked, append=-1) != 0) + 1  # equal probabilities go together
-    allowed = binom.ppf(1 - CONFIDENCE, sizes, 1 - precision) - 1  # the most mistakes with which each passes
+    allowed = scipy.stats.binom.ppf(1 - CONFIDENCE, sizes, 1 - precision) - 1  # the most mistakes that each may have
     # A list that is longer than the last but allows no more mistakes could only end the scan early.
     is_tested = ((np.diff(allowed, prepend=-1) > 0) | (sizes == len(ranked))) & (allowed >= 0)
     if not is_tested.any():
         return math.inf
     sizes, allowed = sizes[is_tested], allowed[is_tested]
     # One confident mistake fails the shortest list, so the scan starts at the one that is likeliest to pass.
-    start = poisson.cdf(allowed, np.cumsum(1 - ranked + _UNFORESEEN)[sizes - 1]).argmax()
+    start = scipy.stats.poisson.cdf(allowed, np.cumsum(1 - ranked + _UNFORESEEN)[sizes - 1]).argmax()
     passed = sizes[start:][np.logical_and.accumulate((wrong[sizes - 1] <= allowed)[start:])]
     return float(ranked[passed[-1] - 1]) if len(passed) else math.inf
 

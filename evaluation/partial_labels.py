@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from torchmetrics.functional.classification import multiclass_accuracy
 
 
 def partial_label_metrics(
@@ -51,6 +50,8 @@ def best_candidate(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
 
 
 def _accuracies(predicted: np.ndarray, labels: np.ndarray, classes: int) -> tuple[float | None, float | None]:
+    from torchmetrics.functional.classification import multiclass_accuracy
+
     if not len(labels):
         return None, None
     arguments = (torch.from_numpy(predicted), torch.from_numpy(labels), classes)

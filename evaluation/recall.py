@@ -7,8 +7,7 @@ about the top of such a list, where that sample has almost no non-links.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import isotonic_regression
-from scipy.stats import betabinom
+import scipy
 
 _BIN = 10
 _MOST_CERTAIN = 0.99
@@ -39,7 +38,7 @@ class HeldOutRanks:
         """For each rank: the held-out edges per rank, made non-increasing, times M / n₊."""
         widths = np.bincount(np.arange(size) // _BIN)
         counts = np.bincount(self.ranks[self.ranks < size] // _BIN, minlength=len(widths))
-        per_rank = isotonic_regression(counts / widths, weights=widths, increasing=False).x
+        per_rank = scipy.optimize.isotonic_regression(counts / widths, weights=widths, increasing=False).x
         return np.minimum(np.repeat(per_rank, widths) * missing / self.held_out, _MOST_CERTAIN)
 
     def density(self, ranked: int, unlinked: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,14 +52,14 @@ class HeldOutRanks:
         )
         widths = np.append(np.diff(edges), max(unlinked - ranked, 1))
         places = np.append((edges[:-1] + edges[1:]) // 2, ranked - 1)
-        return places, isotonic_regression(counts / widths, weights=widths, increasing=False).x
+        return places, scipy.optimize.isotonic_regression(counts / widths, weights=widths, increasing=False).x
 
     def at_least(self, size: int, missing: float, *, confidence: float = 0.95) -> int:
         """A lower bound on the real links in the top `size`, allowing for chance in both samples."""
         hits, trials = self.hits(size), round(missing)
         if not hits or not trials:
             return 0
-        chances = betabinom.pmf(np.arange(min(trials, size) + 1), trials, hits, self.held_out - hits + 1)
+        chances = scipy.stats.betabinom.pmf(np.arange(min(trials, size) + 1), trials, hits, self.held_out - hits + 1)
         bound = np.searchsorted(chances.cumsum(), 1 - confidence)
         return int(min(bound, self.probabilities(size, missing).sum()))
 

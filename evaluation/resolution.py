@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import log_softmax, softmax
 
 from candor.evaluation.blocks import LARGE, by_rows
@@ -113,7 +113,7 @@ def _enough_for_one_number(candidates: np.ndarray) -> slice:
 
 
 def _best_temperature(loss: Callable[[float], float]) -> float:
-    return float(np.exp(minimize_scalar(lambda log: loss(np.exp(log)), bounds=(-1.5, 4)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(lambda log: loss(np.exp(log)), bounds=(-1.5, 4)).x))
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:

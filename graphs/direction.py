@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import row_products
+from candor.graphs.products import row_products
 
 DIRECTION_WIDTH = 20
 _LEVEL_STEPS = 12

@@ -4,7 +4,8 @@ import numpy as np
 
 from candor.graphs.graph import Graph
 from candor.graphs.likeness import Likeness
-from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import row_products
 from candor.graphs.recency import recency_of
 from candor.graphs.screens import places_within
 from candor.graphs.windows import history_of

@@ -147,7 +147,18 @@ class Graph:
         return np.bincount(self.undirected.edges.ravel(), minlength=self.num_nodes)
 
     def has_edges(self, pairs: np.ndarray) -> np.ndarray:
-        return holds(self.keys, self.keys_of(pairs))
+        return self._is_key[self.keys_of(pairs)] if self.is_dense else holds(self.keys, self.keys_of(pairs))
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether a table of all pairs is hardly larger than the list of edges."""
+        return self.num_nodes**2 <= 32 * len(self.edges)
+
+    @cached_property
+    def _is_key(self) -> np.ndarray:
+        table = np.zeros(self.num_nodes**2, dtype=bool)
+        table[self.keys] = True
+        return table
 
     @cached_property
     def arcs(self) -> sparse.csr_array:

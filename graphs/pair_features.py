@@ -1,16 +1,15 @@
 """What a graph's structure says about a pair of nodes, without any learning."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from candor.graphs.graph import Graph
+from candor.graphs.products import TwoSteps, are_giants, bounded_slices, row_products
 
-_ENTRIES_AT_ONCE = 4_000_000
+_SAMPLE_OF_A_GIANT = 200
 _MOST_WALK_DEGREE = 500
 
 
@@ -39,37 +38,45 @@ class Neighbourhoods:
 
     def three_step_paths(self, pairs: np.ndarray, *, weighted: bool = True) -> np.ndarray:
         """Σ 1 / √(d_a d_b) over the paths u-a-b-v (Kovács et al., 2019), or just their number."""
-        degrees, scale = self.graph.degrees[pairs], np.sqrt(self.inverse_degrees**weighted, dtype=np.float32)
+        degrees, steps = self.graph.degrees[pairs], self._weighted_steps if weighted else self._plain_steps
         paths, hub_first = np.zeros(len(pairs)), np.where(degrees[:, :1] >= degrees[:, 1:], pairs, pairs[:, ::-1])
-        for rows, last, sums in self._last_steps(hub_first, scale):
-            paths[rows] = np.bincount(last.row, sums * scale[last.col], len(rows))
+        for rows, last, sums in steps.to_neighbours(hub_first, self.graph.adjacency):
+            paths[rows] = np.bincount(last.row, sums * steps.scale[last.col], len(rows))
         return paths
 
     def resemblance(self, pairs: np.ndarray) -> np.ndarray:
         """(b, 4): how much u resembles the neighbours w of v, which is whether a near twin of u has the link.
 
         With c common neighbours of u and w: Σ c, then Σ J² and max J of Jaccard's index, and max c / (d_w + 1).
+        A giant v gives only a sample of its neighbours.
         """
-        found, degrees = np.zeros((len(pairs), 4)), self.graph.degrees
-        for rows, last, shared in self._last_steps(pairs, np.ones(self.graph.num_nodes, dtype=np.float32)):
+        found, degrees, sampled = np.zeros((len(pairs), 4)), self.graph.degrees, self._sampled_neighbours
+        for rows, last, shared in self._plain_steps.to_neighbours(pairs, sampled):
             jaccard = shared / (degrees[pairs[rows, 0]][last.row] + degrees[last.col] - shared + 1)
             starts = np.flatnonzero(np.diff(last.row, prepend=-1))
             columns = [np.add.reduceat(its, starts) for its in (shared, jaccard**2)]
             columns += [np.maximum.reduceat(its, starts) for its in (jaccard, shared / (degrees[last.col] + 1))]
             found[rows[last.row[starts]]] = np.stack(columns, axis=1)
+        found[:, :2] *= (degrees[pairs[:, 1]] / np.diff(sampled.indptr)[pairs[:, 1]].clip(min=1))[:, None]
         return found
 
-    def _last_steps(self, pairs: np.ndarray, scale: np.ndarray) -> Iterator[tuple[np.ndarray, Any, np.ndarray]]:
-        """For some pairs at a time: their numbers, the neighbours b of each v, and Σ scale_a over the paths u-a-b."""
-        adjacency, degrees, order = self.graph.adjacency, self.graph.degrees, np.argsort(pairs[:, 0], kind="stable")
-        starts, start_of = np.unique(pairs[order, 0], return_inverse=True)
-        first = adjacency[starts]
-        reach = np.minimum(first @ degrees, self.graph.num_nodes)
-        first.data = scale[first.indices]
-        for part in bounded_slices(reach + np.bincount(start_of, degrees[pairs[order, 1]], len(starts))):
-            its = slice(*np.searchsorted(start_of, [part.start, part.stop]))
-            if (last := adjacency[pairs[order[its], 1]].tocoo()).nnz:
-                yield order[its], last, entries(first[part] @ adjacency, start_of[its][last.row] - part.start, last.col)
+    @cached_property
+    def _plain_steps(self) -> TwoSteps:
+        return TwoSteps(self.graph, np.ones(self.graph.num_nodes, dtype=np.float32))
+
+    @cached_property
+    def _weighted_steps(self) -> TwoSteps:
+        return TwoSteps(self.graph, np.sqrt(self.inverse_degrees, dtype=np.float32))
+
+    @cached_property
+    def _sampled_neighbours(self) -> sparse.csr_array:
+        adjacency = self.graph.adjacency
+        if len(giants := np.flatnonzero(are_giants(self.graph))):
+            adjacency, rng = adjacency.copy(), np.random.default_rng(0)
+            for row in (adjacency.data[adjacency.indptr[its] : adjacency.indptr[its + 1]] for its in giants):
+                row[rng.permutation(len(row))[_SAMPLE_OF_A_GIANT:]] = 0
+            adjacency.eliminate_zeros()
+        return adjacency
 
     @cached_property
     def inverse_degrees(self) -> np.ndarray:
@@ -104,24 +111,3 @@ class Neighbourhoods:
         """(Â^steps)_uv for 2, 3 or 4 steps."""
         left, right = (self.one_step if length == 1 else self.two_steps for length in (steps // 2, steps - steps // 2))
         return row_products(left, right, pairs)
-
-
-def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
-    """(left rightᵀ)_uv for each pair, without forming the product."""
-    u, v = pairs.T
-    sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
-    ones = np.ones(left.shape[1], dtype=np.float32)
-    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in bounded_slices(sizes)])
-
-
-def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Searching a matrix needs its rows sorted, which costs more than to spell out a small one."""
-    is_small = matrix.shape[0] * matrix.shape[1] <= 20 * max(matrix.nnz, len(rows))
-    return (matrix.toarray() if is_small else matrix.tocsc())[rows, columns]
-
-
-def bounded_slices(sizes: np.ndarray) -> list[slice]:
-    """Consecutive slices, each of a bounded total size."""
-    totals = np.cumsum(sizes)
-    cuts = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))
-    return [slice(start, end) for start, end in zip([0, *cuts], [*cuts, len(sizes)], strict=True)]

@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from candor.graphs.content import content_of
-from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.content import Content, content_of
+from candor.graphs.graph import FeatureBasis
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import row_products
 from candor.graphs.sparse_matrix import SparseMatrix
 
 _SMOOTHINGS = (1, 3, 8)  # steps
@@ -19,6 +21,7 @@ _PAIRS_IN_CACHE = 512
 @dataclass(frozen=True, eq=False)
 class Profiles:
     around: Neighbourhoods
+    basis: FeatureBasis | None = None  # in place of the graph's own
 
     def of(self, pairs: np.ndarray) -> np.ndarray:
         """(b, PROFILE_WIDTH). The end with fewer neighbours comes first, so that direction does not matter."""
@@ -29,6 +32,10 @@ class Profiles:
     @cached_property
     def _last(self) -> dict[str, np.ndarray]:
         return {}
+
+    @property
+    def _content(self) -> Content | None:
+        return content_of(self.around.graph if self.basis is None else self.around.graph.with_basis(self.basis))
 
     def _worked_out(self, pairs: np.ndarray) -> np.ndarray:
         graph = self.around.graph
@@ -72,7 +79,7 @@ class Profiles:
 
     def likeness(self, pairs: np.ndarray) -> np.ndarray:
         """Cosines: of the TF-IDF rows, and of their topics as they are and smoothed over the graph."""
-        if (content := content_of(self.around.graph)) is None:
+        if (content := self._content) is None:
             return np.zeros((len(pairs), _LIKENESS))
         compared = [(0, 0), (1, 1), (2, 2), (3, 3), (0, 2), (2, 0)]
         cosines = np.empty((len(pairs), len(compared)), dtype=np.float32)
@@ -85,7 +92,7 @@ class Profiles:
     @cached_property
     def topics(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """The direction (n, r) and length (n,) of each node's topics, plain and after each of the smoothings."""
-        if (content := content_of(self.around.graph)) is None:
+        if (content := self._content) is None:
             return []
         smoothing = SparseMatrix.from_scipy(self.around.normalised, torch.device("cpu"))
         z, tables = torch.from_numpy(content.topics), [(content.topics, np.ones(len(content.topics)))]

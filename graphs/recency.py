@@ -8,7 +8,8 @@ from scipy import sparse
 
 from candor.graphs.direction import direction_signals, scaled_columns
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import row_products
 from candor.graphs.windows import history_of
 
 HALF_LIVES = (0.25, 1.0, 4.0, np.inf)

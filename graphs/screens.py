@@ -8,8 +8,9 @@ import torch
 from scipy import sparse
 
 from candor.graphs.graph import Graph, distinct, key_pairs
-from candor.graphs.pair_features import bounded_slices
+from candor.graphs.products import bounded_slices
 from candor.graphs.structure import structure_of
+from candor.stages import counted
 
 Rows = Callable[[np.ndarray], Any]  # from nodes (b,) to their scores against all nodes (b, n), dense or sparse
 _BLOCK = 128
@@ -28,7 +29,7 @@ def screen(
     Given `nodes`, only their pairs are looked at.
     """
     rows, kept = stack.against_all(graph), _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
-    for start in range(0, len(kept.nodes), _BLOCK):
+    for start in counted(range(0, len(kept.nodes), _BLOCK), "Screening all pairs"):
         kept.offer(block := kept.nodes[start : start + _BLOCK], rows(block))
     return kept.pairs() % graph.num_nodes
 
@@ -44,7 +45,7 @@ def screen_nearby(
     around, kept = structure_of(graph.cover).around, _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
     scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[kept.nodes]
     reach = (first != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
-    for part in bounded_slices(reach.clip(max=graph.cover.num_nodes)):
+    for part in counted(bounded_slices(reach.clip(max=graph.cover.num_nodes)), "Screening nearby pairs"):
         near = first[part] @ around.two_steps
         near.data *= np.repeat(scale[kept.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
         kept.offer(kept.nodes[part], near)

@@ -20,7 +20,7 @@ def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
     common, degrees = structure.around.common_neighbours(pairs), graph.degrees[pairs] + 1.0
     flow, shared = structure.around.three_step_paths(pairs), np.diff(common.indptr)
     twins = np.stack([structure.around.resemblance(its) for its in (pairs, pairs[:, ::-1])], axis=1)
-    paths = twins[:, 0, 0]
+    paths = np.where(degrees[:, 1] <= degrees[:, 0], *twins[..., 0].T)  # the same, unless one is from a sample
     size, spectrum = np.sqrt(degrees.prod(axis=1)), structure.spectrum()
     columns = [
         np.log(degrees),

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods, bounded_slices
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import bounded_slices
 
 _PAIRS_IN_CACHE = 2048
 

@@ -7,6 +7,7 @@ import torch
 from scipy.special import softmax
 
 from candor.baselines.partial_labels.scaling import Scaling
+from candor.devices import network_device
 from candor.models.saved_network import SavedNetwork
 
 _ROWS_AT_ONCE = 8192
@@ -19,9 +20,9 @@ class NetworkClassifier:
 
     @torch.no_grad()
     def scores(self, features: np.ndarray) -> np.ndarray:
-        network = self.network.build()
+        network = self.network.build().to(device := network_device())
         blocks = torch.from_numpy(self.scaling(features)).split(_ROWS_AT_ONCE)
-        return torch.cat([network(block) for block in blocks]).double().numpy()
+        return torch.cat([network(block.to(device)).cpu() for block in blocks]).double().numpy()
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         return softmax(self.scores(features), axis=1)

@@ -11,10 +11,13 @@ from torch import Tensor, nn
 
 from candor.baselines.links.boosting import Trees
 from candor.contracts import LinkModel
+from candor.devices import network_device
 from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
 from candor.graphs.graph import FeatureBasis, Graph
+from candor.graphs.profiles import Profiles
 from candor.graphs.sparse_matrix import SparseMatrix
+from candor.graphs.structure import structure_of
 from candor.graphs.tensors import GraphTensors, two_node_example
 from candor.models.format_1 import basis_in_format_1
 from candor.models.saved_network import SavedNetwork
@@ -22,8 +25,10 @@ from candor.networks.anchoring import find_anchor
 from candor.networks.inference import passes
 from candor.networks.links.ranker import ranker_signals
 from candor.networks.seeding import seeded
+from candor.stages import counted
 
 _PAIRS_AT_ONCE = 65_536
+_SCORING = "Scoring pairs"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,11 +62,12 @@ class NetworkLinkModel(FittedNetwork):
         return self._build()
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        logits = [self._passes(graph, part) for part in torch.tensor(pairs).split(_PAIRS_AT_ONCE)]
+        logits = [self._passes(graph, part) for part in counted(torch.tensor(pairs).split(_PAIRS_AT_ONCE), _SCORING)]
         return combine_passes(torch.cat(logits, dim=1).numpy(), self.rule)
 
     def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
-        return passes(self.module, self._prepare(self.module, graph), pairs)
+        module = self.module.to(device := network_device())
+        return passes(module, self._prepare(module, graph).to(device), pairs.to(device)).cpu()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +109,22 @@ class RankedLinkModel(NetworkLinkModel):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RankerAlone:
+    """E-ΔUQ+ on a graph too large to train embeddings for. It has one pass, so its σ is 0."""
+
+    ranker: FittedRanker
+    basis: FeatureBasis | None
+    exact: bool
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        profiles, order = _profiles(graph, self.basis), np.argsort(graph.keys_of(pairs))  # for the caches' sake
+        logits = np.empty(len(pairs))
+        for part in counted(np.split(order, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE)), _SCORING):
+            logits[part] = self.ranker(ranker_signals(profiles, graph, pairs[part], exact=self.exact))
+        return combine_passes(logits[None])
+
+
+@dataclass(frozen=True, kw_only=True)
 class DropoutModel(FittedNetwork):
     seeds: list[int]  # one for each pass, so that a pair's masks do not depend on its batch
 
@@ -132,6 +154,11 @@ class EnsembleModel:
 @functools.lru_cache(maxsize=2)  # a saved model takes turns between its training edges and all known ones
 def _tensors(graph: Graph, basis: FeatureBasis | None, nodes: int) -> GraphTensors:
     return GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes)
+
+
+@functools.lru_cache(maxsize=1)
+def _profiles(graph: Graph, basis: FeatureBasis | None) -> Profiles:
+    return Profiles(structure_of(graph).around, basis)
 
 
 def dropout_layers(network: nn.Module) -> list[nn.Dropout]:

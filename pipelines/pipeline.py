@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from candor.contracts import Epoch, FitContext, derive_seed
+from candor.devices import device_of, running_on
 from candor.errors import Caution
 from candor.options import Count, Natural
 from candor.pipelines.side_by_side import side_by_side
@@ -75,6 +76,11 @@ class Pipeline(ABC):
         return {}
 
     @property
+    def device(self) -> str | None:
+        """Where the method trains, if not on the CPU. Its model predicts there too."""
+        return device_of(trainer) if isinstance(trainer := getattr(self.method, "trainer", None), dict) else None
+
+    @property
     def fits(self) -> int:
         return len(self.fit_names)
 
@@ -94,7 +100,7 @@ class Pipeline(ABC):
             on_epoch=on_epoch,
             notes={},
         )
-        with limited_threads(self.threads):
+        with limited_threads(self.threads), running_on(self.device):
             outcome = self.run(index, own)
         return replace(outcome, notes=outcome.notes | own.notes, curves=outcome.curves | curves)
 

@@ -3,13 +3,17 @@
 import codecs
 import io
 import sys
-from collections.abc import Iterable
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
 
+from candor import stages
 from candor.errors import Caution, printable
 from candor.moves import moved_names
 from candor.reporting.table import Bold, Table
@@ -33,6 +37,29 @@ def print_in_any_encoding() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="spell_out")
+
+
+@contextmanager
+def telling_stages(*, after: float = 3, every: float = 10) -> Iterator[None]:
+    """Names each stage that has run for `after` seconds, and again `every` so many. Plain lines suit a log too."""
+    ended, told = threading.Event(), dict[stages.Stage, float]()
+
+    def watch() -> None:
+        while not ended.wait(after / 6):
+            now = time.monotonic()
+            if long := [its for its in stages.running.copy() if now - its.started >= after]:
+                its, seconds = long[-1], now - long[-1].started
+                if seconds >= told.get(its, 0):
+                    told[its] = seconds + every
+                    share = "" if its.share_done is None else f"{its.share_done:.0%} in "
+                    err.print(f"{its.name}: {share}{seconds:.0f} s", style="dim")
+
+    (thread := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def warn(message: str) -> None:

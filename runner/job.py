@@ -14,6 +14,7 @@ import numpy as np
 
 from candor import storage
 from candor.contracts import Epoch, FitContext
+from candor.devices import running_on
 from candor.errors import CandorError
 from candor.files import cannot_write, refuse_overwriting, sha256_of, write_json, write_text, writing_together
 from candor.pipelines.pipeline import Outcome, Pipeline
@@ -31,6 +32,7 @@ from candor.runner.settings import Settings
 from candor.runner.task import task_of
 from candor.runner.tracking import Siblings, Tracker, tracked_job
 from candor.runner.versions import versions
+from candor.stages import stage
 
 # Of every task, since the folder may hold a run of another.
 _OUTPUTS = (
@@ -60,7 +62,8 @@ def run_job(
     by_fit = pipeline.reuses_unchanged_fits and bool(inputs)
     if settings.reuse is not None and not (pipeline.can_reuse or by_fit):
         raise CandorError(f"A job on {settings.dataset['name']} has no single fit to reuse. Leave out reuse.")
-    data_hash = pipeline.datamodule.fingerprint()
+    with running_on(pipeline.device), stage("Reading the data"):
+        data_hash = pipeline.datamodule.fingerprint()
     if not quiet:
         say(pipeline.describe())
     kept = unchanged_fits(pipeline, settings, folder, code=made_by["code"]) if by_fit else {}
@@ -105,7 +108,8 @@ def run_job(
             versions=made_by,
             folder=folder,
         )
-        record = _save(record, whole, [outcome.curves for outcome in evaluated])
+        with stage("Saving the results"):
+            record = _save(record, whole, [outcome.curves for outcome in evaluated])
         shutil.rmtree(checkpoints)
         with suppress(OSError):  # it may hold another job's
             checkpoints.parent.rmdir()

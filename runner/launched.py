@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from candor.errors import CandorError, WriteError
 from candor.files import only_one_in
-from candor.reporting.terminal import err, out, print_in_any_encoding
+from candor.reporting.terminal import err, out, print_in_any_encoding, telling_stages
 from candor.runner.grid.experiment import key_of
 from candor.runner.settings import Settings, shapes_a_result
 from candor.runner.tuning import tune_process
@@ -33,7 +33,7 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None, hydra: Any
         settings = _ready_for_a_sweeper(settings, hydra.sweeper if hydra and launcher else None)
         siblings = hydra and _siblings(hydra, is_multirun=launcher is not None)
         option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
-        with only_one_in(folder, kind="job", option=option):
+        with only_one_in(folder, kind="job", option=option), telling_stages():
             record = run_job(settings, folder, cores=1 if shares_machine(launcher) else None, siblings=siblings)
         print_summary(record)
         return objective(settings, record)

@@ -7,6 +7,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
+from candor.devices import running_on
 from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
 from candor.models.links import GraphModel
@@ -15,13 +16,15 @@ from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
-from candor.reporting.terminal import out, say
+from candor.reporting.terminal import out, say, telling_stages
+from candor.stages import stage
 
 
 def predict_command(cfg: DictConfig) -> None:
     options: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     try:
-        predict_file(**check_options(predict_file, options, prefix=""))
+        with telling_stages():
+            predict_file(**check_options(predict_file, options, prefix=""))
     except CandorError as error:
         raise CandorError(_in_own_terms(str(error))) from error
 
@@ -44,6 +47,7 @@ def predict_file(
     top: Count | None = None,
     edges: Path | None = None,
     nodes: Path | list[Path] | None = None,
+    device: str | None = None,
 ) -> None:
     model, output, tables = model.expanduser(), output.expanduser(), [its.expanduser() for its in as_list(nodes)]
     input, edges = (path and path.expanduser() for path in (input, edges))
@@ -71,7 +75,8 @@ def predict_file(
         )
     if input is None and not question:
         raise CandorError("Name your file with input=FILE.")
-    columns, remarks = apply_to_file(loaded, input, **reading, **question)
+    with running_on(device), stage("Reading and predicting"):
+        columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))
     write_text(output, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")

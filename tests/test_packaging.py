@@ -114,10 +114,11 @@ import sys
 from pathlib import Path
 from candor.runner.predicting import predict_file
 for name in ("dnpl_plus", "eduq_plus", "mc_dropout"):
+    assert name != "eduq_plus" or not {{"sklearn", "scipy.stats", "scipy.optimize"}} & set(sys.modules)
     folder = Path({str(ROOT)!r}, "tests/stored/format1", name)
     options = dict.fromkeys(["separator", "decimal", "encoding", "sheet"])
     predict_file(model=folder, input=folder / "input.csv", output=Path("out.csv"), trust=[], **options)
-assert not {{"pytorch_lightning", "wandb"}} & set(sys.modules)
+assert not {{"pytorch_lightning", "torchmetrics", "wandb"}} & set(sys.modules)
 """
     assert call(sys.executable, "-c", code, cwd=tmp_path).count("Wrote") == 3
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from candor.stages import counted
+
 _DEPTH = 4
 _RATE = 0.15
 _RIDGE = 20
@@ -52,7 +54,7 @@ def boosted(rows: np.ndarray, labels: np.ndarray, start: np.ndarray, *, count: i
     from sklearn.tree import DecisionTreeRegressor
 
     rng, logits, trees, values = np.random.default_rng(seed), start.copy(), [], []
-    for number in range(count):
+    for number in counted(range(count), "Boosting trees"):
         fitted = expit(logits)
         errors, curvature = labels - fitted, fitted * (1 - fitted)
         chances = np.minimum(0.8, _ROWS_A_TREE * (abs(errors) + 0.01) / (abs(errors) + 0.01).sum())

@@ -12,7 +12,7 @@ from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.direction import scaled_columns, two_sided
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.pair_features import row_products
+from candor.graphs.products import row_products
 from candor.graphs.screens import Rows
 from candor.graphs.structure import structure_of
 from candor.options import checked

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.content import Content, content_of
 from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
 from candor.graphs.non_edges import random_non_edges
-from candor.graphs.pair_features import Neighbourhoods, row_products
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import row_products
 from candor.graphs.screens import Rows
 from candor.graphs.sparse_matrix import SparseMatrix
 from candor.graphs.structure import structure_of
@@ -64,6 +64,8 @@ class StackModel:
 
 def fit_linear_stack(graph: Graph, *, seed: int, negatives: int = 5) -> StackModel:
     """Each edge is an example while hidden from the graph, as the links to be found are. Classes weigh alike."""
+    from sklearn.linear_model import LogisticRegression
+
     rng = np.random.default_rng(seed)
     rows, labels = [], []
     for part in np.array_split(rng.permutation(len(graph.edges)), _ROUNDS):

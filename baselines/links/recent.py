@@ -9,7 +9,7 @@ from scipy import sparse
 from candor.baselines.links.heuristics import Formula, require_direction
 from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import row_products
+from candor.graphs.products import row_products
 from candor.graphs.recency import HALF_LIVES, recency_of
 from candor.graphs.screens import Rows, screen, screen_nearby, screen_popular, united
 from candor.options import Positive, checked

@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 from scipy.special import softmax
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils import gen_batches
 
 from candor.contracts import FitContext
 
@@ -38,10 +36,23 @@ class KernelClassifier:
         return softmax(self.sharpness * self.scores(features), axis=1)
 
 
+# To import scikit-learn for its `rbf_kernel` takes longer than all else that predict.py does beside importing torch.
+def gaussian_kernel(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
+    rows, points = np.asarray(rows, np.float64), np.asarray(points, np.float64)
+    exponents = (2 * gamma * rows) @ points.T
+    exponents -= gamma * np.vecdot(rows, rows)[:, None]
+    exponents -= gamma * np.vecdot(points, points)
+    return np.exp(exponents.clip(max=0, out=exponents), out=exponents)
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
+
+
 def kernel_product(features: np.ndarray, points: np.ndarray, gamma: float, matrix: np.ndarray) -> np.ndarray:
     points, product = points.astype(np.float64), np.empty((len(features), *matrix.shape[1:]))
-    for rows in gen_batches(len(features), _ROWS_AT_ONCE):
-        product[rows] = rbf_kernel(features[rows].astype(np.float64), points, gamma=gamma) @ matrix
+    for rows in _blocks(len(features)):
+        product[rows] = gaussian_kernel(features[rows], points, gamma) @ matrix
     return product
 
 
@@ -58,7 +69,7 @@ class Landmarks:
         context.notes["approximation"] = f"kernel on {LANDMARKS} landmark rows"
         self.gamma = gamma
         self.points = features[np.random.default_rng(context.seed).permutation(len(features))[:LANDMARKS]]
-        values, vectors = np.linalg.eigh(rbf_kernel(self.points.astype(np.float64), gamma=gamma))
+        values, vectors = np.linalg.eigh(gaussian_kernel(self.points, self.points, gamma))
         kept = values > 1e-8 * values.max()
         self.whitening = vectors[:, kept] / np.sqrt(values[kept])
         mapped = kernel_product(features, self.points, gamma, self.whitening)
@@ -76,7 +87,7 @@ class ExactRidge:
 
     def __init__(self, features: np.ndarray, gamma: float, ridge: float) -> None:
         self.points, self.gamma, self.ridge = features, gamma, ridge
-        kernel = rbf_kernel(features.astype(np.float64), gamma=gamma)
+        kernel = gaussian_kernel(features, features, gamma)
         kernel[np.diag_indices_from(kernel)] += ridge
         self.inverse = linalg.inv(kernel, overwrite_a=True, check_finite=False)
         self.u = self.inverse.sum(axis=1)
@@ -115,7 +126,7 @@ class LandmarkRidge:
     def _leverages(self) -> np.ndarray:
         """How much each row's target counts in its own score."""
         rows, (upper, _) = self.landmarks.centred, self.factor
-        whitened = (linalg.solve_triangular(upper, rows[b].T, trans="T") for b in gen_batches(len(rows), _ROWS_AT_ONCE))
+        whitened = (linalg.solve_triangular(upper, rows[b].T, trans="T") for b in _blocks(len(rows)))
         return np.concatenate([(block**2).sum(axis=0) for block in whitened]) + 1 / len(rows)
 
     def _weights(self, targets: np.ndarray) -> np.ndarray:

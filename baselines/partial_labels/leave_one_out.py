@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import softmax
 
 from candor.baselines.partial_labels.base import ClassicalMethod, normalised
@@ -49,5 +49,5 @@ class LeaveOneOutKernel(ClassicalMethod):
 
 def best_sharpness(scores: np.ndarray, candidates: np.ndarray) -> tuple[float, float]:
     """The factor t that minimises −log p(S) under softmax(t × scores), and that minimum."""
-    best = minimize_scalar(lambda t: cc_risk(softmax(t * scores, axis=1), candidates), bounds=(0, 60))
+    best = scipy.optimize.minimize_scalar(lambda t: cc_risk(softmax(t * scores, axis=1), candidates), bounds=(0, 60))
     return float(best.x), float(best.fun)

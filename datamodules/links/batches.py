@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from candor.datamodules.links.subgraphs import subgraph_around
 from candor.errors import CandorError
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.non_edges import count_non_edges, nearby_non_edges, random_non_edges, ways_to_write
@@ -47,16 +48,22 @@ class Batching:
         size: or into more, of this many edges each.
         hide_targets: A batch's edges are missing from its graph, as test edges will be.
         nearby: Further negatives, two steps apart: draws for each edge.
+        most_steps: An epoch ends after this many batches, so that it sees a sample of the edges.
+        neighbours: A batch's graph is only what its pairs reach, with at most this many neighbours at each step.
     """
 
     steps: Count = 1
     size: Count | None = None
     hide_targets: bool = False
     nearby: NonNegative = 0.0
+    most_steps: Count | None = None
+    neighbours: list[Count] | None = None
 
     def __post_init__(self) -> None:
         if self.hide_targets and self.steps == 1 and self.size is None:
             raise CandorError("Hiding the targets of a single batch hides every edge. Raise method.batching.steps.")
+        if self.nearby and self.neighbours is not None:
+            raise CandorError("Nearby negatives need the whole graph. Leave out method.batching.neighbours.")
 
 
 class TrainingBatches:
@@ -67,7 +74,8 @@ class TrainingBatches:
         self.size = max(1, min(edges // batching.steps, batching.size or edges))
 
     def __len__(self) -> int:
-        return len(self.tensors.graph.edges) // self.size
+        steps = len(self.tensors.graph.edges) // self.size
+        return min(steps, self.batching.most_steps or steps)
 
     def __iter__(self) -> Iterator[PairBatch]:
         # Drawn from torch's generator, whose state a checkpoint keeps.
@@ -79,7 +87,7 @@ class TrainingBatches:
 
     def _batch(self, targets: np.ndarray, rng: np.random.Generator) -> PairBatch:
         known, seen = self.tensors.graph, self.tensors
-        if self.batching.hide_targets:
+        if self.batching.hide_targets and self.batching.neighbours is None:
             seen = seen.with_edges_of(known.without(targets))
         negatives = random_non_edges(known, len(targets), rng)
         draws = round(self.batching.nearby * len(targets)) if len(seen.graph.edges) else 0
@@ -88,6 +96,12 @@ class TrainingBatches:
             negatives = np.concatenate([negatives, nearby[~known.has_edges(nearby)]])
         parts = known.edges[targets], negatives
         examples = LabelledPairs(*(part if known.directed else _in_random_order(part, rng) for part in parts))
+        if self.batching.neighbours is not None:
+            hidden = examples.positives[: len(targets) * self.batching.hide_targets]
+            seen, pairs = subgraph_around(
+                seen, examples.pairs, neighbours=self.batching.neighbours, hidden=hidden, rng=rng
+            )
+            examples = LabelledPairs(*np.split(pairs, [len(targets)]))
         batch = PairBatch.of(seen, examples)
         return batch._replace(offsets=_offsets(known, seen, examples.pairs, draws / len(targets))) if draws else batch
 

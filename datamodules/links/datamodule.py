@@ -26,10 +26,11 @@ from candor.readers.fingerprint import fingerprint
 from candor.readers.links.dirlinkbench import SPLITS, read_dirlinkbench
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
+from candor.readers.links.ogb import read_ddi
 from candor.readers.links.planetoid import read_classes, read_planetoid
 from candor.readers.links.split_files import read_split
 
-__all__ = ["DirLinkBenchDataModule", "LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
+__all__ = ["DdiDataModule", "DirLinkBenchDataModule", "LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -209,6 +210,30 @@ class DirLinkBenchDataModule(LinkDataModule):
     @property
     def _read(self) -> tuple[Graph, EdgeSplit]:
         return read_dirlinkbench(self.data_dir.expanduser() / "directed", self.source, self.seed % SPLITS)
+
+
+@checked
+@dataclass(kw_only=True, eq=False)
+class DdiDataModule(LinkDataModule):
+    """ogbl-ddi (Hu et al., 2020) under its official split, whatever the seed.
+
+    Args:
+        data_dir: Its files are in ogb/ below this folder.
+    """
+
+    data_dir: Path = field(default_factory=default_data_dir)
+
+    def load(self) -> Graph:
+        split = self._official
+        return split.train.plus(np.concatenate([split.validation.positives, split.test.positives]))
+
+    @cached_property
+    def _fixed_split(self) -> EdgeSplit | None:
+        return self._official if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+
+    @property
+    def _official(self) -> EdgeSplit:
+        return read_ddi(self.data_dir.expanduser() / "ogb")
 
 
 @checked

@@ -12,14 +12,13 @@ from torch.optim.lr_scheduler import OneCycleLR
 
 from candor.baselines.links.boosting import boosted
 from candor.baselines.links.cuts import Forecaster, fit_forecaster
-from candor.baselines.links.linear_stack import StackModel, fit_linear_stack
-from candor.baselines.links.rounds import Examples, hidden_rounds, quick_candidates
+from candor.baselines.links.linear_stack import StackModel
+from candor.baselines.links.rounds import Examples, hidden_rounds, quick_candidates, quick_screen
 from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
 from candor.evaluation.top import SIZES, clear_winner, credit
 from candor.graphs.content import content_of
 from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
-from candor.graphs.pair_features import Neighbourhoods
 from candor.graphs.profiles import Profiles
 from candor.graphs.structure import structure_of
 from candor.lightning_modules.links.method import DeepLinks
@@ -27,7 +26,7 @@ from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.training import train
 from candor.models.saved_network import SavedNetwork
-from candor.models.scorers import FittedRanker, NetworkLinkModel, RankedLinkModel
+from candor.models.scorers import FittedRanker, NetworkLinkModel, RankedLinkModel, RankerAlone
 from candor.networks.links.ranker import RankerNetwork, ranker_signals
 from candor.networks.seeding import seeded
 from candor.options import Count, NonNegative, Positive, Probability, checked
@@ -54,6 +53,7 @@ class Ranker:
         noise: On the standardised signals, for the same reason.
         trees: How many are boosted from half of the MLP's logit. The ranker's logit is the mean of the two.
         network_shares: The network's share of the logit. The first stays unless validation clearly prefers another.
+        alone_from: A graph with this many edges trains no network, whose every step would encode all of it.
     """
 
     rounds: Count = 10
@@ -64,6 +64,7 @@ class Ranker:
     noise: NonNegative = 0.1
     trees: Count = 60
     network_shares: list[Probability] = field(default_factory=lambda: [0.15, 0.5, 1.0])
+    alone_from: Count | None = 250_000
 
 
 class RankerModule(NetworkModule):
@@ -99,10 +100,13 @@ class RankedLinks(DeepLinks):
     ranker: Ranker | None = field(default_factory=Ranker)
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
-        fitted = self.fit_network(graph, validation, context)
         if self.ranker is None:
-            return fitted
-        stack = fit_linear_stack(graph, seed=context.seed)
+            return self.fit_network(graph, validation, context)
+        stack = quick_screen(graph, seed=context.seed)
+        if len(graph.edges) >= (self.ranker.alone_from or np.inf):
+            context.notes["approximation"] = "the ranker alone, without embeddings or anchors"
+            return self._ranker_for(self.ranker, FeatureBasis(), stack, graph, context.within("ranker"))
+        fitted = self.fit_network(graph, validation, context)
         model = self._with_ranker(self.ranker, fitted, stack, graph, context.within("ranker"))
         shares = self.ranker.network_shares or [model.network_share]
         pairs = quick_candidates(stack, graph, 10 * max(SIZES))
@@ -114,9 +118,11 @@ class RankedLinks(DeepLinks):
 
     def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
         """A new ranker. What a half-filled clique means depends on how full the graph is, so it must see all of it."""
-        if self.ranker is None or not isinstance(model, RankedLinkModel):
+        if self.ranker is None or not isinstance(model, RankedLinkModel | RankerAlone):
             return model
-        stack = fit_linear_stack(graph, seed=context.seed)
+        stack = quick_screen(graph, seed=context.seed)
+        if isinstance(model, RankerAlone):
+            return self._ranker_for(self.ranker, model.basis, stack, graph, context.within("ranker"))
         again = self._with_ranker(self.ranker, model, stack, graph, context.within("ranker"))
         return replace(again, network_share=model.network_share)
 
@@ -132,26 +138,31 @@ class RankedLinks(DeepLinks):
         return epochs if isinstance(epochs, int) and 0 < epochs < _MOST_EPOCHS else _MOST_EPOCHS
 
     def _with_ranker(
-        self, ranker: Ranker, fitted: NetworkLinkModel, stack: StackModel, graph: Graph, context: FitContext
+        self, ranker: Ranker, fitted: NetworkLinkModel, stack: StackModel | None, graph: Graph, context: FitContext
     ) -> RankedLinkModel:
-        basis, exact = _whole_basis(fitted, graph), structure_of(graph).is_worth_inverting
-
-        def describe(seen: Graph, pairs: np.ndarray) -> np.ndarray:
-            return ranker_signals(Profiles(Neighbourhoods(seen.with_basis(basis))), seen, pairs, exact=exact)
-
-        rounds = min(ranker.rounds, self._ranker_epochs)
-        examples = hidden_rounds(stack, graph, describe, rounds=rounds, seed=context.seed)
-        second = self._fit_ranker(ranker, examples, context)
+        second = self._ranker_for(ranker, fitted.basis, stack, graph, context)
         return RankedLinkModel(
             network=fitted.network,
             rule=fitted.rule,
             nodes=fitted.nodes,
-            basis=basis,
-            ranker=second.network,
-            trees=second.trees,
+            basis=second.basis,
+            ranker=second.ranker.network,
+            trees=second.ranker.trees,
             network_share=next(iter(ranker.network_shares), 0.0),
-            exact=exact,
+            exact=second.exact,
         )
+
+    def _ranker_for(
+        self, ranker: Ranker, basis: FeatureBasis | None, stack: StackModel | None, graph: Graph, context: FitContext
+    ) -> RankerAlone:
+        basis, exact = _whole_basis(basis, graph), structure_of(graph).is_worth_inverting
+
+        def describe(seen: Graph, pairs: np.ndarray) -> np.ndarray:
+            return ranker_signals(Profiles(structure_of(seen).around, basis), seen, pairs, exact=exact)
+
+        rounds = min(ranker.rounds, self._ranker_epochs)
+        examples = hidden_rounds(stack, graph, describe, rounds=rounds, seed=context.seed)
+        return RankerAlone(ranker=self._fit_ranker(ranker, examples, context), basis=basis, exact=exact)
 
     def _fit_ranker(self, ranker: Ranker, examples: Examples, context: FitContext) -> FittedRanker:
         recipe = Recipe.of(RankerNetwork, in_features=examples.signals.shape[1], width=ranker.width)
@@ -167,9 +178,9 @@ class RankedLinks(DeepLinks):
         return FittedRanker(network=SavedNetwork.of(network, recipe), trees=trees)
 
 
-def _whole_basis(fitted: NetworkLinkModel, graph: Graph) -> FeatureBasis | None:
+def _whole_basis(basis: FeatureBasis | None, graph: Graph) -> FeatureBasis | None:
     """With the latent topics, which a network without pair features never asked for."""
-    if (content := content_of(graph.with_basis(fitted.basis))) is None:
+    if (content := content_of(graph.with_basis(basis))) is None:
         return None
     _ = content.topics
     return content.basis

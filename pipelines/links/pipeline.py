@@ -30,6 +30,7 @@ from candor.pipelines.links.shortlisting import make_shortlist, with_new_nodes
 from candor.pipelines.links.top import TopOfTheList
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
 from candor.reporting.records import Metrics, Record
+from candor.stages import stage
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
 _NOT_OF_THE_FIT = ("shortlist", "forecast", "risk_curves")  # among the notes
@@ -135,6 +136,7 @@ class LinkPipeline(Pipeline):
     def _screen(self, scorer: LinkModel | None, graph: Graph, context: FitContext) -> AnyScreen:
         return screen_for(scorer, graph, all_pairs_up_to=self.shortlist.all_pairs_up_to, seed=context.seed)
 
+    @stage("Measuring the top of the list")
     def _add_top(self, outcome: Outcome, screen: AnyScreen, logits: np.ndarray, context: FitContext) -> Formula | None:
         """Returns the rule that is to make the list in the method's place, if one is."""
         data, scorer = self.datamodule, outcome.model.scorer
@@ -158,6 +160,7 @@ class LinkPipeline(Pipeline):
             metrics |= prefixed(name, measured) | (measured if name == self.calibration else {})
         return metrics
 
+    @stage("Measuring under shift")
     def _add_shifts(self, outcome: Outcome, scorer: LinkModel, context: FitContext) -> None:
         """The seed picks the unseen class. Without features, a model has no way to take in a new node."""
         split = self.datamodule.split
@@ -171,6 +174,7 @@ class LinkPipeline(Pipeline):
             metrics, curves[condition.name] = shift.measure(condition, split.test.labels, calibration=self.calibration)
             outcome.metrics |= metrics
 
+    @stage("Making the shortlist")
     def _add_shortlist(self, outcome: Outcome, rule: Formula | None, screen: AnyScreen, context: FitContext) -> None:
         """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
         split = self.datamodule.split
@@ -221,6 +225,7 @@ class LinkPipeline(Pipeline):
         if (found := _add_list(outcome, "shortlist", shortlist, hidden, mark="is_test_edge")) is not None:
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
 
+    @stage("Backtesting the forecast")
     def _add_forecast(self, outcome: Outcome, screen: AnyScreen, context: FitContext) -> None:
         data, scorer = self.datamodule, outcome.model.scorer
 

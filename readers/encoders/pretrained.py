@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+import torch
 
+from candor.devices import encoder_device
 from candor.errors import CandorError
 from candor.files import sha256_of
 from candor.readers.encoders.cache import cached
@@ -61,7 +63,7 @@ class Pretrained:
 
             def encode(places: list[int]) -> np.ndarray:
                 batch = [items[order[place]] if is_text else open_picture(items[order[place]]) for place in places]
-                return thread.submit(_embed, replace(self, width=0), batch).result()
+                return thread.submit(_embed, replace(self, width=0), batch, encoder_device()).result()
 
             name, unit = f"{self.kind}-{self.revision}", "texts" if is_text else "pictures"
             return cached(name, keys, encode, width=self.width, unit=unit)[np.argsort(order)]
@@ -81,16 +83,14 @@ def _width(encoder: Pretrained) -> int:
     def measure(places: list[int]) -> np.ndarray:
         item = "a" if encoder.kind == "text" else Image.new("RGB", (32, 32))
         with ThreadPoolExecutor(1) as thread:
-            return np.array([[thread.submit(_embed, encoder, [item]).result().shape[1]]])
+            return np.array([[thread.submit(_embed, encoder, [item], encoder_device()).result().shape[1]]])
 
     return int(cached(f"{encoder.kind}-{encoder.revision}", [b"width"], measure, width=1, unit="")[0, 0])
 
 
-def _embed(encoder: Pretrained, items: list[Any]) -> np.ndarray:
+def _embed(encoder: Pretrained, items: list[Any], device: torch.device) -> np.ndarray:
     """A text is the mean of its tokens. A picture is the model's pooled output, or its first token."""
-    import torch
-
-    model, prepare = _load(encoder)
+    model, prepare = _load(encoder, device)
     if encoder.kind == "text":
         longest = min(_MOST_TOKENS, prepare.model_max_length, getattr(model.config, "max_position_embeddings", 1e9))
         inputs = prepare(items, padding=True, truncation=True, max_length=longest, return_tensors="pt")
@@ -107,7 +107,7 @@ def _embed(encoder: Pretrained, items: list[Any]) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def _load(encoder: Pretrained) -> tuple[Any, Any]:
+def _load(encoder: Pretrained, device: torch.device) -> tuple[Any, Any]:
     name, is_text = encoder.name, encoder.kind == "text"
     options: dict[str, Any] = {"trust_remote_code": False, "revision": encoder.revision}
     if Path(name).is_absolute() and _folder_revision(Path(name)) != encoder.revision:
@@ -116,7 +116,6 @@ def _load(encoder: Pretrained) -> tuple[Any, Any]:
             "train again."
         )
     with _loading(name):
-        import torch
         import transformers
 
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # or each forked fit prints a warning
@@ -136,7 +135,7 @@ def _load(encoder: Pretrained) -> tuple[Any, Any]:
         prepare = reader.from_pretrained(name, **options)
         if is_text and prepare.pad_token is None:
             prepare.pad_token = prepare.eos_token
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), prepare
+    return model.to(device).eval(), prepare
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig
 
 from candor.reporting.terminal import warn
+from candor.runner.grid.gpus import gpus_for
 from candor.runner.grid.plan import Job, Plan
 from candor.runner.grid.progress import watching
 from candor.runner.grid.worker import ERROR, STARTED, Worker
@@ -56,11 +57,14 @@ def _hand_over(jobs: Sequence[Job], cfg: DictConfig, plan: Plan, *, isolated: bo
     if not jobs:
         return
     options, cores = cfg.hydra.launcher, None
+    gpus: tuple[str, ...] = ()
     if shares_machine(options._target_):
-        at_once = len(jobs)
+        at_once, gpus = len(jobs), max(gpus_for(job.settings.trainer) for job in jobs)
         if "n_jobs" in options:
             threads = max(job.settings.threads for job in jobs)
-            at_once = min(at_once, options.n_jobs if options.n_jobs > 0 else max(1, cpu_count() // threads))
+            at_once = min(
+                at_once, options.n_jobs if options.n_jobs > 0 else len(gpus) or max(1, cpu_count() // threads)
+            )
             options.n_jobs = max(at_once, 1 + isolated)  # with 1, joblib would run the job in this process
             options.batch_size = "1"
         cores = max(1, cpu_count() // at_once)  # with few jobs, their folds fill the spare cores
@@ -68,7 +72,11 @@ def _hand_over(jobs: Sequence[Job], cfg: DictConfig, plan: Plan, *, isolated: bo
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=HydraContext(config_loader=GlobalHydra.instance().config_loader(), callbacks=Callbacks(cfg)),
         task_function=Worker(
-            rerun_stale=plan.rerun_stale, cores=cores, sweep_process=os.getpid(), differences=plan.differences()
+            rerun_stale=plan.rerun_stale,
+            cores=cores,
+            sweep_process=os.getpid(),
+            differences=plan.differences(),
+            gpus=gpus,
         ),
         config=cfg,
     )

@@ -20,6 +20,7 @@ from candor.files import write_text
 from candor.reporting.records import DamagedRecordError, Record
 from candor.reporting.terminal import print_in_any_encoding
 from candor.runner.grid.damage import keep_changed_tables, keep_foreign_model
+from candor.runner.grid.gpus import claim_gpu
 from candor.runner.grid.plan import needs_running, state_of
 from candor.runner.metrics import MetricError
 from candor.runner.reusing import load_trusting
@@ -39,6 +40,7 @@ class Worker:
     cores: int | None
     sweep_process: int
     differences: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by the name of a job's folder
+    gpus: tuple[str, ...] = ()  # to spread the workers over
 
     def __call__(self, cfg: DictConfig) -> None:
         print_in_any_encoding()
@@ -48,6 +50,8 @@ class Worker:
 
         folder = Path(HydraConfig.get().runtime.output_dir)
         _retire_when_orphaned(self.sweep_process)
+        if self.gpus and os.getpid() != self.sweep_process:
+            claim_gpu(self.gpus, folder.parent)
         # A worker of a killed sweep may still be at this job: wait for it, then look again. Jobs that differ
         # only in what follows the fit share the lock, so that the second finds the first one's model.
         fit = folder.name.rpartition("-")[0]

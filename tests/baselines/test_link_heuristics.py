@@ -7,7 +7,7 @@ import pytest
 from candor.baselines.links.heuristics import Heuristic
 from candor.baselines.links.stack import StackModel, heuristics
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.graphs import pair_features
+from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
 
 GRAPH = PlantedDataModule(nodes=150, edges=300, communities=5, features=20).graph
@@ -23,7 +23,7 @@ PAIRS = np.array(list(combinations(range(150), 2)))
     ],
 )
 def test_heuristics_agree_with_networkx(score, theirs, monkeypatch):
-    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", 5000)  # several blocks
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 5000)  # several blocks
     expected = [value for *_, value in theirs(nx.from_scipy_sparse_array(GRAPH.adjacency), PAIRS.tolist())]
     np.testing.assert_allclose(Heuristic(score=score).values(GRAPH, PAIRS), expected)
 
@@ -53,7 +53,7 @@ def test_a_hub_does_not_make_the_walks_dense():
 
 
 def test_the_rules_for_two_sides_agree_with_their_dense_formulas(monkeypatch):
-    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 100)
     graph = Graph.from_pairs(list(nx.barabasi_albert_graph(40, 2, seed=0).edges), num_nodes=42)
     pairs, adjacency = np.stack(np.triu_indices(42, 1), axis=1), graph.adjacency.toarray()
     step = adjacency / np.sqrt(graph.degrees.clip(min=1))

@@ -10,7 +10,7 @@ from candor.baselines.links.spectral import Ease, EaseRule, LowRank, LowRankRule
 from candor.baselines.links.stack import StackModel
 from candor.contracts import FitContext
 from candor.datamodules.links.splits import split_edges
-from candor.graphs import pair_features
+from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
 from candor.graphs.screens import screen, screen_popular
 
@@ -68,7 +68,7 @@ def test_low_rank_is_the_truncated_decomposition(graph):
 
 
 def test_resemblance_is_its_dense_formula(monkeypatch):
-    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", 300)
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 300)
     a, d, pairs = ONE_SIDE.adjacency.toarray(), ONE_SIDE.degrees, unlinked(ONE_SIDE)
     shared = a @ a
     jaccard = shared / (d[:, None] + d - shared + 1)

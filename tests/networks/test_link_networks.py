@@ -117,7 +117,7 @@ def test_mc_dropout_needs_dropout(tmp_path):
 
 
 def test_early_stopping_ends_on_the_best_epochs_weights():
-    method = settings(*SMALL_GRAPH, "method=eduq_plus", "method.patience=2").build("method")
+    method = settings(*SMALL_GRAPH, "method=eduq_plus", "method.patience=2", "method.ranker=null").build("method")
     epochs = []
     model = method.fit(SPLIT.train, SPLIT.validation, context := FitContext(on_epoch=epochs.append))
     assert len(epochs) == context.notes["best_epoch"] + 2 < method.trainer["max_epochs"]

@@ -9,7 +9,7 @@ from candor.baselines.links.stack import StackModel
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.errors import CandorError
-from candor.graphs import pair_features
+from candor.graphs import products
 from candor.graphs.graph import LabelledPairs
 from candor.graphs.screens import screen, screen_nearby
 from candor.lightning_modules.links.method import DeepLinks
@@ -39,7 +39,7 @@ def test_the_screen_keeps_exactly_the_best_unlinked_pairs():
 
 @pytest.mark.parametrize("entries", [3000, 10**7])
 def test_the_nearby_screen_keeps_the_pairs_with_most_three_step_flow(entries, monkeypatch):
-    monkeypatch.setattr(pair_features, "_ENTRIES_AT_ONCE", entries)
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", entries)
     steps = GRAPH.adjacency.toarray() + np.eye(300)
     shared_out = steps / steps.sum(axis=0)
     flow = shared_out @ shared_out @ steps

@@ -183,7 +183,8 @@ def edges_of(read):
 
 
 def cautions(read):
-    return " ".join(remark for remark in read.remarks if isinstance(remark, Caution))
+    """Of a wrong reading. That a file's times were set aside is none."""
+    return " ".join(its for its in read.remarks if isinstance(its, Caution) and "not a forecast" not in its)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

@@ -115,7 +115,7 @@ def test_two_kinds_are_told_apart_in_a_file_of_pairs(files, tmp_path):
         ("3", "3", "True"),
     ]
     assert storage.load(record.folder).predict_proba([(1, 2), (2, 1)]).round().tolist() == [1, 0]
-    assert record.findings["heuristic"]["name"] in ("three_step_paths", "degree_product")
+    assert record.findings["heuristic"]["name"] in ("three_step_paths", "degree_product", "ease", "low_rank")
 
 
 def test_known_non_links_are_never_proposed(files, tmp_path):

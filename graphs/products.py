@@ -1,0 +1,93 @@
+"""Chosen entries of sparse products, without forming the products and in bounded memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from candor.graphs.graph import Graph
+
+_ENTRIES_AT_ONCE = 4_000_000
+_GIANT_DEGREE = 2000
+
+
+def are_giants(graph: Graph) -> np.ndarray:
+    """(n,) bool: the hubs of a sparse graph whose neighbours are too many to visit for every pair."""
+    return (graph.degrees > _GIANT_DEGREE) & (not graph.is_dense)
+
+
+@dataclass(frozen=True, eq=False)
+class TwoSteps:
+    """A diag(scale) A, which is Σ scale_a over the paths u-a-b."""
+
+    graph: Graph
+    scale: np.ndarray
+
+    def to_neighbours(
+        self, pairs: np.ndarray, neighbours: sparse.csr_array
+    ) -> Iterator[tuple[np.ndarray, Any, np.ndarray]]:
+        """For some pairs (u, v) at a time: their numbers, the `neighbours` b of each v, and the entries at (u, b)."""
+        order = np.argsort(pairs[:, 0], kind="stable")
+        starts, start_of = np.unique(pairs[order, 0], return_inverse=True)
+        ends = np.diff(neighbours.indptr)[pairs[order, 1]]
+        reach = np.minimum((self._first_steps[starts] != 0) @ self.graph.degrees, self.graph.num_nodes)
+        for part in bounded_slices(reach + np.bincount(start_of, ends, len(starts))):
+            its = slice(*np.searchsorted(start_of, [part.start, part.stop]))
+            if (last := neighbours[pairs[order[its], 1]].tocoo()).nnz:
+                yield order[its], last, self._at(starts[part], start_of[its][last.row] - part.start, last.col)
+
+    def _at(self, starts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if self.graph.is_dense:
+            return self._whole[starts][rows, columns]
+        sums = entries(self._first_steps[starts] @ self.graph.adjacency, rows, columns)
+        if (giants := self._to_giants).nnz:
+            has_one = np.diff(giants.indptr) > 0
+            both = np.flatnonzero(has_one[starts][rows] & has_one[columns])
+            sums[both] += row_products(giants, giants, np.stack([starts[rows[both]], columns[both]], axis=1))
+        return sums
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        half = self.graph.adjacency.toarray() * np.sqrt(self.scale)
+        return half @ half.T
+
+    @cached_property
+    def _first_steps(self) -> sparse.csr_array:
+        """To all but the giants, each of which would add thousands of entries to the rows of all its neighbours."""
+        return _scaled(self.graph.adjacency, self.scale * ~are_giants(self.graph))
+
+    @cached_property
+    def _to_giants(self) -> sparse.csr_array:
+        giants = np.flatnonzero(are_giants(self.graph))
+        return _scaled(self.graph.adjacency[giants].T.tocsr(), np.sqrt(self.scale[giants]))
+
+
+def _scaled(matrix: sparse.csr_array, by_column: np.ndarray) -> sparse.csr_array:
+    matrix = matrix.copy()
+    matrix.data = by_column[matrix.indices]
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
+    """(left rightᵀ)_uv for each pair, without forming the product."""
+    u, v = pairs.T
+    sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
+    ones = np.ones(left.shape[1], dtype=np.float32)
+    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in bounded_slices(sizes)])
+
+
+def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Searching a matrix needs its rows sorted, which costs more than to spell out a small one."""
+    is_small = matrix.shape[0] * matrix.shape[1] <= 20 * max(matrix.nnz, len(rows))
+    return (matrix.toarray() if is_small else matrix.tocsc())[rows, columns]
+
+
+def bounded_slices(sizes: np.ndarray) -> list[slice]:
+    """Consecutive slices, each of a bounded total size."""
+    totals = np.cumsum(sizes)
+    cuts = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))
+    return [slice(start, end) for start, end in zip([0, *cuts], [*cuts, len(sizes)], strict=True)]
