@@ -56,8 +56,11 @@ def _paths(graph: Graph, pairs: np.ndarray) -> list[str]:
     """u-a-b-v, through those neighbours a of u whose links are most like v's."""
     first = graph.adjacency[pairs[:, 0]].tocoo()
     tried = _best_of_each(first.row, graph.degrees[first.col], _FIRST_STEPS)
+    tried = tried[first.col[tried] != pairs[first.row[tried], 1]]  # no path goes over the pair's own edge
     pair, a = first.row[tried], first.col[tried].astype(np.int64)
     common = Neighbourhoods(graph).common_neighbours(np.stack([a, pairs[pair, 1]], axis=1))
+    common.data *= common.indices != np.repeat(pairs[pair, 0], np.diff(common.indptr))
+    common.eliminate_zeros()
     counts = np.diff(common.indptr)
     reaching = np.flatnonzero(counts)
     best = reaching[_best_of_each(pair[reaching], -counts[reaching] / np.sqrt(graph.degrees[a[reaching]]), _PATHS)]

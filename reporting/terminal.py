@@ -51,7 +51,7 @@ def telling_stages(*, after: float = 3, every: float = 10) -> Iterator[None]:
                 its, seconds = long[-1], now - long[-1].started
                 if seconds >= told.get(its, 0):
                     told[its] = seconds + every
-                    share = "" if its.share_done is None else f"{its.share_done:.0%} in "
+                    share = f"{its.share_done:.0%} in " if its.share_done else ""
                     err.print(f"{its.name}: {share}{seconds:.0f} s", style="dim")
 
     (thread := threading.Thread(target=watch, daemon=True)).start()

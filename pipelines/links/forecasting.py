@@ -22,6 +22,7 @@ from candor.graphs.windows import TooLittleHistory, Window, earlier_windows, his
 from candor.models.forecast import Forecast
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import require_unlinked, screened
+from candor.stages import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,8 @@ class Backtest:
         self.graph, self.fit, self.screen, self.options = graph, fit, screen, options
         self.dates: list[_Date] = []  # latest first; the last only prepares the one before it
         rules, credits = simple_rules(graph), []
-        for age, window in enumerate(islice(earlier_windows(graph), options.backtests + 1)):
+        windows = list(islice(earlier_windows(graph), options.backtests + 1))
+        for age, window in enumerate(counted(windows, "Backtesting")):
             try:
                 model = fit(before := window.before)
             except TooLittleHistory:

@@ -225,7 +225,7 @@ class LinkPipeline(Pipeline):
         if (found := _add_list(outcome, "shortlist", shortlist, hidden, mark="is_test_edge")) is not None:
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
 
-    @stage("Backtesting the forecast")
+    @stage("Making the forecast")
     def _add_forecast(self, outcome: Outcome, screen: AnyScreen, context: FitContext) -> None:
         data, scorer = self.datamodule, outcome.model.scorer
 

@@ -45,6 +45,8 @@ def not_a_forecast(table: EdgeTable, number: int) -> Caution:
 def read_times(table: EdgeTable, number: int, *, like: Clock | None = None) -> tuple[np.ndarray, Clock]:
     """Each row's time. Rows that are added to a log are read `like` its own."""
     column, where = table.columns[number], f"{table.called(number)} of {table.path}"
+    if not len(column):
+        return np.empty(0), like or Clock()
     times, clock = _times(column, table.name(number), where, like)
     if len(bad := np.flatnonzero(~np.isfinite(times))):
         raise CandorError(

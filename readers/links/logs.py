@@ -59,6 +59,8 @@ def events_of(
         if options.time is None and (likely := likely_time_column(table, unused)) is not None:
             table.remarks.append(not_a_forecast(table, likely))
         return table, is_link, unused, None
+    if not is_link.any():
+        raise CandorError(f"{table.path} has no events. Give a row for each, with its two ends and its time.")
     times, clock = read_times(table, time)
     now = times[is_link].max() if options.until is None else read_moment(options.until, clock)
     if not ((is_past := times <= now) & is_link).any():

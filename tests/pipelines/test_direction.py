@@ -9,6 +9,7 @@ from candor.baselines.links.screening import simple_rules
 from candor.datamodules.links.datamodule import DirLinkBenchDataModule, GraphInMemory, PlantedDataModule
 from candor.errors import CandorError
 from candor.estimators import LinkPredictor
+from candor.graphs.evidence import other_evidence
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, distinct_non_edges
 from candor.graphs.screens import screen
@@ -105,3 +106,9 @@ def test_dirlinkbench_has_its_published_sizes(data_dir):
         assert (data.graph.num_nodes, len(data.graph.edges)) == (nodes, edges)
         assert len(data.split.test.positives) == pytest.approx(0.15 * edges, abs=1)
         assert not data.split.train.has_edges(data.split.test.pairs).any()
+
+
+def test_no_path_in_the_evidence_goes_over_the_pairs_own_edge():
+    graph = Graph.from_pairs([(0, 1), (1, 2), (2, 3), (3, 0), (4, 5), (5, 6)], num_nodes=7, directed=True)
+    square, line = other_evidence(graph, np.array([[1, 0], [5, 4]]))
+    assert (square, line) == ("through 2 > 3", "nothing close by; they have 2 and 1 links")

@@ -179,6 +179,11 @@ def test_a_horizon_is_chosen_and_named(tmp_path, times, chosen):
     assert f"Chose a horizon of {chosen}; dataset.horizon sets another." in remarks
 
 
+def test_a_log_without_rows_is_refused(tmp_path):
+    with pytest.raises(CandorError, match="has no events"):
+        read(tmp_path, LOG[:0], time="sent")
+
+
 def test_times_that_are_not_asked_for_draw_a_warning(tmp_path):
     for time, count in ((None, 1), (False, 0)):
         warnings = [its for its in read(tmp_path, LOG, time=time)[1] if isinstance(its, Caution)]
