@@ -13,11 +13,12 @@ import numpy as np
 from candor.datamodules.links.datamodule import PlantedDataModule
 from measuring import print_table, python
 
-# The hubs keep 10,000 links each after the removal.
-GRAPH = PlantedDataModule(nodes=200_000, edges=1_060_000, communities=2000, features=0, hubs=5, hub_degree=11_200)
 
-if __name__ == "__main__":
-    edges = GRAPH.graph.edges
+def measure(*, scale):
+    sizes = {"nodes": 200_000, "edges": 1_060_000, "communities": 2000, "hubs": 5}
+    sizes = {name: scale * size for name, size in sizes.items()}
+    graph = PlantedDataModule(**sizes, features=0, hub_degree=11_200).graph  # a hub keeps 10,000 after the removal
+    edges = graph.edges
     removed = np.random.default_rng(0).permutation(len(edges)) < len(edges) / 10
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -30,9 +31,13 @@ if __name__ == "__main__":
     measured = {
         "edges": f"{(~removed).sum():,}",
         "largest degree": f"{np.bincount(edges[~removed].ravel()).max():,}",
-        "CPU minutes": f"{usage.cpu_seconds / 60:.0f}",
+        "CPU minutes": f"{usage.cpu_seconds / 60:.1f}",
         "peak GB": f"{usage.peak_gb:.1f}",
         "promised": f"{sum(float(row['probability']) for row in listed):.0f}",
-        "found": GRAPH.graph.with_edges(edges[removed]).has_edges(pairs).sum(),
+        "found": graph.with_edges(edges[removed]).has_edges(pairs).sum(),
     }
     print_table(list(measured), [list(measured.values())])
+
+
+if __name__ == "__main__":
+    measure(scale=1)

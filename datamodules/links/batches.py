@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -36,6 +36,12 @@ class PairBatch(NamedTuple):
     @classmethod
     def of(cls, graph: GraphTensors, pairs: LabelledPairs) -> Self:
         return cls(graph, torch.from_numpy(pairs.pairs), torch.from_numpy(pairs.labels).float())
+
+    def to(self, *args: Any, **options: Any) -> "PairBatch":
+        """Spares Lightning a slow walk through the tuple in every step."""
+        offsets = self.offsets.to(*args, **options) if isinstance(self.offsets, Tensor) else self.offsets
+        pairs, labels = (part.to(*args, **options) for part in (self.pairs, self.labels))
+        return PairBatch(self.graph.to(pairs.device), pairs, labels, offsets)
 
 
 @checked
