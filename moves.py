@@ -122,6 +122,17 @@ def stable_targets(config: Any) -> Any:
     return {key: stable_name(its) if key == "_target_" else stable_targets(its) for key, its in config.items()}
 
 
+def as_first_released(method: dict[str, Any]) -> dict[str, Any]:
+    """Without its second stage, a method is the one of version 0.2, whose jobs and models then serve."""
+    kind = str(method.get("_target_"))
+    if kind == "candor.lightning_modules.links.ranking.RankedLinks" and method.get("ranker", ...) is None:
+        plain = {key: value for key, value in method.items() if key != "ranker"}
+        return plain | {"_target_": "candor.lightning_modules.links.method.DeepLinks"}
+    if kind == "candor.baselines.links.stack.HeuristicStack" and method.get("trees") == 0:
+        return {key: value for key, value in method.items() if key not in ("trees", "rounds")}
+    return method
+
+
 def _follow(name: str, moves: Mapping[str, str]) -> str:
     place = name
     while place and place not in moves:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from candor.errors import CandorError, suggest
-from candor.moves import moved_names, stable_targets
+from candor.moves import as_first_released, moved_names, stable_targets
 from candor.options import Name
 from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
@@ -192,7 +192,8 @@ def _by_differences(records: Sequence[Record], counts: Callable[[str], bool]) ->
 
 
 def _varying(records: Sequence[Record], counts: Callable[[str], bool], absent: Any = None) -> dict[str, list[Any]]:
-    configs = [flatten(stable_targets(record.config)) for record in records]
+    configs = [record.config | {"method": as_first_released(record.config["method"])} for record in records]
+    configs = [flatten(stable_targets(config)) for config in configs]
     keys = dict.fromkeys(key for config in configs for key in config if counts(key) and key not in _NOT_A_SETTING)
     return {
         key: [config.get(key, absent) for config in configs]

@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.errors import CandorError, suggest
-from candor.moves import stable_targets
+from candor.moves import as_first_released, stable_targets
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.reporting.metric_names import BUILT_IN
 from candor.runner.choices import belongs_to_sweep, choices, sweep_options
@@ -189,19 +189,8 @@ def _relevant(config: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in options.items() if name not in ignored and value is not None}
 
     top = without(_NO_EFFECT | _NO_EFFECT_AT_THE_TOP, config)
-    parts = {"dataset": without(_NO_EFFECT, config["dataset"]), "method": _as_first_released(config["method"])}
+    parts = {"dataset": without(_NO_EFFECT, config["dataset"]), "method": as_first_released(config["method"])}
     return stable_targets(top | parts)
-
-
-def _as_first_released(method: dict[str, Any]) -> dict[str, Any]:
-    """Without its second stage, a method is the one of version 0.2, whose jobs and models then serve."""
-    kind = str(method.get("_target_"))
-    if kind == "candor.lightning_modules.links.ranking.RankedLinks" and method.get("ranker", ...) is None:
-        plain = {key: value for key, value in method.items() if key != "ranker"}
-        return plain | {"_target_": "candor.lightning_modules.links.method.DeepLinks"}
-    if kind == "candor.baselines.links.stack.HeuristicStack" and method.get("trees") == 0:
-        return {key: value for key, value in method.items() if key not in ("trees", "rounds")}
-    return method
 
 
 def _digest(config: dict[str, Any], data_hash: str) -> str:

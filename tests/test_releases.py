@@ -24,8 +24,7 @@ from support import ROOT, SMALL_TABLE, predict, rows_of, run, settings, shell, w
 RELEASES = pytest.mark.parametrize("release", sorted(ROOT.glob("tests/releases/format*")), ids=lambda path: path.name)
 STORED = sorted((ROOT / "tests/stored").glob("*/*"))
 # Their results differ, so an old record must not stand in for a new job.
-IMPROVED = {"format2": {"eduq_plus", "heuristic_stack"}}
-IMPROVED["format1"] = IMPROVED["format2"] | {"dnpl_plus", "eduq_v1"}
+IMPROVED = dict.fromkeys(["format1", "format2"], ("dnpl_plus", "eduq_v1", "eduq_plus", "heuristic_stack"))
 AS_BEFORE = {"eduq_plus": "method.ranker=null", "heuristic_stack": "method.trees=0"}
 # Parts of the inside that no doc, config, benchmark or stored file named.
 GONE = {
