@@ -68,7 +68,7 @@ def polblogs(folder):
     rows = []
     for seed in range(5):
         job = ["dataset=edges", f"dataset.path={DATA}/directed/polblogs.gml", "dataset.directed=true", f"seed={seed}"]
-        job += ["dataset.benchmark=true", "dataset.ignore=[value,source,label]"]
+        job += ["dataset.benchmark=true", "dataset.ignore=[value,source]"]
         record, split = finished_job(folder / f"polblogs_{seed}", *job), job_settings(*job).build("dataset").split
         known, check = split.train.plus(split.validation.positives), record.notes[0]["shortlist"]["checks"][0]
         back = known.edges[:, ::-1][~known.has_edges(known.edges[:, ::-1])]

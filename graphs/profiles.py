@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from candor.graphs.content import Content, content_of
 from candor.graphs.graph import FeatureBasis
@@ -88,6 +89,24 @@ class Profiles:
             u, v = ([table.take(end, axis=0) for table, _ in self.topics] for end in pairs[part].T)
             cosines[part] = np.stack([np.vecdot(u[left], v[right]) for left, right in compared], axis=1)
         return np.column_stack([row_products(content.tfidf, content.tfidf, pairs), cosines])
+
+    def surroundings(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, 4), or (b, 0) without features. Topics blur the rare words that two neighbourhoods share.
+
+        With S = Â X for the TF-IDF rows X: S_u · S_v, its cosine, and in rising order X_u · S_v and S_u · X_v.
+        """
+        if (content := self._content) is None:
+            return np.zeros((len(pairs), 0), dtype=np.float32)
+        smoothed, lengths = self._smoothed
+        both = row_products(smoothed, smoothed, pairs)
+        across = np.stack([row_products(content.tfidf, smoothed, its) for its in (pairs, pairs[:, ::-1])], axis=1)
+        return np.column_stack([both, both / lengths[pairs].prod(axis=1), np.sort(across)]).astype(np.float32)
+
+    @cached_property
+    def _smoothed(self) -> tuple[sparse.csr_array, np.ndarray]:
+        assert self._content is not None
+        smoothed = (self.around.normalised @ self._content.tfidf).sorted_indices()
+        return smoothed, np.sqrt(smoothed.power(2).sum(axis=1)).clip(min=1e-6)
 
     @cached_property
     def topics(self) -> list[tuple[np.ndarray, np.ndarray]]:

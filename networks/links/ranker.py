@@ -12,7 +12,7 @@ _LOGIT_SCALE = 3  # log odds span about ±10, which small weights take long to r
 
 
 def ranker_signals(profiles: Profiles, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
-    return np.hstack([profiles.of(pairs), rule_signals(graph, pairs, exact=exact)])
+    return np.hstack([profiles.surroundings(pairs), profiles.of(pairs), rule_signals(graph, pairs, exact=exact)])
 
 
 class RankerNetwork(nn.Module):

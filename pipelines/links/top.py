@@ -50,9 +50,10 @@ class TopOfTheList:
         ours, *theirs = self._credits([model, *rules])
         number = int(np.argmax([its.sum() for its in theirs]))
         rule, logits = rules[number], rules[number].values(graph, test.pairs)
+        holds_as_many = np.count_nonzero(theirs[number]) >= np.count_nonzero(ours)  # in the list as a whole
         return rule, {
             "name": rule.name,
-            "wins": bool(clear_winner([ours, theirs[number]])),
+            "wins": bool(clear_winner([ours, theirs[number]]) and holds_as_many),
             "is_above_chance": link_chance(logits, test.labels)["is_above"],
             "aupr": aupr(logits, test.labels),
             "margin": aupr_margin(test_logits, logits, test.labels),

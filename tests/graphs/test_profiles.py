@@ -38,3 +38,14 @@ def test_likeness_and_coherence_match_dense_smoothing():
     expected = np.stack([(left @ right.T)[*pairs.T] for left, right in compared], axis=1)
     np.testing.assert_allclose(profiles.likeness(pairs), expected, atol=1e-5)
     np.testing.assert_allclose(profiles.coherence.T, [*lengths[1:], np.diag(plain @ three.T)], atol=1e-5)
+
+
+def test_surroundings_are_products_of_smoothed_rows():
+    graph = PlantedDataModule(nodes=40, edges=90, communities=4, features=30).graph
+    profiles, (u, v) = Profiles(Neighbourhoods(graph)), np.triu_indices(40, 1)
+    x = content_of(graph).tfidf.toarray()
+    s = profiles.around.normalised @ x
+    both, across = s @ s.T, x @ s.T
+    cosine = both / np.sqrt(np.outer(both.diagonal(), both.diagonal()))
+    dense = [both, cosine, np.minimum(across, across.T), np.maximum(across, across.T)]
+    np.testing.assert_allclose(profiles.surroundings(np.c_[u, v]).T, [its[u, v] for its in dense], atol=1e-5)
