@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 
-from candor.baselines.links.heuristics import LinkBack
+from candor.baselines.links.heuristics import Heuristic
 from candor.baselines.links.screening import simple_rules
 from candor.evaluation.top import best_first
 from candor.graphs.screens import screen
@@ -72,10 +72,19 @@ def polblogs(folder):
         record, split = finished_job(folder / f"polblogs_{seed}", *job), job_settings(*job).build("dataset").split
         known, check = split.train.plus(split.validation.positives), record.notes[0]["shortlist"]["checks"][0]
         back = known.edges[:, ::-1][~known.has_edges(known.edges[:, ::-1])]
-        by_rule = 100 * known.with_edges(split.test.positives).has_edges(back).mean()  # all its pairs are tied
-        rows.append([check["promised"], check["found"], by_rule, record.metrics["test/right_way_round"] / 5])
+        is_hidden = known.with_edges(split.test.positives).has_edges(back)
+        untied = best_first(Heuristic(score="common_neighbours").values(known, back))[:100]
+        by_rule = [100 * is_hidden.mean(), is_hidden[untied].sum()]  # all its pairs are tied
+        rows.append([check["promised"], check["found"], *by_rule, record.metrics["test/right_way_round"] / 5])
     *counts, way = np.sum(rows, axis=0)
-    header = ["top 100, five seeds", "promised", "found", LinkBack().name, "right way round"]
+    header = [
+        "top 100, five seeds",
+        "promised",
+        "found",
+        "link back",
+        "with ties by common neighbours",
+        "right way round",
+    ]
     print_table(header, [["polblogs", *(f"{its:.0f}" for its in counts), f"{way:.1%}"]])
 
 
