@@ -105,7 +105,7 @@ class Profiles:
     @cached_property
     def _smoothed(self) -> tuple[sparse.csr_array, np.ndarray]:
         assert self._content is not None
-        smoothed = (self.around.normalised @ self._content.tfidf).tocsc().tocsr()  # the fastest way to sort its rows
+        smoothed = (self.around.normalised @ self._content.tfidf).sorted_indices()
         return smoothed, np.sqrt(smoothed.power(2).sum(axis=1)).clip(min=1e-6)
 
     @cached_property

@@ -13,6 +13,7 @@ _RATE = 0.15
 _RIDGE = 20
 _ROWS_A_TREE = 8000
 _PAIRS_IN_CACHE = 512
+_ABOVE_ROUNDING = 1e-4  # a split between values that differ only by rounding would go otherwise on another processor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +63,7 @@ def boosted(rows: np.ndarray, labels: np.ndarray, start: np.ndarray, *, count: i
         weights = curvature[some] + 0.01
         tree = DecisionTreeRegressor(max_depth=_DEPTH, min_samples_leaf=20, max_features=0.25, random_state=number)
         tree.fit(rows[some], errors[some] / weights, sample_weight=weights / chances[some])
+        tree.tree_.threshold[:] += _ABOVE_ROUNDING
         leaves = tree.apply(rows)
         pull, resistance = (np.bincount(leaves, its, tree.tree_.node_count) for its in (errors, curvature))
         trees.append(tree.tree_)

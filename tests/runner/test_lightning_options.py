@@ -70,7 +70,10 @@ class Spy(Callback):
             [*LINKS, "method=eduq_v3", "method.pretraining.epochs=3"],
             [f"fit/encoder.convs.{n}{stage}" for n in (1, 2) for stage in ("/pretraining", "")],
         ),
-        ([*LINKS, "method=eduq_plus", "shortlist.size=10"], ["fit", "fit/shortlist"]),
+        (
+            [*LINKS, "method=eduq_plus", "shortlist.size=10"],
+            ["fit", "fit/ranker", "fit/shortlist", "fit/shortlist/ranker", "fit/all_edges/ranker"],
+        ),
     ],
 )
 def test_every_stage_gets_its_own_callbacks_and_logger(tmp_path, seen, job, stages):
@@ -317,7 +320,7 @@ def test_a_fits_data_module_holds_neither_test_rows_nor_true_labels(tmp_path, se
 
 
 def test_a_fits_data_module_holds_no_test_edge(tmp_path, seen):
-    stored = run(tmp_path, *LINKS, "shortlist.size=10", SPY).predictions()
+    stored = run(tmp_path, *LINKS, "method.ranker=null", "shortlist.size=10", SPY).predictions()
     for given in (spy.trainer.datamodule for spy in seen):
         held = [given.graph.edges, given.load().edges, given.split.validation.pairs, given.split.test.pairs]
         assert not pair_set(np.concatenate(held)) & pair_set(stored["pair"])
