@@ -85,7 +85,7 @@ def test_every_stage_gets_its_own_callbacks_and_logger(tmp_path, seen, job, stag
         logged = pandas.read_csv(tmp_path / "logs" / stage / "version_0/metrics.csv")
         means = np.reshape(spy.losses, (3, -1)).mean(axis=1)
         np.testing.assert_allclose([logged["train/loss"].dropna(), spy.logged], [means, means], rtol=1e-5)
-        assert logged["val/loss"].notna().any()
+        assert stage.endswith("ranker") or logged["val/loss"].notna().any()  # a ranker has no validation
         assert any(name.startswith("lr-") for name in logged)
         assert not any(name.startswith("val_") for name in logged)
         assert list((tmp_path / "logs" / stage).glob("version_0/checkpoints/epoch_2.ckpt"))
