@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.graphs.graph import Graph
-from candor.graphs.products import row_products
+from candor.graphs.products import row_products, scaled_columns
 
 DIRECTION_WIDTH = 20
 _LEVEL_STEPS = 12
@@ -22,10 +22,6 @@ def direction_signals(graph: Graph, pairs: np.ndarray) -> np.ndarray:
             columns.append(np.log1p(row_products(left, right, pairs)))
             columns.append(np.sqrt(row_products(scaled_columns(left, shares), right, pairs)))
     return np.column_stack(columns).astype(np.float32)
-
-
-def scaled_columns(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((matrix.data * scale[matrix.indices], matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def two_sided(forward: sparse.csr_array, backward: sparse.csr_array) -> sparse.csr_array:

@@ -57,19 +57,18 @@ class TwoSteps:
     @cached_property
     def _first_steps(self) -> sparse.csr_array:
         """To all but the giants, each of which would add thousands of entries to the rows of all its neighbours."""
-        return _scaled(self.graph.adjacency, self.scale * ~are_giants(self.graph))
+        steps = scaled_columns(self.graph.adjacency.copy(), self.scale * ~are_giants(self.graph))
+        steps.eliminate_zeros()
+        return steps
 
     @cached_property
     def _to_giants(self) -> sparse.csr_array:
         giants = np.flatnonzero(are_giants(self.graph))
-        return _scaled(self.graph.adjacency[giants].T.tocsr(), np.sqrt(self.scale[giants]))
+        return scaled_columns(self.graph.adjacency[giants].T.tocsr(), np.sqrt(self.scale[giants]))
 
 
-def _scaled(matrix: sparse.csr_array, by_column: np.ndarray) -> sparse.csr_array:
-    matrix = matrix.copy()
-    matrix.data = by_column[matrix.indices]
-    matrix.eliminate_zeros()
-    return matrix
+def scaled_columns(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((matrix.data * scale[matrix.indices], matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:

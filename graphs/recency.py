@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from candor.graphs.direction import direction_signals, scaled_columns
+from candor.graphs.direction import direction_signals
 from candor.graphs.graph import Graph
 from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.products import row_products
+from candor.graphs.products import row_products, scaled_columns
 from candor.graphs.windows import history_of
 
 HALF_LIVES = (0.25, 1.0, 4.0, np.inf)

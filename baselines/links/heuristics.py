@@ -10,9 +10,9 @@ from scipy import sparse
 from candor.contracts import FitContext
 from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, combine_passes
-from candor.graphs.direction import scaled_columns, two_sided
+from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.products import row_products
+from candor.graphs.products import row_products, scaled_columns
 from candor.graphs.screens import Rows
 from candor.graphs.structure import structure_of
 from candor.options import checked
