@@ -207,7 +207,7 @@ class DirLinkBenchDataModule(LinkDataModule):
     def _fixed_split(self) -> EdgeSplit | None:
         return self._read[1] if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
 
-    @property
+    @cached_property
     def _read(self) -> tuple[Graph, EdgeSplit]:
         return read_dirlinkbench(self.data_dir.expanduser() / "directed", self.source, self.seed % SPLITS)
 
@@ -231,7 +231,7 @@ class DdiDataModule(LinkDataModule):
     def _fixed_split(self) -> EdgeSplit | None:
         return self._official if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
 
-    @property
+    @cached_property
     def _official(self) -> EdgeSplit:
         return read_ddi(self.data_dir.expanduser() / "ogb")
 
