@@ -28,6 +28,13 @@ class NetworkModule(LightningModule):
         self.logs_underscored_names = True  # `val_aupr` beside `val/aupr`, as released programs monitor it
         self._losses: list[Tensor] = []
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Lightning notes each hook's name on the module, forty times a step, and torch would check each for a weight.
+        if (value is None or type(value) is str) and name in self.__dict__:
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
+
     def arguments(self) -> dict[str, Any]:
         """Those of `__init__`."""
         raise NotImplementedError

@@ -1,10 +1,12 @@
 """The Yogi optimiser (Zaheer et al., 2018)."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 
 # pytorch-optimizer's Yogi takes the same steps, tensor by tensor; one flat update is faster on small networks.
@@ -49,27 +51,45 @@ class Yogi(torch.optim.Optimizer):
         state["step"] += 1
         missed = state.setdefault("missed", [0] * len(params))  # for each weight, the steps that it had no part in
         if not any(missed) and all(p.grad is not None for p in params):
-            _step(params, state["m"], state["v"], state["step"], group)
+            flat = self._flat.get(params[0])
+            if flat is None or flat.m is not state["m"]:  # a checkpoint brings other tensors
+                flat = self._flat[params[0]] = _Flat(params, state["m"], state["v"])
+            flat.step(state["step"], group)
             return
         moments = (state[name].split([p.numel() for p in params]) for name in ("m", "v"))
         for number, (param, m, v) in enumerate(zip(params, *moments, strict=True)):
             if param.grad is None:
                 missed[number] += 1
             else:
-                _step([param], m, v, state["step"] - missed[number], group)
+                _Flat([param], m, v).step(state["step"] - missed[number], group)
+
+    @cached_property
+    def _flat(self) -> dict[Tensor, "_Flat"]:
+        return {}
 
 
-def _step(params: list[Any], m: Tensor, v: Tensor, step: int, group: dict[str, Any]) -> None:
-    beta1, beta2 = group["betas"]
-    g = torch.cat([p.grad.reshape(-1) for p in params])
-    if group["weight_decay"]:
-        g.add_(torch.cat([p.reshape(-1) for p in params]), alpha=group["weight_decay"])
-    m.lerp_(g, 1 - beta1)
-    squared = g.square_()
-    v.addcmul_(torch.sub(v, squared).sign_(), squared, value=beta2 - 1)
-    # Both bias corrections move into the scalars, which saves a pass over the weights.
-    root = (1 - beta2**step) ** 0.5
-    size = group["lr"] * root / (1 - beta1**step)
-    direction = torch.div(m, torch.sqrt(v, out=g).add_(group["eps"] * root), out=g)
-    for param, part in zip(params, direction.split([p.numel() for p in params]), strict=True):
-        param.sub_(part.view_as(param), alpha=size)
+class _Flat:
+    """Weights with their flat moments. Its buffers and views are kept, since making them costs a third of a step."""
+
+    def __init__(self, params: list[Any], m: Tensor, v: Tensor) -> None:
+        self.params, self.m, self.v = params, m, v
+        self.g, self.spare = torch.empty_like(m), torch.empty_like(m)
+        self.count = m.new_empty(len(params), dtype=torch.float32)
+        self.counts, sizes = list(self.count), [p.numel() for p in params]
+        self.parts = [list(map(Tensor.view_as, flat.split(sizes), params)) for flat in (self.g, m, v)]
+        self.fused = all(p.is_contiguous() for p in params)
+
+    def step(self, number: int, group: dict[str, Any]) -> None:
+        beta1, beta2 = group["betas"]
+        g = torch.cat([p.grad.reshape(-1) for p in self.params], out=self.g)
+        if group["weight_decay"]:
+            g.add_(torch.cat([p.reshape(-1) for p in self.params], out=self.spare), alpha=group["weight_decay"])
+        # Adam's fused kernel takes v to β₂v + (1 − β₂)g², so it is given the v from which that leads to Yogi's.
+        falling = torch.addcmul(self.v, g, g, value=-1, out=self.spare).gt_(0).mul_(g)
+        self.v.addcmul_(falling, g, value=2 * (beta2 - 1)).div_(beta2)
+        self.count.fill_(number - 1)
+        options = {"beta1": beta1, "beta2": beta2, "lr": group["lr"], "eps": group["eps"], "weight_decay": 0.0}
+        gradients, ms, vs = self.parts
+        adam(
+            self.params, gradients, ms, vs, [], self.counts, fused=self.fused, amsgrad=False, maximize=False, **options
+        )

@@ -21,7 +21,10 @@ def deep_naive_loss(scores: Tensor, candidates: Tensor) -> Tensor:
         scores: (b, K), before the softmax.
         candidates: (b, K) bool.
     """
-    return (scores.logsumexp(dim=1) - restrict(scores, candidates).logsumexp(dim=1)).mean()
+    # p(S) = p(k) / p(k | S) for any candidate k, and `cross_entropy` is one kernel where `logsumexp` is eight.
+    restricted = restrict(scores, candidates)
+    best = restricted.argmax(dim=1)
+    return nn.functional.cross_entropy(scores, best) - nn.functional.cross_entropy(restricted, best)
 
 
 def likelihood_loss(scores: Tensor, likelihood: Tensor) -> Tensor:

@@ -97,3 +97,32 @@ def test_a_weight_that_is_thawed_later_takes_the_librarys_steps():
             for optimizer in optimizers[: 1 + (step >= 5)]:
                 optimizer.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_yogi_continues_from_a_state_that_it_loads_mid_fit():
+    network, rows = nn.Linear(4, 3), torch.randn(16, 4)
+    optimizer = Yogi(network.parameters(), lr=0.1)
+
+    def steps():
+        for _ in range(3):
+            optimizer.zero_grad()
+            network(rows).square().mean().backward()
+            optimizer.step()
+        return copy.deepcopy((network.state_dict(), optimizer.state_dict()))
+
+    halfway, end = steps(), steps()
+    network.load_state_dict(halfway[0])
+    optimizer.load_state_dict(halfway[1])
+    torch.testing.assert_close(steps(), end)
+
+
+def test_yogi_matches_the_library_on_weights_in_another_memory_order():
+    ours = nn.Conv2d(3, 4, 2).double().to(memory_format=torch.channels_last)
+    theirs, pictures = copy.deepcopy(ours), torch.randn(5, 3, 4, 4, dtype=torch.float64)
+    for network, kind in ((ours, Yogi), (theirs, pytorch_optimizer.Yogi)):
+        optimizer = kind(network.parameters(), lr=1e-3)
+        for _ in range(5):
+            optimizer.zero_grad()
+            network(pictures).square().mean().backward()
+            optimizer.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
