@@ -240,4 +240,8 @@ def distinct(keys: np.ndarray, *, is_sorted: bool = False) -> np.ndarray:
 def holds(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     if not len(sorted_keys):
         return np.zeros(len(keys), dtype=bool)
-    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+    # Among millions, keys in order are found ten times as fast.
+    order, held = keys.argsort(axis=None), np.empty(keys.shape, dtype=bool)
+    in_order = keys.take(order)
+    held.put(order, sorted_keys.take(np.searchsorted(sorted_keys, in_order), mode="clip") == in_order)
+    return held

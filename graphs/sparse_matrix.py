@@ -10,6 +10,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+_BAND = 1024  # rows
+
 
 @dataclass(frozen=True)
 class _Rows:
@@ -37,13 +39,21 @@ class _Pattern:
         self.matrix = matrix
         self.device = device
         self.by_row = self._rows(matrix)
+        # Full columns would each sweep the whole gradient through the cache, so they are summed a band at a time.
+        bands = -(-matrix.shape[0] // _BAND)
+        self.bands = bands if matrix.nnz > 32 * bands * matrix.shape[1] else 1
         self._copies: dict[torch.device, _Pattern] = {}
 
     @cached_property
     def by_column(self) -> tuple[_Rows, Tensor]:
-        """The transpose's index arrays, and the order in which it holds the values."""
-        matrix = self.matrix
-        numbered = sparse.csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
+        """The index arrays of the bands' transposes, stacked, and the order in which they hold the values."""
+        matrix, (height, width), columns = self.matrix, self.matrix.shape, self.matrix.indices
+        if self.bands > 1:
+            band = np.arange(height, dtype=columns.dtype) // _BAND
+            columns = columns + np.repeat(band * width, np.diff(matrix.indptr))
+        numbered = sparse.csr_array(
+            (np.arange(matrix.nnz), columns, matrix.indptr), (height, self.bands * width)
+        ).tocsc()
         return self._rows(numbered), torch.from_numpy(numbered.data).to(self.device)
 
     def to(self, device: torch.device) -> "_Pattern":
@@ -105,7 +115,8 @@ class _Product(torch.autograd.Function):
         matrix = ctx.matrix
         if matrix.symmetric:
             return None, matrix.pattern.by_row.times(matrix.values, gradient)
-        return None, matrix.pattern.by_column[0].times(matrix._transposed_values, gradient)
+        sums, bands = matrix.pattern.by_column[0].times(matrix._transposed_values, gradient), matrix.pattern.bands
+        return None, sums.unflatten(0, (bands, -1)).sum(dim=0) if bands > 1 else sums
 
 
 def gather(rows: Tensor, index: Tensor) -> Tensor:

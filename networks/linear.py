@@ -15,5 +15,5 @@ class Linear(nn.Linear):
 def linear(rows: Tensor | SparseMatrix, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if isinstance(rows, SparseMatrix):
         projected = rows @ weight.T
-        return projected if bias is None else projected + bias
+        return projected if bias is None else projected.add_(bias)
     return nn.functional.linear(rows, weight, bias)

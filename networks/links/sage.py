@@ -23,7 +23,8 @@ class SageLayer(nn.Module):
         self.neighbours = Linear(in_features, out_features, bias=False)
 
     def forward(self, h: Tensor | SparseMatrix, mean_adjacency: SparseMatrix) -> Tensor:
-        return self.own(h) + mean_adjacency @ self.neighbours(h)
+        own = self.own(h)
+        return (mean_adjacency @ self.neighbours(h)).add_(own)
 
     def shifted(self, output: Tensor, row: Tensor, *, mean_adjacency: SparseMatrix) -> Tensor:
         """What `output` becomes if `row` is added to every h."""

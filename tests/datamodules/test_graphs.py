@@ -127,3 +127,12 @@ def test_sparse_products_and_gathers_match_dense_ones_with_gradients():
     index = torch.tensor([4, 0, 4, 2])
     torch.testing.assert_close(gather(dense, index), dense[index])
     assert torch.autograd.gradcheck(lambda rows: gather(ours @ rows, index), dense)
+
+
+def test_the_gradient_of_a_tall_product_matches_the_dense_one():
+    matrix = sparse.random_array((2500, 6), density=0.3, format="csr", dtype=np.float32, rng=0)
+    dense, above = torch.randn(6, 3, dtype=torch.float64, requires_grad=True), torch.randn(2500, 3).double()
+    ours = SparseMatrix.from_scipy(matrix, torch.device("cpu"))
+    (ours @ dense).backward(above)
+    assert ours.pattern.bands == 3
+    torch.testing.assert_close(dense.grad, torch.tensor(matrix.toarray().T).double() @ above)
