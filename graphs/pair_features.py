@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from candor.cores import each_block
 from candor.graphs.graph import Graph
 from candor.graphs.products import TwoSteps, are_giants, bounded_slices, row_products
 
@@ -23,13 +24,15 @@ class Neighbourhoods:
         """(b, n), with a one at each node adjacent to both ends."""
         degrees = self.graph.degrees
         small, large = np.where((degrees[pairs[:, 0]] <= degrees[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
-        blocks = []
-        for part in bounded_slices(degrees[small]):
+
+        def common(part: slice) -> sparse.csr_array:
             block = self.graph.adjacency[small[part]]
             others = np.repeat(large[part], np.diff(block.indptr))
             block.data *= self.graph.undirected.has_edges(np.stack([others, block.indices], axis=1))
             block.eliminate_zeros()
-            blocks.append(block)
+            return block
+
+        blocks = list(each_block(common, bounded_slices(degrees[small])))
         return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
 
     def resource_allocation(self, pairs: np.ndarray) -> np.ndarray:

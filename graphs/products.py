@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from candor.cores import each_block
 from candor.graphs.graph import Graph
 
 _ENTRIES_AT_ONCE = 4_000_000
@@ -34,10 +35,14 @@ class TwoSteps:
         starts, start_of = np.unique(pairs[order, 0], return_inverse=True)
         ends = np.diff(neighbours.indptr)[pairs[order, 1]]
         reach = np.minimum((self._first_steps[starts] != 0) @ self.graph.degrees, self.graph.num_nodes)
-        for part in bounded_slices(reach + np.bincount(start_of, ends, len(starts))):
+
+        def block(part: slice) -> tuple[np.ndarray, Any, np.ndarray] | None:
             its = slice(*np.searchsorted(start_of, [part.start, part.stop]))
-            if (last := neighbours[pairs[order[its], 1]].tocoo()).nnz:
-                yield order[its], last, self._at(starts[part], start_of[its][last.row] - part.start, last.col)
+            if not (last := neighbours[pairs[order[its], 1]].tocoo()).nnz:
+                return None
+            return order[its], last, self._at(starts[part], start_of[its][last.row] - part.start, last.col)
+
+        return filter(None, each_block(block, bounded_slices(reach + np.bincount(start_of, ends, len(starts)))))
 
     def _at(self, starts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.graph.is_dense:
@@ -76,7 +81,8 @@ def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndar
     u, v = pairs.T
     sizes = np.diff(left.indptr)[u] + np.diff(right.indptr)[v]
     ones = np.ones(left.shape[1], dtype=np.float32)
-    return np.concatenate([left[u[part]].multiply(right[v[part]]) @ ones for part in bounded_slices(sizes)])
+    parts = each_block(lambda part: left[u[part]].multiply(right[v[part]]) @ ones, bounded_slices(sizes))
+    return np.concatenate(list(parts))
 
 
 def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from candor.cores import each_block
 from candor.graphs.graph import Graph, distinct, key_pairs
 from candor.graphs.products import bounded_slices
 from candor.graphs.structure import structure_of
@@ -29,8 +30,9 @@ def screen(
     Given `nodes`, only their pairs are looked at.
     """
     rows, kept = stack.against_all(graph), _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
-    for start in counted(range(0, len(kept.nodes), _BLOCK), "Screening all pairs"):
-        kept.offer(block := kept.nodes[start : start + _BLOCK], rows(block))
+    parts = [kept.nodes[start : start + _BLOCK] for start in range(0, len(kept.nodes), _BLOCK)]
+    for block in each_block(lambda part: (part, rows(part)), counted(parts, "Screening all pairs")):
+        kept.offer(*block)
     return kept.pairs() % graph.num_nodes
 
 
@@ -45,10 +47,15 @@ def screen_nearby(
     around, kept = structure_of(graph.cover).around, _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
     scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[kept.nodes]
     reach = (first != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
-    for part in counted(bounded_slices(reach.clip(max=graph.cover.num_nodes)), "Screening nearby pairs"):
+
+    def scores(part: slice) -> tuple[np.ndarray, sparse.csr_array]:
         near = first[part] @ around.two_steps
         near.data *= np.repeat(scale[kept.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
-        kept.offer(kept.nodes[part], near)
+        return kept.nodes[part], near
+
+    parts = bounded_slices(reach.clip(max=graph.cover.num_nodes))
+    for block in each_block(scores, counted(parts, "Screening nearby pairs")):
+        kept.offer(*block)
     return kept.pairs() % graph.num_nodes
 
 

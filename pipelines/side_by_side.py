@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import torch
 from joblib.externals import loky
 
+from candor.cores import blocks_at_once
 from candor.errors import CandorError
 
 Result = TypeVar("Result")
@@ -25,11 +26,14 @@ _worker: dict[str, Any] = {}
 def side_by_side(
     work: Work[Result], indices: Sequence[int], *, workers: int, on_news: Callable[[Any], None]
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each index with its result, in the order in which they finish."""
-    workers = min(workers, len(indices))
-    if workers <= 1:
-        yield from ((index, work(index, on_news)) for index in indices)
+    """Yield each index with its result, in the order in which they finish. A lone fit gets all the `workers`."""
+    if min(workers, len(indices)) <= 1:
+        for index in indices:
+            with blocks_at_once(workers):
+                result = work(index, on_news)
+            yield index, result
         return
+    workers = min(workers, len(indices))
     # Forked workers inherit the imports and the data, which joblib's each spend seconds on.
     processes: Any = multiprocessing.get_context("fork") if _can_fork() else loky.backend.get_context("loky")
     executor = ProcessPoolExecutor if _can_fork() else loky.ProcessPoolExecutor

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+import torch
 from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
+from candor.cores import blocks_at_once
 from candor.devices import running_on
 from candor.errors import CandorError
 from candor.files import refuse_overwriting, write_text
@@ -75,7 +77,7 @@ def predict_file(
         )
     if input is None and not question:
         raise CandorError("Name your file with input=FILE.")
-    with running_on(device), stage("Reading and predicting"):
+    with running_on(device), blocks_at_once(torch.get_num_threads()), stage("Reading and predicting"):
         columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))
     write_text(output, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))

@@ -1,11 +1,14 @@
 """The ways in which large and dense graphs are handled, on small ones and against the plain computation."""
 
+import threading
+
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 
 from candor import stages, storage
+from candor.cores import blocks_at_once, each_block
 from candor.datamodules.links.batches import Batching, TrainingBatches
 from candor.datamodules.links.datamodule import DdiDataModule, PlantedDataModule
 from candor.datamodules.links.subgraphs import subgraph_around
@@ -31,6 +34,36 @@ def test_paths_and_edges_are_those_of_the_whole_matrix(graph, monkeypatch):
     np.testing.assert_array_equal(graph.has_edges(pairs), a[*pairs.T])
     np.testing.assert_allclose(around.three_step_paths(pairs), (step @ step @ a)[*pairs.T], rtol=1e-4)
     np.testing.assert_allclose(around.resemblance(pairs)[:, 0], (a @ a @ a)[*pairs.T], rtol=1e-4)
+
+
+def test_blocks_run_side_by_side_in_order_and_never_far_ahead():
+    both, begun = threading.Barrier(2, timeout=60), []
+
+    def work(number):
+        begun.append(number)
+        if number in (1, 2):
+            both.wait()
+        return 1 / (9 - number)
+
+    with blocks_at_once(2):
+        results = each_block(work, range(100))
+        for number in range(9):
+            assert next(results) == 1 / (9 - number)
+            assert len(begun) <= number + 3
+        with pytest.raises(ZeroDivisionError):
+            next(results)
+
+
+def test_more_workers_give_a_link_job_threads_and_the_same_list(tmp_path, monkeypatch):
+    threads, offered = set(), products.entries
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 20_000)
+    monkeypatch.setattr(products, "entries", lambda *its: threads.add(threading.get_ident()) or offered(*its))
+    job = [*SMALL_GRAPH, "trainer.max_epochs=1", "shortlist.pool=2000"]
+    alone = run(tmp_path / "1", *job, "method=eduq_plus", "workers=1")
+    assert len(threads) == 1
+    assert run(tmp_path / "3", *job, "method=eduq_plus", "workers=3").metrics == alone.metrics
+    assert len(threads) > 1
+    assert (tmp_path / "3/links.csv").read_bytes() == (tmp_path / "1/links.csv").read_bytes()
 
 
 def test_a_sample_of_a_giants_neighbours_stands_for_all(monkeypatch):
