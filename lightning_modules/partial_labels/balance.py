@@ -1,5 +1,7 @@
 """A loss that does not let common classes swallow the rare ones beside them."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -23,14 +25,19 @@ def balanced_loss(scores: Tensor, weights: Tensor, shares: Tensor) -> Tensor:
         weights: (b, K), w: the chance of each class given the row's set alone.
         shares: (K,), π: the mean of w over all rows.
     """
+    return _loss_and_posterior(scores, weights, shares)[0]
+
+
+def _loss_and_posterior(scores: Tensor, weights: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+    """Each log-sum-exp is an entry less its `log_softmax`, which is one kernel where `logsumexp` is eight."""
     log_p = scores.log_softmax(dim=1)
-    log_m = _log_mean(log_p)
-    divergence = (torch.xlogy(shares, shares) - shares * log_m).sum()
-    return divergence - (weights.log() + log_p - log_m).logsumexp(dim=1).mean()
-
-
-def _log_mean(log_p: Tensor) -> Tensor:
-    return log_p.logsumexp(dim=0) - log_p.new_tensor(len(log_p)).log()
+    log_ratio = log_p.log_softmax(dim=0) + math.log(len(scores))  # p / m
+    divergence = (torch.xlogy(shares, shares) - shares * (log_p[0] - log_ratio[0])).sum()
+    joint = weights.log() + log_ratio
+    log_posterior = joint.log_softmax(dim=1)
+    best = joint.argmax(dim=1)
+    fit = nn.functional.nll_loss(joint, best) - nn.functional.nll_loss(log_posterior, best)
+    return divergence + fit, joint.detach().softmax(dim=1)
 
 
 @checked
@@ -62,10 +69,9 @@ class BalancedLoss(LikelihoodLoss):
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         evidence = batch.candidates if self.likelihood is None else self.likelihood[batch.positions]
-        scores, weights = scores.to(self.shares.dtype), self._weights(evidence)
-        log_p = scores.detach().log_softmax(dim=1)
-        self.counts += (weights.log() + log_p - _log_mean(log_p)).softmax(dim=1).sum(dim=0)
-        return balanced_loss(scores, weights, self.shares)
+        loss, posterior = _loss_and_posterior(scores.to(self.shares.dtype), self._weights(evidence), self.shares)
+        self.counts.add_(posterior.sum(dim=0))
+        return loss
 
     def after_epoch(self, finished: int, total: int) -> None:
         self.frequencies.lerp_(nn.functional.normalize(self.counts, p=1, dim=0), 1 - self.memory)
