@@ -20,7 +20,7 @@ def warm_up(tasks: Iterable[str]) -> None:
     from multiprocessing import forkserver
 
     modules = [TASKS[task].partition(":")[0] for task in tasks]
-    forkserver.set_forkserver_preload([*modules, "candor.runner.job"])
+    forkserver.set_forkserver_preload(["candor.runner.grid.server_imports", *modules])
     with suppress(OSError):  # a long TMPDIR leaves no room for its socket's name, and each worker imports for itself
         forkserver.ensure_running()
         set_start_method("forkserver", force=True)
