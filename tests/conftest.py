@@ -7,11 +7,19 @@ import pytest
 import torch
 from hypothesis import settings
 
+from candor.runner.imports import importing
+
 # The hub's client reads these on import. No real encoder is within reach.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).with_name("no-models")))
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with importing():  # or every full collection walks the libraries' objects
+        return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -66,7 +66,7 @@ def test_every_form_of_candidate_sets_gives_the_same_model():
 def test_every_form_of_graph_gives_the_same_shortlist():
     graph = nx.karate_club_graph()
     forms = [graph, Data(edge_index=torch.tensor(list(graph.edges)).T, num_nodes=34), nx.to_pandas_edgelist(graph)]
-    predictors = [LinkPredictor(HeuristicStack(), size=10).fit(form, exclude=[(0, 33)]) for form in forms]
+    predictors = [LinkPredictor(HeuristicStack(trees=5), size=10).fit(form, exclude=[(0, 33)]) for form in forms]
     links = predictors[0].shortlist()
     for predictor in predictors:
         pandas.testing.assert_frame_equal(predictor.shortlist(), links)

@@ -56,12 +56,12 @@ def test_blocks_run_side_by_side_in_order_and_never_far_ahead():
 
 def test_more_workers_give_a_link_job_threads_and_the_same_list(tmp_path, monkeypatch):
     threads, offered = set(), products.entries
-    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 20_000)
+    monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 50_000)
     monkeypatch.setattr(products, "entries", lambda *its: threads.add(threading.get_ident()) or offered(*its))
-    job = [*SMALL_GRAPH, "trainer.max_epochs=1", "shortlist.pool=2000"]
-    alone = run(tmp_path / "1", *job, "method=eduq_plus", "workers=1")
+    job = [*SMALL_GRAPH, "method=eduq_plus", "trainer.max_epochs=1", "method.ranker.trees=2", "shortlist.pool=1000"]
+    alone = run(tmp_path / "1", *job, "workers=1")
     assert len(threads) == 1
-    assert run(tmp_path / "3", *job, "method=eduq_plus", "workers=3").metrics == alone.metrics
+    assert run(tmp_path / "3", *job, "workers=3").metrics == alone.metrics
     assert len(threads) > 1
     assert (tmp_path / "3/links.csv").read_bytes() == (tmp_path / "1/links.csv").read_bytes()
 
