@@ -47,4 +47,4 @@ if __name__ == "__main__":
         (name, f"{its:.0f}", f"{its / seconds['`train.py`']:.2f}", accuracy.get(name, ""))
         for name, its in seconds.items()
     ]
-    print_table(["ten folds of DNPL on Lost", "seconds", "against `train.py`", "accuracy"], rows)
+    print_table(["ten folds of DNPL on Lost", "seconds", "times as long as `train.py`", "accuracy"], rows)

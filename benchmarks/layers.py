@@ -50,6 +50,6 @@ if __name__ == "__main__":
     with limited_threads(1), reusing_memory():
         times = {name: in_turn({"ours": ours, "stock": stock}, rounds=51) for name, ours, stock in parts()}
     print_table(
-        [f"part ({torch.backends.cpu.get_cpu_capability()})", "the library's time against ours"],
+        [f"part ({torch.backends.cpu.get_cpu_capability()})", "the library's, times as long"],
         [(name, f"{its['stock'] / its['ours']:.1f}") for name, its in times.items()],
     )

@@ -65,17 +65,11 @@ def measure(dataset: str, stock_process: Executor) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    header = [
-        "graph",
-        "vanilla, ms an epoch",
-        "stock training",
-        "with our allocator settings",
-        "v1 training",
-        "v2 training",
-        "v1 inference",
-        "v2 inference",
-    ]
+    stock = ["vanilla, ms an epoch", "stock, times as long", "stock with our allocator settings, times as long"]
+    anchored = [f"{name} {work}, times as long" for work in ("training", "inference") for name in ("v1", "v2")]
     # Allocator settings cannot be undone, so stock gets a process that never had ours.
     stock_process = ProcessPoolExecutor(1, get_context("spawn"), initializer=torch.set_num_threads, initargs=(1,))
     with stock_process, limited_threads(1), reusing_memory():
-        print_table(header, (list(measure(name, stock_process)) for name in ("cora", "citeseer", "pubmed")))
+        rows = [list(measure(name, stock_process)) for name in ("cora", "citeseer", "pubmed")]
+    print_table(["graph", *stock], (row[:4] for row in rows))
+    print_table(["graph", *anchored], ([row[0], *row[4:]] for row in rows))

@@ -22,4 +22,7 @@ def row(name: str) -> list[str]:
 
 if __name__ == "__main__":
     with limited_threads(1), reusing_memory():
-        print_table(["one fold", "`dnpl`, s", "`dnpl_plus`, s", "ratio"], map(row, ("lost", "msrcv2", "birdsong")))
+        print_table(
+            ["one fold", "`dnpl`, seconds", "`dnpl_plus`, seconds", "times as long"],
+            map(row, ("lost", "msrcv2", "birdsong")),
+        )

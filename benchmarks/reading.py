@@ -50,4 +50,4 @@ def measure(path: Path, name: str, frame: pandas.DataFrame) -> list[str]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, reusing_memory():
         rows = (measure(Path(folder, "data.csv"), name, frame) for name, frame in files())
-        print_table(["file", "MB", "pandas, CPU s", "Candor, CPU s", "ratio"], rows)
+        print_table(["file", "MB", "pandas, CPU seconds", "Candor, CPU seconds", "times as long"], rows)

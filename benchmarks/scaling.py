@@ -63,4 +63,6 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         print(json.dumps(fit(sys.argv[1], int(sys.argv[2]))))
     else:
-        print_table(["rows or edges", "CPU seconds an epoch", "ratio", "GB", "ratio"], map(row, SIZES))
+        print_table(
+            ["rows or edges", "CPU seconds an epoch", "times as long", "peak GB", "times as much"], map(row, SIZES)
+        )
