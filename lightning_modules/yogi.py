@@ -80,7 +80,7 @@ class _Flat:
         self.fused = all(p.is_contiguous() for p in params)
 
     def step(self, number: int, group: dict[str, Any]) -> None:
-        beta1, beta2 = group["betas"]
+        beta1, beta2 = group["betas"][0], max(group["betas"][1], 1e-12)  # v is divided by it
         g = torch.cat([p.grad.reshape(-1) for p in self.params], out=self.g)
         if group["weight_decay"]:
             g.add_(torch.cat([p.reshape(-1) for p in self.params], out=self.spare), alpha=group["weight_decay"])

@@ -53,12 +53,12 @@ def test_three_yogi_steps_follow_the_formula():
         assert weight.item() == pytest.approx(expected, abs=1e-14)
 
 
-@pytest.mark.parametrize("decay", [0, 0.01])
-def test_flat_yogi_matches_the_library(decay):
+@pytest.mark.parametrize("options", [{}, {"weight_decay": 0.01}, {"betas": (0.5, 0.0)}])
+def test_flat_yogi_matches_the_library(options):
     ours = nn.Sequential(nn.Linear(4, 8), nn.ELU(), nn.Linear(8, 3)).double()
     theirs, rows = copy.deepcopy(ours), torch.randn(16, 4, dtype=torch.float64)
-    library = pytorch_optimizer.Yogi(theirs.parameters(), lr=1e-3, weight_decay=decay, weight_decouple=False)
-    for network, optimizer in ((ours, Yogi(ours.parameters(), weight_decay=decay)), (theirs, library)):
+    library = pytorch_optimizer.Yogi(theirs.parameters(), lr=1e-3, weight_decouple=False, **options)
+    for network, optimizer in ((ours, Yogi(ours.parameters(), **options)), (theirs, library)):
         for _ in range(20):
             optimizer.zero_grad()
             network(rows).square().mean().backward()
