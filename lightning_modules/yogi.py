@@ -51,20 +51,23 @@ class Yogi(torch.optim.Optimizer):
         state["step"] += 1
         missed = state.setdefault("missed", [0] * len(params))  # for each weight, the steps that it had no part in
         if not any(missed) and all(p.grad is not None for p in params):
-            flat = self._flat.get(params[0])
-            if flat is None or flat.m is not state["m"]:  # a checkpoint brings other tensors
-                flat = self._flat[params[0]] = _Flat(params, state["m"], state["v"])
-            flat.step(state["step"], group)
+            self._flat(params, state["m"], state["v"]).step(state["step"], group)
             return
         moments = (state[name].split([p.numel() for p in params]) for name in ("m", "v"))
         for number, (param, m, v) in enumerate(zip(params, *moments, strict=True)):
             if param.grad is None:
                 missed[number] += 1
             else:
-                _Flat([param], m, v).step(state["step"] - missed[number], group)
+                self._flat([param], m, v).step(state["step"] - missed[number], group)
+
+    def _flat(self, params: list[Any], m: Tensor, v: Tensor) -> "_Flat":
+        flat = self._flats.get(key := (params[0], len(params)))
+        if flat is None or flat.m.data_ptr() != m.data_ptr():  # a checkpoint brings other tensors
+            flat = self._flats[key] = _Flat(params, m, v)
+        return flat
 
     @cached_property
-    def _flat(self) -> dict[Tensor, "_Flat"]:
+    def _flats(self) -> dict[tuple[Tensor, int], "_Flat"]:
         return {}
 
 
