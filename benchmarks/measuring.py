@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing rivals in turn, running a command, and printing a table."""
+"""What the benchmarks share: timing rivals in turn, running a command, printing a table, and a user's file."""
 
 import os
 import subprocess
@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+
+import numpy as np
 
 from candor.readers.data_dir import default_data_dir
 
@@ -58,6 +60,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("\n| " + " | ".join(header) + " |\n| --- |" + " ---: |" * (len(header) - 1), flush=True)
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def class_names(sets: np.ndarray) -> np.ndarray:
+    return np.array([f"class {number:02}" for number in range(sets.shape[1])])
+
+
+def table_columns(features: np.ndarray, sets: np.ndarray) -> dict:
+    columns, classes = {f"f{number}": column for number, column in enumerate(features.T)}, class_names(sets)
+    return columns | {"candidates": ["|".join(classes[row]) for row in sets]}
 
 
 def job_settings(*overrides: str):

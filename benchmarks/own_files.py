@@ -17,7 +17,7 @@ from candor.evaluation.resolution import calibrate
 from candor.readers.data_dir import default_data_dir
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import RESULT, Record
-from measuring import python
+from measuring import class_names, python, table_columns
 
 
 def train(folder: Path, columns: dict, output: str, *options: str) -> list[dict[str, str]]:
@@ -33,16 +33,10 @@ def train(folder: Path, columns: dict, output: str, *options: str) -> list[dict[
 def labels(name: str, folder: Path) -> None:
     data, rng = BenchmarkDataModule(source=name).data, np.random.default_rng(0)
     truth, sets = data.labels, data.rows.candidates
-    classes = np.array([f"class {number:02}" for number in range(sets.shape[1])])
+    classes = class_names(sets)
 
     def resolved(run: str, sets: np.ndarray) -> list[dict[str, str]]:
-        columns = {f"f{number}": column for number, column in enumerate(data.rows.features.T)}
-        return train(
-            folder / run,
-            columns | {"candidates": ["|".join(classes[row]) for row in sets]},
-            "resolved.csv",
-            "dataset=table",
-        )
+        return train(folder / run, table_columns(data.rows.features, sets), "resolved.csv", "dataset=table")
 
     rows = resolved(name, sets)
     right = np.array([row["label"] for row in rows]) == classes[truth]

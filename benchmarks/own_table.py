@@ -14,19 +14,17 @@ import numpy as np
 import pandas
 
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
-from measuring import in_turn, print_table, python
+from measuring import class_names, in_turn, print_table, python, table_columns
 
 FIRST_RELEASE = "9cc5423"
 
 if __name__ == "__main__":
     commit, data = [*sys.argv[1:], FIRST_RELEASE][0], BenchmarkDataModule(source="lost").data
-    classes, right = np.array([f"class {number:02}" for number in range(data.rows.candidates.shape[1])]), {}
+    classes, right = class_names(data.rows.candidates), {}
     with tempfile.TemporaryDirectory() as name:
         folder, earlier = Path(name), Path(name, "earlier")
-        table = pandas.DataFrame(data.rows.features).add_prefix("f")
-        table.assign(candidates=["|".join(classes[row]) for row in data.rows.candidates]).to_csv(
-            folder / "lost.csv", index=False
-        )
+        table = pandas.DataFrame(table_columns(data.rows.features, data.rows.candidates))
+        table.to_csv(folder / "lost.csv", index=False)
         archive = ["git", "archive", "--prefix=candor/", f"--output={earlier}.tar", commit]
         subprocess.run(archive, cwd=Path(__file__).absolute().parents[1], check=True)
         shutil.unpack_archive(f"{earlier}.tar", earlier)
