@@ -28,7 +28,10 @@ def blocks_at_once(count: int) -> Iterator[None]:
 def each_block(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
     """`map`, in threads. The first block goes alone, and fills whatever caches the others share."""
     blocks, at_once = iter(blocks), _at_once.get()
-    yield from map(work, blocks if at_once == 1 else islice(blocks, 1))
+    if at_once == 1:
+        yield from map(work, blocks)
+        return
+    yield from map(work, islice(blocks, 1))
     with ThreadPoolExecutor(at_once) as threads:
         begun: deque[Future[Result]] = deque()
         for block in blocks:
