@@ -16,6 +16,7 @@ class Clock:
     kind: Literal["numbers", "dates", "months"] = "numbers"
     unit: float | None = None  # in seconds, where that is known
     day_first: bool | None = None  # how the log wrote dates such as 1/2/2024
+    reads_zones: bool = False  # a saved model without this field holds its log with the sign of UTC+2 reversed
 
     def moment(self, time: float, *, horizon: float = np.inf) -> str:
         if self.kind == "numbers":

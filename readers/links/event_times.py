@@ -12,7 +12,7 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.number_columns import cell_values
-from candor.readers.sheets.times import date_order, holds_times, parse_times
+from candor.readers.sheets.times import date_order, holds_times, names_a_zone, parse_times
 
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month"}
 _SHORT |= {"y": "year"}
@@ -48,10 +48,24 @@ def read_times(table: EdgeTable, number: int, *, like: Clock | None = None) -> t
     if not len(column):
         return np.empty(0), like or Clock()
     times, clock = _times(column, table.name(number), where, like)
-    if len(bad := np.flatnonzero(~np.isfinite(times))):
+    if len(bad := np.flatnonzero(~np.isfinite(times))) and names_a_zone(column[bad[0]]):
+        raise CandorError(
+            f"In {where}, {listed(table.lines[bad[:1]], 'line')} ({column[bad[0]]!r}) abbreviates its time zone, and "
+            "different zones share abbreviations. Write each zone as an offset such as +02:00 or UTC+2."
+        )
+    if len(bad):
         raise CandorError(
             f"In {where}, there is no time in {listed(table.lines[bad], 'line')} ({column[bad[0]]!r}). Write a date "
             "such as 2024-03-01 or a number in each row, all in one way, or remove those rows."
+        )
+    if like is None:
+        clock = replace(clock, reads_zones=True)
+    elif not like.reads_zones and (times != _times(column, "", where, replace(like, reads_zones=True))[0]).any():
+        table.remarks.append(
+            Caution(
+                "This model was saved by a version that reversed the sign of zones such as UTC+2, so the times in "
+                f"{table.path.name} were read in the same way to match its log. Train it again to correct both."
+            )
         )
     if like is None and clock.kind == "dates":
         distinct = np.unique(times) * (clock.unit or 1)
@@ -109,7 +123,7 @@ def _times(column: Column, name: str, where: str, like: Clock | None) -> tuple[n
             order = "day_first" if like.day_first else "month_first"
         if order == "either":
             raise CandorError(f"In {where}, {column[0]} could have the day or the month first. Write it as 2024-03-01.")
-        seconds = parse_times(column.texts, order)[column.codes]
+        seconds = parse_times(column.texts, order, reads_zones=like is None or like.reads_zones)[column.codes]
         kind = "numbers" if (np.nan_to_num(seconds, posinf=0) <= DAY).all() else "dates"  # times of one day
         return seconds, Clock(kind=kind, unit=1.0, day_first=order and order == "day_first")  # type: ignore[arg-type]
     values = cell_values(column).astype(np.float64)

@@ -37,6 +37,7 @@ class TimeColumn(NumericColumn):
     """Dates or times of day. Its fill and origin are in seconds, and the feature in days."""
 
     order: times.DateOrder | None = None
+    reads_zones: bool = False  # a saved model without this field was fitted with the sign of UTC+2 reversed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,13 +176,14 @@ def _time_column(name: str, sheet: Sheet) -> NumericColumn | str | None:
     values = times.parse_times(cells.texts, order)[cells.codes]
     if np.isinf(values).mean() > 0.1:
         return None
-    return _numeric(TimeColumn, name, np.where(np.isinf(values), np.nan, values), order=order)
+    return _numeric(TimeColumn, name, np.where(np.isinf(values), np.nan, values), order=order, reads_zones=True)
 
 
 def _seconds(column: TimeColumn, name: str, sheet: Sheet) -> np.ndarray:
     """The file's own dates say in which order they are, and else those that the model was fitted on."""
     cells, shown = sheet.columns[name], times.date_order(sheet.columns[name].texts)
-    values = times.parse_times(cells.texts, column.order if shown == "either" else shown)[cells.codes]
+    order = column.order if shown == "either" else shown
+    values = times.parse_times(cells.texts, order, reads_zones=column.reads_zones)[cells.codes]
     if len(wrong := np.flatnonzero(np.isinf(values))):
         problem = f"Column {name} of {sheet.path} holds dates or times, but not so {listed(sheet.lines[wrong], 'line')}"
         if len(wrong) > 0.1 * len(values):

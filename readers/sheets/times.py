@@ -17,6 +17,12 @@ _CLOCK = re.compile(r"(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*([ap]m)?", 
 _YEAR_FIRST = re.compile(r"(1[6-9]|2[01])\d\d(([-/.])[01]?\d\3[0-3]?\d([ T].*)?|-(0[1-9]|1[0-2]))")
 _YEAR_LAST = re.compile(r"([0-3]?\d)([-/.])([0-3]?\d)\2(?:\d{4}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d)(,? .*)?")
 _IN_WORDS = re.compile(rf"(\w+,? )?(\d\d?\w*[ .-]+{_MONTH}[ ,-]+\d\d|{_MONTH}[ -]+(\d\d?\w*,? .*)?\d{{4}}).*", re.I)
+_TIME_OF_DAY = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?i:\s*[ap]\.?m\.?)?"
+_OFFSET = re.compile(
+    rf"(?P<time>{_TIME_OF_DAY}),?\s*\(?(?i:UTC?|GMT)?\s*(?P<sign>[-+−–])\s*(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
+    r"(?![\d.:])\)?(?:\s*\(.*\)|\[.*\]| [A-Z]{2,5}\b)?"  # the zone's name adds nothing to its offset
+)
+_ZONE_NAME = re.compile(rf"{_TIME_OF_DAY},?\s*\(?(?!(?:[AP]M|UTC|GMT)\b)[A-Z]{{2,5}}\b")
 
 
 def is_time(cell: str) -> bool:
@@ -38,8 +44,11 @@ def date_order(texts: Sequence[str]) -> DateOrder | None:
     return "either" if day_first == month_first else "day_first" if day_first else "month_first"
 
 
-def parse_times(texts: Sequence[str], order: DateOrder | None) -> np.ndarray:
-    """Seconds since 1970, or since midnight. NaN where a cell is missing, and infinity where it is no time."""
+def parse_times(texts: Sequence[str], order: DateOrder | None, *, reads_zones: bool = True) -> np.ndarray:
+    """Seconds since 1970, or since midnight. NaN where a cell is missing, and infinity where it is no time.
+
+    Without `reads_zones`, UTC+2 is two hours behind UTC, as it was for the saved models that lack that field.
+    """
     cells = pandas.Series(texts, dtype=object)
     seconds = _seconds(cells.where([bool(_YEAR_FIRST.fullmatch(text)) for text in texts]), format="ISO8601")
     others = [place for place in np.flatnonzero(np.isnan(seconds)).tolist() if not is_missing(texts[place])]
@@ -51,8 +60,24 @@ def parse_times(texts: Sequence[str], order: DateOrder | None) -> np.ndarray:
     forms = {_YEAR_FIRST: False, _IN_WORDS: False} | ({_YEAR_LAST: order == "day_first"} if order else {})
     for form, day_first in forms.items():
         if places := [place for place in others if form.fullmatch(texts[place])]:
-            seconds[places] = np.nan_to_num(_seconds(cells[places], format="mixed", dayfirst=day_first), nan=np.inf)
+            written = cells[places].map(_with_plain_offset) if reads_zones else cells[places]
+            seconds[places] = np.nan_to_num(_seconds(written, format="mixed", dayfirst=day_first), nan=np.inf)
     return seconds
+
+
+def names_a_zone(text: str) -> bool:
+    """Whether it has an abbreviation such as CST or IST and no offset. Several zones share those."""
+    return bool(_ZONE_NAME.search(text)) and not _OFFSET.search(text)
+
+
+def _with_plain_offset(text: str) -> str:
+    """With +02:00 for UTC+2, whose sign dateutil would reverse. Empty if the zone is unknown."""
+
+    def plain(zone: re.Match[str]) -> str:
+        return f"{zone['time']} {'+' if zone['sign'] == '+' else '-'}{zone['hours']:0>2}:{zone['minutes'] or '00'}"
+
+    # Depending on its version and the machine's own zone, pandas would ignore an abbreviation.
+    return "" if names_a_zone(text) else _OFFSET.sub(plain, text)
 
 
 def _seconds(cells: pandas.Series, **options: object) -> np.ndarray:
