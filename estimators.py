@@ -63,6 +63,7 @@ class PartialLabelClassifier(BaseEstimator):
         text: Columns of text.
         image: Columns that name picture files.
         encoder: For those: a Hugging Face name, a folder or `"tfidf"`, or a dict with one for `"text"` and `"image"`.
+        text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
         hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
         weigh_votes: False joins the columns of `y` into plain sets.
         precision: Gives `resolved_` the column `accept`, with that share of right labels.
@@ -102,6 +103,7 @@ class PartialLabelClassifier(BaseEstimator):
         text: str | Sequence[str] | None = None,
         image: str | Sequence[str] | None = None,
         encoder: EncoderName = None,
+        text_prefix: str | None = None,
         hierarchy: Mapping[Any, Any] | None = None,
         weigh_votes: bool = True,
         precision: float | None = None,
@@ -125,6 +127,7 @@ class PartialLabelClassifier(BaseEstimator):
         self.text = text
         self.image = image
         self.encoder = encoder
+        self.text_prefix = text_prefix
         self.hierarchy = hierarchy
         self.weigh_votes = weigh_votes
         self.precision = precision
@@ -158,9 +161,9 @@ class PartialLabelClassifier(BaseEstimator):
             index, self.seed_ = getattr(y if X is None else X, "index", None), drawn_seed(self.random_state)
             X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
             index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
-            reading = self._options(TableReader, *_READING, "weigh_votes")
-            if not has_named_columns(X) and (self.text or self.image or self.encoder):
-                raise CandorError("text, image and encoder name columns, so X must be a DataFrame.")
+            reading = self._options(TableReader, *_READING, "text_prefix", "weigh_votes")
+            if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix):
+                raise CandorError("text, text_prefix, image and encoder need columns, so X must be a DataFrame.")
             given = read_objects(
                 X,
                 y,

@@ -29,6 +29,7 @@ dataset:
   text: null  # columns of text, one or a list
   image: null  # columns that name picture files, from the table's folder
   encoder: null  # a Hugging Face name, a folder or tfidf; by default all-MiniLM-L6-v2 and dinov2-small
+  text_prefix: null  # goes before each text, for an encoder that expects it, such as "query: " for E5
   ignore: []
   categorical: []  # columns to read as categories although they look like numbers or free text
   empty_sets: error  # or drop, unlabelled

@@ -38,6 +38,7 @@ class TableDataModule(PartialLabelDataModule):
     text: Name | list[Name] | None = None
     image: Name | list[Name] | None = None
     encoder: Name | dict[Kind, Name] | None = None
+    text_prefix: str | None = None
     features: Name | list[Name] | None = None
     ignore: Name | list[Name] = field(default_factory=list)
     categorical: Name | list[Name] = field(default_factory=list)
@@ -73,7 +74,7 @@ class TableDataModule(PartialLabelDataModule):
 
     def _from_matrices(self, file: UserFile) -> PartialLabelData:
         named = self.id, self.group, self.ignore, self.text, self.image, self.encoder, self.votes, self.hierarchy
-        if isinstance(self.features, list) or isinstance(self.candidates, list) or any(named):
+        if isinstance(self.features, list) or isinstance(self.candidates, list) or any(named) or self.text_prefix:
             raise CandorError(
                 f"{file.path} has no named columns. Give only dataset.features, candidates and label, as variables."
             )

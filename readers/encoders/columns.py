@@ -1,14 +1,17 @@
 """Columns of texts or of picture files, and the encoder that each gets."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from candor.errors import CandorError, Caution, listed
-from candor.readers.encoders.pictures import ENDINGS, picture_path
-from candor.readers.encoders.pretrained import EncoderUnavailableError, Kind, Pretrained
+from candor.readers.encoders.files import EncoderUnavailableError
+from candor.readers.encoders.pictures import ENDINGS, GreyScale, picture_path
+from candor.readers.encoders.pretrained import DEFAULTS, MULTILINGUAL, Kind, Pretrained
 from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.sheet import Sheet
 
@@ -16,8 +19,6 @@ if TYPE_CHECKING:
     from candor.readers.encoders.tfidf import Tfidf
 
 EncoderName = str | Mapping[Kind, str] | None
-
-DEFAULTS = {"text": "sentence-transformers/all-MiniLM-L6-v2", "image": "facebook/dinov2-small"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +41,12 @@ class EmbeddedColumn:
         return vectors[cells.codes]
 
 
-def embedded_columns(sheet: Sheet, columns: Mapping[str, Kind], encoder: EncoderName) -> list[EmbeddedColumn]:
+def embedded_columns(
+    sheet: Sheet, columns: Mapping[str, Kind], encoder: EncoderName, text_prefix: str | None = None
+) -> list[EmbeddedColumn]:
     """One name for `encoder` serves every column, except that pictures never get TF-IDF."""
+    if text_prefix and "text" not in columns.values():
+        raise CandorError("dataset.text_prefix has no text to go before. Name a column in dataset.text.")
     found = []
     for name, kind in columns.items():
         if sheet.columns[name].blank().all():
@@ -50,24 +55,42 @@ def embedded_columns(sheet: Sheet, columns: Mapping[str, Kind], encoder: Encoder
             raise CandorError(f"Column {name} of {sheet.path} holds the names of pictures. Give it as dataset.image.")
         given = encoder.get(kind) if isinstance(encoder, Mapping) else encoder
         given = None if (given, kind) == ("tfidf", "image") and "text" in columns.values() else given
-        found.append(EmbeddedColumn(name=name, kind=kind, encoder=_encoder(given, kind, sheet, name)))
+        found.append(EmbeddedColumn(name=name, kind=kind, encoder=_encoder(given, kind, sheet, name, text_prefix)))
         sheet.remarks.append(f"{'Text' if kind == 'text' else 'Pictures'}: {name}, by {found[-1].encoder.title}.")
     return found
 
 
-def _encoder(given: str | None, kind: Kind, sheet: Sheet, column: str) -> "Pretrained | Tfidf":
+def _encoder(given: str | None, kind: Kind, sheet: Sheet, column: str, prefix: str | None) -> "Pretrained | Tfidf":
     from candor.readers.encoders.tfidf import Tfidf
 
     if given == "tfidf" and kind == "image":
         raise CandorError("TF-IDF cannot encode pictures. Leave out dataset.encoder, or name a model.")
+    if kind == "image":
+        encoder = Pretrained.named(given or DEFAULTS[kind], kind)
+        paths = [picture_path(cell, sheet.path) for cell in sheet.columns[column].texts if cell]
+        return replace(encoder, greys=GreyScale.fit(paths))
+    if given == "tfidf" and prefix:
+        raise CandorError("TF-IDF takes no prefix. Leave out dataset.text_prefix, or name a model.")
     if given != "tfidf":
         try:
-            return Pretrained.named(given or DEFAULTS[kind], kind)
+            return Pretrained.named(given or _default_for(sheet.columns[column].texts), kind, prefix=prefix)
         except EncoderUnavailableError as error:
-            if given or kind == "image":
+            if given:
                 raise
             sheet.remarks.append(Caution(f"TF-IDF encodes {column}, and is less accurate than the default. {error}"))
     return Tfidf.fit(sheet.columns[column].texts)
+
+
+def _default_for(texts: Sequence[str]) -> str:
+    """The English model lacks the letters of many scripts: it gives all Thai sentences the same vector."""
+    sample = [text for text in texts[:: 1 + len(texts) // 2000] if text]
+    return MULTILINGUAL if 10 * sum(map(_is_in_another_script, sample)) > len(sample) else DEFAULTS["text"]
+
+
+def _is_in_another_script(text: str) -> bool:
+    letters = filter(str.isalpha, unicodedata.normalize("NFKC", text[:500]))
+    is_latin = Counter(unicodedata.name(letter, "").startswith("LATIN") for letter in letters)
+    return 4 * is_latin[False] > is_latin[True]  # one Chinese character says as much as several letters
 
 
 def names_pictures(column: Column) -> bool:

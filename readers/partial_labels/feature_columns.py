@@ -30,6 +30,7 @@ class FeatureOptions:
     text: str | Sequence[str] | None = None
     image: str | Sequence[str] | None = None
     encoder: EncoderName = None
+    text_prefix: str | None = None
     decimal: Decimal | None = None
 
     def encoding(self, sheet: Sheet, sets: Sets, *, taken: set[str]) -> FeatureEncoding:
@@ -61,7 +62,8 @@ class FeatureOptions:
             sheet.remarks.append(f"Left out, as they name files (dataset.image uses the pictures): {names(files)}.")
         if self.encoder and not embedded:
             raise CandorError("dataset.encoder has nothing to encode. Name a column in dataset.text or dataset.image.")
-        return replace(encoding, columns=[*encoding.columns, *embedded_columns(sheet, embedded, self.encoder)])
+        encoded = embedded_columns(sheet, embedded, self.encoder, self.text_prefix)
+        return replace(encoding, columns=[*encoding.columns, *encoded])
 
 
 def _giving_away(sheet: Sheet, columns: list[str], sets: Sets) -> dict[str, list[str]]:

@@ -1,3 +1,5 @@
+import base64
+import io
 import shutil
 import sys
 
@@ -9,9 +11,9 @@ from PIL import Image
 
 from candor import storage
 from candor.datamodules.partial_labels.table import TableDataModule
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, CandorWarning, Caution
 from candor.readers.encoders import pretrained
-from candor.readers.encoders.pictures import open_picture
+from candor.readers.encoders.pictures import open_picture, thumbnail
 from candor.readers.encoders.pretrained import Pretrained
 from candor.readers.encoders.tfidf import Tfidf
 from support import ROOT
@@ -58,7 +60,8 @@ def test_a_hub_model_is_held_to_its_revision(encoders, tmp_path, monkeypatch):
         shutil.copytree(encoders["text"], tmp_path / f"models--some--encoder/snapshots/{revision}")
     (main := tmp_path / "models--some--encoder/refs/main").parent.mkdir()
     main.write_text("a" * 40)
-    encoder = Pretrained.named("some/encoder", "text")
+    with pytest.warns(CandorWarning, match="count as the whole model"):
+        encoder = Pretrained.named("some/encoder", "text")
     main.write_text("b" * 40)
     (tmp_path / f"models--some--encoder/snapshots/{'b' * 40}/model.safetensors").unlink()
     pretrained._load.cache_clear()
@@ -121,7 +124,60 @@ def test_a_picture_is_read_as_a_viewer_shows_it(tmp_path):
     turned[0x0112] = 6
     Image.new("RGB", (4, 2)).save(tmp_path / "turned.jpg", exif=turned)
     Image.new("RGBA", (1, 1), (0, 0, 0, 0)).save(tmp_path / "clear.png")
-    Image.fromarray(np.array([[0, 20_000, 40_000]], dtype=np.uint16)).save(tmp_path / "deep.png")
+    Image.fromarray(np.array([[0, 100 * 257, 200 * 257]], dtype=np.uint16)).save(tmp_path / "deep.png")
+    Image.fromarray(np.array([[0.25, np.nan, 1]], dtype=np.float32)).save(tmp_path / "gap.tif")
     assert open_picture(tmp_path / "turned.jpg").size == (2, 4)
     assert open_picture(tmp_path / "clear.png").getpixel((0, 0)) == (255, 255, 255)
-    assert np.asarray(open_picture(tmp_path / "deep.png"))[0, :, 0].tolist() == [0, 127, 255]
+    assert np.asarray(open_picture(tmp_path / "deep.png"))[0, :, 0].tolist() == [0, 100, 200]
+    assert np.asarray(open_picture(tmp_path / "gap.tif"))[0, :, 0].tolist() == [64, 0, 255]
+
+
+def test_a_thumbnail_survives_a_nan(tmp_path):
+    values = np.repeat([[np.nan, 300, 700]], 16, axis=1).repeat(16, axis=0)
+    Image.fromarray(values.astype(np.float32)).save(tmp_path / "gap.tif")
+    shown = Image.open(io.BytesIO(base64.b64decode(thumbnail(tmp_path / "gap.tif").partition(",")[2])))
+    np.testing.assert_allclose(np.asarray(shown)[8, 8::16, 0], [0, 0, 255], atol=2)
+
+
+@pytest.mark.parametrize(("step", "black"), [(256, 0), (16, 0), (4, 30_720)], ids=["16 bits", "12 bits", "narrow"])
+def test_deep_pictures_share_one_scale_which_the_model_keeps(encoders, tmp_path, step, black):
+    levels = np.random.default_rng(0).integers(0, 26, (24, 16, 16)) + 10 * np.arange(24)[:, None, None]
+    for number, its in enumerate(levels):
+        Image.fromarray(its.astype(np.uint8)).save(tmp_path / f"8_{number}.png")
+        Image.fromarray((black + step * its).astype(np.uint16)).save(tmp_path / f"16_{number}.png")
+    shallow, deep = (
+        read(tmp_path, {"file": [f"{bits}_{n}.png" for n in range(24)]}, encoder=str(encoders["image"]))
+        for bits in (8, 16)
+    )
+    np.testing.assert_allclose(deep.rows.features, shallow.rows.features, atol=1e-6)
+    storage.save(deep.encoding.columns[0].encoder, tmp_path / "model")
+    Image.fromarray((black + step * levels[3]).astype(np.uint16)).save(tmp_path / "new.tif")
+    Image.fromarray(np.full((16, 16), 70_000, dtype=np.float32)).save(tmp_path / "beyond.tif")
+    saved = storage.load(tmp_path / "model")
+    np.testing.assert_allclose(saved([tmp_path / "new.tif"])[0], shallow.rows.features[3] / 32**0.5, atol=1e-6)
+    with pytest.raises(CandorError, match=rf"around 70000, .* from {black} to {black + 256 * step}\)"):
+        saved([tmp_path / "beyond.tif"])
+
+
+def test_a_model_from_before_recipes_still_stretches_each_picture(encoders, tmp_path):
+    Image.fromarray(np.array([[100, 151, 355]], dtype=np.uint16)).save(tmp_path / "deep.png")
+    Image.fromarray(np.array([[0, 51, 255]], dtype=np.uint8)).save(tmp_path / "stretched.png")
+    new, paths = Pretrained.named(str(encoders["image"]), "image"), [tmp_path / "deep.png", tmp_path / "stretched.png"]
+    old = Pretrained(kind="image", name=new.name, revision=new.revision, width=new.width)
+    np.testing.assert_allclose(*old(paths), atol=1e-6)
+    assert not np.allclose(*new(paths), atol=1e-3)  # not from the old one's cache
+
+
+@pytest.mark.parametrize(
+    ("others", "default"),
+    [
+        (["Café naïve: β-blockers cost 5 €"] * 24, "all-MiniLM-L6-v2"),
+        (["พัสดุของฉันมาช้า", "หน้าจอแตก"] * 12, "paraphrase-multilingual-MiniLM-L12-v2"),
+        (["iPhone 屏幕坏了", "моя посылка опаздывает"] * 2, "paraphrase-multilingual-MiniLM-L12-v2"),
+    ],
+)
+def test_the_default_for_text_knows_the_script(encoders, tmp_path, monkeypatch, others, default):
+    encoder, asked = Pretrained.named(str(encoders["text"]), "text"), []
+    monkeypatch.setattr(Pretrained, "named", lambda name, *_, **__: asked.append(name) or encoder)
+    read(tmp_path, {"body": [f"{text} {n}" for n, text in enumerate([*others, *TEXTS][:24])]}, text="body")
+    assert asked == [f"sentence-transformers/{default}"]
