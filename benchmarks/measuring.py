@@ -6,11 +6,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+import psutil
 
 from candor.readers.data_dir import default_data_dir
 
@@ -53,6 +56,16 @@ def python(*arguments: object, cwd: Path | None = None, cores: int | None = None
         if status and not may_fail:
             raise RuntimeError(f"{arguments} failed:\n{log.read()}")
         return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, log.read())
+
+
+def python_with_workers(*arguments: object, cores: int | None = None) -> Usage:
+    """As `python`, with the peak memory of all its processes together. A page that they share counts once."""
+    with ThreadPoolExecutor(1) as thread:
+        job, peak = thread.submit(python, *arguments, cores=cores), 0
+        while wait([job], timeout=0.2).not_done:
+            with suppress(psutil.Error):  # a worker has just ended
+                peak = max(peak, sum(its.memory_full_info().pss for its in psutil.Process().children(True)))
+    return replace(job.result(), peak_gb=max(peak / 2**30, job.result().peak_gb))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,15 +8,12 @@ It needs the folders people/ and text/ under CANDOR_DATA, and pip install '.[dev
 import json
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas
-import psutil
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
@@ -33,7 +30,7 @@ from candor.readers.data_dir import default_data_dir
 from candor.readers.partial_labels.checks import with_checks
 from candor.readers.partial_labels.rows import UNKNOWN, Checks
 from candor.reporting.records import RESULT, Record
-from measuring import print_table, python
+from measuring import print_table, python, python_with_workers
 
 OUTPUT = Path(sys.argv[1]).absolute()
 PEOPLE = default_data_dir() / "people"
@@ -179,7 +176,7 @@ def rounds() -> None:
             folders.append(checking(name, f"_round_{number}", read(folders[-1] / "to_check.csv")))
         ids = read(folders[0] / "resolved.csv")["id"].to_numpy()
         sample = ids[shuffled(len(ids), 0)[:300]]  # the first round's rows, and 200 more
-        folders.append(checking(name, "_random", pandas.DataFrame({"id": sample})))
+        folders.append(checking(name, "_random", pandas.DataFrame({"id": sample, "sample": "random"})))
         return [name, *((~graded(name, folder)["right"]).sum() for folder in folders)]
 
     print_table(
@@ -196,12 +193,8 @@ def large(texts: int = 100_000) -> None:
         options = [f"dataset.path='{OUTPUT / 'large.csv'}'", "dataset.text=text", "wandb.mode=disabled"]
         options.append("method.most_steps=700")  # two epochs in place of 23, which changes the time but not the memory
         options.append(f"hydra.run.dir='{OUTPUT / 'runs/large'}'")
-        with ThreadPoolExecutor(1) as thread:
-            job, peak = thread.submit(python, "-m", "candor.train", "dataset=table", *options, cores=2), 0
-            while wait([job], timeout=0.5).not_done:
-                with suppress(psutil.Error):  # a worker has just ended
-                    peak = max(peak, sum(its.memory_full_info().pss for its in psutil.Process().children(True)))
-        figures.write_text(json.dumps([texts, round(job.result().seconds / 60), round(peak / 2**30, 1)]))
+        usage = python_with_workers("-m", "candor.train", "dataset=table", *options, cores=2)
+        figures.write_text(json.dumps([texts, round(usage.seconds / 60), round(usage.peak_gb, 1)]))
     print_table(["texts", "minutes", "peak GB of all processes"], [json.loads(figures.read_text())])
 
 

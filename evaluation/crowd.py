@@ -5,45 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
+
+from candor.evaluation.blocks import LARGE, by_rows
+from candor.evaluation.rules import Rules
+from candor.evaluation.votes import Votes, tally
 
 _PRIOR_VOTES = 5.0
 ROUNDS = 10  # of EM
-
-
-@dataclass(frozen=True, kw_only=True)
-class Votes:
-    """v answers, each one class or a set of them."""
-
-    item: np.ndarray  # (v,) row numbers
-    person: np.ndarray  # (v,) places in `people`
-    answers: sparse.csr_array  # (v, K) bool, with at least one in each row
-    people: list[str]
-    items: int
-
-    def take(self, rows: np.ndarray) -> Self:
-        """The votes on those items, which are numbered anew."""
-        place = np.full(self.items, -1)
-        place[rows] = np.arange(len(rows))
-        kept = np.flatnonzero(place[self.item] >= 0)
-        return replace(
-            self, item=place[self.item[kept]], person=self.person[kept], answers=self.answers[kept], items=len(rows)
-        )
-
-    @property
-    def arrays(self) -> list[np.ndarray | sparse.csr_array]:
-        return [self.item, np.array(self.people)[self.person], self.answers]
-
-    def shares(self) -> np.ndarray:
-        """(n, K). A set shares its vote among its classes, and an item without votes is even."""
-        counts = _summed(self.answers.toarray() / self.answers.sum(axis=1)[:, None], self.item, self.items) + 1e-9
-        return counts / counts.sum(axis=1, keepdims=True)
-
-    @cached_property
-    def vote_of_mark(self) -> np.ndarray:
-        """A mark is one class of one answer; `answers.indices` gives its class."""
-        return np.repeat(np.arange(len(self.item)), np.diff(self.answers.indptr))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,12 +28,14 @@ class Crowd:
     seen: np.ndarray  # (people, K) how many items of each class they judged
     accuracy: np.ndarray  # (people,)
     pooled: np.ndarray  # (K, K) C of all people together
+    rules: Rules | None = None  # the voters whose votes count without their C
 
     def log_likelihood(self, votes: Votes) -> np.ndarray:
         """log L (n, K) of new votes. A stranger counts as the average person."""
-        number = {name: place for place, name in enumerate(self.people)}
-        person = np.array([number.get(name, -1) for name in votes.people], dtype=int)[votes.person]
-        return _log_likelihood(votes, self._chances(person[votes.vote_of_mark], votes.answers.indices))
+        total, known = self._of_rules(votes), replace(votes, person=votes.voters_among(self.people))
+        for block in known.blocks():
+            self._add(total, block, self._chances(block.person[block.vote_of_mark], block.answers.indices))
+        return total
 
     def commonest_mistake(self, person: int) -> tuple[int, int] | None:
         """The class, and what they say instead; None unless that has happened three times."""
@@ -81,7 +52,23 @@ class Crowd:
         person, said = np.divmod(self.habits, len(order))
         habits = person * len(order) + np.argsort(order)[said]
         counts, pooled = self.counts[np.argsort(habits)][:, order], self.pooled[order][:, order]
-        return replace(self, habits=np.sort(habits), counts=counts, seen=self.seen[:, order], pooled=pooled)
+        seen, rules = self.seen[:, order], self.rules and self.rules.reordered(order)
+        return replace(self, habits=np.sort(habits), counts=counts, seen=seen, pooled=pooled, rules=rules)
+
+    @cached_property
+    def _rule_numbers(self) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.people, self.rules.names if self.rules else []))
+
+    def _of_rules(self, votes: Votes) -> np.ndarray:
+        return self.rules.log_likelihood(votes) if self.rules else np.zeros((votes.items, len(self.pooled)))
+
+    def _add(self, total: np.ndarray, votes: Votes, chances: np.ndarray) -> None:
+        """Add the log-likelihood of those votes that are no rule's to their items' rows of `total`."""
+        each = np.log(_summed(chances, votes.vote_of_mark, len(votes.item)))
+        if self.rules:
+            each[np.isin(votes.person, self._rule_numbers)] = 0
+        items, item = np.unique(votes.item, return_inverse=True)
+        total[items] += _summed(each, item, len(items))
 
     def _chances(
         self, person: np.ndarray, said: np.ndarray, own: np.ndarray | float = 0.0, seen: np.ndarray | float = 0.0
@@ -101,52 +88,80 @@ class Crowd:
 
 
 class Weighing:
-    """The two steps of EM over one set of votes."""
+    """The two steps of EM over one set of votes. `prior` (K,) gives the classes' shares."""
 
-    def __init__(self, votes: Votes) -> None:
-        self.votes, classes = votes, votes.answers.shape[1]
-        self.person, self.said = votes.person[votes.vote_of_mark], votes.answers.indices
-        self.habits, self.habit_of_mark = np.unique(self.person * classes + self.said, return_inverse=True)
-        self.chances = np.where(self.said[:, None] == np.arange(classes), 0.8, 0.2 / (classes - 1))
+    def __init__(self, votes: Votes, prior: np.ndarray) -> None:
+        self.votes, self.rules, classes = votes, Rules.fit(votes, prior), votes.answers.shape[1]
+        vote, said = votes.vote_of_mark, votes.answers.indices
+        self.habits, habit = np.unique(votes.person[vote] * classes + said, return_inverse=True)
+        item, in_set = votes.item[vote], votes.sizes[vote] > 1
+        self.lone_marks = tally(habit[~in_set], item[~in_set], (len(self.habits), votes.items))
+        self.set_habits, self.set_items = habit[in_set], item[in_set]
+        # For each mark of a set and each true class: the chance that it is the one that the person meant.
+        chances = np.where(said[in_set, None] == np.arange(classes), 0.8, 0.2 / (classes - 1))
+        self.meant = _within_answers(chances, vote[in_set])
 
     def step(self, posterior: np.ndarray) -> tuple[Crowd, np.ndarray]:
         """The crowd, if the items' classes are as `posterior` (n, K) says, and then log L (n, K).
 
         Each vote is weighed by its giver's other votes, so that it cannot vouch for itself.
         """
+        if len(self.habits) * posterior.shape[1] > LARGE:
+            posterior = posterior.astype(np.float32, copy=False)
+        crowd, start = self._crowd(posterior), 0
+        total = crowd._of_rules(self.votes)
+        for block in self.votes.blocks():
+            vote = block.vote_of_mark
+            seen, in_set = posterior[block.item[vote]], block.sizes[vote] > 1
+            own, meant = seen.copy(), self.meant[start : (start := start + in_set.sum())]
+            own[in_set] *= meant
+            chances = crowd._chances(block.person[vote], block.answers.indices, own, seen)
+            meant[:] = _within_answers(chances[in_set], vote[in_set])
+            crowd._add(total, block, chances)
+        return crowd, total
+
+    def _crowd(self, posterior: np.ndarray) -> Crowd:
         votes, people, classes = self.votes, len(self.votes.people), posterior.shape[1]
-        vote, seen = votes.vote_of_mark, posterior[votes.item[votes.vote_of_mark]]
-        own = seen * self.chances / _summed(self.chances, vote, len(votes.item))[vote]
-        right = np.bincount(self.person, own[np.arange(len(own)), self.said], minlength=people)
+        counts, (person, said) = self.lone_marks @ posterior, np.divmod(self.habits, classes)
+        np.add.at(counts, self.set_habits, posterior[self.set_items] * self.meant)
+        right = np.bincount(person, counts[np.arange(len(counts)), said], minlength=people)
         usual = (right.sum() + 1) / (len(votes.item) + 2)
-        pooled = _summed(own, self.said, classes).T
-        pooled += _PRIOR_VOTES * np.where(np.eye(classes), usual, (1 - usual) / (classes - 1))
-        crowd = Crowd(
+        pooled = _summed(counts, said, classes).T
+        pooled = pooled + _PRIOR_VOTES * np.where(np.eye(classes), usual, (1 - usual) / (classes - 1))
+        return Crowd(
             people=votes.people,
             habits=self.habits,
-            counts=_summed(own, self.habit_of_mark, len(self.habits)),
-            seen=_summed(posterior[votes.item], votes.person, people),
+            counts=counts,
+            seen=votes.voted @ posterior,
             accuracy=(right + _PRIOR_VOTES * usual) / (np.bincount(votes.person, minlength=people) + _PRIOR_VOTES),
             pooled=pooled / pooled.sum(axis=1, keepdims=True),
+            rules=self.rules,
         )
-        self.chances = crowd._chances(self.person, self.said, own, seen)
-        return crowd, _log_likelihood(votes, self.chances)
 
 
 def fit_crowd(votes: Votes, probabilities: np.ndarray) -> Crowd:
     """`probabilities` (n, K) are what is believed of each item apart from its votes."""
-    weighing, beliefs, logs = Weighing(votes), votes.shares(), np.log(np.maximum(probabilities, 1e-30))
-    for _ in range(ROUNDS):
-        crowd, log_likelihood = weighing.step(beliefs)
-        beliefs = softmax(logs + log_likelihood, axis=1)
-    return crowd
+    weighing, beliefs = Weighing(votes, probabilities.mean(axis=0, dtype=np.float64)), votes.shares()
+    for _ in range(ROUNDS - 1):
+        beliefs = posterior(probabilities, weighing.step(beliefs)[1])
+    return weighing.step(beliefs)[0]
 
 
-def _log_likelihood(votes: Votes, chances: np.ndarray) -> np.ndarray:
-    each = np.log(_summed(chances, votes.vote_of_mark, len(votes.item)))
-    return _summed(each, votes.item, votes.items)
+def posterior(probabilities: np.ndarray, log_likelihood: np.ndarray) -> np.ndarray:
+    """∝ p L."""
+
+    def of_block(p: np.ndarray, log_l: np.ndarray) -> np.ndarray:
+        return softmax(np.log(np.maximum(p, 1e-30)) + log_l, axis=1)
+
+    return by_rows(of_block, probabilities, log_likelihood, width=probabilities.shape[1])
+
+
+def _within_answers(chances: np.ndarray, vote: np.ndarray) -> np.ndarray:
+    """Each mark's share of its answer."""
+    votes, vote = np.unique(vote, return_inverse=True)
+    return chances / _summed(chances, vote, len(votes))[vote]
 
 
 def _summed(values: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
     """The sum of the rows of each group."""
-    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))), (groups, len(group))) @ values
+    return tally(group, np.arange(len(group)), (groups, len(group))) @ values

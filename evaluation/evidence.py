@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from candor.evaluation.crowd import Crowd, Votes
+from candor.evaluation.crowd import Crowd, posterior
+from candor.evaluation.votes import Votes
 
 VOTE_TEMPERATURE = 1.5  # people err on the same items, so their votes say less than independent ones would
 
@@ -61,11 +62,6 @@ def observed_miss_rate(candidates: np.ndarray, labels: np.ndarray) -> float:
     """Among the rows with a label whose set could miss it."""
     rows = np.flatnonzero((labels >= 0) & ~candidates.all(axis=1))
     return min(0.5, float((~candidates[rows, labels[rows]]).sum() / (len(rows) + 1)))
-
-
-def posterior(probabilities: np.ndarray, log_likelihood: np.ndarray) -> np.ndarray:
-    """∝ p L."""
-    return softmax(np.log(np.maximum(probabilities, 1e-30)) + log_likelihood, axis=1)
 
 
 def scaled_likelihood(log_likelihood: np.ndarray) -> np.ndarray:

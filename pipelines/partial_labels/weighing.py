@@ -10,8 +10,9 @@ from candor.baselines.partial_labels.kernels import kernel_ridge
 from candor.baselines.partial_labels.leave_one_out import best_sharpness
 from candor.baselines.partial_labels.scaling import Scaling
 from candor.contracts import FitContext
-from candor.evaluation.crowd import ROUNDS, Votes, Weighing
+from candor.evaluation.crowd import ROUNDS, Weighing
 from candor.evaluation.evidence import missing_sets, observed_miss_rate, overlap, scaled_likelihood
+from candor.evaluation.votes import Votes
 from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
 
 _RIDGE = 1.0
@@ -50,7 +51,8 @@ def _of_votes(features: np.ndarray, votes: Votes, certain: np.ndarray, seed: int
     That is a kernel regression, whose opinion of each row without the row's own votes has a closed form.
     """
     regression = kernel_ridge(Scaling.fit("sphere", features)(features), _RIDGE, FitContext(seed=seed))
-    weighing, beliefs, is_checked = Weighing(votes), votes.shares(), certain.any(axis=1, keepdims=True)
+    beliefs, is_checked = votes.shares(), certain.any(axis=1, keepdims=True)
+    weighing = Weighing(votes, beliefs.mean(axis=0))
     for _ in range(ROUNDS):
         beliefs = np.where(is_checked, certain, beliefs)
         log_likelihood, scores = weighing.step(beliefs)[1], regression.leave_one_out(beliefs)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.evaluation.crowd import Votes
+from candor.evaluation.votes import Votes
 from candor.readers.printed_lists import parse_list
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.numbers import as_whole, is_missing

@@ -1,0 +1,78 @@
+"""Who gave which answer for which item."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+_BLOCK = 2**18  # values of an array of votes × classes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Votes:
+    """v answers, each one class or a set of them."""
+
+    item: np.ndarray  # (v,) row numbers
+    person: np.ndarray  # (v,) places in `people`
+    answers: sparse.csr_array  # (v, K) bool, with at least one in each row
+    people: list[str]
+    items: int
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The votes on those items, which are numbered anew."""
+        place = np.full(self.items, -1)
+        place[rows] = np.arange(len(rows))
+        kept = self.only(np.flatnonzero(place[self.item] >= 0))
+        return replace(kept, item=place[kept.item], items=len(rows))
+
+    def only(self, votes: np.ndarray | slice) -> Self:
+        return replace(self, item=self.item[votes], person=self.person[votes], answers=self.answers[votes])
+
+    def blocks(self) -> Iterator[Self]:
+        """A few votes at a time, so that an array of votes × classes stays small."""
+        step = max(1, _BLOCK // self.answers.shape[1])
+        return (self.only(np.s_[start : start + step]) for start in range(0, len(self.item), step))
+
+    @property
+    def arrays(self) -> list[np.ndarray | sparse.csr_array]:
+        return [self.item, np.array(self.people)[self.person], self.answers]
+
+    def voters_among(self, names: Sequence[str]) -> np.ndarray:
+        """(v,) the place of each vote's giver in `names`, or −1."""
+        place = {name: number for number, name in enumerate(names)}
+        return np.array([place.get(name, -1) for name in self.people], dtype=int)[self.person]
+
+    def counts(self) -> np.ndarray:
+        """(n, K). A set shares its vote among its classes."""
+        vote, shape = self.vote_of_mark, (self.items, self.answers.shape[1])
+        return sparse.coo_array((1 / self.sizes[vote], (self.item[vote], self.answers.indices)), shape).toarray()
+
+    def shares(self) -> np.ndarray:
+        """(n, K). An item without votes is even."""
+        counts = self.counts()
+        counts += 1e-9
+        counts /= counts.sum(axis=1, keepdims=True)
+        return counts
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """(v,) the number of classes in each answer."""
+        return np.diff(self.answers.indptr)
+
+    @cached_property
+    def vote_of_mark(self) -> np.ndarray:
+        """A mark is one class of one answer; `answers.indices` gives its class."""
+        return np.repeat(np.arange(len(self.item)), self.sizes)
+
+    @cached_property
+    def voted(self) -> sparse.csr_array:
+        """(people, n), 1 where a person has voted on an item."""
+        return tally(self.person, self.item, (len(self.people), self.items))
+
+
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each pair occurs."""
+    return sparse.csr_array((np.ones(len(rows), dtype=np.float32), (rows, columns)), shape)
