@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,47 +14,29 @@ from filelock import FileLock, Timeout
 
 from candor.errors import CandorError, WriteError
 
+HIDDEN = ".candor"  # in an output folder: locks, and the hashes of what was written there
+
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path to fill, as a file or a folder, and then rename it to `path`."""
+    """Yield a temporary path to fill, and then rename it to `path`."""
     temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
-        _replace(temporary, path)
+        temporary.replace(path)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
-        _remove(temporary)
-
-
-@contextmanager
-def writing_together(folder: Path, *, outdated: Iterable[str], last: str) -> Iterator[Path]:
-    """Yield an empty folder to fill. Only once that has worked does its content take the place of `outdated`.
-
-    The file `last` vouches for the others, so the old one goes first and the new one comes last.
-    """
-    staging = folder / ".saving"
-    try:
-        _remove(staging)
-        staging.mkdir(parents=True)
-        yield staging
-        for name in (last, *outdated):
-            _remove(folder / name)
-        for path in sorted(staging.iterdir(), key=lambda path: path.name == last):
-            _replace(path, folder / path.name)
-    except OSError as error:
-        raise cannot_write(folder, error) from error
-    finally:
-        _remove(staging)
+        remove(temporary)
 
 
 @contextmanager
 def only_one_in(folder: Path, *, kind: str, option: str) -> Iterator[None]:
+    path = folder / HIDDEN / "lock"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=1)
+        lock = FileLock(path).acquire(timeout=1)
     except Timeout:
         raise CandorError(
             f"Another {kind} is running in {folder}. Wait for it, or give this one its own {option}."
@@ -62,7 +44,12 @@ def only_one_in(folder: Path, *, kind: str, option: str) -> Iterator[None]:
     except OSError as error:
         raise cannot_write(folder, error) from error
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # so that a command which was refused leaves no trace
+                path.unlink()
+                path.parent.rmdir()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -90,16 +77,7 @@ def cannot_write(path: Path | str, error: OSError) -> WriteError:
     )
 
 
-def _replace(temporary: Path, path: Path) -> None:
-    if temporary.is_dir() and path.is_dir():  # a rename cannot replace a folder that holds files
-        old = path.rename(temporary.with_name(temporary.name + ".old"))
-        temporary.rename(path)
-        _remove(old)
-    else:
-        temporary.replace(path)
-
-
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it does not raise in an unreadable folder
         shutil.rmtree(path, ignore_errors=True)
     elif os.path.lexists(path):

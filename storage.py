@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,15 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from candor.errors import CandorError
-from candor.files import writing
+from candor.errors import CandorError, CandorWarning
+from candor.files import sha256_of
+from candor.ownership import Outputs
 from candor.plain_data import decode, encode, trusting
 
 __all__ = ["load", "save"]
 
 FORMAT = 3
+_KEYS = ("format", "arrays_sha256", "model_sha256", "model")
 
 
 def save(model: Any, folder: str | Path) -> None:
@@ -23,14 +26,17 @@ def save(model: Any, folder: str | Path) -> None:
 
     Args:
         model: A tree of dataclasses, lists, dicts, arrays and plain values, such as an estimator's `model_`.
-        folder: A new or empty folder, or one that holds an earlier model.
+        folder: A new or empty folder, or one that holds an earlier model. If that model's files have been edited,
+            the folder is first renamed, with a warning.
     """
     if not replaceable(folder := Path(folder)):
         raise CandorError(f"{folder} holds files that are not a saved model. Choose another folder.")
     arrays: dict[str, Any] = {}
     encoded = json.loads(json.dumps(encode(model, arrays)))  # as it will be read back, for its hash
-    with writing(folder) as temporary:
-        temporary.mkdir()
+    place = folder.resolve()
+    known = {f"{place.name}/{name}": its for name, its in _files_as_saved(place).items()}
+    with Outputs(place.parent, None, tell=_warn, known=known, whole=place.name).replacing() as staging:
+        (temporary := staging / place.name).mkdir()
         np.savez(temporary / "arrays.npz", allow_pickle=False, **arrays)
         content = {"format": FORMAT, **_hashes(temporary, encoded), "model": encoded}
         (temporary / "model.json").write_text(json.dumps(content, indent=1), encoding="utf-8")
@@ -76,6 +82,22 @@ def load(folder: str | Path, *, trust: Collection[str] = ()) -> Any:
 
 def model_folder(folder: Path) -> Path:
     return folder / "model" if (folder / "model").is_dir() else folder
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, CandorWarning, stacklevel=1)
+
+
+def _files_as_saved(folder: Path) -> dict[str, str]:
+    """Their hashes, if the model there is as it was saved. Format 1 cannot show that."""
+    try:
+        text = (folder / "model.json").read_text(encoding="utf-8")
+        _check_hashes(folder, content := json.loads(text))
+        if text != json.dumps({key: content[key] for key in _KEYS}, indent=1):
+            return {}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+    return {"model.json": str(sha256_of(folder / "model.json")), "arrays.npz": content["arrays_sha256"]}
 
 
 def _hashes(folder: Path, encoded: Any) -> dict[str, str]:

@@ -33,6 +33,10 @@ wandb:
   share_data: false  # whether rows, ids and class names from your own file may be logged
 
 hydra:
+  output_subdir: null  # a job writes .hydra/ with its results, so one that is refused changes nothing
+  callbacks:
+    multirun_yaml:
+      _target_: candor.runner.hydra_files.KeepMultirunYaml
   run:
     dir: ${fresh:"outputs/${dataset.name}/${method.name}/${now:%Y-%m-%d_%H-%M-%S}_seed${seed}"}
   sweep:

@@ -15,6 +15,7 @@ top: null
 edges: null
 nodes: null
 device: null
+overwrite: false
 
 hydra:
   output_subdir: null
@@ -31,6 +32,8 @@ hydra:
       output   a CSV file to write; predictions.csv by default
       trust    modules outside Candor whose classes the model may load, as in trust=[my_method]
       device   cpu, gpu, auto or a name such as cuda:1; by default only encoders take a GPU
+
+      overwrite=true replaces an output that predict.py did not write, or that you have edited.
 
       For links:
 

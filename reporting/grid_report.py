@@ -8,11 +8,13 @@ from typing import Self
 
 from candor.errors import CandorError, Caution, names
 from candor.files import write_json, write_text
+from candor.ownership import STAGING, Outputs
 from candor.reporting import details
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import ReportOptions, Result, gather_results, group
 from candor.reporting.tasks import TASK_REPORTS
+from candor.reporting.terminal import warn
 
 _HASHES = ("code", "metrics")  # among a record's versions
 
@@ -27,7 +29,8 @@ class Manifest:
     missing: dict[str, str] = field(default_factory=dict)  # the task of each data set that could not be had
 
     def write(self, folder: Path) -> None:
-        write_json(folder / "sweep.json", asdict(self))
+        with Outputs(folder, "manifest", tell=warn).replacing() as staging:
+            write_json(staging / "sweep.json", asdict(self))
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -36,7 +39,7 @@ class Manifest:
             return cls(**json.loads((folder / "sweep.json").read_text(encoding="utf-8")))
         except (OSError, ValueError, TypeError):
             jobs = sorted(path.parent.relative_to(folder).as_posix() for path in folder.rglob(RESULT))
-            return cls(title=folder.name, jobs=jobs)
+            return cls(title=folder.name, jobs=[job for job in jobs if STAGING not in job])
 
 
 def write_report(
@@ -68,11 +71,12 @@ def write_report(
         sections=list(_sections(results, manifest, options)),
         footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in packages.items()),
     )
-    if not (folder / RESULT).exists():  # a single run keeps its own page
-        page.write(folder)
-    page.write_parts(folder)
-    write_text(folder / "splits.csv", details.splits_csv(results))
-    write_text(folder / "results.csv", details.results_csv(results, options))
+    with Outputs(folder, "report", tell=warn).replacing() as staging:
+        if not (folder / RESULT).exists():  # a single run keeps its own page
+            page.write(staging)
+        page.write_parts(staging)
+        write_text(staging / "splits.csv", details.splits_csv(results))
+        write_text(staging / "results.csv", details.results_csv(results, options))
     return page
 
 

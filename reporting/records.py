@@ -102,6 +102,13 @@ def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def changed_keys(old: dict[str, Any], new: dict[str, Any]) -> list[tuple[str, Any, Any]]:
+    """Each key in which two configs differ, with both values. The data set, method and seed come first."""
+    old, new = flatten(old), flatten(new)
+    keys = sorted(old | new, key=lambda key: (key not in ("dataset.name", "method.name", "seed"), key))
+    return [(key, old.get(key, "unset"), new.get(key, "unset")) for key in keys if old.get(key) != new.get(key)]
+
+
 def mean_metrics(splits: list[Metrics]) -> Metrics:
     """Each metric's mean over the splits on which it is defined."""
     means: Metrics = {}

@@ -1,53 +1,42 @@
 """One job: a pipeline in a folder, resumable, saved and mirrored."""
 
-import hashlib
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from candor import storage
 from candor.contracts import Epoch, FitContext
 from candor.devices import running_on
 from candor.errors import CandorError
-from candor.files import cannot_write, refuse_overwriting, sha256_of, write_json, write_text, writing_together
+from candor.files import cannot_write, remove
 from candor.pipelines.pipeline import Outcome, Pipeline
 from candor.pipelines.side_by_side import side_by_side
-from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record
-from candor.reporting.run_report import run_report
-from candor.reporting.tasks import TASK_REPORTS
+from candor.reporting.records import Record
 from candor.reporting.terminal import say
 from candor.runner import machine
 from candor.runner.metrics import add_metrics, metric_functions
 from candor.runner.objective import objective_key
 from candor.runner.progress import JobProgress
 from candor.runner.reusing import earlier_run, load_trusting, unchanged_fits
+from candor.runner.run_folder import check_folder, save_run, what_is_replaced
 from candor.runner.settings import Settings
 from candor.runner.task import task_of
 from candor.runner.tracking import Siblings, Tracker, tracked_job
 from candor.runner.versions import versions
 from candor.stages import stage
 
-# Of every task, since the folder may hold a run of another.
-_OUTPUTS = (
-    RESULT,
-    PREDICTIONS,
-    VALIDATION,
-    CURVES,
-    "report.html",
-    "review.html",
-    *(name for its in TASK_REPORTS.values() for name in (*its.outputs, *its.further_outputs)),
-)
-
 
 def run_job(
-    settings: Settings, folder: Path, *, cores: int | None = None, quiet: bool = False, siblings: Siblings | None = None
+    settings: Settings,
+    folder: Path,
+    *,
+    cores: int | None = None,
+    quiet: bool = False,
+    siblings: Siblings | None = None,
+    extra_files: Mapping[str, str] | None = None,
 ) -> Record:
     """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
     started = time.perf_counter()
@@ -56,9 +45,7 @@ def run_job(
     objective_key(settings)
     made_by = versions(asdict(settings))
     inputs = pipeline.datamodule.inputs
-    refuse_overwriting([folder / name for name in _OUTPUTS], inputs, remedy="Choose another hydra.run.dir.")
-    if settings.save_model and not storage.replaceable(folder / "model"):
-        raise CandorError(f"{folder / 'model'} holds files that are not a saved model. Choose another hydra.run.dir.")
+    check_folder(folder, settings, inputs)
     by_fit = pipeline.reuses_unchanged_fits and bool(inputs)
     if settings.reuse is not None and not (pipeline.can_reuse or by_fit):
         raise CandorError(f"A job on {settings.dataset['name']} has no single fit to reuse. Leave out reuse.")
@@ -73,11 +60,9 @@ def run_job(
         model, earlier = earlier_run(Path(settings.reuse), settings, data_hash)
         pipeline.reuse(model, earlier)
         made_by["code"] = earlier.versions["code"]  # the figures are as old as the model
+    if not quiet:
+        say(what_is_replaced(folder, settings, data_hash))
     checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{made_by['code']}"
-    try:
-        checkpoints.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise cannot_write(folder, error) from error
     context = FitContext(
         checkpoints=checkpoints,
         checkpoint_seconds=settings.checkpoint_seconds,
@@ -87,9 +72,12 @@ def run_job(
     )
 
     company = siblings or Siblings()
-    with tracked_job(
-        settings, folder, fits=pipeline.fit_names, siblings=company, announce=not quiet, private=bool(inputs)
-    ) as tracker:
+    with (
+        _room_for(checkpoints),
+        tracked_job(
+            settings, folder, fits=pipeline.fit_names, siblings=company, announce=not quiet, private=bool(inputs)
+        ) as tracker,
+    ):
         fit = _Fit(pipeline, context, machine.keeps_freed_memory())
         outcomes = _fit_all(fit, kept, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
         whole, evaluated = pipeline.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
@@ -109,15 +97,27 @@ def run_job(
             folder=folder,
         )
         with stage("Saving the results"):
-            record = _save(record, whole, [outcome.curves for outcome in evaluated])
+            record = save_run(record, whole, [its.curves for its in evaluated], inputs=inputs, extra=extra_files or {})
         shutil.rmtree(checkpoints)
-        with suppress(OSError):  # it may hold another job's
-            checkpoints.parent.rmdir()
         try:
             record = add_metrics(record, settings.metrics)
         finally:
             tracker.result(record)
     return record
+
+
+@contextmanager
+def _room_for(checkpoints: Path) -> Iterator[None]:
+    try:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise cannot_write(checkpoints.parents[1], error) from error
+    try:
+        yield
+    finally:
+        for path in [*sorted(checkpoints.rglob("*"), reverse=True), checkpoints, checkpoints.parent]:
+            with suppress(OSError):  # only empty folders go
+                path.rmdir()
 
 
 @dataclass(frozen=True)
@@ -162,41 +162,8 @@ def _fit_all(
         workers = machine.fold_workers(settings, cores=cores)
         for index, outcome in side_by_side(fit, pending, workers=workers, on_news=show):
             finished[index] = outcome
+            remove(checkpoints / f"finished {index}")  # one that did not load
             storage.save(vars(outcome), checkpoints / f"finished {index}")
             progress.fitted()
             tracker.fitted(index, outcome.curves)
     return [finished[index] for index in indices]
-
-
-def _place_form(record: Record, text: str) -> str:
-    """The name of to_check.csv. One that a user has begun to fill in stays as it is, and the new one gets a number."""
-    form, untouched = record.findings["to_check"], {digest := hashlib.sha256(text.encode()).hexdigest(), None}
-    with suppress(CandorError):
-        untouched.add(Record.read(record.folder).findings.get("to_check", {}).get("sha256"))
-    first = Path(form["file"])
-    names = (first.with_stem(first.stem + f"_{number}" * (number > 1)).name for number in count(1))
-    form.update(file=next(name for name in names if sha256_of(record.folder / name) in untouched), sha256=digest)
-    return form["file"]
-
-
-def _save(record: Record, outcome: Outcome, curves: list[Any]) -> Record:
-    folder, outdated = record.folder, []
-    if (folder / RESULT).exists():
-        outdated = [*_OUTPUTS, "model"] if storage.replaceable(folder / "model") else [*_OUTPUTS]
-    with writing_together(folder, outdated=outdated, last=RESULT) as staging:
-        np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **outcome.predictions)
-        if outcome.validation:
-            np.savez_compressed(staging / VALIDATION, allow_pickle=False, **outcome.validation)
-        write_json(staging / CURVES, curves, indent=None)
-        if outcome.model is not None:
-            storage.save(outcome.model, staging / "model")
-        for name, text in outcome.files.items():
-            if name == record.findings.get("to_check", {}).get("file"):
-                name = _place_form(record, text)
-            write_text(staging / name, text)
-        paths = [path for path in sorted(staging.rglob("*.*")) if path.name in _OUTPUTS or path.parent != staging]
-        files = {path.relative_to(staging).as_posix(): str(sha256_of(path)) for path in paths}
-        staged = replace(record, files=files, folder=staging)
-        run_report(staged).write(staging)
-        staged.write()
-    return replace(staged, folder=folder)

@@ -13,6 +13,7 @@ from candor.errors import CandorError, WriteError
 from candor.files import only_one_in
 from candor.reporting.terminal import err, out, print_in_any_encoding, telling_stages
 from candor.runner.grid.experiment import key_of
+from candor.runner.hydra_files import hydra_files
 from candor.runner.settings import Settings, shapes_a_result
 from candor.runner.tuning import tune_process
 
@@ -34,7 +35,8 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None, hydra: Any
         siblings = hydra and _siblings(hydra, is_multirun=launcher is not None)
         option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
         with only_one_in(folder, kind="job", option=option), telling_stages():
-            record = run_job(settings, folder, cores=1 if shares_machine(launcher) else None, siblings=siblings)
+            cores, configs = 1 if shares_machine(launcher) else None, hydra and hydra_files(cfg)
+            record = run_job(settings, folder, cores=cores, siblings=siblings, extra_files=configs)
         print_summary(record)
         return objective(settings, record)
     except (CandorError, KeyboardInterrupt) as error:

@@ -8,9 +8,10 @@ from typing import Any
 
 from candor.errors import CandorError, names
 from candor.evaluation.own_metrics import COLUMNS, measure, wanted_columns
-from candor.reporting.records import DamagedRecordError, Record, mean_metrics
+from candor.reporting.records import RESULT, DamagedRecordError, Record, mean_metrics
 from candor.reporting.run_report import run_report
 from candor.runner.instantiate import instantiate
+from candor.runner.run_folder import outputs_in
 from candor.runner.settings import ABOUT_A_METRIC
 from candor.runner.versions import metric_version
 
@@ -53,9 +54,10 @@ def add_metrics(record: Record, nodes: Nodes | None) -> Record:
                 place = f"{Path(where.filename).name}, line {where.lineno}"
                 failures.append(f"metrics.{name} failed with {type(error).__name__}: {error} ({place}).")
     if record is not before:
-        record.write()
-        if record.files:  # an earlier version's record may lack what today's page shows
-            run_report(record).write(record.folder)
+        with outputs_in(record.folder).replacing(last=RESULT) as staging:
+            replace(record, folder=staging).write()
+            if record.files:  # an earlier version's record may lack what today's page shows
+                run_report(record).write(staging)
     if failures:
         raise MetricError(
             f"{' '.join(failures)} The fit is saved. Mend the metric, and give it to sweep.py with report_only=true "

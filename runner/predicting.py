@@ -11,14 +11,15 @@ from candor import storage
 from candor.cores import blocks_at_once
 from candor.devices import running_on
 from candor.errors import CandorError
-from candor.files import refuse_overwriting, write_text
+from candor.files import refuse_overwriting, sha256_of
 from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
+from candor.ownership import Outputs
 from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
-from candor.reporting.terminal import out, say, telling_stages
+from candor.reporting.terminal import out, say, telling_stages, warn
 from candor.stages import stage
 
 
@@ -50,6 +51,7 @@ def predict_file(
     edges: Path | None = None,
     nodes: Path | list[Path] | None = None,
     device: str | None = None,
+    overwrite: bool = False,
 ) -> None:
     model, output, tables = model.expanduser(), output.expanduser(), [its.expanduser() for its in as_list(nodes)]
     input, edges = (path and path.expanduser() for path in (input, edges))
@@ -63,6 +65,7 @@ def predict_file(
     refuse_overwriting(
         [output], [*filter(None, (input, edges)), *tables, *folder.iterdir()], remedy="Choose another output."
     )
+    outputs = _outputs_for(output, overwrite=overwrite)
     loaded = storage.load(folder, trust=trust)
     if not hasattr(loaded, "predict_file"):
         raise CandorError(
@@ -80,5 +83,17 @@ def predict_file(
     with running_on(device), blocks_at_once(torch.get_num_threads()), stage("Reading and predicting"):
         columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))
-    write_text(output, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
+    outputs.write(output.name, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")
+
+
+def _outputs_for(output: Path, *, overwrite: bool) -> Outputs:
+    if output.is_dir():
+        raise CandorError(f"{output} is a folder. Name a file, as in output={output / 'predictions.csv'}.")
+    outputs = Outputs(output.parent, f"predict-{output.name}", tell=warn)
+    if overwrite:
+        outputs.written[output.name] = str(sha256_of(output))
+    elif not outputs.may_replace(output.name):
+        cause = "has changed since predict.py wrote it" if output.name in outputs.written else "exists already"
+        raise CandorError(f"{output} {cause}. Choose another output, or replace it with overwrite=true.")
+    return outputs

@@ -12,7 +12,7 @@ from candor.errors import CandorError, names
 from candor.files import sha256_of
 from candor.pipelines.pipeline import Outcome, Pipeline
 from candor.plain_data import is_own_code
-from candor.reporting.records import RESULT, Record, flatten
+from candor.reporting.records import RESULT, Record, changed_keys
 from candor.runner.settings import Settings, fit_settings, targets
 
 _LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
@@ -41,7 +41,7 @@ def unchanged_fits(pipeline: Pipeline, settings: Settings, folder: Path, *, code
 
 def _shaping_a_fit(config: dict[str, Any]) -> list[Any]:
     """Less the options that only name files, whose content the pipeline compares."""
-    files = dict.fromkeys(("name", "path", "votes", "hierarchy", "checked", "label"))
+    files = dict.fromkeys(("name", "path", "votes", "hierarchy", "checked", "label", "random_sample"))
     return [config["dataset"] | files, *map(config.get, ("method", "seed", "threads", "callbacks", "logger", "probe"))]
 
 
@@ -51,11 +51,9 @@ def earlier_run(folder: Path, settings: Settings, data_hash: str) -> tuple[Any, 
     if not (folder / RESULT).exists():
         raise CandorError(f"{remedy}, and {folder} holds none.")
     record = Record.read_whole(folder)
-    theirs, ours = (flatten(fit_settings(config)) for config in (record.config, asdict(settings)))
     differences = [
-        f"{key} is {theirs.get(key, 'unset')} there and {ours.get(key, 'unset')} here"
-        for key in sorted(theirs | ours, key=lambda key: (key not in ("dataset.name", "method.name", "seed"), key))
-        if theirs.get(key, ...) != ours.get(key, ...)
+        f"{key} is {theirs} there and {ours} here"
+        for key, theirs, ours in changed_keys(fit_settings(record.config), fit_settings(asdict(settings)))
     ]
     if differences or record.data_hash != data_hash:
         cause = names(differences, most=3) or "its settings are the same, but the content of the data has changed"

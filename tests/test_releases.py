@@ -36,9 +36,12 @@ GONE = {
     "candor.datamodules.links.node_tables.in_node_order",
     "candor.datamodules.partial_labels.candidate_text.candidate_columns",
     "candor.datamodules.partial_labels.candidate_text.read_sets",
+    "candor.files.writing_together",
     "candor.lightning_modules.replay",
     "candor.pipelines.partial_labels.resolving.rows_to_check",
     "candor.reporting.run_report.Rows",
+    "candor.runner.grid.damage.keep_changed_tables",
+    "candor.runner.grid.damage.keep_foreign_model",
     "candor.runner.links",
     "candor.runner.partial_labels",
 }

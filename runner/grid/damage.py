@@ -8,7 +8,6 @@ from pathlib import Path
 from candor.files import sha256_of
 from candor.reporting.records import Record
 from candor.reporting.tasks import task_report
-from candor.storage import replaceable
 
 
 def damaged_files(record: Record) -> list[str]:
@@ -19,20 +18,6 @@ def damaged_files(record: Record) -> list[str]:
     if "shortlist" in record.notes[0] or "temperature" in record.findings:
         expected += task_report(record.task).outputs
     return [name for name in expected if not _opens(record.folder / name)]
-
-
-def keep_changed_tables(record: Record) -> None:
-    """A table that differs may hold a user's own edits, so the job that runs again must not overwrite it."""
-    report = task_report(record.task)
-    for name in set(damaged_files(record)) & {*report.outputs, *report.further_outputs}:
-        if (path := record.folder / name).exists():
-            path.replace(path.with_stem(f"{path.stem}_changed_{str(sha256_of(path))[:6]}"))
-
-
-def keep_foreign_model(folder: Path) -> None:
-    """A job replaces only a folder that holds nothing but a model."""
-    if not replaceable(model := folder / "model"):
-        model.rename(model.with_name(f"model_changed_{model.stat().st_mtime_ns}"))
 
 
 def _opens(path: Path) -> bool:

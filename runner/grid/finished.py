@@ -9,6 +9,7 @@ from candor.reporting.records import DamagedRecordError, Record
 from candor.reporting.run_report import run_report
 from candor.runner.grid.damage import damaged_files
 from candor.runner.metrics import MetricError, Nodes, add_metrics
+from candor.runner.run_folder import outputs_in
 from candor.runner.versions import is_stale, stale_metrics
 
 
@@ -23,7 +24,7 @@ def complete_records(metrics: Mapping[Path, Nodes | None]) -> list[str]:
                 problems.append(str(error))
             else:
                 if record.files and not _has_its_page(record) and not damaged_files(record):
-                    run_report(record).write(folder)
+                    outputs_in(folder).write("report.html", run_report(record).html())
     return list(dict.fromkeys(problems))
 
 

@@ -18,7 +18,7 @@ from candor.reporting.terminal import warn
 from candor.runner.grid.gpus import gpus_for
 from candor.runner.grid.plan import Job, Plan
 from candor.runner.grid.progress import watching
-from candor.runner.grid.worker import ERROR, STARTED, Worker
+from candor.runner.grid.worker import ERROR, STARTED, Worker, errors_in
 from candor.runner.launched import shares_machine
 
 _KILLED = "Its process was killed, perhaps for lack of memory or time."
@@ -46,7 +46,7 @@ def launch(plan: Plan, cfg: DictConfig) -> dict[str, str]:
             warn(f"The launcher failed: {error}")
 
     for job in plan.to_run:
-        (job.folder / ERROR).unlink(missing_ok=True)
+        errors_in(job.folder).remove(ERROR)
     with watching(plan.to_run), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown, which is harmless
         run(plan.to_run)

@@ -16,19 +16,19 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from candor.errors import CandorError
-from candor.files import write_text
-from candor.reporting.records import DamagedRecordError, Record
-from candor.reporting.terminal import print_in_any_encoding
-from candor.runner.grid.damage import keep_changed_tables, keep_foreign_model
+from candor.files import HIDDEN, write_text
+from candor.ownership import Outputs
+from candor.reporting.terminal import print_in_any_encoding, warn
 from candor.runner.grid.gpus import claim_gpu
 from candor.runner.grid.plan import needs_running, state_of
+from candor.runner.hydra_files import hydra_files
 from candor.runner.metrics import MetricError
 from candor.runner.reusing import load_trusting
 from candor.runner.settings import Settings
 from candor.runner.task import pipeline_class, task_of
 from candor.runner.tuning import tune_process
 
-STARTED = "started"  # present while the job runs, and after its process was killed
+STARTED = f"{HIDDEN}/started"  # present while the job runs, and after its process was killed
 ERROR = "error.txt"  # the cause in its first paragraph
 
 _busy = threading.Lock()
@@ -60,18 +60,15 @@ class Worker:
                 return
             write_text(folder / STARTED, "")
             try:
-                with suppress(DamagedRecordError):
-                    keep_changed_tables(Record.read(folder))
-                keep_foreign_model(folder)
                 settings = self._reusing(settings, folder.parent.glob(f"{fit}-*/model"))
                 siblings = Siblings(folder.parents[1], self.differences.get(folder.name, ()))
-                run_job(settings, folder, cores=self.cores, quiet=True, siblings=siblings)
+                run_job(settings, folder, cores=self.cores, quiet=True, siblings=siblings, extra_files=hydra_files(cfg))
             except MetricError:
                 pass  # the job is done, and the sweep will try the metric again and say what is wrong
             except CandorError as error:
-                write_text(folder / ERROR, f"{error}\n")
+                errors_in(folder).write(ERROR, f"{error}\n")
             except Exception as error:
-                write_text(folder / ERROR, f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
+                errors_in(folder).write(ERROR, f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
             finally:
                 (folder / STARTED).unlink(missing_ok=True)
 
@@ -83,6 +80,10 @@ class Worker:
                     load_trusting(model, settings)
                     return replace(settings, reuse=str(model.parent))
         return settings
+
+
+def errors_in(folder: Path) -> Outputs:
+    return Outputs(folder, "error", tell=warn)
 
 
 @functools.cache

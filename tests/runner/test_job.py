@@ -34,6 +34,7 @@ def test_a_cross_validation_records_every_fold(tmp_path):
     assert (stored["format"], stored["method"], stored["config"]["trainer"]["max_epochs"]) == (1, "dnpl", 3)
     assert "val/covering_rate" in stored["metrics"]
     assert sorted(path.name for path in tmp_path.iterdir()) == [
+        ".candor",
         "curves.json",
         "predictions.npz",
         "report.html",

@@ -11,11 +11,9 @@ from hydra.errors import ConfigCompositionException
 
 from candor.errors import CandorError
 from candor.reporting.grid_report import write_report
-from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
-from candor.runner.grid.damage import keep_changed_tables
 from candor.runner.grid.experiment import Experiment, shipped_experiments
 from candor.runner.grid.plan import make_plan, state_of
 from candor.runner.job import run_job
@@ -146,13 +144,6 @@ def test_a_damaged_model_or_output_is_noticed(finished_link_job, tmp_path, name,
 @pytest.fixture(scope="module")
 def finished_link_job(tmp_path_factory):
     return run(tmp_path_factory.mktemp("job"), *SMALL_GRAPH, "method=adamic_adar", "shortlist.size=20").folder
-
-
-def test_a_table_that_a_user_has_edited_is_kept(finished_link_job, tmp_path):
-    shutil.copytree(finished_link_job, tmp_path / "job")
-    (tmp_path / "job/links.csv").write_text("my notes")
-    keep_changed_tables(Record.read(tmp_path / "job"))
-    assert [path.read_text() for path in tmp_path.glob("job/links_changed_*.csv")] == ["my notes"]
 
 
 def test_a_folder_of_runs_without_validation_gets_a_report(tmp_path):
