@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 import wandb
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 10_000
 _SLOW_UPLOAD = 100_000  # bytes a second
+_FOLDERS = re.compile(r"""(?:^|(?<=[=\[,'"]))(?:~\w*|[A-Za-z]:)?[/\\][^=]*[/\\]""")  # also within key=value
 _NAMES = {"dataset", "method", "setting", "id", "source", "target", "node", "label", "runner_up", "candidates"}
 
 
@@ -95,8 +96,8 @@ class Tracker:
         rows = [[fold + 1, *map(split.get, record.metrics)] for fold, split in enumerate(record.splits)]
         run.log({"tables/folds": wandb.Table(columns=["fold", *record.metrics], data=rows)})
         for name in task_report(record.task).outputs if self.settings.wandb.share_data else ():
-            if (record.folder / name).exists():
-                _log_csv(run, record.folder / name)
+            if name in record.files:
+                run.log({f"tables/{Path(name).stem}": wandb.Table(**_read_csv(record.folder / name))})
 
     def _log_figures(self, run: Any, record: Record) -> None:
         for key, chart in task_report(record.task).run_figures(record).items():
@@ -120,7 +121,8 @@ def tracked_job(
     if private and not settings.wandb.share_data and "candidates" in config["dataset"]:
         config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
         differences = [its for its in differences if "dataset.candidates=" not in its]
-    setting = ", ".join(its.lstrip("+").removeprefix("method.") for its in differences)
+    config = _without_folders({key: its for key, its in config.items() if key != "data_dir"})
+    setting = _without_folders(", ".join(its.lstrip("+").removeprefix("method.") for its in differences))
     identity = {
         "name": f"{settings.label} · {setting}"[:128] if setting else settings.label,
         "group": f"{settings.dataset['name']}/{settings.method['name']}",
@@ -141,9 +143,9 @@ def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: st
         )
         for table in page.parts(Table):
             header, rows = table.numbers()
-            run.log({f"tables/{table.name}": wandb.Table(columns=list(header), data=rows)})
+            run.log({f"tables/{table.name}": wandb.Table(**_without_folders({"columns": list(header), "data": rows}))})
         for file in ("results.csv", "splits.csv"):
-            _log_csv(run, folder / file)
+            run.log({f"tables/{Path(file).stem}": wandb.Table(**_without_folders(_read_csv(folder / file)))})
         if with_dashboard and run.offline:
             warn("The dashboard needs a login and the server. Run `wandb login`, then this command again.")
         elif with_dashboard:
@@ -154,12 +156,22 @@ def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: st
         mirror.attempt(log)
 
 
-def _log_csv(run: Any, path: Path) -> None:
+def _without_folders(value: Any) -> Any:
+    """With each full path cut to its file's name, since folders name people, clients and machines."""
+    if isinstance(value, dict):
+        return {key: _without_folders(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_folders, value))
+    if not isinstance(value, str):
+        return value
+    return PurePath(value).name or value if _FOLDERS.match(value) else _FOLDERS.sub("", value)
+
+
+def _read_csv(path: Path) -> dict[str, Any]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         header, *rows = islice(csv.reader(file), 1 + _MOST_ROWS)
     columns = [_typed(name, [row[index] for row in rows]) for index, name in enumerate(header)]
-    data = [list(row) for row in zip(*columns, strict=True)]
-    run.log({f"tables/{path.stem}": wandb.Table(columns=list(header), data=data)})
+    return {"columns": list(header), "data": [list(row) for row in zip(*columns, strict=True)]}
 
 
 def _typed(name: str, cells: list[str]) -> Sequence[Any]:

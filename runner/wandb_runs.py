@@ -19,8 +19,9 @@ OUTAGE = ".wandb_outage"  # in a grid's folder: one job has found the server dow
 _TIMEOUTS = {"init_timeout": 7.0, "finish_timeout": 10.0}  # wandb's own are 90 s and for ever
 # wandb's variables win over what Candor would choose, and lose to an option that the user has set.
 _VARIABLES = {"name": "WANDB_NAME", "group": "WANDB_RUN_GROUP", "job_type": "WANDB_JOB_TYPE", "dir": "WANDB_DIR"}
-# The console, the command line, paths and a repository's address can all name a user's data.
-_WITHHELD: dict[str, Any] = {"console": "off", "save_code": False, "x_save_requirements": False}
+# The host, the console, the command line, paths and a repository's address can all name a user's data.
+_WITHHELD: dict[str, Any] = {"host": "", "program": "candor", "console": "off"}
+_WITHHELD |= dict.fromkeys(["save_code", "x_save_requirements"], False)
 _WITHHELD |= dict.fromkeys(["disable_git", "x_disable_stats", "x_disable_meta", "x_disable_machine_info"], True)
 
 

@@ -1,6 +1,9 @@
 """Online logging, against a stand-in for the server."""
 
 import json
+import re
+import shutil
+import socket
 import statistics
 import subprocess
 import sys
@@ -13,6 +16,7 @@ from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 from wandb_server import serving
 
 from candor.reporting.records import Record
+from candor.runner.grid.sweep import sweep as run_grid
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, rows_of, run, shell
 
 DNPL = [*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=3", "dataset.validation_share=0.2", "wandb.mode=online"]
@@ -133,3 +137,24 @@ def test_the_command_of_a_wandb_agent(server, tmp_path, monkeypatch):
     assert [value for _, value in curve(logged, sweep["metric"]["name"], "_step")] == [
         record.metrics["val/covering_rate"]
     ]
+
+
+@pytest.mark.parametrize("mode", ["online", "offline"])
+def test_no_run_holds_the_host_or_a_folder(server, tmp_path, monkeypatch, mode):
+    monkeypatch.setattr(socket, "gethostname", lambda: "secret-host")
+    wandb.teardown()
+    (folder := tmp_path / "secret folder").mkdir()
+    for name in ("birds.csv", "checked_birds.csv"):
+        shutil.copy(ROOT / "docs/examples" / name, folder)
+    table = ["dataset=table", f"dataset.path='{folder / 'birds.csv'}'", "dataset.candidates=species", "dataset.id=clip"]
+    axis = f"dataset.checked=null,'{folder / 'checked_birds.csv'}'"
+    quick = ["method=pl_knn", "dataset.folds=2", "workers=1", "hydra/launcher=basic", "tune_process=false"]
+    logging = [f"wandb.mode={mode}", "wandb.log_model=true", f"data_dir='{folder}'"]
+    run_grid([*table, axis, *quick, *logging, f"hydra.sweep.dir='{folder}'"])
+    if mode == "offline":
+        assert [path for path in folder.rglob("*.wandb") if b"secret-host" in path.read_bytes()] == []
+        sync(folder)
+    sent = b"".join(body for _, body in server.received)
+    assert len(server.runs) == 3
+    assert b"checked_birds.csv" in sent
+    assert re.findall(rb".{0,60}(?:secret|%b|%b).{0,30}" % (bytes(tmp_path.parent), sys.prefix.encode()), sent) == []
