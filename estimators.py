@@ -17,8 +17,8 @@ from candor.contracts import FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
-from candor.evaluation.crowd import Votes
 from candor.evaluation.partial_labels import covering_rate
+from candor.evaluation.votes import Votes
 from candor.lightning_modules.partial_labels.plus import DnplPlus
 from candor.link_predictor import LinkPredictor
 from candor.options import check_options, drawn_seed
@@ -26,6 +26,7 @@ from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.pipeline import Outcome
 from candor.readers.encoders.columns import EncoderName
+from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.given_checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, read_objects
@@ -71,6 +72,8 @@ class PartialLabelClassifier(BaseEstimator):
         miss_rate: The share of sets that miss the truth; by default that among the random checks.
         batch: The number of new rows in `to_check_`.
         random_share: Of those, after the first batch.
+        random_sample: The rows with `labels`, and those in `checked` without a `sample`, were drawn at random. Only
+            such rows back `precision` and `coverage`.
 
     Attributes:
         classes_: (K,), in the order of the columns of `predict_proba`.
@@ -111,6 +114,7 @@ class PartialLabelClassifier(BaseEstimator):
         miss_rate: float | None = None,
         batch: int = 100,
         random_share: float = 0.2,
+        random_sample: bool = False,
     ) -> None:
         self.method = method
         self.random_state = random_state
@@ -135,6 +139,7 @@ class PartialLabelClassifier(BaseEstimator):
         self.miss_rate = miss_rate
         self.batch = batch
         self.random_share = random_share
+        self.random_sample = random_sample
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -144,7 +149,7 @@ class PartialLabelClassifier(BaseEstimator):
         return self
 
     def fit(self, X: Any, y: Any, *, labels: Any = None, groups: Any = None, checked: Any = None) -> Self:
-        """Fit on all rows.
+        """Fit on all rows. pandas objects are matched to `X` by their index, and anything else by position.
 
         Args:
             X: (n, d): an array, or a DataFrame whose columns may be numbers, categories, texts or pictures' files.
@@ -153,11 +158,16 @@ class PartialLabelClassifier(BaseEstimator):
                 votes (n, people), with NaN or −1 for no vote.
             labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
             groups: (n,). Rows with the same value stay in one fold.
-            checked: A filled-in `to_check_`, or (n,) answers for a random sample. They are final, and they train.
+            checked: A filled-in `to_check_`, or (n,) answers and gaps. They are final, and they train.
         """
         if y is None:
             raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with python_errors():
+            rows = X if isinstance(X, pandas.DataFrame) else y
+            y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
+            labels = aligned(labels, rows, "labels", may_lack_rows=True)
+            if X is not None and rows is y and isinstance(checked, pandas.Series) and checked.shape == np.shape(X)[:1]:
+                checked = list(aligned(checked, y, "checked"))
             index, self.seed_ = getattr(y if X is None else X, "index", None), drawn_seed(self.random_state)
             X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
             index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
@@ -172,6 +182,7 @@ class PartialLabelClassifier(BaseEstimator):
                 groups=groups,
                 hierarchy=self.hierarchy,
             )
+            given = given._replace(data=dataclasses.replace(given.data, is_declared_random=self.random_sample))
             given = given if checked is None else with_given_checks(given, checked, index)
             folding = self._options(PartialLabelDataModule, "folds", "validation_share")
             pipeline = PartialLabelPipeline(
@@ -212,7 +223,7 @@ class PartialLabelClassifier(BaseEstimator):
         """
         check_is_fitted(self)
         with python_errors():
-            said = (None, None) if candidates is None else self._said(candidates)
+            said = (None, None) if candidates is None else self._said(aligned(candidates, X, "candidates"))
             X = (
                 np.empty((len(candidates), 0))
                 if X is None and candidates is not None
@@ -227,7 +238,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """The covering rate: how often the prediction for `X` is in `y`. It is accuracy only if `y` is the truth."""
-        return covering_rate(self.predict_proba(X), self._said(y)[0])
+        return covering_rate(self.predict_proba(X), self._said(aligned(y, X, "y"))[0])
 
     def save(self, folder: str | Path) -> None:
         """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""

@@ -12,9 +12,10 @@ from scipy import sparse
 from candor.contracts import Classifier
 from candor.errors import CandorError
 from candor.evaluation.blocks import by_rows
-from candor.evaluation.crowd import Votes
 from candor.evaluation.evidence import Evidence
 from candor.evaluation.resolution import Temperatures
+from candor.evaluation.votes import Votes
+from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.objects import ballots_in, candidates_among
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
@@ -61,7 +62,7 @@ class LabelModel:
         """
         if candidates is None or (isinstance(candidates, np.ndarray) and candidates.dtype == bool):
             return self.within_sets(self.encoded(features), candidates)
-        return self.within_sets(self.encoded(features), *self.said(candidates))
+        return self.within_sets(self.encoded(features), *self.said(aligned(candidates, features, "candidates")))
 
     def said(self, y: Any, *, aliases: Sequence[Any] = ()) -> tuple[np.ndarray, Votes | None]:
         """The sets (n, K) in Python's objects, and the votes behind them if the model weighs votes."""

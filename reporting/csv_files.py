@@ -2,16 +2,17 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from candor.formulas import escaped
 
 
 def csv_text(rows: Sequence[Sequence[object]], *, separator: str = ",") -> str:
     """CSV that a spreadsheet opens as UTF-8, and in which it finds no formula to run."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(
-        [_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()
 
@@ -22,8 +23,3 @@ def columns_csv(columns: Mapping[str, Iterable[Any]], *, separator: str = ",") -
         [float(f"{c:.4g}") if isinstance(c, float) else c for c in row] for row in zip(*columns.values(), strict=True)
     )
     return csv_text([list(columns), *rows], separator=separator)
-
-
-def _inert(text: str) -> str:
-    is_number = re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
-    return f"'{text}" if re.match(r"[\t\r]|\s*[=+\-@]", text) and not is_number else text

@@ -37,6 +37,11 @@ def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
         return lines
     lines += _decision(findings["accept"]) if "accept" in findings else []
     lines += [_label_sets(findings["label_sets"])] if "label_sets" in findings else []
+    if unused := (findings.get("accept") or findings.get("label_sets", {})).get("not_random"):
+        lines.append(
+            f"{unused:,} true labels back no guarantee, since their rows may not be a random sample. If they are, set "
+            "dataset.random_sample=true."
+        )
     if chosen := findings.get("chosen"):
         low, high = chosen["interval"]
         lines.append(
@@ -79,8 +84,8 @@ def _decision(accept: dict[str, Any]) -> list[str]:
     if accept["threshold"] is not None:
         lines.append(
             f"With {CONFIDENCE:.0%} confidence, at least {precision} of all labels with a probability of "
-            f"{accept['threshold']:.4f} or more are right. That rests on {accept['sample']:,} true labels, and holds "
-            "if those are a random sample."
+            f"{accept['threshold']:.4f} or more are right. That rests on {accept['sample']:,} true labels of "
+            "random rows."
         )
     elif accept["sample"] < accept["fewest"]:
         lacking = math.ceil((accept["fewest"] - accept["sample"]) / max(accept["ambiguous_share"], 1e-9))

@@ -11,8 +11,8 @@ _PHRASES = {
     r"Answer them in review\.html.*?that file\.": "Fill in the labels of to_check_, and fit again with it as checked=.",
     r"resolve\.(batch=\d+) resolve\.": r"\1, ",
     r"\bresolve\.(?=[a-z])": "",
-    r"Labels that you add to to_check\.csv could not be matched to them; set dataset\.id to a column that names each "
-    r"row once\.": "The rows of resolved_ and to_check_ are in the order of X all the same.",
+    r"Set dataset\.id to a column that names each row once, .*": "The rows of resolved_ are in the order of X.",
+    r"write random in the column sample": "set random_sample=True",
     r"Add logger=csv or logger=tensorboard": 'Give the method trainer={"logger": ...}',
     r"Use callbacks=checkpoint": "Add a ModelCheckpoint to its callbacks",
     r"method=supervised needs a true label for every row": "Supervised needs labels= for every row",

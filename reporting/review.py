@@ -18,11 +18,12 @@ def review_page(rows: list[dict[str, Any]], classes: list[str], *, title: str) -
 
     asked = [
         {name: row[name] for name in ("id", "guess", "classes", "pictures", "values")}
-        | {"before": cells(row["id"], row["candidates"]), "after": row["sample"]}
+        | {"before": cells(row["id"], row["candidates"]), "after": cells(row["sample"], row["row_key"])}
         for row in rows
         if not row["label"]
     ]
-    earlier = [cells(row["id"], row["candidates"], row["label"], row["sample"]) for row in rows if row["label"]]
+    saved = "id", "candidates", "label", "sample", "row_key"
+    earlier = [cells(*(row[name] for name in saved)) for row in rows if row["label"]]
     batch = {"rows": asked, "earlier": earlier, "classes": classes, "cells": list(map(cells, classes))}
     # A browser may keep one store for all local files.
     key = hashlib.sha256(json.dumps([classes, [[row["id"], row["values"], row["pictures"]] for row in asked]]).encode())

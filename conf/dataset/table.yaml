@@ -24,6 +24,7 @@ dataset:
   hierarchy: null  # a file of child and parent; a coarse label stands for the set of its leaves
   label: null  # true labels, where known; they measure and calibrate but never train
   checked: null  # a filled-in to_check.csv or the file that review.html saves, or a list of them
+  random_sample: null  # true: the rows in label, and checks without a sample, were drawn at random
   group: null  # rows with the same value stay in one fold
   features: null  # all other columns
   text: null  # columns of text, one or a list

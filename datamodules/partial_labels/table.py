@@ -1,6 +1,6 @@
 """The LightningDataModule for a user's own table."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
@@ -32,6 +32,7 @@ class TableDataModule(PartialLabelDataModule):
     label: Name | None = None
     group: Name | None = None
     checked: Path | list[Path] | None = None
+    random_sample: bool | None = None
     votes: Path | None = None
     weigh_votes: bool | None = None
     hierarchy: Path | None = None
@@ -68,6 +69,7 @@ class TableDataModule(PartialLabelDataModule):
             raise CandorError(
                 f"{path} has {len(data.rows)} usable rows, too few to learn from. Give at least {FEWEST_ROWS}."
             )
+        data = replace(data, is_declared_random=bool(self.random_sample))
         if self._checked_files:
             data = with_checked_labels(data, *self._checked_files)
         return with_copies_together(data, folds=self.folds).counted(path.name)

@@ -28,10 +28,11 @@ def birds(rng: np.random.Generator) -> None:
         habitat = habitats[bird] if rng.random() < 0.6 else rng.choice(habitats)
         length_text = "" if rng.random() < 0.05 else f"{length:.1f}"
         rows.append([f"{number:03}", f"{pitch:.2f}", length_text, round(notes), habitat, "|".join(species[heard])])
-        checked.append([f"{number:03}", species[bird]])
+        checked.append([f"{number:03}", species[bird], "random"])
     write("birds.csv", ["clip", "pitch_khz", "length_s", "notes", "habitat", "species"], rows[:230])
     write("new_birds.csv", ["clip", "pitch_khz", "length_s", "notes", "habitat"], [row[:-1] for row in rows[230:]])
-    write("checked_birds.csv", ["id", "label"], [checked[row] for row in np.sort(rng.permutation(230)[:100])])
+    drawn = np.sort(rng.permutation(230)[:100])
+    write("checked_birds.csv", ["id", "label", "sample"], [checked[row] for row in drawn])
 
 
 def proteins(rng: np.random.Generator) -> None:
@@ -58,7 +59,7 @@ def tickets(rng: np.random.Generator) -> None:
     for number, place in enumerate(rng.permutation(len(texts))[:305], start=1):
         text, team = texts[place]
         rows.append([f"T{number:03}", text])
-        checked.append([f"T{number:03}", team])
+        checked.append([f"T{number:03}", team, "random"])
         for person in sorted(rng.choice(list(skills), 2, replace=False)) * (number <= 300):
             wrong = rng.choice([other for other in about if other != team])
             votes.append([f"T{number:03}", person, team if rng.random() < skills[person] else wrong])
@@ -66,7 +67,7 @@ def tickets(rng: np.random.Generator) -> None:
     write("new_tickets.csv", ["ticket", "message"], rows[300:])
     write("ticket_votes.csv", ["ticket", "agent", "team"], votes)
     first_batch = np.sort(shuffled(300, seed=0)[:100])
-    write("checked_tickets.csv", ["id", "label"], [checked[row] for row in first_batch])
+    write("checked_tickets.csv", ["id", "label", "sample"], [checked[row] for row in first_batch])
 
 
 def messages(rng: np.random.Generator) -> None:

@@ -1,5 +1,6 @@
 """Resolves the rows of a file with a saved model."""
 
+from contextlib import suppress
 from itertools import filterfalse, zip_longest
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from candor.errors import CandorError, Caution, names, suggest
-from candor.evaluation.crowd import Votes
+from candor.evaluation.votes import Votes
 from candor.models.labels import LabelModel, label_columns
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_columns import read_sets
-from candor.readers.partial_labels.candidate_text import Sets
+from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells
+from candor.readers.partial_labels.tables import USUAL_CANDIDATES
 from candor.readers.partial_labels.votes import is_annotator, one_row_for_each_item, without_abstentions
 from candor.readers.sheets.cells import cells_of
-from candor.readers.sheets.column import Column
+from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.features import FeatureEncoding, NumericColumn
 from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
@@ -51,7 +53,8 @@ def _by_position(model: LabelModel, sheet: Sheet, id_column: str | None) -> Feat
     """A model that was fitted on a matrix knows no names, so a table must have just its features, in their order."""
     if not model.features:
         return FeatureEncoding(columns=[])
-    taken = {id_column, *map(sheet.find, model.columns.get("candidates", []) + model.columns.get("votes", []))}
+    said = [*model.columns.get("candidates", []), *model.columns.get("votes", []), *USUAL_CANDIDATES]
+    taken = {id_column, *map(sheet.find, said)}
     columns = [name for name in sheet.columns if name not in taken and not name.startswith("Unnamed: ")]
     # A first row of measurements is no header. pandas names the columns of an array 0, 1, 2 and so on.
     is_headless = np.isfinite(parse_numbers(columns, "point")).any() and columns != list(map(str, range(len(columns))))
@@ -92,6 +95,9 @@ def _sets(model: LabelModel, sheet: Sheet) -> Sets | None:
         wanted = [name for name in wanted if sheet.find(name)] + list(filter(is_annotator, others)) or wanted
         if unread := [name for name in others if not is_annotator(name) and name not in map(sheet.find, wanted)]:
             sheet.remarks.append(Caution(f"Not read as votes: {names(unread)}. Name a new person's column rater_NAME."))
+    if not sheet.find(*wanted) and (renamed := _renamed_sets(model, sheet)):
+        sheet.remarks.append(f"The candidates are read from the column {renamed}.")
+        wanted, votes = [renamed], []
     if not sheet.find(*wanted):
         sheet.remarks.append(_all_allowed(sheet.path, wanted, "column"))
         return None
@@ -107,6 +113,22 @@ def _sets(model: LabelModel, sheet: Sheet) -> Sets | None:
             f"Line {line} of {sheet.path} names the class {name!r}, new to the model. {suggest(name, model.classes)}"
         )
     return sets
+
+
+def _renamed_sets(model: LabelModel, sheet: Sheet) -> str | None:
+    """The column of a usual name, or the one with sets of several classes. Single classes may be true labels."""
+    features = {sheet.find(column.name) for column in getattr(model.encoding, "columns", ())}
+    if (usual := sheet.find(*USUAL_CANDIDATES)) and usual not in features:
+        return usual
+    known, found = {*model.classes, *model.leaves}, []
+    for name, column in sheet.columns.items():
+        if name not in features and not isinstance(column, NumberColumn):
+            with suppress(CandorError):
+                sets = sets_in_cells(column.sample, model.candidate_separator, list(known))
+                found += [name] * (sets.names <= known and any(len(its) > 1 for its in sets.distinct))
+    if len(found) > 1:
+        raise CandorError(f"In {sheet.path}, {names(found)} all hold sets of classes. Name the right one candidates.")
+    return found[0] if found else None
 
 
 def _holds_classes(column: Column, model: LabelModel) -> bool:

@@ -8,13 +8,14 @@ import numpy as np
 from candor.contracts import derive_seed
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.readers.encoders.pictures import picture_path, thumbnail
+from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
+from candor.readers.partial_labels.row_keys import row_keys
 from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
 from candor.readers.sheets.column import as_text
-from candor.readers.sheets.sheet import matching_form
 from candor.reporting.review import review_page
 
-_OWN_COLUMNS = ("id", "candidates", "label", "sample", "guess")
+_OWN_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row_key")
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,9 @@ def to_check_columns(data: PartialLabelData, batch: Batch, probabilities: np.nda
         "label": [""] * len(batch.rows) + earlier,
         "sample": [DOUBTFUL if its else RANDOM for its in batch.chosen[rows]],
         "guess": guesses + [""] * len(earlier),
-        **{_heading(name): list(map(as_text, values[data.kept[rows]].tolist())) for name, values in shown.items()},
+        **{heading(name): list(map(as_text, values[data.kept[rows]].tolist())) for name, values in shown.items()},
+        "row_key": row_keys(data, rows),
     }
-
-
-def _heading(name: str) -> str:
-    return f"row's {name}" if matching_form(name) in _OWN_COLUMNS else name
 
 
 def review_html(data: PartialLabelData, form: dict[str, list[Any]], places: np.ndarray, *, title: str) -> str:
@@ -86,12 +84,12 @@ def review_html(data: PartialLabelData, form: dict[str, list[Any]], places: np.n
         cells = {name: column[number] for name, column in form.items()}
         entry: dict[str, Any] = {name: cells[name] for name in _OWN_COLUMNS}
         if not cells["label"]:
-            files = [cells[_heading(name)] for name in pictures]
+            files = [cells[heading(name)] for name in pictures]
             entry |= {
                 "classes": np.flatnonzero(data.rows.candidates[row]).tolist(),
                 "pictures": [thumbnail(picture_path(name, data.shown.table)) for name in files if name],  # type: ignore[union-attr]
                 # Not a picture's name, which often gives a class away.
-                "values": [[name, cells[name]] for name in shown if name not in map(_heading, pictures)],
+                "values": [[name, cells[name]] for name in shown if name not in map(heading, pictures)],
             }
         rows.append(entry)
     return review_page(rows, data.classes, title=title)

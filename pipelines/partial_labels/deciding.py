@@ -20,8 +20,9 @@ def decide(
     trusts_sets = confined and candidates[known, labels[known]].all()
     ambiguous = candidates.sum(axis=1) > 1 if trusts_sets else np.ones(len(labels), dtype=bool)
     unchecked = np.ones(len(labels), dtype=bool) if data.checks is None else data.checks.labels == UNKNOWN
-    sample, top, best = ambiguous & known, probabilities.max(axis=1), probabilities.argmax(axis=1)
+    sample, top, best = ambiguous & data.random_sample, probabilities.max(axis=1), probabilities.argmax(axis=1)
     shared = {"sample": int(sample.sum()), "on_trust": int((~ambiguous & unchecked).sum())}
+    shared["not_random"] = int((known & ~data.random_sample).sum())
     columns, findings = {}, {}
     if (precision := options.precision) is not None:
         right = (best == labels)[sample]
@@ -34,7 +35,7 @@ def decide(
             "to_review": int((~accept & unchecked).sum()),
             "fewest": fewest_to_accept(precision),
             "ambiguous_share": float(ambiguous.mean()),
-            "would_help": checks_that_would_help(top[sample], right, top[ambiguous & ~known], precision),
+            "would_help": checks_that_would_help(top[sample], right, top[ambiguous & ~sample], precision),
         }
     if (coverage := options.coverage) is not None:
         threshold = coverage_threshold(probabilities[sample, labels[sample]], coverage)

@@ -45,8 +45,8 @@ def diagnosis(data: PartialLabelData) -> list[str]:
     if repeated := [name or "(empty)" for name, count in Counter(data.ids).items() if count > 1]:
         lines.append(
             Caution(
-                f"Some ids name several rows: {names(repeated)}. Labels that you add to to_check.csv could not be "
-                "matched to them; set dataset.id to a column that names each row once."
+                f"Some ids name several rows: {names(repeated)}. Set dataset.id to a column that names each row "
+                "once, so that you can tell them apart in resolved.csv."
             )
         )
     return lines

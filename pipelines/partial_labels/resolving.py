@@ -7,10 +7,11 @@ import numpy as np
 
 from candor.evaluation import resolution
 from candor.evaluation.chance import accuracy_interval
-from candor.evaluation.crowd import Crowd, Votes, fit_crowd
+from candor.evaluation.crowd import Crowd, fit_crowd
 from candor.evaluation.evidence import VOTE_TEMPERATURE, Evidence, overlap
 from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.reliability import ece
+from candor.evaluation.votes import Votes
 from candor.models.labels import label_columns
 from candor.pipelines.partial_labels.checking import next_batch, to_check_columns
 from candor.pipelines.partial_labels.deciding import decide
@@ -85,9 +86,10 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int, options: Res
     if data.votes is not None and (crowd := judged.evidence.crowd) is not None:
         outcome.add_table("annotators.csv", _annotator_columns(crowd, data.votes, data.classes))
         outcome.findings["votes"] = {"people": len(crowd.people), "has_features": bool(data.rows.features.size)}
-    could_promise_more = (options.precision or options.coverage) and (data.labels == UNKNOWN).any()
+    could_promise_more = (options.precision or options.coverage) and not data.random_sample.all()
     if data.checks is not None or not judged.calibrated or could_promise_more:
-        batch = next_batch(data, within, options, seed=seed, all_random=not judged.calibrated)
+        all_random = not judged.calibrated or not data.random_sample.any()
+        batch = next_batch(data, within, options, seed=seed, all_random=all_random)
         if len(batch.rows):
             outcome.add_table("to_check.csv", to_check_columns(data, batch, within))
             outcome.findings["to_check"] = {

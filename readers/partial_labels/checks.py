@@ -1,45 +1,62 @@
 """A person's answers for some rows: a filled-in to_check.csv, or what review.html saves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names
+from candor.errors import Caution, listed, names
+from candor.readers.partial_labels.checked_rows import GONE, Answers
+from candor.readers.partial_labels.row_keys import rows_named
 from candor.readers.partial_labels.rows import UNKNOWN, Checks, PartialLabelData
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.sheet import Sheet
+from candor.readers.sheets.sheet import Sheet, matching_form
 
 RANDOM, DOUBTFUL = "random", "doubtful"  # in the column `sample`
 
 
 def with_checked_labels(data: PartialLabelData, *paths: Path) -> PartialLabelData:
-    """A later file corrects an earlier one. A spreadsheet may have saved 007 as 7."""
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for row, place in enumerate(data.kept):
-        exact.setdefault(data.ids[place], []).append(row)
-        loose.setdefault(data.ids[place].lstrip("'0"), []).append(row)
-    labels, chosen, changed = np.full(len(data.rows), UNKNOWN), np.zeros(len(data.rows), dtype=bool), []
+    """A later file corrects an earlier one."""
+    forms = []
     for path in paths:
         sheet = Sheet.of(read_cells(path, options=()), expected=["label"])
-        ids = sheet.columns[sheet.require("id", "which dataset.checked needs")]
-        answers = class_numbers(sheet, sheet.require("label", "which dataset.checked needs"), data.classes)
-        samples = sheet.columns.get(sheet.find("sample") or "", [""] * len(sheet))
-        for line, name, answer, sample in zip(sheet.lines, ids, answers, samples, strict=True):
-            if len(rows := exact.get(name) or loose.get(name.lstrip("'0"), [])) != 1:
-                raise CandorError(
-                    f"The id {name!r} in line {line} of {path} matches {len(rows)} rows. It should match one."
-                )
-            if answer != UNKNOWN:
-                changed += [name] * (labels[rows[0]] not in (UNKNOWN, answer))
-                labels[rows[0]] = answer
-                chosen[rows[0]] = sample.casefold() == DOUBTFUL if sample else chosen[rows[0]]
-    data = with_checks(data, Checks(labels, chosen), source=names([path.name for path in paths]))
+        sheet.require("id", "which dataset.checked needs")
+        labels = class_numbers(sheet, sheet.require("label", "which dataset.checked needs"), data.classes)
+        if (given := labels != UNKNOWN).any():
+            cells = {matching_form(name): list(column) for name, column in sheet.take(given).columns.items()}
+            answers = Answers(cells=cells, labels=labels[given], lines=sheet.lines[given], source=str(path), data=data)
+            named = rows_named(cells["id"], [data.ids[place] for place in data.kept])
+            forms.append((answers, answers.rows(named, by_number=not data.columns.get("id"))))
+    return with_answers(data, forms, source=names([path.name for path in paths]))
+
+
+def with_answers(
+    data: PartialLabelData, forms: Sequence[tuple[Answers, np.ndarray]], *, source: str
+) -> PartialLabelData:
+    """Each form comes with the rows of its lines."""
+    labels, samples = np.full(len(data.rows), UNKNOWN), np.full(len(data.rows), "", dtype=object)
+    changed, remarks = [], list(data.remarks)
+    for answers, rows in forms:
+        if (gone := rows == GONE).any():
+            lines = listed(answers.lines[gone], "line")
+            remarks.append(Caution(f"The table no longer has the rows that {answers.source} answers in {lines}."))
+        for row, label, sample in zip(rows, answers.labels, answers.cells.get("sample", [""] * len(rows)), strict=True):
+            if row != GONE:
+                changed += [data.ids[data.kept[row]]] * (labels[row] not in (UNKNOWN, label))
+                labels[row], samples[row] = label, sample.casefold() or samples[row]
     if changed:
-        data.remarks.append(Caution(f"These ids have two different answers, and the later counts: {names(changed)}."))
-    return data
+        remarks.append(Caution(f"These ids have two different answers, and the later counts: {names(changed)}."))
+    is_random = (samples == RANDOM) | ((samples == "") & data.is_declared_random)
+    if unsaid := ((labels != UNKNOWN) & ~is_random & (samples != DOUBTFUL)).sum():
+        remarks.append(
+            Caution(
+                f"{unsaid:,} answers in {source} do not say how their rows were chosen, so they neither measure nor "
+                "calibrate. If those rows were drawn at random, write random in the column sample."
+            )
+        )
+    return with_checks(replace(data, remarks=remarks), Checks(labels, (labels != UNKNOWN) & ~is_random), source=source)
 
 
 def with_checks(data: PartialLabelData, checks: Checks, *, source: str) -> PartialLabelData:

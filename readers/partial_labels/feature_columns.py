@@ -10,6 +10,7 @@ from candor.readers.encoders.columns import EmbeddedColumn, EncoderName, embedde
 from candor.readers.encoders.pretrained import Kind
 from candor.readers.partial_labels import leaks
 from candor.readers.partial_labels.candidate_text import Sets
+from candor.readers.partial_labels.row_keys import hash_cells
 from candor.readers.partial_labels.rows import Shown
 from candor.readers.sheets.column import NumberColumn
 from candor.readers.sheets.features import FeatureEncoding
@@ -97,6 +98,7 @@ def shown_columns(sheet: Sheet, encoding: FeatureEncoding, *, apart: set[str]) -
         values={name: values(name) for name in [*embedded, *prose, *plain][:_MOST_SHOWN]},
         pictures=[name for name, kind in embedded.items() if kind == "image"],
         table=sheet.path,
+        hashes=hash_cells(sheet, [*embedded, *prose, *plain], encoding),
     )
 
 

@@ -6,10 +6,13 @@ import numpy as np
 import pandas
 
 from candor.errors import CandorError
-from candor.readers.partial_labels.checks import DOUBTFUL, with_checks
+from candor.readers.partial_labels.checked_rows import GONE, Answers
+from candor.readers.partial_labels.checks import with_answers
 from candor.readers.partial_labels.objects import GivenRows, label_numbers
-from candor.readers.partial_labels.rows import Checks
+from candor.readers.partial_labels.row_keys import rows_named
+from candor.readers.partial_labels.rows import UNKNOWN
 from candor.readers.sheets.column import as_text
+from candor.readers.sheets.sheet import matching_form
 
 
 def with_given_checks(given: GivenRows, checked: Any, index: pandas.Index) -> GivenRows:
@@ -18,29 +21,30 @@ def with_given_checks(given: GivenRows, checked: Any, index: pandas.Index) -> Gi
         if len(checked) != len(index):
             raise CandorError(f"X has {len(index):,} rows and checked has {len(checked):,}. Give one entry for each.")
         checked = pandas.Series(list(checked), index=index, dtype=object)
-    form = checked if isinstance(checked, pandas.DataFrame) else checked.to_frame("label")
+    form, data = checked if isinstance(checked, pandas.DataFrame) else checked.to_frame("label"), given.data
     if "label" not in form:
         raise CandorError("checked has no column label. Put the answers there.")
-    form = form.astype(object).set_axis(_places(form, index, given.data.ids))
-    form = form[form["label"].map(as_text) != ""]
-    form = form[~form.index.duplicated(keep="last")].reindex(index=range(len(index)), columns=["label", "sample"])
-    checks = Checks(
-        label_numbers(given, form["label"], "checked"), (form["sample"] == DOUBTFUL).to_numpy()[given.data.kept]
-    )
-    return given._replace(data=with_checks(given.data, checks, source="checked"))
-
-
-def _places(form: pandas.DataFrame, index: pandas.Index, ids: list[str]) -> np.ndarray:
-    """By the index. A to_check_ that has been through a file has lost that, and goes by its column id."""
-    places = np.arange(len(index)) if form.index.equals(index) else np.full(len(form), -1)
-    if index.is_unique:
-        places = index.get_indexer(form.index)
-    if "id" in form:
-        ours, theirs = (pandas.Index([as_text(name).lstrip("'0") for name in its]) for its in (ids, form["id"]))
-        if "sample" in form and ours.is_unique:
-            places = ours.get_indexer(theirs)
-        elif not ours[places].equals(theirs):
-            raise CandorError("The column id of checked is at odds with its index. Index it like X, and drop id.")
-    if (places < 0).any():
-        raise CandorError("checked has rows that X lacks. Index it like X, whose index must name each row once.")
-    return places
+    labels = label_numbers(given, form["label"], "checked")
+    if not len(answered := np.flatnonzero(labels != UNKNOWN)):
+        return given
+    cells = {matching_form(str(name)): list(map(as_text, its.iloc[answered])) for name, its in form.items()}
+    answers = Answers(cells=cells, labels=labels[answered], lines=answered + 1, source="checked", data=data)
+    if not form.index.equals(index) and not index.is_unique and "id" not in cells:
+        raise CandorError("The index of X repeats, so checked cannot be matched to it. Give X a unique index.")
+    row_of = {place: [row] for row, place in enumerate(data.kept.tolist())}
+    places = np.arange(len(index)) if form.index.equals(index) else np.full(len(form), GONE)
+    places = index.get_indexer(form.index) if index.is_unique else places
+    named, by_number = [row_of.get(place, []) for place in places[answered]], isinstance(index, pandas.RangeIndex)
+    if "id" not in cells:
+        if (places[answered] < 0).any():
+            raise CandorError("checked has rows that X lacks. Index it like X, whose index must name each row once.")
+        rows = np.array([its[0] if its else GONE for its in named])
+        return given._replace(data=with_answers(data, [(answers, rows)], source="checked"))
+    by_id = rows_named(cells["id"], [data.ids[place] for place in data.kept])
+    if by_id != named and not {"sample", "row key"} & {*cells}:
+        raise CandorError("The column id of checked is at odds with its index. Index it like X, and drop id.")
+    # A to_check_ that has been through a file has lost its index.
+    if data.columns.get("id") or not index.is_unique or form.index.equals(pandas.RangeIndex(len(form))):
+        named, by_number = by_id, not data.columns.get("id")
+    rows = answers.rows(named, by_number=by_number)
+    return given._replace(data=with_answers(data, [(answers, rows)], source="checked"))

@@ -84,18 +84,18 @@ def read_objects(
     if groups is not None:
         data = replace(data, groups=group_numbers(list(map(as_text, _values(groups))))[data.kept])
     read = GivenRows(data.counted("X"), classes, list(map(in_file.index, names)), set_columns)
-    return (
-        read if labels is None else read._replace(data=replace(read.data, labels=label_numbers(read, labels, "labels")))
-    )
+    if labels is None:
+        return read
+    return read._replace(data=replace(read.data, labels=label_numbers(read, labels, "labels")[data.kept]))
 
 
 def label_numbers(given: GivenRows, labels: Any, name: str) -> np.ndarray:
-    """From a label or a gap for each row of `X`."""
+    """From labels and gaps."""
     data = given.data
     spelling = {label: data.classes[k] for label, k in zip(given.classes.tolist(), given.order, strict=True)}
     cells = [spelling.get(label) or ("" if label == -1 else as_text(label)) for label in _values(labels)]
     sheet = Sheet(path=Path(name), columns={"": cells}, lines=list(range(1, len(cells) + 1)), remarks=[])
-    return class_numbers(sheet, "", data.classes)[data.kept]
+    return class_numbers(sheet, "", data.classes)
 
 
 def candidates_among(

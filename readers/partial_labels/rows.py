@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.evaluation.crowd import Votes
+from candor.evaluation.votes import Votes
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.limits import LARGEST, check_size
 
@@ -52,7 +52,7 @@ class Checks:
     """The answers of a person who has looked at some rows."""
 
     labels: np.ndarray  # (n,) class numbers, or UNKNOWN
-    chosen: np.ndarray  # (n,) bool: it was asked for as doubtful, and so is no part of a random sample
+    chosen: np.ndarray  # (n,) bool: it is not known to be part of a random sample
 
     @property
     def is_random(self) -> np.ndarray:
@@ -66,6 +66,7 @@ class Shown:
     values: dict[str, np.ndarray]  # of all input rows, by column
     pictures: list[str]  # those of the columns that name files
     table: Path
+    hashes: np.ndarray  # of all input rows, by which a check finds its row again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,12 +88,21 @@ class PartialLabelData:
     checks: Checks | None = None
     shown: Shown | None = None
     leaves: dict[str, list[str]] = field(default_factory=dict)  # of each coarse label
+    is_declared_random: bool = False  # the user says that the rows with a true label were drawn at random
 
     @classmethod
     def of(cls, rows: CandidateRows) -> Self:
         """Without true labels, and with rows and classes named by their numbers from 1."""
         ids, classes = ([str(number + 1) for number in range(count)] for count in rows.candidates.shape)
         return cls(rows=rows, labels=np.full(len(rows), UNKNOWN), classes=classes, ids=ids, kept=np.arange(len(rows)))
+
+    @property
+    def random_sample(self) -> np.ndarray:
+        """(n,) bool: the rows whose labels may back a guarantee."""
+        known = self.labels != UNKNOWN
+        if self.is_declared_random or known.all():
+            return known
+        return np.zeros_like(known) if self.checks is None else self.checks.is_random
 
     def counted(self, source: str) -> Self:
         """With its sizes as the first remark."""

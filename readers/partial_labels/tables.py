@@ -19,7 +19,7 @@ from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import ROW_NAMES, Sheet, matching_form
 
-_USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
+USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
 _USUAL_ANSWERS = ("label", "answer", "response")  # beside a column of people
 
 
@@ -38,7 +38,7 @@ class TableReader(FeatureOptions):
 
     def read(self, cells: Cells, *, vote_cells: Cells | None = None, hierarchy: Path | None = None) -> PartialLabelData:
         """The sets come from `vote_cells` if they are given, and else from the table itself."""
-        expected = [*as_list(self.candidates or _USUAL_CANDIDATES), self.id or "id"]
+        expected = [*as_list(self.candidates or USUAL_CANDIDATES), self.id or "id"]
         sheet = Sheet.of(cells, expected=expected)
         if vote_cells is None:
             reader, sheet, sets, roles = self._sets(sheet)
@@ -76,7 +76,7 @@ class TableReader(FeatureOptions):
         """With a row for each item, and the columns that were read by their roles."""
         has_people = self.annotator or any(map(votes.names_a_person, sheet.columns))
         answers = [name for name in _USUAL_ANSWERS if has_people and name != self.label]
-        named = self.candidates or sheet.find(*_USUAL_CANDIDATES)
+        named = self.candidates or sheet.find(*USUAL_CANDIDATES)
         if not (wanted := named or votes.annotator_columns(sheet) or sheet.find(*answers)):
             raise CandorError(
                 f"Which column of {sheet.path} holds the candidate labels? Set dataset.candidates. "

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from candor.errors import CandorError, listed, suggest
+from candor.formulas import unescaped
 from candor.moves import moved_names
 from candor.readers.partial_labels.rows import UNKNOWN
 from candor.readers.sheets.numbers import is_missing
@@ -28,7 +29,8 @@ def _loosely(label: str) -> str:
 def class_numbers(sheet: Sheet, column: str, classes: list[str]) -> np.ndarray:
     number = {name: index for index, name in enumerate(classes)}
     number = {_loosely(name): index for name, index in number.items()} | number
-    cells = sheet.columns[column].map(lambda cell: cell if cell in number else _loosely(cell))
+    plain = dict(zip(texts := sheet.columns[column].texts, unescaped(texts), strict=True))
+    cells = sheet.columns[column].map(lambda c: next((its for its in (plain[c], c) if its in number), _loosely(c)))
     if len(odd := np.flatnonzero(cells.where(lambda cell: cell not in number and not is_missing(cell)))):
         label = sheet.columns[column][odd[0]]
         raise CandorError(

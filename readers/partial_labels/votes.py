@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import filterfalse
 
 import numpy as np
-import pandas
 
 from candor.errors import CandorError, Caution, names
-from candor.evaluation.crowd import Votes
+from candor.evaluation.votes import Votes
 from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
+from candor.readers.partial_labels.row_keys import rows_named
 from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.numbers import as_whole, is_missing
 from candor.readers.sheets.sheet import Sheet, matching_form
@@ -73,7 +73,7 @@ def joined_by_id(sets: Sets, voted: Sheet, voted_id: str, table: Sheet, table_id
     ids, theirs = table.columns[table_id], voted.columns[voted_id]
     if not ids.never_repeats:
         raise CandorError(f"Column {table_id} of {table.path} repeats an id. With dataset.votes, give each item once.")
-    row = pandas.Index(list(ids)).get_indexer(list(theirs))
+    row = np.array([its[0] if len(its) == 1 else -1 for its in rows_named(theirs.texts, list(ids))])[theirs.codes]
     if len(strays := np.flatnonzero(row < 0)):
         problem = (
             f"{voted.path} has votes on ids that {table.path} lacks: {names([theirs[n] for n in strays], most=5)}."

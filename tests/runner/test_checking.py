@@ -58,7 +58,7 @@ def test_rounds_add_up_and_no_answer_is_overruled_or_overwritten(tmp_path):
     form, resolved = pandas.read_csv(folder / "to_check_2.csv"), pandas.read_csv(folder / "resolved.csv")
     assert form["sample"][:100].value_counts().to_dict() == {"doubtful": 80, "random": 20}
     assert (form["guess"].notna() == (form["sample"] == "doubtful")).all()
-    assert list(form)[5:] == ["note", *X]
+    assert list(form)[5:] == ["note", *X, "row_key"]
     unasked = resolved.drop(form["id"])["probability"]
     assert resolved["probability"][form.query("sample == 'doubtful'")["id"]].max() <= unasked.min()
     assert record.findings["resolved_accuracy"] < 1
