@@ -9,7 +9,7 @@ import numpy as np
 
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.devices import device_of, running_on
-from candor.errors import Caution
+from candor.errors import CandorError, Caution
 from candor.options import Count, Natural
 from candor.pipelines.side_by_side import side_by_side
 from candor.pipelines.threads import limited_threads
@@ -53,6 +53,15 @@ class Pipeline(ABC):
 
     can_reuse: ClassVar[bool] = False
     reuses_unchanged_fits: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        # The test data must come from the split, which is what keeps it out of the fits.
+        if not getattr(self.datamodule.test_dataloader, "__module__", "").startswith("candor.datamodules."):
+            raise CandorError(
+                f"{type(self.datamodule).__name__} has its own test_dataloader, but Candor tests on its own split of "
+                "what load returns. Remove that method, or move it to a subclass for your own Trainer's test. A graph "
+                "can take fixed test pairs from dataset.split_dir."
+            )
 
     @property
     @abstractmethod

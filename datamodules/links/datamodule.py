@@ -37,6 +37,8 @@ __all__ = ["DdiDataModule", "DirLinkBenchDataModule", "LinkDataModule", "Planeto
 class LinkDataModule(LightningDataModule, ABC):
     """A subclass is a dataclass that says how to `load` its graph. It may also override the loaders.
 
+    Only your own Trainer takes another `test_dataloader`; a job refuses it.
+
     Each fit gets a copy whose `graph` has only that fit's training edges, and whose `split` has no test pairs.
 
     Args:

@@ -36,6 +36,8 @@ class Fold(NamedTuple):
 class PartialLabelDataModule(LightningDataModule, ABC):
     """A subclass is a dataclass that says how to `load` its data. It may also override the loaders.
 
+    Only your own Trainer takes another `test_dataloader`; a job refuses it.
+
     Each fit gets a copy whose `data` holds only that fit's training and validation rows, scaled and without true
     labels, and whose `split` gives their places.
 
