@@ -22,7 +22,7 @@ from candor.options import Count, as_list, check_options, drawn_seed
 from candor.pipelines.links.applying import EACH, about_unknown, with_additions
 from candor.pipelines.links.pipeline import LinkPipeline
 from candor.readers.links.listing import Bipartite, EdgeOptions
-from candor.readers.links.objects import given_pairs, numbered_pairs, read_object
+from candor.readers.links.objects import given_pairs, numbered_pairs, read_object, require_node_index
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.sheets.cells import Cells
 from candor.readers.sheets.column import as_text
@@ -99,7 +99,8 @@ class LinkPredictor:
                 a DataFrame's two columns for two kinds of node even where their ids coincide.
             source: The column of the first end, by name or by number from 1.
             target: That of the second.
-            label: The column or edge attribute whose zeros mark known non-links. False takes every row as a link.
+            label: The column or edge attribute whose zeros and negative values mark known non-links. False takes every
+                row as a link.
             relation: Keep only the rows of this relation.
             categorical: Columns of `features` to read as categories.
             ignore: Those to leave out.
@@ -175,6 +176,7 @@ class LinkPredictor:
         if nodes is None:
             return self._frame(*best_links(self.model_, top))
         lookup = self._lookups(self.graph_)[side == "target"]
+        nodes = nodes.tolist() if hasattr(nodes, "tolist") else nodes  # a tensor's elements equal no node
         is_one = isinstance(nodes, str) or not isinstance(nodes, Iterable) or (type(nodes) is tuple and nodes in lookup)
         if not (nodes := [nodes] if is_one else list(nodes)):
             raise CandorError("Name at least one node, or None for the best of all pairs.")
@@ -189,7 +191,8 @@ class LinkPredictor:
         ends = {name: [row[end] for row in rows] for end, name in enumerate(("source", "target"))}
         columns = about_pairs(self.model_, numbers, [list(map(as_text, its)) for its in ends.values()])
         warn_of(about_unknown(columns))
-        return pandas.DataFrame(columns | ends)
+        is_indexed = isinstance(pairs, pandas.DataFrame | pandas.Series)
+        return pandas.DataFrame(columns | ends, index=pairs.index if is_indexed else None)
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
         """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one.
@@ -209,10 +212,11 @@ class LinkPredictor:
         """
         if not all(isinstance(its, pandas.DataFrame) for its in as_list(nodes)):
             raise CandorError("Give the new nodes as a DataFrame that is indexed by node.")
+        for table in as_list(nodes):
+            require_node_index(table, self.graph_.kinds, "nodes")
         tables = [its.rename_axis(its.index.name or "id").reset_index(allow_duplicates=True) for its in as_list(nodes)]
         if edges is not None and not isinstance(edges, pandas.DataFrame):
-            rows = self._rows(edges.edges() if hasattr(edges, "adjacency") else edges)
-            edges = pandas.DataFrame(rows, columns=["source", "target"], dtype=object)
+            edges = self._edge_frame(edges)
         edges, remarks = edges if edges is not None and len(edges) else None, list[str]()
         with python_errors():
             self.model_ = with_additions(
@@ -238,9 +242,19 @@ class LinkPredictor:
         own = {} if rows.node is None else {"node": [self.nodes_[number] for number in rows.node]}
         return self._frame(rows.ends, shortlist_columns(listed, self.graph_) | own)
 
+    def _edge_frame(self, edges: Any) -> pandas.DataFrame:
+        """With the attributes of a networkx graph's edges, which may mark non-links."""
+        if not hasattr(edges, "adjacency"):
+            return pandas.DataFrame(self._rows(edges), columns=["source", "target"], dtype=object)
+        rows = [data | {"source": u, "target": v} for u, v, data in edges.edges(data=True)]
+        frame = pandas.DataFrame(rows, dtype=object)
+        return frame[sorted(frame, key=lambda name: name not in ("source", "target"))]
+
     def _rows(self, pairs: Any) -> list[list[Any]]:
         rows = [
-            list(row) if isinstance(row, Iterable) and not isinstance(row, str) else []
+            [node.tolist() if hasattr(node, "numel") else node for node in row]
+            if isinstance(row, Iterable) and not isinstance(row, str)
+            else []
             for row in given_pairs(pairs, self.graph_)
         ]
         if any(len(row) != 2 for row in rows):

@@ -28,7 +28,7 @@ from measuring import finished_job, job_settings, print_table, python
 DATA = default_data_dir().absolute()
 LOGS = {  # the file, its column of times, and the horizon
     "college": ("CollegeMsg.txt", "3", "7d"),
-    "enron": ("ml_enron.csv.gz", "ts", "30d"),
+    "enron": ("ml_enron.csv.gz", "ts", 30 * 86_400),
     "bitcoin": ("soc-sign-bitcoinotc.csv.gz", "4", "30d"),
     "ubuntu": ("askubuntu_threads.csv.gz", "ms", "30d"),
 }

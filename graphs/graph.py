@@ -62,10 +62,13 @@ class Graph:
         Args:
             pairs: (m, 2) node numbers, in any order.
             num_nodes: n.
-            features: (n, f), dense or sparse.
+            features: (n, f), dense or sparse. A DataFrame is matched by its index, to `node_ids` or to the numbers.
             fields: `node_ids`, `sides` and `directed`.
         """
-        pairs = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
+        pairs = _as_pairs(pairs)
+        features = _in_node_order(features, "features", fields.get("node_ids"))
+        if fields.get("sides") is not None:
+            fields["sides"] = np.asarray(_in_node_order(fields["sides"], "sides", fields.get("node_ids")))
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < num_nodes:
             raise CandorError(f"Number the nodes from 0 to {num_nodes - 1}; found {pairs.min()} to {pairs.max()}.")
         if features is not None:
@@ -93,6 +96,12 @@ class Graph:
 
     def without(self, edge_numbers: np.ndarray) -> Self:
         return replace(self, edges=np.delete(self.edges, edge_numbers, axis=0))
+
+    def without_links(self, pairs: np.ndarray) -> Self:
+        """Without those of the `pairs` that are edges. A log keeps its past, which its backtests must see as it was."""
+        if self.history is not None or not len(pairs):
+            return self
+        return self.without(np.flatnonzero(holds(np.sort(self.keys_of(pairs)), self.keys)))
 
     def plus(self, pairs: np.ndarray) -> Self:
         keys = distinct(np.append(self.keys, self.keys_of(pairs[pairs[:, 0] != pairs[:, 1]])))
@@ -218,6 +227,31 @@ class EdgeSplit:
     validation: LabelledPairs
     test: LabelledPairs
     hard_negatives: np.ndarray | None = None  # (p, h, 2): each test edge's own
+
+
+def _as_pairs(pairs: Any) -> np.ndarray:
+    given = np.asarray(pairs)
+    if given.size and (given.ndim != 2 or given.shape[1] != 2):
+        raise CandorError(
+            f"Give the pairs in the shape (m, 2), not {given.shape}. Transpose an edge_index, as in edge_index.T. "
+            "Of weighted edges, give the first two columns of the rows that are links."
+        )
+    if given.dtype.kind == "f" and not (given == given.round()).all():
+        raise CandorError("Give the pairs as whole node numbers, without gaps.")
+    return given.astype(np.int64, copy=False).reshape(-1, 2)
+
+
+def _in_node_order(table: Any, name: str, node_ids: Any) -> Any:
+    """A pandas object goes by its index, of ids or of numbers. Anything else stays as it is."""
+    if not hasattr(table, "reindex") or (table.index.name is None and list(table.index) == list(range(len(table)))):
+        return table  # pandas' default index says nothing
+    places = {str(label): place for place, label in enumerate(table.index)}
+    for nodes in (() if node_ids is None else node_ids, range(len(table))):
+        if len(labels := list(map(str, nodes))) and len(places) == len(table) and places.keys() >= set(labels):
+            return table.iloc[[places[label] for label in labels]]
+    if node_ids is None:  # then the index names nothing that the graph knows
+        return table
+    raise CandorError(f"The index of the {name} should name each of node_ids once. Correct it, or give an array.")
 
 
 def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:

@@ -59,6 +59,7 @@ def current_repeats(model: GraphModel) -> PairList:
         return earlier
     scores = model.ranking_scores(known.edges)
     order = best_first(scores.logit)
+    order = order[~earlier.excludes(known.edges[order])]
     order = order[are_listed(known.edges[order], earlier.size or 0, owners_of(known, earlier.per_node))]
     return replace(earlier, pairs=known.edges[order], scores=scores.take(order))
 
@@ -131,6 +132,8 @@ def _ranked(model: GraphModel, nodes: np.ndarray | None, top: int) -> tuple[np.n
     if is_new.any():  # their scores are on another scale
         comparable = model.probability_from(pairs, scores.logit, as_listed=False)
         order = order[np.argsort(-comparable[order], kind="stable")]
+    if model.shortlist is None:  # a calibration on balanced pairs is far too high for the best of all
+        return pairs[order], np.full(len(pairs), None), scores.take(order)
     return pairs[order], model.probability_from(pairs, scores.logit)[order], scores.take(order)
 
 

@@ -121,7 +121,9 @@ class GraphModel:
         if self.shortlist is None or self.known is None:
             return self.predict(pairs).probability
         logits = self.ranking_scores(pairs).logit
-        if_linked = 1.0 if self.repeats is None else self.repeats.probability_by_rank(logits)
+        if_linked = (
+            1.0 if self.repeats is None else self.repeats.probability_by_rank(logits) * ~self.repeats.excludes(pairs)
+        )
         return np.where(self.known.has_edges(pairs), if_linked, self.probability_from(pairs, logits))
 
     def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:

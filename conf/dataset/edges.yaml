@@ -26,7 +26,7 @@ dataset:
   source: null  # the two columns of an edge list
   target: null
   header: null  # true or false
-  label: null  # the column whose zeros mark known non-links; false takes every row as a link
+  label: null  # the column whose zeros and negative values mark known non-links; false takes every row as a link
   node_id: null
   variable: null  # the adjacency matrix in a MATLAB file
   separator: null  # a character, or tab, comma, semicolon, pipe, space

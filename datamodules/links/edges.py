@@ -72,8 +72,9 @@ class EdgesDataModule(LinkDataModule):
         )
         read = own_graph(listing, features, encoding, name=path.name, options=options)
         if (edges := len(read.graph.edges)) < FEWEST_EDGES:
+            or_all = ", or set dataset.label=false if its non-links are links too" * bool(len(listing.non_links))
             raise CandorError(
-                f"{path} has {edges} distinct edges, too few to learn from. Give at least {FEWEST_EDGES}."
+                f"{path} has {edges} distinct edges, too few to learn from. Give at least {FEWEST_EDGES}{or_all}."
             )
         self.remarks, self.node_encoding, self._non_links = read.remarks, read.encoding, read.non_links
         self.following = read.following

@@ -18,9 +18,8 @@ from candor.readers.sheets.cells import Cells, is_comment
 from candor.readers.sheets.numbers import Decimal
 
 EACH = 10  # links of a node, unless another number is asked for
-_BALANCED = Caution(
-    "This model has no shortlist, so its probabilities hold only where half of the pairs are links, and are far too "
-    "high here. Train it with shortlist.size=1000."
+_UNCALIBRATED = (
+    "This model has no shortlist, so it ranks links but gives no probability. Train it with shortlist.size=1000."
 )
 
 
@@ -51,7 +50,7 @@ def score_pairs(model: GraphModel, path: Path | None, remarks: list[str], **opti
         )
         remarks += [*cells.remarks, *about_unknown(columns)]
         return columns
-    remarks += [_BALANCED] * (model.shortlist is None)
+    remarks += [_UNCALIBRATED] * (model.shortlist is None)
     if cells is None:
         return best_links(model, question.top or usual_size(model))[1]
     numbers, ids, as_targets = read_nodes(cells, model.graph)
@@ -71,7 +70,8 @@ def with_additions(
     for cells in nodes:
         reader.add_nodes(cells)
     if edges is not None:
-        reader.add_edges(edges, model.reading or EdgeOptions())
+        has_non_links = model.shortlist is not None and model.shortlist.excluded is not None
+        reader.add_edges(edges, model.reading or EdgeOptions(), has_non_links=has_non_links)
     added = reader.additions()
     model = grown(model, added)
     remarks += added.remarks

@@ -40,10 +40,13 @@ class Pool:
         return cls(graph=graph, pairs=pairs, unscreened=max(count_non_edges(barred) - len(pairs), 0), options=options)
 
     @classmethod
-    def of_repeats(cls, graph: Graph, options: ShortlistOptions) -> "Pool":
+    def of_repeats(cls, graph: Graph, options: ShortlistOptions, excluded: np.ndarray | None = None) -> "Pool":
         count = len(graph.edges) if options.per_node else max(options.pool // 10, 2 * options.size)
         pairs = graph.edges[likeliest_repeats(graph, count)]
-        return cls(graph=graph, pairs=pairs, unscreened=len(graph.edges) - len(pairs), options=options)
+        unscreened = len(graph.edges) - len(pairs)
+        if excluded is not None:
+            pairs = pairs[~np.isin(graph.keys_of(pairs), graph.keys_of(excluded))]
+        return cls(graph=graph, pairs=pairs, unscreened=unscreened, options=options)
 
     def ranked(self, model: LinkModel) -> tuple[np.ndarray, PairScores, Ranking]:
         scores = model.predict(self.graph, self.pairs)
@@ -109,7 +112,7 @@ class Backtest:
         model = self.rule if by_rule else self.fit(graph)
         pools = {
             "new": Pool.of_new_pairs(graph, self.screen, barred, options),
-            "repeats": Pool.of_repeats(graph, options),
+            "repeats": Pool.of_repeats(graph, options, excluded),
         }
         lists, summary, are_log_odds = {}, {}, isinstance(model, Forecaster)
         for kind, pool in pools.items():
@@ -121,7 +124,7 @@ class Backtest:
                 scores=scores.take(ranking.is_listed),
                 curve=odds_curve(ranking, trials, are_log_odds=are_log_odds),
                 spread=spread,
-                excluded=excluded if kind == "new" else None,
+                excluded=excluded,
                 per_node=options.per_node,
                 size=options.size,
                 directed=graph.directed,

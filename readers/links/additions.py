@@ -10,7 +10,6 @@ import pandas
 from candor.errors import CandorError, Caution, listed, names
 from candor.graphs.graph import Graph
 from candor.graphs.windows import history_of
-from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
 from candor.readers.links.ends import Ends
 from candor.readers.links.event_times import read_times
@@ -18,10 +17,12 @@ from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.logs import time_like
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.node_lists import ID_NAMES, side_named
+from candor.readers.links.own_graph import standing_non_links
 from candor.readers.links.pair_files import node_lookups, node_numbers, numbered_ends, pair_table
-from candor.readers.links.row_meanings import links_among, of_one_relation
+from candor.readers.links.row_meanings import column_called, of_one_relation
+from candor.readers.links.verdicts import verdicts_of
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.number_columns import cell_values, read_numbers
+from candor.readers.sheets.number_columns import read_numbers
 from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet, matching_form
 
@@ -37,24 +38,20 @@ class Additions:
     features: np.ndarray  # (k, f)
     edges: np.ndarray
     times: np.ndarray  # of each, in a log
-    non_links: np.ndarray
+    non_links: np.ndarray  # they outweigh any edge of the same pair
     remarks: list[str]
 
 
-def _links_among(table: EdgeTable, ends: Ends, label: Any, time: int | None) -> np.ndarray:
-    """Unlike in a whole graph, all rows may be non-links."""
-    columns = {
-        matching_form(table.name(n)): its for n, its in enumerate(table.columns) if n not in ends and table.name(n)
-    }
-    if label and matching_form(label) not in columns and not (label.isdecimal() and int(label) <= len(table.columns)):
-        label = None
-    labels = [
-        its for name, its in columns.items() if column_names.verdict_in(name) or name == matching_form(label or "")
-    ]
-    if label is not False and (label or time is None) and any(not cell_values(its).any() for its in labels):
-        table.remarks.append(f"All rows of {table.path.name} are known non-links.")
-        return np.zeros(len(table.lines), dtype=bool)
-    return links_among(table, ends, EdgeOptions(label=label), time=time)[0]
+def _verdicts(table: EdgeTable, ends: Ends, like: EdgeOptions, time: int | None, *, has_non_links: bool) -> np.ndarray:
+    """By the label of the training file if this one has that column too, and else by its own columns."""
+    try:
+        has_label = not like.label or column_called(table, like.label, option="label") not in (*ends, time)
+    except CandorError:
+        has_label = False
+    if like.label is None and time is not None and not has_non_links:  # many logs have a label that is always 0
+        columns = [its if its.texts != ["0"] else its.map(lambda _: "") for its in table.columns]
+        table = replace(table, columns=columns)
+    return verdicts_of(table, ends, like if has_label else replace(like, label=None), time=time, is_addition=True)[0]
 
 
 def _unseen_events(graph: Graph, pairs: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
@@ -77,7 +74,7 @@ class AdditionsReader:
         self.sides: list[bool | None] = []
         self.features: dict[int, np.ndarray] = {}
         self.pairs, self.is_link, self.remarks = graph.edges[:0], np.empty(0, dtype=bool), list[str]()
-        self.times = np.empty(0)
+        self.times, self.is_negative = np.empty(0), np.empty(0, dtype=bool)
 
     def add_nodes(self, cells: Cells) -> None:
         sheet = self._sheet(cells)
@@ -104,11 +101,12 @@ class AdditionsReader:
         if not has_features and len(sheet.columns) > 1:
             self.remarks.append(Caution("The model was trained without features for such nodes, so it cannot use any."))
 
-    def add_edges(self, cells: Cells, options: EdgeOptions) -> None:
+    def add_edges(self, cells: Cells, options: EdgeOptions, *, has_non_links: bool = False) -> None:
         """The label and the relation of the training file's `options` apply where there are columns for them."""
         table, ends = pair_table(cells, self.graph, like=options)
         table = of_one_relation(table, ends, options.relation if len(table.columns) > 2 else None)
-        self.is_link = _links_among(table, ends, options.label, time := time_like(table, options))
+        verdicts = _verdicts(table, ends, options, time := time_like(table, options), has_non_links=has_non_links)
+        self.is_link, self.is_negative = verdicts > 0, verdicts[verdicts <= 0] < 0
         if self.graph.history is not None and time is not None:
             self.times = read_times(table, time, like=self.graph.history.clock)[0][self.is_link]
         self.pairs = pairs = numbered_ends(table, ends, self.lookups)
@@ -153,7 +151,9 @@ class AdditionsReader:
         if bare := [name for (name, _), number in self.numbers.items() if number not in self.features]:
             lacking = " Their features, if they have any, must come with them as nodes." * (graph.features is not None)
             remarks = [*remarks, f"New nodes: {names(bare)}.{lacking}"]
-        sides, non_links = np.array(list(map(bool, self.sides)), dtype=bool), self.pairs[~self.is_link]
+        sides = np.array(list(map(bool, self.sides)), dtype=bool)
+        linked = replace(larger, sides=None, history=None).plus(links)
+        non_links = standing_non_links(linked, self.pairs[~self.is_link], self.is_negative, remarks)
         return Additions(
             ids=ids, sides=sides, features=features, edges=links, times=times, non_links=non_links, remarks=remarks
         )

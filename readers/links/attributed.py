@@ -58,22 +58,34 @@ def edges_listing(
     """The edges' attributes are read like the columns of a table."""
     edges = list(edges)
     keys = sorted({key for *_, its in edges for key in its} - {"id", "networkx_key"}, key=str)
-    columns = [[name[edge[end]] for edge in edges] for end in (0, 1)]
-    columns += [[as_text(its.get(key)) for *_, its in edges] for key in keys]
+    ends = [Column.of([name[edge[end]] for edge in edges]) for end in (0, 1)]
+    attributes = {str(key): Column.of([as_text(its.get(key)) for *_, its in edges]) for key in keys}
+    return columns_listing(ends, attributes, name.values(), path, options, remarks)
+
+
+def columns_listing(
+    ends: list[Column],
+    attributes: Mapping[str, Column],
+    ids: Iterable[str],
+    path: Path,
+    options: EdgeOptions,
+    remarks: list[str],
+) -> Listing:
+    """`ids` are those of all nodes, with or without edges."""
     table = EdgeTable(
         path=path,
-        header=["source", "target", *map(str, keys)],
-        columns=list(map(Column.of, columns)),
-        lines=np.arange(len(edges)) + 1,
+        header=["source", "target", *attributes],
+        columns=[*ends, *attributes.values()],
+        lines=np.arange(len(ends[0])) + 1,
         settable=Settable(),
         remarks=remarks,
     )
     table = of_one_relation(table, (0, 1), options.relation)
-    table, is_link, unused, timing = events_of(table, (0, 1), options)
+    table, verdicts, unused, timing = events_of(table, (0, 1), options)
     if unused:
-        remarks.append(f"Set aside what the file says about each edge: {names([keys[n - 2] for n in unused])}.")
-    listing = Listing.of_ids(*table.columns[:2], others=name.values(), path=path)
-    listing.keep_links(is_link)
+        remarks.append(f"Set aside what the file says about each edge: {names(list(map(table.called, unused)))}.")
+    listing = Listing.of_ids(*table.columns[:2], others=ids, path=path)
+    listing.keep_links(verdicts)
     return replace(listing, remarks=remarks, timing=timing)
 
 

@@ -47,6 +47,13 @@ LABELS = {"label", "y", "class", "link", "linked", "edge", "exists", "connected"
 LABELS |= {"outcome", "positive", "target", "association", "binds", "clicked", "click"}
 TIMES = {"time", "timestamp", "ts", "t", "date", "datetime", "year", "month", "day", "week", "when", "at", "duration"}
 _MEASURES = WEIGHTS | TIMES | {"label", "score", "rating", "distance", "length", "cost", "probability", "sign", "age"}
+_LIKES = {"like", "liked", "trusted", "trusts", "friend", "recommend", "recommended", "match", "matched"}
+_RATINGS = {"rating", "stars", "trust", "sign", "vote", "polarity", "sentiment", "feedback", "opinion", "preference"}
+_RATED = {"user", "star", "review", "overall", "mean", "average", "avg"}
+_SCORES = {"score", "value", "amount", "probability", "affinity", "similarity", "correlation", "attr"}
+_NO_VERDICTS = {"x", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "altitude", "elevation", "dx", "dy"}
+_NO_VERDICTS |= {"offset", "lag", "delay", "delta", "shift", "tz", "timezone", "zone", "days", "hours", "minutes"}
+_NO_VERDICTS |= {"seconds", "distance", "length", "cost", "price", "age", "temperature", "angle", "floor"}
 _RELATIONS = {"relation", "relationship", "rel", "predicate", "interaction", "type", "kind", "verb", "property"}
 _ROW_IDS = {"", "index", "idx", "row", "no", "nr", "key", "edge", "rel", "relationship", "interaction", "link", "x"}
 _FILLERS = {"id", "ids", "name", "names", "code", "number", "num", "is", "has", "node"}
@@ -128,11 +135,24 @@ def is_measure(name: str) -> bool:
     return noun(name) in _MEASURES
 
 
-def verdict_in(name: str) -> str | None:
-    """ "label" or "weight" if a zero under this name surely means no link. In retweet_count it does not."""
-    words = set(words_of(name)) - _FILLERS - {"edge", "true", "ground", "total"} or {"edge"}
-    is_weight = "weight" in words or words <= WEIGHTS - {"value", "amount"}
-    return "weight" if is_weight else "label" if words <= LABELS - {"class"} else None
+def role_in_verdict(name: str) -> str | None:
+    """What a column of this name says about whether its row is a link. None for an unknown name.
+
+    A "label", a "weight" or a "rating" decides it, a "score" may, and an "other" does not, as with retweet_count.
+    A "y" is a label or a coordinate.
+    """
+    word, words = noun(name), set(words_of(name)) - _FILLERS - {"edge", "true", "ground", "total"} or {"edge"}
+    if word in TIMES or word in _NO_VERDICTS or words_of(name)[-1:] == ["id"]:
+        return "other"
+    if "weight" in words or words <= WEIGHTS - {"value", "amount"}:
+        return "weight"
+    if words <= (LABELS | _LIKES) - {"class"}:
+        return "y" if words == {"y"} else "label"
+    if word in _RATINGS and words <= _RATINGS | _RATED:
+        return "rating"
+    if word in (LABELS | _SCORES) - {"y"} or (words & (_RATINGS | _LIKES) and word not in WEIGHTS):
+        return "score"
+    return "other" if word in WEIGHTS else None
 
 
 def is_relation(name: str) -> bool:

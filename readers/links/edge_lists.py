@@ -23,7 +23,7 @@ def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
         table.remarks.append(f"Read the pairs from the columns {_called(table, ends)} of {table.path.name}.")
     table, alone = one_row_for_each_neighbour(of_one_relation(table, ends, options.relation), ends)
     require_ids(table, ends)
-    table, is_link, unused, timing = events_of(table, ends, options)
+    table, verdicts, unused, timing = events_of(table, ends, options)
     if unused := [n for n in unused if any(table.columns[n].sample)]:
         table.remarks.append(f"Set aside weights and other columns: {names(list(map(table.called, unused)))}.")
     if is_text(table.columns[ends[1]]) and (further := [n for n in unused if _holds_nodes(table, n, ends[1])]):
@@ -34,7 +34,7 @@ def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
             )
         )
     listing = ends_listing(table, ends, options, alone=alone)
-    listing.keep_links(is_link)
+    listing.keep_links(verdicts)
     is_directed = any(table.columns[n].sample[0] == "Directed" for n in unused)  # as Gephi writes it
     return replace(listing, timing=timing, direction="all" if is_directed else None)
 

@@ -22,6 +22,7 @@ from candor.readers.sheets.times import holds_times, is_time
 from candor.readers.user_file import Settable
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_PRINTED_NUMBER = re.compile(r"'(\w+)':\s+(?:np\.\w+\()?(-?\d[\d.e+-]*|True|False)")
 _MOST_EXTRA_CELLS = 20  # beyond the usual width, as in networkx's dictionaries of edge data
 
 
@@ -66,7 +67,7 @@ def edge_table(cells: Cells, options: EdgeOptions, *, nodes: Collection[str] = (
     about = {"path": cells.path, "settable": cells.settable, "remarks": cells.remarks}
     table = EdgeTable(header=header, columns=columns, lines=cells.lines(rows), **about)  # type: ignore[arg-type]
     repeats = repeats_of(header, columns) if header and not cells.has_header and not header[0].isdigit() else None
-    return table if repeats is None or not repeats.any() else table.take(~repeats)
+    return _with_printed_attributes(table if repeats is None or not repeats.any() else table.take(~repeats))
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -85,6 +86,18 @@ def _without_brackets(columns: list[Column]) -> list[Column]:
         return columns
     is_split = not any(cell.endswith((")", "]")) for cell in columns[0].sample)
     return [column.map(lambda cell: cell.strip("()[]'")) for column in columns] if is_split else columns
+
+
+def _with_printed_attributes(table: EdgeTable) -> EdgeTable:
+    """With a column for each number in lines such as `1 2 {'weight': -1}`, which networkx writes."""
+    if table.header or len(table.columns) < 3 or not all(cell.startswith("{") for cell in table.columns[2].sample):
+        return table
+    printed = Column.of(list(map(" ".join, zip(*table.columns[2:], strict=True))))
+    found = [dict(_PRINTED_NUMBER.findall(text)) for text in printed.texts]
+    if not (keys := sorted(set().union(*found))):
+        return table
+    columns = [Column.of([numbers.get(key, "") for numbers in found]).take(printed.codes) for key in keys]
+    return replace(table, header=["source", "target", *keys], columns=[*table.columns[:2], *columns])
 
 
 def _no_pairs(cells: Cells) -> CandorError:

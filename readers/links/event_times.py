@@ -82,15 +82,15 @@ def read_moment(text: str, like: Clock) -> float:
     return float(_on(like, times + is_a_day * (DAY - 1e-3), clock, "dataset.until")[0])
 
 
-def read_horizon(text: str | None, times: np.ndarray, clock: Clock, remarks: list[str]) -> tuple[float, Clock]:
-    """In the log's own unit, which a horizon such as 7d may be the first to show."""
+def read_horizon(text: str | None, times: np.ndarray, clock: Clock, remarks: list[str]) -> float:
+    """In the log's own unit."""
     steps = np.diff(np.unique(times))
     if not len(steps):
         raise CandorError("All events have the same time, so there is no history. Check dataset.time.")
     if text is None:
         horizon = _usual_horizon(times, clock, step=steps.min())
         remarks.append(f"Chose a horizon of {clock.duration(horizon)}; dataset.horizon sets another.")
-        return horizon, clock
+        return horizon
     parts = re.fullmatch(r"(\d*\.?\d+(?:e\+?\d+)?)\s*([a-z]*)", text.strip().lower())
     unit = _unit_called(parts[2]) if parts else None
     if not parts or not float(parts[1]) or (parts[2] and not unit):
@@ -99,10 +99,10 @@ def read_horizon(text: str | None, times: np.ndarray, clock: Clock, remarks: lis
             "positive number in the log's own unit."
         )
     if unit and clock.unit is None:
-        if steps.sum() < float(parts[1]) * unit:
-            raise CandorError(f"The log's times are plain numbers. Give dataset.horizon as one too, not as {text}.")
-        remarks.append(Caution("The times were taken for seconds. If they are not, give dataset.horizon as a number."))
-        clock = replace(clock, unit=1.0)
+        raise CandorError(
+            f"The log's times are plain numbers of no known unit. Give dataset.horizon as one too, not as {text}: "
+            f"if they are seconds, set dataset.horizon={float(parts[1]) * unit:.12g}."
+        )
     horizon = float(parts[1]) * (unit / (clock.unit or 1) if unit else 1)
     if not unit and clock.kind == "dates" and horizon < 1000 and steps.sum() > 1000 * horizon:
         horizon *= DAY / (clock.unit or 1)  # nobody means seven seconds of a log of months
@@ -113,7 +113,7 @@ def read_horizon(text: str | None, times: np.ndarray, clock: Clock, remarks: lis
             f"The horizon of {clock.duration(horizon)} is shorter than any step between the log's times. Set "
             f"dataset.horizon to at least {clock.duration(steps.min())}."
         )
-    return horizon, clock
+    return horizon
 
 
 def _times(column: Column, name: str, where: str, like: Clock | None) -> tuple[np.ndarray, Clock]:

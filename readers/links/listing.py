@@ -59,6 +59,7 @@ class Listing:
     ids: list[str]  # with `sides`, one id may name a node on each
     pairs: np.ndarray  # (m, 2) places in `ids`
     non_links: np.ndarray = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
+    is_negative: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=bool))  # each non-link's value
     sides: np.ndarray | None = None  # (n,) bool, if the file says which node is of which kind
     kinds: list[str] | None = None  # the names of the two columns
     aliases: list[str] | None = None  # the file's own ids, where its nodes also have names
@@ -95,10 +96,11 @@ class Listing:
         self.aliases = self.aliases and self.aliases + ids
         self.sides = None if self.sides is None else np.append(self.sides, [self.sides[like]] * len(ids)).astype(bool)
 
-    def keep_links(self, is_link: np.ndarray) -> None:
-        """The other pairs become known non-links."""
-        if not is_link.all():
+    def keep_links(self, verdicts: np.ndarray) -> None:
+        """The pairs whose verdict is not positive become known non-links."""
+        if not (is_link := verdicts > 0).all():
             self.pairs, self.non_links = self.pairs[is_link], self.pairs[~is_link]
+            self.is_negative = verdicts[~is_link] < 0
 
 
 def numbered(columns: Sequence[Column], path: Path | None) -> tuple[list[str], list[np.ndarray]]:

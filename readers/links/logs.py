@@ -10,7 +10,8 @@ from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends, find_ends
 from candor.readers.links.event_times import likely_time_column, not_a_forecast, read_horizon, read_moment, read_times
 from candor.readers.links.listing import EdgeOptions, Timing
-from candor.readers.links.row_meanings import column_called, links_among
+from candor.readers.links.row_meanings import column_called
+from candor.readers.links.verdicts import verdicts_of
 
 
 def time_column(table: EdgeTable, options: EdgeOptions) -> int | None:
@@ -51,15 +52,15 @@ def ends_like(table: EdgeTable, like: EdgeOptions) -> Ends:
 def events_of(
     table: EdgeTable, ends: Ends, options: EdgeOptions
 ) -> tuple[EdgeTable, np.ndarray, list[int], Timing | None]:
-    """The rows that the graph may know, which of them are links, the columns that were not needed, and the times."""
+    """The rows that the graph may know, their verdicts, the columns that were not needed, and the times."""
     time = time_column(table, options)
-    is_link, label = links_among(table, ends, options, time=time)
+    verdicts, label = verdicts_of(table, ends, options, time=time)
     unused = [number for number in range(len(table.columns)) if number not in (*ends, label, time)]
     if time is None:
         if options.time is None and (likely := likely_time_column(table, unused)) is not None:
             table.remarks.append(not_a_forecast(table, likely))
-        return table, is_link, unused, None
-    if not is_link.any():
+        return table, verdicts, unused, None
+    if not (is_link := verdicts > 0).any():
         raise CandorError(f"{table.path} has no events. Give a row for each, with its two ends and its time.")
     times, clock = read_times(table, time)
     now = times[is_link].max() if options.until is None else read_moment(options.until, clock)
@@ -67,11 +68,11 @@ def events_of(
         raise CandorError(f"The log begins at {clock.moment(times[is_link].min())}. Set a later dataset.until.")
     if now > (last := times[is_link].max()) + 0.01 * (last - times.min()):
         raise CandorError(f"The log ends at {clock.moment(last)}. Set an earlier dataset.until, or leave it out.")
-    horizon, clock = read_horizon(options.horizon, times[is_past & is_link], clock, table.remarks)
+    horizon = read_horizon(options.horizon, times[is_past & is_link], clock, table.remarks)
     is_next, following = is_link & ~is_past & (times <= now + 1.0000001 * horizon), None
     if last >= now + 0.9999999 * horizon:
         following = [table.columns[end].take(is_next) for end in ends]
     elif not is_past.all():
         table.remarks.append("The log ends less than a horizon after dataset.until, so the forecast is not checked.")
     timing = Timing(times=times[is_past & is_link], now=float(now), horizon=horizon, clock=clock, following=following)
-    return table.take(is_past), is_link[is_past], unused, timing
+    return table.take(is_past), verdicts[is_past], unused, timing

@@ -77,9 +77,10 @@ def graph_in_json(file: UserFile, content: Any) -> networkx.MultiGraph | None:
     if not isinstance(content, dict):
         return None
     if "edge_index" in content and not _has_nodes(content):
-        content = {"edges": list(map(list, zip(*content["edge_index"], strict=False)))}
+        weights = [content["edge_weight"]] if "edge_weight" in content else []
+        content = {"edges": list(map(list, zip(*content["edge_index"], *weights, strict=False)))}
     if isinstance(edges := content.get("edges"), list) and "nodes" not in content and edges and type(edges[0]) is list:
-        return networkx.MultiDiGraph([edge[:2] for edge in edges])
+        return networkx.MultiDiGraph([(*edge[:2], _attributes(*edge[2:3])) for edge in edges])
     content = next((content[key] for key in ("elements", "graph") if _has_nodes(content.get(key))), content)
     with _parsing(file, "node-link JSON"):
         if _has_nodes(content) and "adjacency" in content:
@@ -89,14 +90,20 @@ def graph_in_json(file: UserFile, content: Any) -> networkx.MultiGraph | None:
         if len(content) > 10 and all(isinstance(its, list | dict) for its in content.values()):
             lists = {as_text(node): _neighbours(its) for node, its in content.items()}
             is_table = len({len(its) for its in lists.values()}) == 1 and not set(lists) >= set().union(*lists.values())
-            return None if is_table else networkx.from_dict_of_lists(lists, networkx.MultiDiGraph)
+            return None if is_table else networkx.MultiDiGraph(networkx.DiGraph(lists))
     return None
 
 
-def _neighbours(listed: list[Any] | dict[str, Any]) -> list[str]:
-    """A row of a matrix names every node, most of them with 0."""
-    linked = listed if isinstance(listed, list) else [name for name, its in listed.items() if its not in (0, None)]
-    return list(map(as_text, linked))
+def _neighbours(listed: list[Any] | dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each with its edge's attributes. A row of a matrix names every node, most of them with 0."""
+    if isinstance(listed, list):
+        return {as_text(name): {} for name in listed}
+    return {as_text(name): _attributes(value) for name, value in listed.items() if value not in (0, None)}
+
+
+def _attributes(value: Any = None) -> dict[str, Any]:
+    """Of an edge, from what follows its two ends."""
+    return value if isinstance(value, dict) else {"weight": value} if isinstance(value, int | float) else {}
 
 
 def _has_nodes(content: Any) -> bool:
@@ -117,7 +124,7 @@ def _node_link(content: dict[str, Any], remarks: list[str]) -> dict[str, Any]:
     listed = content["nodes"]
     nodes = [flat(its) | {"id": key} for key, its in listed.items()] if isinstance(listed, dict) else listed
     nodes = [flat(node, "id") for node in nodes]
-    edges = [flat(edge, "source", "target") for edge in content.get("links", content.get("edges", []))]
+    edges = [flat(edge, "source", "target", "weight") for edge in content.get("links", content.get("edges", []))]
     keys = list(edges[0]) if edges else []
     ends = [keys[place] for place in named_ends(keys, None, None) or ()] or ["source", "target"]
     used = {as_text(edge[end]) for edge in edges for end in ends}

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError, Caution, names, suggest
+from candor.errors import CandorError, names, suggest
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import usual_width
 from candor.readers.links.ends import is_fractional
@@ -106,9 +105,7 @@ def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
             f"{cells.path} is a matrix with a value for nearly every pair, as distances and similarities are, so no "
             "link is missing. Put 0 wherever there is no link."
         )
-    cells.remarks.append(
-        f"Read {cells.path.name} as an adjacency matrix, with a link wherever a cell is not 0 or empty."
-    )
+    cells.remarks.append(f"Read {cells.path.name} as an adjacency matrix, in which 0 or an empty cell is no link.")
     return _listing(matrix, None if down is None else list(down), across, cells.path, options, cells.remarks)
 
 
@@ -189,15 +186,15 @@ def _listing(
     """Nodes without names are numbered from 1. Rows and columns are two sides unless they are the same nodes."""
     if options.label or options.relation:
         raise CandorError(f"{path} is a matrix, without labels or relations. Leave out dataset.label and relation.")
+    matrix.data[np.isnan(matrix.data)] = 0
     matrix.eliminate_zeros()
     (rows, columns), pairs = matrix.shape, np.stack(matrix.coords, axis=1).astype(np.int64)
     check_graph_size(path, max(rows, columns), matrix.nnz)
-    if (negative := (matrix.data < 0).sum()) and options.label is None:
+    verdicts = np.where((matrix.data < 0) & (options.label is None), -1, 1)
+    if negative := (verdicts < 0).sum():
         remarks.append(
-            Caution(
-                f"{path.name} has {negative:,} negative values, and they count as links. If they mean no link, "
-                "write 0 there; if not, set dataset.label=false."
-            )
+            f"The {negative:,} negative values are known non-links, which are never proposed; dataset.label=false "
+            "takes them as links."
         )
     if (matrix.data != 1).any():
         remarks.append("Set aside the weights.")
@@ -208,17 +205,22 @@ def _listing(
             for side, given, count in (("row", down, rows), ("column", across, columns))
         )
         sides = np.arange(rows + columns) >= rows
-        return Listing(ids=first + second, pairs=pairs + np.array([0, rows]), sides=sides, remarks=remarks)
+        listing = Listing(ids=first + second, pairs=pairs + np.array([0, rows]), sides=sides, remarks=remarks)
+        listing.keep_links(verdicts)
+        return listing
     if down is None or across is None or (rows == columns and set(down) != set(across) and is_symmetric):
         down = across = down or across
     if is_symmetric and down == across and not options.directed:
-        pairs = pairs[pairs[:, 0] >= pairs[:, 1]]
+        is_lower = pairs[:, 0] >= pairs[:, 1]
+        pairs, verdicts = pairs[is_lower], verdicts[is_lower]
     is_one_way = down == across and not is_symmetric and (np.diff(pairs) > 0).any() and (np.diff(pairs) < 0).any()
-    about: dict[str, Any] = {"remarks": remarks, "direction": "all" if is_one_way else None}
-    if down is None:
-        return Listing(ids=[str(number + 1) for number in range(rows)], pairs=pairs, **about)
-    ids, (u, v) = numbered([Column.of(down), Column.of(across)], path)
-    return Listing(ids=ids, pairs=np.stack([u[pairs[:, 0]], v[pairs[:, 1]]], axis=1), **about)
+    ids = [str(number + 1) for number in range(rows)]
+    if down is not None:
+        ids, (u, v) = numbered([Column.of(down), Column.of(across)], path)
+        pairs = np.stack([u[pairs[:, 0]], v[pairs[:, 1]]], axis=1)
+    listing = Listing(ids=ids, pairs=pairs, remarks=remarks, direction="all" if is_one_way else None)
+    listing.keep_links(verdicts)
+    return listing
 
 
 def _are_the_same_nodes(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import Caution
+from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.readers.links import column_names
 from candor.readers.links.pair_files import node_lookups, node_numbers
@@ -44,13 +44,11 @@ def read_nodes(cells: Cells, graph: Graph) -> tuple[np.ndarray, Column, bool]:
     if width > 1:
         cells.remarks.append(f"Read the nodes from column {first[place] if has_header else place + 1}.")
     ids, side = columns[place].take(~columns[place].blank()), side_named(first[place], graph) if has_header else None
-    if lookups[0] is not lookups[1] and side is None:
-        kinds = graph.kinds or ["source", "target"]
-        cells.remarks.append(
-            Caution(
-                f"An id may name a node on either side, and those in {cells.path.name} were taken for {kinds[0]}. "
-                f"Put the header {kinds[0]} or {kinds[1]} above them to settle it."
-            )
+    if lookups[0] is not lookups[1] and side is None and (of_second := node_numbers(ids, lookups[1]) >= 0).any():
+        first_kind, second_kind = graph.kinds or ["source", "target"]
+        raise CandorError(
+            f"An id such as {ids[int(of_second.argmax())]} may name a node on either side. Put the header "
+            f"{first_kind} or {second_kind} above those in {cells.path}."
         )
     return node_numbers(ids, node_lookups(graph, by_kind=side is not None)[bool(side)]), ids, bool(side)
 

@@ -14,7 +14,7 @@ from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.options import as_list
 from candor.readers.links import column_names
-from candor.readers.links.attributed import declared_direction, declared_sides, edges_listing
+from candor.readers.links.attributed import columns_listing, declared_direction, declared_sides, edges_listing
 from candor.readers.links.graph_files import cells_listing
 from candor.readers.links.listing import EdgeOptions, Listing, id_order
 from candor.readers.links.matrices import matrix_in_table
@@ -22,9 +22,10 @@ from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, only_side, side_of_table
 from candor.readers.links.own_graph import OwnGraph, own_graph
 from candor.readers.links.pair_files import ends_by_kind
-from candor.readers.sheets.cells import Cells, declared_categories
-from candor.readers.sheets.column import as_text
+from candor.readers.sheets.cells import Cells, declared_categories, series_column
+from candor.readers.sheets.column import Column, as_text
 from candor.readers.sheets.frames import frame_sheet
+from candor.readers.sheets.sheet import matching_form
 
 _NAME = Path("the graph")
 
@@ -79,10 +80,24 @@ def given_pairs(pairs: Any, graph: Graph) -> Any:
     """Rows of two nodes."""
     if hasattr(pairs, "itertuples"):
         header = list(map(str, pairs.columns))
-        ends = ends_by_kind(header, graph) or (column_names.named_ends(header, None, None) if len(header) > 2 else None)
+        ends = ends_by_kind(header, graph) or column_names.named_ends(header, None, None)
         start = int(len(header) > 2 and header[0] == "index")
         pairs = pairs.iloc[:, list(ends or (start, start + 1))].itertuples(index=False)
     return pairs.tolist() if hasattr(pairs, "tolist") else pairs
+
+
+def require_node_index(table: Any, kinds: list[str] | None, what: str, *, among: list[Any] | None = None) -> None:
+    """Refuses a table whose index numbers its rows while a column names its nodes, which are `among` these if given."""
+    if table.index.name is not None or table.index.dtype.kind not in "iu":
+        return
+    usual = set(map(matching_form, ["id", "node", "node id", *(kinds or ())]))
+    for name, ids in table.items():
+        is_other = matching_form(str(name)) in usual and list(map(as_text, ids)) != list(map(as_text, table.index))
+        if is_other and (among is None or 2 * len(set(map(as_text, ids)) & set(map(as_text, among))) >= len(ids)):
+            raise CandorError(
+                f"The column {name} of the {what} names other nodes than their index does. Use set_index({name!r}); "
+                "or if the index is right, name it with rename_axis."
+            )
 
 
 def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
@@ -91,7 +106,11 @@ def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], 
         nodes, pairs = list(range(source.num_nodes)), source.edge_index.T.cpu().numpy().astype(np.int64)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
             raise CandorError(f"Number the nodes of edge_index from 0 to {len(nodes) - 1}.")
-        return Listing(ids=list(map(str, nodes)), pairs=pairs), nodes, list(nodes)
+        ids = list(map(str, nodes))
+        if not (attributes := _edge_attributes(source, len(pairs))):
+            return Listing(ids=ids, pairs=pairs), nodes, list(nodes)
+        ends = [series_column(pandas.Series(end)) for end in pairs.T]
+        return columns_listing(ends, attributes, ids, _NAME, options, []), nodes, list(nodes)
     if not hasattr(source, "nodes"):
         raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
     given = list(source.nodes)
@@ -103,6 +122,14 @@ def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], 
     )
     kinds = {key: [as_text(source.nodes[node].get(key)) for node in nodes] for key in ("bipartite", "type")}
     return replace(listing, sides=declared_sides(listing, kinds), direction=declared_direction(source)), nodes, order
+
+
+def _edge_attributes(data: Any, edges: int) -> dict[str, Column]:
+    """Those of a torch-geometric `Data` that hold one number for each edge."""
+    # With an index of their own, the labels are those of other pairs.
+    keys = set(getattr(data, "edge_attrs", list)()) - ({"edge_label"} if hasattr(data, "edge_label_index") else set())
+    tensors = {key: data[key] for key in sorted(keys) if hasattr(data[key], "numel") and data[key].numel() == edges > 0}
+    return {key: series_column(pandas.Series(its.flatten().tolist())) for key, its in tensors.items()}
 
 
 def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
@@ -137,6 +164,7 @@ def _as_given(listing: Listing, ends: list[Any]) -> list[Any]:
 
 def _joined_frame(table: Any, listing: Listing, nodes: list[Any], *, may_have_sides: bool) -> NodeTable:
     """Its further nodes join `listing` and `nodes`."""
+    require_node_index(table, listing.kinds, "features", among=nodes)
     name = str(table.index.name or "")
     described = side_of_table(listing, name, "features", "Name their index")
     described = only_side(listing, set(map(as_text, table.index))) if may_have_sides and described.all() else described

@@ -43,13 +43,22 @@ def own_graph(
     if (timing := listing.timing) is not None:
         about = {"now": timing.now, "horizon": timing.horizon, "clock": timing.clock}
         graph = graph.with_history(History.of(pairs, timing.times, **about))  # type: ignore[arg-type]
+    of_both: list[str] = []
+    listed_edges = len(graph.edges)
+    non_links = standing_non_links(graph, listing.non_links, listing.is_negative, of_both)
+    if len(non_links) and not len((graph := graph.without_links(non_links)).edges):
+        raise CandorError(
+            f"Every pair in {name} has a zero or a negative value, so there is no link. If (u, v) and (v, u) are two "
+            "pairs, set dataset.directed=true. If the sign does not matter, set dataset.label=false."
+        )
     width = 0 if graph.features is None else graph.features.shape[1]
     remarks = [
         f"Read {graph.num_nodes:,} nodes, {len(graph.edges):,} edges and {width:,} features from {name}.",
         *doubts_about(listing),
         *listing.remarks,
         *_about_direction(graph, listing, options),
-        *_set_aside(graph, listed=len(pairs), links=len(links), directed=len(directed)),
+        *_set_aside(graph, listed=len(pairs), links=len(links), directed=len(directed), edges=listed_edges),
+        *of_both,
         *of_sides,
     ]
     if graph.sides is None and bipartite in (True, "columns"):
@@ -57,14 +66,27 @@ def own_graph(
             f"The graph in {name} has no two sides. If one id can mean a node of either side, as with user 1 and "
             "item 1, list the edges in two columns and set dataset.bipartite=columns; otherwise leave that option out."
         )
-    non_links = listing.non_links[graph.could_link(*listing.non_links.T)]
-    if (both := graph.has_edges(non_links)).any():
-        remarks.append(f"{both.sum():,} pairs are listed both as links and as non-links, and count as links.")
-    read = OwnGraph(graph=graph, encoding=encoding, non_links=non_links[~both], remarks=remarks)
+    read = OwnGraph(graph=graph, encoding=encoding, non_links=non_links, remarks=remarks)
     if timing is None or timing.following is None:
         return read
     following = np.stack(list(map(node_numbers, timing.following, node_lookups(graph))), axis=1)
     return replace(read, following=following)
+
+
+def standing_non_links(graph: Graph, pairs: np.ndarray, is_negative: np.ndarray, remarks: list[str]) -> np.ndarray:
+    """Those of the listed non-links that hold, given the links of `graph`.
+
+    A negative value outweighs a link of the same pair. A zero does not: a log of impressions has many before a click.
+    """
+    is_possible = graph.could_link(*pairs.T)
+    pairs, is_negative = pairs[is_possible], is_negative[is_possible]
+    is_edge = graph.has_edges(pairs)
+    outweighed = distinct(graph.keys_of(pairs[is_edge & is_negative]))
+    if len(outweighed):
+        remarks.append(f"{len(outweighed):,} pairs have both a link and a negative value, and count as non-links.")
+    if kept := len(np.setdiff1d(graph.keys_of(pairs[is_edge]), outweighed)):
+        remarks.append(f"{kept:,} pairs are listed both as links and as non-links, and count as links.")
+    return pairs[is_negative | ~is_edge]
 
 
 def _check_options(listing: Listing, options: EdgeOptions, name: str) -> None:
@@ -123,11 +145,11 @@ def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, remarks: list
     return graph
 
 
-def _set_aside(graph: Graph, *, listed: int, links: int, directed: int) -> list[str]:
+def _set_aside(graph: Graph, *, listed: int, links: int, directed: int, edges: int) -> list[str]:
     counts = {
         "Dropped {:,} self-loops.": listed - links,
         "Merged {:,} duplicate edges.": (links - directed) * (graph.history is None),
-        "Merged {:,} edges that were listed in both directions.": directed - len(graph.edges),
+        "Merged {:,} edges that were listed in both directions.": directed - edges,
         "Kept {:,} nodes that have no edge.": (graph.degrees == 0).sum(),
     }
     remarks = [text.format(count) for text, count in counts.items() if count]

@@ -234,3 +234,18 @@ def test_the_index_names_new_nodes_even_beside_a_column_of_names():
     assert list(predictor.shortlist()) == list(before)
     with pytest.raises(CandorError, match="list of pairs"):
         predictor.add((1, 2))
+
+
+def test_ids_that_may_be_of_either_side_need_a_header(films, tmp_path):
+    with pytest.raises(CandorError, match="Put the header user_id or film_id"):
+        predict(films, write(tmp_path / "ids.csv", 7, 3), tmp_path / "out.csv", top=1)
+    rows = predict(films, write(tmp_path / "ids.csv", 50, 51), tmp_path / "out.csv", top=1)  # no film has those
+    assert [row["source"] for row in rows] == ["50", "51"]
+
+
+def test_a_model_without_a_shortlist_gives_its_best_links_no_probability(tmp_path):
+    folder = run(tmp_path / "run", "dataset=lesmis", "method=adamic_adar", "shortlist.size=0").folder
+    for nodes in (None, write(tmp_path / "ids.csv", "Valjean", "Nobody")):
+        rows = predict(folder, nodes, tmp_path / "out.csv", top=3)[:3]
+        assert [row["probability"] for row in rows] == [""] * 3
+        assert float(rows[0]["score"]) >= float(rows[2]["score"])

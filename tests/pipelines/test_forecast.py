@@ -217,3 +217,10 @@ def test_the_tutorial(tmp_path):
     rows = Record.read(tmp_path / "outputs/messages").notes[0]["forecast"]["new"]["backtests"]
     blindly = sum(row["came"] for row in rows) * 200 / 150**2
     assert sum(row["method_found"] for row in rows) > 4 * blindly
+
+
+def test_the_unit_of_plain_times_is_not_guessed(tmp_path):
+    log = LOG.assign(sent=SECONDS - SECONDS.min())
+    with pytest.raises(CandorError, match=r"if they are seconds, set dataset\.horizon=1209600\."):
+        read(tmp_path, log, time="sent", horizon="14d")
+    assert read(tmp_path, log, time="sent", horizon=1209600)[0].history.horizon == 14 * 86_400

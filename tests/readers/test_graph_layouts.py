@@ -326,11 +326,10 @@ def test_labels_that_are_sure_doubtful_or_named(tmp_path):
     sure = module(tmp_path, "e.csv", LAYOUTS["labels.csv"](graph))
     assert pair_set(sure.graph.ids[sure.excluded]) == pair_set(others)
     assert len(module(tmp_path, "e.csv", LAYOUTS["labels.csv"](graph), label=False).graph.edges) == 120 + len(others)
-    for column, no in (("weight", "-1"), ("verified", "0"), ("rating", "0")):
+    for column, no in (("score", "-1"), ("verified", "0"), ("class", "0")):
         content = labelled([f"source,target,{column}"], "1", no)(graph)
-        doubtful = module(tmp_path, "e.csv", content)
-        assert (len(doubtful.graph.edges), doubtful.excluded) == (120 + len(others), None)
-        assert f"dataset.label={column}" in cautions(doubtful)
+        with pytest.raises(CandorError, match=f"dataset.label={column}"):
+            module(tmp_path, "e.csv", content)
         for label in (column, 3):
             assert edges_of(module(tmp_path, "e.csv", content, label=label)) == pair_set(graph.edges)
     with pytest.raises(CandorError, match=r"no row .* is a link"):
