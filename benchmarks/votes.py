@@ -1,6 +1,6 @@
-"""Labels from votes alone, against the majority; and the memory that a million votes take.
+"""Labels from votes, against the majority; and the memory that a million votes take.
 
-python benchmarks/votes.py OUTPUT_FOLDER [accuracy] [million]
+python benchmarks/votes.py OUTPUT_FOLDER [accuracy] [texts] [million]
 
 It needs the folders votes/ and people/ under CANDOR_DATA. Finished runs are kept.
 """
@@ -34,20 +34,31 @@ def majority_is_right(votes: pandas.DataFrame, truth: pandas.Series) -> pandas.S
     return (best["label"] == best["item"].map(truth)).groupby(best["item"]).mean()
 
 
-def accuracy() -> None:
-    def row(name: str, kind: str) -> list[str]:
-        [path] = default_data_dir().glob(f"*/{name}_votes.csv*")
-        votes = read(path).set_axis(["item", "annotator", "label"], axis=1)
-        truth = read(path.with_name(f"{name}_truth.csv")).set_axis(["item", "label"], axis=1).set_index("item")["label"]
-        record = finished_job(OUTPUT / name, "dataset=table", f"dataset.path='{path}'")
-        rows = read(record.folder / "resolved.csv").set_index("id")
-        rows = rows[rows.index.isin(truth.index)]
-        right, majority = rows["label"] == truth[rows.index], majority_is_right(votes, truth)[rows.index]
-        error = ece(rows["probability"].astype(float).to_numpy(), right.to_numpy())
-        return [name, kind, f"{majority.mean():.1%}", f"{right.mean():.1%}", f"{error:.2f}"]
+def graded(name: str, *, with_texts: bool = False) -> list[str]:
+    [path] = default_data_dir().glob(f"*/{name}_votes.csv*")
+    votes = read(path).set_axis(["item", "annotator", "label"], axis=1)
+    truth = read(path.with_name(f"{name}_truth.csv")).set_axis(["item", "label"], axis=1).set_index("item")["label"]
+    options = [f"dataset.path='{path}'"]
+    if with_texts:
+        [items] = path.parent.glob(f"{name}_items.csv*")
+        options = [f"dataset.path='{items}'", f"dataset.votes='{path}'", "dataset.text=text", "dataset.folds=3"]
+        options += ["dataset.ignore=split", "dataset.empty_sets=drop", "save_model=false"]
+    record = finished_job(OUTPUT / (name + "_texts" * with_texts), "dataset=table", *options)
+    rows = read(record.folder / "resolved.csv").set_index("id")
+    rows = rows[rows.index.isin(truth.index) & (rows["label"] != "")]
+    right, majority = rows["label"] == truth[rows.index], majority_is_right(votes, truth)[rows.index]
+    error = ece(rows["probability"].astype(float).to_numpy(), right.to_numpy())
+    return [f"{majority.mean():.1%}", f"{right.mean():.1%}", f"{error:.2f}"]
 
-    rows = (row(name, kind) for kind, names in SETS.items() for name in names)
+
+def accuracy() -> None:
+    rows = ([name, kind, *graded(name)] for kind, names in SETS.items() for name in names)
     print_table(["data", "voters", "majority", "Candor", "ECE"], rows)
+
+
+def texts() -> None:
+    rows = ([name, *graded(name, with_texts=True)] for name in SETS["rules"])
+    print_table(["data, with its texts", "majority", "Candor", "ECE"], rows)
 
 
 def million(people: int = 10_000, classes: int = 100) -> None:
@@ -70,6 +81,6 @@ def million(people: int = 10_000, classes: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, million)}
+    parts = {part.__name__: part for part in (accuracy, texts, million)}
     for part in sys.argv[2:] or parts:
         parts[part]()

@@ -32,6 +32,8 @@ class Evidence:
         alone = (1 / self.power - 1) * np.log(np.maximum(probabilities, 1e-30))
         if votes is None:
             return posterior(probabilities, alone), True
+        if self.crowd.rules:
+            probabilities = self.crowd.rules.discounted(probabilities, votes)
         has_votes = np.bincount(votes.item, minlength=votes.items)[:, None] > 0
         return posterior(
             probabilities, np.where(has_votes, self.power * self.crowd.log_likelihood(votes), alone)

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from candor.evaluation.votes import Votes, tally
 
 _PRIOR_VOTES = 5.0
+_POWER_OF_A_CLASSIFIER = 1 / 3
 _ROUNDS = 30  # of EM
 
 
@@ -54,6 +55,11 @@ class Rules:
         weight = np.log(self.odds * (len(self.prior) - 1))
         # The counts give a posterior. Without this division the commonest class would win every tie.
         return (weight * counts - np.log(self.prior.clip(min=1e-6))) * (fired.sum(axis=1) > 0)[:, None]
+
+    def discounted(self, probabilities: np.ndarray, votes: Votes) -> np.ndarray:
+        """A classifier that learned from rules repeats their mistakes, so it counts for less wherever one fired."""
+        shrunk = self.prior * (probabilities / self.prior.clip(min=1e-6)) ** _POWER_OF_A_CLASSIFIER
+        return np.where(_fired(votes, self.names).sum(axis=1)[:, None] > 0, shrunk, probabilities)
 
     def reordered(self, order: list[int]) -> Self:
         return replace(self, firing=self.firing[:, order], shares=self.shares[order], prior=self.prior[order])

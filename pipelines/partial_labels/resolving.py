@@ -42,7 +42,7 @@ def judge(data: PartialLabelData, probabilities: np.ndarray, *, miss_rate: float
         evidence = Evidence(miss_rate=miss_rate, power=cooled if miss_rate else 1.0)  # which is not to cool L
     else:
         crowd = fit_crowd(data.votes, probabilities)
-        shared = overlap(probabilities, crowd.log_likelihood(data.votes))
+        shared = 1.0 if crowd.rules else overlap(probabilities, crowd.log_likelihood(data.votes))
         cooled, evidence = VOTE_TEMPERATURE * shared, Evidence(crowd=crowd, power=1 / shared)
     probabilities, confined = evidence.weighed(probabilities, candidates, data.votes)
     if confined:
