@@ -17,7 +17,7 @@ from candor.plain_data import decode, encode, trusting
 
 __all__ = ["load", "save"]
 
-FORMAT = 3
+FORMAT = 4
 _KEYS = ("format", "arrays_sha256", "model_sha256", "model")
 
 

@@ -111,7 +111,7 @@ def test_the_examples_of_an_own_trainer():
 def test_a_users_own_model_class_is_resumed_and_reused(tmp_path, monkeypatch):
     job = [*SMALL_GRAPH, "method=adamic_adar", "~method.score", "method._target_=own_method.Method"]
     with monkeypatch.context() as broken:
-        broken.setattr("candor.runner.job.run_report", lambda _: 1 / 0)
+        broken.setattr("candor.runner.run_folder.run_report", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(tmp_path / "first", *job)
     first = run(tmp_path / "first", *job)

@@ -48,7 +48,7 @@ def wheel(repository):
 
 def test_the_wheel_holds_the_tree_and_nothing_else(wheel):
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    not_packed = {"pyproject.toml", "constraints.txt", "Makefile", "README.md", "LICENSE"}
+    not_packed = {"pyproject.toml", "constraints.txt", "Makefile", "README.md", "CHANGELOG.md", "LICENSE"}
     assert packed == {f"candor/{name}" for name in package_files() if name not in not_packed}
 
 

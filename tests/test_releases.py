@@ -39,6 +39,8 @@ GONE = {
     "candor.files.writing_together",
     "candor.lightning_modules.replay",
     "candor.pipelines.partial_labels.resolving.rows_to_check",
+    "candor.readers.links.column_names.verdict_in",
+    "candor.readers.links.row_meanings.links_among",
     "candor.reporting.run_report.Rows",
     "candor.runner.grid.damage.keep_changed_tables",
     "candor.runner.grid.damage.keep_foreign_model",

@@ -69,11 +69,12 @@ RUNS = {
         "dataset.folds=2",
         "method=dnpl",
     ],
+    "rules": ["dataset=table", "dataset.path=rules.csv", "dataset.candidates=lf_*", "dataset.folds=2", "method=sure"],
     "missing_sets": [*TABLE, "resolve.miss_rate=0.1", "method=sure"],
     # More features than latent topics, and more nodes than features.
     "many_features": [*PLANTED, "dataset.nodes=200", "dataset.features=170", "shortlist.size=20"],
 }
-INPUTS = {"matrix": "rows.npz", "dates": "dated.csv", "text_votes": "votes.csv"}
+INPUTS = {"matrix": "rows.npz", "dates": "dated.csv", "text_votes": "votes.csv", "rules": "rules.csv"}
 SWEEP = [
     [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
     [*WINE, "method=sure"],
@@ -104,6 +105,8 @@ def write_inputs():
         for w in range(3)
     ]
     Path("votes.csv").write_text("\n".join(["item,body,worker,label", *votes]))
+    fired = [f"{n},{n % 7},{'a' * (n % 2)},{'b' * (n % 6 not in (1, 5))},{'a' * (n % 6 == 0)}" for n in range(40)]
+    Path("rules.csv").write_text("\n".join(["id,length,lf_0,lf_1,lf_2", *fired]))
     Path("tree.csv").write_text("child,parent\nparcels,goods\nphones,goods\n")
     ratings = "".join(f"{n % 11},{n % 30}\n" for n in range(70))
     Path("ratings.csv").write_text(f"user_id,item_id\n{ratings}")
@@ -129,7 +132,8 @@ def freeze_runs():
         shutil.copytree(record.folder / "model", folder / "model")
         shutil.copy(record.folder / "result.json", folder)
         given = Path(shutil.copy(source, folder / f"input{source.suffix}"))
-        predict_file(model=folder, input=given, output=folder / "expected.csv", trust=[], **reading)
+        predict_file(model=folder, input=given, output=Path("expected.csv"), trust=[], **reading)
+        shutil.copy("expected.csv", folder)
 
 
 def freeze_python_models(folder):
