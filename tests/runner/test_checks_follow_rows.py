@@ -91,7 +91,7 @@ def test_equal_rows_that_have_moved_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
-@pytest.mark.parametrize("as_given", [lambda X: X, lambda X: X.reset_index(drop=True), np.array], ids=str)
+@pytest.mark.parametrize("as_given", [lambda X: X, lambda X: X.reset_index(drop=True), np.array], ids=list("abc"))
 def test_answers_follow_rows_in_python(change, as_given):
     form, table = kernel().fit(as_given(X), SETS.tolist()).to_check_.assign(label=TRUTH), change(TABLE)
     resolved = kernel().fit(as_given(table[list(X)]), table["candidates"].tolist(), checked=form).resolved_
