@@ -86,7 +86,8 @@ def _exceptions(fired: sparse.csr_array, own: np.ndarray) -> np.ndarray:
 
 def _overruled(fired: sparse.csr_array, exceptions: np.ndarray) -> sparse.csr_array:
     """Without the firings of a broad rule where one of its exceptions fires too."""
-    return fired - fired.multiply(fired @ tally(*exceptions.T, (fired.shape[1],) * 2) > 0)
+    rules = fired.shape[1]
+    return fired - fired.multiply(fired @ tally(exceptions[:, 0], exceptions[:, 1], (rules, rules)) > 0)
 
 
 def _odds_of_a_right_vote(counts: np.ndarray) -> float:

@@ -59,7 +59,7 @@ class Answers:
     def _by_id(self, rows: np.ndarray, named: list[list[int]]) -> np.ndarray:
         """A row may have been removed. In a file that was typed by hand, the id is as likely to be a slip."""
         may_be_gone = "candidates" in self.cells and np.mean(rows == GONE) <= 0.5
-        for line in np.flatnonzero(rows == GONE):
+        for line in np.flatnonzero(rows == GONE).tolist():
             if named[line] or not may_be_gone:
                 name = f" {self.cells['id'][line]!r}" if "id" in self.cells else ""
                 raise CandorError(
