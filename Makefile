@@ -8,7 +8,7 @@ endif
 INSTALLED := .venv/.installed
 unexport PYTHONDONTWRITEBYTECODE
 
-BENCH ?= reading limits start_up own_table dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph larger_graph dense_graph
+BENCH ?= reading limits start_up dnpl_speed plus_cost link_speed layers grid_speed scaling screen large_graph larger_graph dense_graph
 
 .PHONY: demo test pytest lint bench
 
@@ -24,10 +24,12 @@ pytest: $(INSTALLED)
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
 
+# radon's rank D is a complexity above 20; unlike ruff, it counts `and`, `or` and comprehensions.
 # mypy cannot follow the mapping of the root to `candor`, so it reads the tree through a link of that name.
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	! $(BIN)/radon cc --min D --show-complexity --ignore 'tests,benchmarks,build,outputs,docs' . | grep .
 	links=$$(mktemp -d) && trap 'rm -r "$$links"' EXIT && ln -s "$(CURDIR)" "$$links/candor" && cd "$$links" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file candor/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
 		--exclude '^candor/(tests|benchmarks|build|outputs|docs)/' -p candor

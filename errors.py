@@ -1,15 +1,20 @@
-"""What Candor tells a user who can put a problem right: errors, cautions, and the wording that they share."""
+"""What Candor tells a user who can put a problem right: errors, notices, and the wording that they share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self
 
 __all__ = ["CandorError", "CandorWarning"]
 
+_PART = re.compile(r"`(?P<key>[a-z_][\w.]*)(?:=(?P<value>[^`]*))?`|\{(?P<name>\w+)(?:![rs])?(?::[^{}]*)?\}")
+
 
 class CandorError(ValueError):
-    """Names a cause and its remedy. The commands print it without a traceback."""
+    """Names a cause and its remedy. The commands print it without a traceback.
+
+    Its message is a `Notice` if it names an option.
+    """
 
     def __str__(self) -> str:
         return printable(super().__str__())
@@ -23,12 +28,79 @@ class WriteError(CandorError):
     """An output could not be written. The same work can succeed once there is room."""
 
 
-class Caution(str):
-    """A paragraph that the reader must not miss."""
-
-
 class CandorWarning(UserWarning):
-    """A `Caution`, as the estimators raise it."""
+    """A notice that the reader must not miss, as the estimators raise it."""
+
+
+class Option(NamedTuple):
+    """An option that a message names, by its key in `conf/`."""
+
+    key: str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        return self.key if self.value is None else f"{self.key}={self.value}"
+
+
+class Notice(str):
+    """A message as data, so that the shell and Python can each spell its options. As a string it is the shell's.
+
+    Args:
+        template: A literal, with `{name}` for each of `values` and backticks around each option, as in
+            "{path} has no labels. Set `dataset.candidates` or `dataset.label={column}`."
+        level: A warning is shown where the reader cannot miss it.
+        python: Another template, where Python needs other words and not just other option names.
+        values: They may be a user's text, which is never reworded, or further notices.
+    """
+
+    template: str
+    level: Literal["info", "warning"]
+    python: str | None
+    values: dict[str, Any]
+
+    def __new__(
+        cls, template: str, /, *, level: Literal["info", "warning"] = "info", python: str | None = None, **values: Any
+    ) -> Self:
+        notice = super().__new__(cls, _filled(template, values, str))
+        notice.template, notice.level, notice.python, notice.values = template, level, python, values
+        return notice
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        return (self.template,), self.values
+
+    @property
+    def options(self) -> list[Option]:
+        return [_option(part, self.values) for part in _PART.finditer(self.template) if part["key"]]
+
+    def spelled(self, spell: Callable[[Option], str], *, in_python: bool = False) -> "Notice":
+        """With each option as `spell` writes it."""
+        values = {
+            name: value.spelled(spell, in_python=in_python) if isinstance(value, Notice) else value
+            for name, value in self.values.items()
+        }
+        template = self.python if in_python and self.python else self.template
+        return Notice("{text}", level=self.level, text=_filled(template, values, spell))
+
+
+def warning(template: str, /, **values: Any) -> Notice:
+    return Notice(template, level="warning", **values)
+
+
+def is_warning(message: str) -> bool:
+    return isinstance(message, Notice) and message.level == "warning"
+
+
+def _filled(template: str, values: dict[str, Any], spell: Callable[[Option], str]) -> str:
+    def fill(part: re.Match[str]) -> str:
+        if part["key"]:
+            return spell(_option(part, values))
+        return part[0].format_map(values) if part["name"] in values else part[0]
+
+    return _PART.sub(fill, template)
+
+
+def _option(part: re.Match[str], values: dict[str, Any]) -> Option:
+    return Option(part["key"], part["value"] and _filled(part["value"], values, str))
 
 
 def printable(text: str) -> str:

@@ -15,11 +15,11 @@ import numpy as np
 import pandas
 
 from candor.baselines.links.heuristics import Heuristic
-from candor.baselines.links.screening import simple_rules
 from candor.evaluation.top import best_first
-from candor.graphs.screens import screen
 from candor.graphs.windows import Window
 from candor.pipelines.threads import limited_threads
+from candor.ranking.retrieval import screen
+from candor.ranking.retrievers import simple_rules
 from candor.readers.data_dir import default_data_dir
 from candor.reporting.records import Record
 from candor.runner.machine import reusing_memory

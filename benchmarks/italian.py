@@ -9,8 +9,8 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from candor.conf.choices import choices
 from candor.reporting.records import Record
-from candor.runner.choices import choices
 from measuring import print_table, python
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from candor.datamodules.links.edges import EdgesDataModule
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
 from candor.evaluation.reliability import ece
-from candor.evaluation.resolution import calibrate
+from candor.labels.calibration import calibrate
 from candor.readers.data_dir import default_data_dir
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import RESULT, Record

@@ -10,14 +10,14 @@ import sys
 import numpy as np
 
 from candor import storage
-from candor.baselines.links.linear_stack import fit_linear_stack
-from candor.baselines.links.screening import candidates, screen, screen_nearby
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlanetoidDataModule
 from candor.graphs.non_edges import count_non_edges
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.threads import limited_threads
+from candor.ranking.linear_stack import fit_linear_stack
+from candor.ranking.retrievers import candidates, screen, screen_nearby
 from candor.runner.machine import reusing_memory
 from measuring import print_table
 

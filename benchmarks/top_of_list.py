@@ -21,10 +21,10 @@ from candor.baselines.links.stack import HeuristicStack
 from candor.contracts import FitContext
 from candor.evaluation.top import best_first
 from candor.graphs.lists import are_listed, owners_of, owning_nodes
-from candor.graphs.screens import screen, screen_popular, united
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import screened
 from candor.pipelines.threads import limited_threads
+from candor.ranking.retrieval import screen, screen_popular, united
 from candor.readers.data_dir import default_data_dir
 from candor.runner.machine import reusing_memory
 from measuring import finished_job, job_settings, print_table

@@ -5,8 +5,8 @@ from pathlib import Path, PurePath
 
 from omegaconf import OmegaConf
 
+from candor.conf.choices import choices_text
 from candor.readers.data_dir import default_data_dir
-from candor.runner.choices import choices_text
 
 
 def _fresh(folder: str) -> str:

@@ -7,8 +7,8 @@ from candor.graphs.likeness import Likeness
 from candor.graphs.pair_features import Neighbourhoods
 from candor.graphs.products import row_products
 from candor.graphs.recency import recency_of
-from candor.graphs.screens import places_within
 from candor.graphs.windows import history_of
+from candor.ranking.retrieval import places_within
 
 _NEIGHBOURS, _PATHS = 5, 3  # that are named
 _FIRST_STEPS = 50  # that are tried

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from candor.cores import each_block
 from candor.graphs.graph import Graph
 from candor.graphs.products import TwoSteps, are_giants, bounded_slices, row_products
+from candor.runtime.cores import each_block
 
 _SAMPLE_OF_A_GIANT = 200
 _MOST_WALK_DEGREE = 500

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from candor.cores import each_block
 from candor.graphs.graph import Graph
+from candor.runtime.cores import each_block
 
 _ENTRIES_AT_ONCE = 4_000_000
 _GIANT_DEGREE = 2000

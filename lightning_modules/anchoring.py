@@ -3,7 +3,6 @@
 from pytorch_lightning import Callback, LightningModule, Trainer
 
 from candor.errors import CandorError
-from candor.moves import moved_names
 from candor.networks.anchoring import AnchorSpec, attach
 
 __all__ = ["Anchoring"]
@@ -26,6 +25,3 @@ class Anchoring(Callback):
             raise CandorError("Anchoring needs a small input to probe with. Set example_input_array.")
         example = example if isinstance(example, tuple) else (example,)
         attach(getattr(pl_module, "network", pl_module), self.spec, *example)
-
-
-__getattr__ = moved_names(__name__)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from candor.contracts import Epoch, FitContext
 from candor.errors import CandorError, suggest
-from candor.files import writing
+from candor.runtime.files import writing
 
 __all__ = ["KeepBest"]
 

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from candor.errors import CandorError
 from candor.networks.anchoring import AnchorSpec, attach, find_anchor
-from candor.plain_data import decode, encode, is_own_code, trusting
-from candor.recipes import Fresh, build
+from candor.runtime.recipes import Fresh, build
+from candor.storage.plain_data import decode, encode, is_own_code, trusting
 
 
 class NetworkModule(LightningModule):

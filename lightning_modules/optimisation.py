@@ -13,7 +13,7 @@ from torch.optim.lr_scheduler import CosineAnnealingLR, ReduceLROnPlateau
 from candor.errors import CandorError, suggest
 from candor.lightning_modules.yogi import Yogi
 from candor.options import BuiltLater, Factory, NonNegative, Positive, checked
-from candor.recipes import Fresh, Recipe
+from candor.runtime.recipes import Fresh, Recipe
 
 __all__ = ["Optimizer"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from candor.recipes import Rebuildable, Recipe, build, is_module
+from candor.runtime.recipes import Rebuildable, Recipe, build, is_module
 
 
 class FunctionLoss(Rebuildable, nn.Module):

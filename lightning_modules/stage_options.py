@@ -13,7 +13,7 @@ from pytorch_lightning.plugins.environments import ClusterEnvironment, Lightning
 
 from candor.contracts import FitContext
 from candor.errors import CandorError, suggest
-from candor.recipes import Recipe
+from candor.runtime.recipes import Recipe
 
 _DEFAULTS = {
     "accelerator": "cpu",

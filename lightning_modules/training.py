@@ -22,7 +22,6 @@ from candor.errors import CandorError
 from candor.lightning_modules.callbacks import Curve, NeedsValidation, Resume
 from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.stage_options import stage_options
-from candor.moves import moved_names
 
 __all__ = ["train"]
 
@@ -140,6 +139,3 @@ def _interruptible() -> Iterator[None]:
             for number, handler in handlers.items():
                 if handler is not None:
                     signal.signal(number, handler)
-
-
-__getattr__ = moved_names(__name__)

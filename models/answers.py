@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from candor.baselines.links.screening import candidates
 from candor.errors import CandorError
 from candor.evaluation.top import best_first
 from candor.graphs.graph import Graph
 from candor.graphs.lists import are_listed, entries_of, owners_of, owning_nodes
-from candor.graphs.screens import united
 from candor.models.link_tables import evidence_columns, pair_columns
 from candor.models.links import GraphModel
 from candor.models.shortlist import PairList, ShortlistOptions
+from candor.ranking.retrieval import united
+from candor.ranking.retrievers import candidates
 
 _MOST_CERTAIN = 0.9999  # so that no rounding makes it 1
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from candor.baselines.partial_labels.scaling import Scaling
 from candor.devices import network_device
+from candor.labels.scaling import Scaling
 from candor.models.saved_network import SavedNetwork
 
 _ROWS_AT_ONCE = 8192

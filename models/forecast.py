@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from candor.evaluation.backtests import OddsCurve, Spread
 from candor.models.shortlist import PairList
+from candor.ranking.backtests import OddsCurve, Spread
 
 
 @dataclass(frozen=True, kw_only=True)

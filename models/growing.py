@@ -8,8 +8,8 @@ from scipy import sparse
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph
 from candor.models.links import GraphModel
-from candor.models.newcomers import Newcomers
 from candor.models.shortlist import PairList
+from candor.ranking.cold_start import Newcomers
 from candor.readers.links.additions import Additions
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +10,13 @@ from scipy import sparse
 from candor.contracts import Classifier
 from candor.errors import CandorError
 from candor.evaluation.blocks import by_rows
-from candor.evaluation.evidence import Evidence
-from candor.evaluation.resolution import Temperatures
-from candor.evaluation.votes import Votes
+from candor.labels.calibration import Temperatures
+from candor.labels.likelihood import Evidence
 from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.objects import ballots_in, candidates_among
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
+from candor.tabular.votes import Votes
 
 __all__ = ["LabelModel"]
 
@@ -109,10 +107,6 @@ class LabelModel:
             temperatures=replace(self.temperatures, shadowed_classes=shadowed),
             evidence=self.evidence.reordered(order),
         )
-
-    def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
-        """The columns that `predict.py` writes. Released programs ask the model; the work is a pipeline's."""
-        return import_module("candor.pipelines.applying").apply_to_file(self, path, **reading).columns
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,17 @@
 """A saved link model."""
 
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from candor.contracts import LinkModel
 from candor.errors import CandorError
-from candor.evaluation.calibration import CALIBRATORS, Calibrator, Uncalibrated
 from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.models.newcomers import Newcomers, probability_of
 from candor.models.shortlist import PairList
-from candor.moves import moved_names
+from candor.ranking.calibration import CALIBRATORS, Calibrator, Uncalibrated
+from candor.ranking.cold_start import Newcomers, probability_of
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.objects import numbered_pairs
@@ -125,10 +122,3 @@ class GraphModel:
             1.0 if self.repeats is None else self.repeats.probability_by_rank(logits) * ~self.repeats.excludes(pairs)
         )
         return np.where(self.known.has_edges(pairs), if_linked, self.probability_from(pairs, logits))
-
-    def predict_file(self, path: Path, **reading: Any) -> dict[str, Any]:
-        """The columns that `predict.py` writes. Released programs ask the model; the work is a pipeline's."""
-        return import_module("candor.pipelines.applying").apply_to_file(self, path, **reading).columns
-
-
-__getattr__ = moved_names(__name__)

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from candor.baselines.links.boosting import Trees
 from candor.contracts import LinkModel
 from candor.devices import network_device
 from candor.errors import CandorError
@@ -25,7 +24,8 @@ from candor.networks.anchoring import find_anchor
 from candor.networks.inference import passes
 from candor.networks.links.ranker import ranker_signals
 from candor.networks.seeding import seeded
-from candor.stages import counted
+from candor.ranking.boosting import Trees
+from candor.runtime.stages import counted
 
 _PAIRS_AT_ONCE = 65_536
 _SCORING = "Scoring pairs"

@@ -6,12 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from candor.evaluation.recall import HeldOutRanks, missing_links, missing_share
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.graph import holds, pair_keys
 from candor.graphs.lists import PerNode
-from candor.moves import moved_names
 from candor.options import Count, Natural, PositiveShare, checked
+from candor.ranking.recall import HeldOutRanks, missing_links, missing_share
 
 __all__ = ["ShortlistOptions"]
 
@@ -163,6 +162,3 @@ class Shortlist(PairList):
                 for share in dict.fromkeys([self.missing_share, *_OTHER_SHARES])
             ],
         }
-
-
-__getattr__ = moved_names(__name__)

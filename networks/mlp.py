@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from candor.networks.dropout import Dropout
 from candor.networks.linear import Linear
 from candor.options import Count, NonNegative, Share, checked
-from candor.recipes import Rebuildable
+from candor.runtime.recipes import Rebuildable
 
 __all__ = ["MLP"]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.devices import device_of, running_on
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, is_warning
 from candor.options import Count, Natural
 from candor.pipelines.side_by_side import side_by_side
 from candor.pipelines.threads import limited_threads
@@ -121,7 +121,7 @@ class Pipeline(ABC):
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
         """Join the fits' outcomes, which come in the order of their numbers and give up their predictions."""
         evaluated = [outcome for outcome in outcomes if outcome.metrics]
-        read = [[str(line), isinstance(line, Caution)] for line in self.describe()]
+        read = [[str(line), is_warning(line)] for line in self.describe()]
         return Outcome(
             metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
             predictions=_joined([outcome.predictions for outcome in evaluated]),

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import torch
 from joblib.externals import loky
 
-from candor.cores import blocks_at_once
 from candor.errors import CandorError
+from candor.runtime.cores import blocks_at_once
 
 Result = TypeVar("Result")
 Work = Callable[[int, Callable[[Any], None]], Result]  # takes its index and a way to send news

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from candor.errors import MissingDataError
-from candor.files import writing
+from candor.runtime.files import writing
 
 _PAUSES = (0, 1, 4)  # seconds before each round
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from candor.formulas import escaped
+from candor.runtime.formulas import escaped
 
 
 def csv_text(rows: Sequence[Sequence[object]], *, separator: str = ",") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 from statistics import mean, stdev
 
-from candor.evaluation.calibration import CALIBRATORS
+from candor.ranking.calibration import CALIBRATORS
 from candor.reporting.comparison import label_metric, ranks
 from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record

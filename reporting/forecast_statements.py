@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from candor.errors import Caution
+from candor.errors import warning
 
 _FEW_BACKTESTS = 3
 _FAR_OFF = 2  # times
@@ -23,7 +23,7 @@ def forecast_statement(summary: dict[str, Any]) -> list[str]:
         f"{unseen:.0%} of the events in the backtest involved a node that had not appeared yet. No forecast can list "
         "those."
     )
-    lines.append(Caution(about_unseen) if unseen > 0.5 else about_unseen)
+    lines.append(warning(about_unseen) if unseen > 0.5 else about_unseen)
     if isinstance(summary["per_node"], str):
         lines.append(f"Each {summary['per_node']} has its own list; the figures hold for all together.")
     if "found" in new:
@@ -59,7 +59,7 @@ def _backtest(summary: dict[str, Any]) -> list[str]:
         figures += " The rule led clearly at the later dates, so the list is the rule's (shortlist.best_rule)."
     lines.append(figures)
     if len(rows) < _FEW_BACKTESTS:
-        lines.append(Caution("The log allows few backtests, so the figures are rough. A shorter horizon gives more."))
+        lines.append(warning("The log allows few backtests, so the figures are rough. A shorter horizon gives more."))
     elif max(promised + 5, found + 5) > _FAR_OFF * min(promised + 5, found + 5):
-        lines.append(Caution("Activity changed faster than the forecasts could follow, so go by the interval."))
+        lines.append(warning("Activity changed faster than the forecasts could follow, so go by the interval."))
     return lines

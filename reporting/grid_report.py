@@ -6,15 +6,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from candor.errors import CandorError, Caution, names
-from candor.files import write_json, write_text
-from candor.ownership import STAGING, Outputs
+from candor.errors import CandorError, names, warning
 from candor.reporting import details
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import ReportOptions, Result, gather_results, group
 from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import warn
+from candor.runtime.files import write_json, write_text
+from candor.runtime.ownership import STAGING, Outputs
 
 _HASHES = ("code", "metrics")  # among a record's versions
 
@@ -67,7 +67,7 @@ def write_report(
     packages = {name: its for name, its in records[-1].versions.items() if name.partition(".")[0] not in _HASHES}
     page = Page(
         title=manifest.title,
-        lead=[manifest.description, *map(Caution, cautions)],
+        lead=[manifest.description, *(warning("{text}", text=text) for text in cautions)],
         sections=list(_sections(results, manifest, options)),
         footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in packages.items()),
     )

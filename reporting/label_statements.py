@@ -4,27 +4,27 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from candor.errors import Caution
-from candor.evaluation.guarantees import CONFIDENCE
+from candor.errors import Notice, warning
+from candor.labels.guarantees import CONFIDENCE
 from candor.reporting.records import Metrics
 from candor.reporting.statements import percent
 
 _FEW_CHOICES = 20
 
 
-def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Caution]:
+def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Notice]:
     chance, chosen = findings.get("chance"), findings.get("chosen")
     if findings.get("all_full"):
-        yield Caution("No class can be told from another, so each resolved label is no better than chance.")
+        yield warning("No class can be told from another, so each resolved label is no better than chance.")
     elif chance and not chance["is_above"]:
         covered = percent(metrics["test/covering_rate"] or 0.0)
-        yield Caution(
+        yield warning(
             f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
             f"labels. From the features alone it picks one of the candidates for {covered} "
             f"of them, and always naming the commonest class does so for {percent(chance['covering_rate'])}."
         )
     elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
-        yield Caution(
+        yield warning(
             f"Where it had to choose, the model did no better than chance, as far as {chosen['rows']:,} true labels "
             f"can show: it was right in {chosen['accuracy']:.0%}, and guessing gives {chosen['chance']:.0%}."
         )
@@ -113,7 +113,7 @@ def _decision(accept: dict[str, Any]) -> list[str]:
 def _label_sets(sets: dict[str, Any]) -> str:
     coverage = f"{100 * sets['coverage']:g}%"
     if not sets["holds"]:
-        return Caution(
+        return warning(
             f"The column label_set gives all candidates, which miss the truth too often to promise {coverage}. Set "
             "resolve.miss_rate, so that a set may hold other classes."
         )
@@ -131,7 +131,7 @@ def _what_to_check(findings: dict[str, Any]) -> Iterator[str]:
     batch = findings.get("to_check", {"file": "to_check.csv"})
     how = f"Answer them in review.html or in {batch['file']}, and run again with dataset.checked set to that file."
     if not findings["calibrated"]:
-        yield Caution(
+        yield warning(
             "Without enough true labels to calibrate them, the probabilities run high. A random sample of your rows "
             f"is ready to check. {how}"
         )

@@ -9,10 +9,10 @@ from typing import TypeVar
 from jinja2 import Environment
 from matplotlib import rc_context
 
-from candor.errors import Caution
-from candor.files import write_text, writing
+from candor.errors import is_warning
 from candor.reporting.chart import Chart
 from candor.reporting.table import Bold, Table
+from candor.runtime.files import write_text, writing
 
 Part = TypeVar("Part")
 
@@ -35,7 +35,7 @@ class Page:
 
     def html(self) -> str:
         environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        environment.globals.update(isinstance=isinstance, Table=Table, Chart=Chart, Caution=Caution, Bold=Bold)
+        environment.globals.update(isinstance=isinstance, Table=Table, Chart=Chart, is_warning=is_warning, Bold=Bold)
         template = (files("candor.reporting") / "page.html").read_text(encoding="utf-8")
         return environment.from_string(template).render(page=self)
 

@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from candor.errors import CandorError, CandorWarning, Caution, printable
+from candor.errors import CandorError, CandorWarning, Notice, Option, is_warning, printable, warning
 
+_LITERALS = {"true": "True", "false": "False", "null": "None"}
 _PHRASES = {
     r"Answer them in review\.html.*?that file\.": "Fill in the labels of to_check_, and fit again with it as checked=.",
     r"resolve\.(batch=\d+) resolve\.": r"\1, ",
@@ -36,11 +37,26 @@ _PHRASES = {
 }
 
 
+def _as_argument(option: Option) -> str:
+    group, _, name = option.key.rpartition(".")
+    if group == "trainer":
+        name = f'trainer["{name}"]'
+    elif group.startswith("method"):
+        part = group.partition(".")[2]
+        name = f"the {name} of the method's {part}" if part else f"the method's {name}"
+    if option.value is None:
+        return name
+    value = _LITERALS.get(option.value, option.value)
+    return f"{name}={value}" if re.fullmatch(r"True|False|None|-?[\d.]+|['\[].*", value) else f'{name}="{value}"'
+
+
 def in_python_terms(message: str) -> str:
+    if isinstance(message, Notice):
+        message = message.spelled(_as_argument, in_python=True)
     reworded = message
     for pattern, replacement in _PHRASES.items():
         reworded = re.sub(pattern, replacement, reworded)  # type: ignore[call-overload]
-    return type(message)(printable(reworded))
+    return warning("{text}", text=printable(reworded)) if is_warning(message) else printable(reworded)
 
 
 @contextmanager
@@ -48,7 +64,7 @@ def python_errors() -> Iterator[None]:
     try:
         yield
     except CandorError as error:
-        error.args = (in_python_terms(str(error)),)
+        error.args = (in_python_terms(error.args[0]),)
         raise
 
 
@@ -56,6 +72,6 @@ def warn_of(lines: Iterable[str]) -> list[str]:
     """Raise a warning at the estimator's caller for each caution, and return all the lines reworded."""
     lines = list(map(in_python_terms, lines))
     for line in lines:
-        if isinstance(line, Caution):
+        if is_warning(line):
             warnings.warn(line, CandorWarning, stacklevel=3)
     return lines

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from candor.errors import CandorError
-from candor.files import write_json
+from candor.runtime.files import write_json
 
 FORMAT = 1
 RESULT = "result.json"

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from candor.errors import CandorError, suggest
-from candor.moves import as_first_released, moved_names, stable_targets
 from candor.options import Name
 from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
+from candor.storage.migrations import as_first_released, stable_targets
 
 _NOT_A_SETTING = {"dataset.data_dir", "dataset.download", "dataset.decoder", "dataset.scaling"}
 SELECTS = {"links": "select_links_by", "partial_labels": "select_labels_by"}
@@ -221,6 +221,3 @@ def _choose(tried: dict[str, list[Split]], metric: str, sign: int) -> dict[tuple
     splits = (split for same in tried.values() for split in same)
     rivals = group(splits, lambda split: (split.record.seed, split.fold))
     return {at: same[0] if len(tried) == 1 else max(same, key=score) for at, same in sorted(rivals.items())}
-
-
-__getattr__ = moved_names(__name__)

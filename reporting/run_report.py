@@ -1,6 +1,6 @@
 """The report of one run. For a user's own file it is written for someone who knows neither paper."""
 
-from candor.errors import Caution
+from candor.errors import is_warning, warning
 from candor.reporting.page import Page, Section
 from candor.reporting.records import Record
 from candor.reporting.table import Table, mean_and_spread
@@ -14,8 +14,11 @@ def run_report(record: Record) -> Page:
     if read := [text for text, is_caution in record.findings.get("read", []) if not is_caution]:
         sections.append(Section("What was read", read))
     # A doubt about the reading comes before any figure, but after the news that nothing was learned.
-    found, doubts = statements(record), [Caution(text) for text, its in record.findings.get("read", []) if its]
-    first = int(bool(found) and isinstance(found[0], Caution))
+    found, doubts = (
+        statements(record),
+        [warning("{text}", text=text) for text, its in record.findings.get("read", []) if its],
+    )
+    first = int(bool(found) and is_warning(found[0]))
     return Page(
         title=title,
         lead=[*found[:first], *doubts, *found[first:]],

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from candor.errors import Caution
-from candor.moves import moved_names
+from candor.errors import warning
 from candor.reporting.forecast_statements import forecast_statement, rule_name
 from candor.reporting.records import Metrics
 
@@ -16,7 +15,7 @@ def link_statement(metrics: Metrics, findings: dict[str, Any], notes: dict[str, 
     by_rule = notes.get("forecast", {}).get("rule", {}).get("makes_the_list")
     if not (rule["is_above_chance"] if rule.get("makes_the_list") else chance["is_above"] or by_rule):
         lines.append(
-            Caution(
+            warning(
                 f"The model did no better than chance, as far as {chance['tested']:,} held-out links can show, so do "
                 f"not act on its results. It scores {ours:.2f} where guessing gives {chance['aupr']:.2f} (AUPR)."
             )
@@ -87,7 +86,7 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
     ]
     if capped:
         lines.append(
-            Caution(
+            warning(
                 f"{share} of the links cannot be missing (shortlist.missing_share): the data allow at most about "
                 f"{percent(ceiling)}. The probabilities assume that much, and are too high if fewer are."
             )
@@ -119,7 +118,7 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
         )
     if summary["held_out"] < _FEW_HELD_OUT:
         lines.append(
-            Caution(
+            warning(
                 f"The graph is small: these figures rest on {summary['held_out']} held-out links, so they are rough."
             )
         )
@@ -133,6 +132,3 @@ def shortlist_statement(summary: dict[str, Any]) -> list[str]:
 
 def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
-
-
-__getattr__ = moved_names(__name__)

@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from candor.moves import moved_names
 from candor.reporting.csv_files import csv_text
 
 _FIGURE = re.compile(r"(-?\d+\.?\d*)(?: ± (\d+\.?\d*))?(?: \(\d+\))?(?: [●○])?")
@@ -92,6 +91,3 @@ _LATEX = str.maketrans(
 def _latex(cell: str) -> str:
     text = cell.translate(_LATEX)
     return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
-
-
-__getattr__ = moved_names(__name__)

@@ -13,10 +13,9 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from candor import stages
-from candor.errors import Caution, printable
-from candor.moves import moved_names
+from candor.errors import is_warning, printable
 from candor.reporting.table import Bold, Table
+from candor.runtime import stages
 
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -81,7 +80,4 @@ def print_table(table: Table) -> None:
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        (warn if isinstance(line, Caution) else out.print)(printable(line))
-
-
-__getattr__ = moved_names(__name__)
+        (warn if is_warning(line) else out.print)(printable(line))

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
+from candor.conf.choices import belongs_to_sweep, choices, sweep_options
 from candor.errors import CandorError, suggest
-from candor.files import cannot_write
 from candor.reporting.terminal import print_in_any_encoding
-from candor.runner.choices import belongs_to_sweep, choices, sweep_options
+from candor.runtime.files import cannot_write
 
 _CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST}
 

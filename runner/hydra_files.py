@@ -7,8 +7,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from candor.ownership import Outputs
 from candor.reporting.terminal import warn
+from candor.runtime.ownership import Outputs
 
 
 def hydra_files(cfg: DictConfig) -> dict[str, str]:

@@ -8,7 +8,7 @@ from hydra.errors import InstantiationException
 
 from candor.errors import CandorError
 from candor.options import BuiltLater, built_later, check_options
-from candor.recipes import Fresh, Recipe
+from candor.runtime.recipes import Fresh, Recipe
 
 _HYDRAS_KEYS = ("_target_", "_partial_", "_args_", "_convert_", "_recursive_")
 

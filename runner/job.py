@@ -11,7 +11,6 @@ from candor import storage
 from candor.contracts import Epoch, FitContext
 from candor.devices import running_on
 from candor.errors import CandorError
-from candor.files import cannot_write, remove
 from candor.pipelines.pipeline import Outcome, Pipeline
 from candor.pipelines.side_by_side import side_by_side
 from candor.reporting.records import Record
@@ -26,7 +25,8 @@ from candor.runner.settings import Settings
 from candor.runner.task import task_of
 from candor.runner.tracking import Siblings, Tracker, tracked_job
 from candor.runner.versions import versions
-from candor.stages import stage
+from candor.runtime.files import cannot_write, remove
+from candor.runtime.stages import stage
 
 
 def run_job(

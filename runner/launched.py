@@ -10,12 +10,12 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from candor.errors import CandorError, WriteError
-from candor.files import only_one_in
 from candor.reporting.terminal import err, out, print_in_any_encoding, telling_stages
 from candor.runner.grid.experiment import key_of
 from candor.runner.hydra_files import hydra_files
 from candor.runner.settings import Settings, shapes_a_result
 from candor.runner.tuning import tune_process
+from candor.runtime.files import only_one_in
 
 if TYPE_CHECKING:
     from candor.runner.tracking import Siblings

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from candor.moves import moved_names
 from candor.runner.settings import Settings
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names
@@ -84,6 +83,3 @@ def reusing_memory() -> Iterator[Callable[[], None]]:
 
 def _resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
-
-
-__getattr__ = moved_names(__name__)

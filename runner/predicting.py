@@ -8,19 +8,20 @@ import torch
 from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
-from candor.cores import blocks_at_once
 from candor.devices import running_on
-from candor.errors import CandorError
-from candor.files import refuse_overwriting, sha256_of
+from candor.errors import CandorError, Notice, Option, is_warning, warning
+from candor.models.labels import LabelModel
 from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
-from candor.ownership import Outputs
 from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.terminal import out, say, telling_stages, warn
-from candor.stages import stage
+from candor.runtime.cores import blocks_at_once
+from candor.runtime.files import refuse_overwriting, sha256_of
+from candor.runtime.ownership import Outputs
+from candor.runtime.stages import stage
 
 
 def predict_command(cfg: DictConfig) -> None:
@@ -29,12 +30,19 @@ def predict_command(cfg: DictConfig) -> None:
         with telling_stages():
             predict_file(**check_options(predict_file, options, prefix=""))
     except CandorError as error:
-        raise CandorError(_in_own_terms(str(error))) from error
+        raise CandorError(_in_own_terms(error.args[0])) from error
 
 
 def _in_own_terms(message: str) -> str:
     """The readers name their options as train.py has them."""
-    return type(message)(re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", message))
+    message = message.spelled(_own_option) if isinstance(message, Notice) else message
+    text = re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", message)
+    return warning("{text}", text=text) if is_warning(message) else text
+
+
+def _own_option(option: Option) -> str:
+    name = option.key.removeprefix("dataset.")
+    return str(option._replace(key=name) if name in ("separator", "decimal", "encoding", "sheet") else option)
 
 
 def predict_file(
@@ -67,7 +75,7 @@ def predict_file(
     )
     outputs = _outputs_for(output, overwrite=overwrite)
     loaded = storage.load(folder, trust=trust)
-    if not hasattr(loaded, "predict_file"):
+    if not isinstance(loaded, LabelModel | GraphModel):
         raise CandorError(
             f"{folder} holds a method's bare model, which knows no column, class or node names. Open it with "
             "candor.storage.load."

@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from candor.moves import current_name
-from candor.plain_data import is_installed
 from candor.runner.source_files import SourceFile, Statement
+from candor.storage.migrations import current_target
+from candor.storage.plain_data import is_installed
 
 # A `_target_` in any other package is followed, since users also install their own.
 _LIBRARIES = {"hydra", "numpy", "pytorch_lightning", "scipy", "sklearn", "torch", "torch_geometric", "torchmetrics"}
@@ -23,7 +23,7 @@ _latest: dict[tuple[frozenset[str], bool], "Reach"] = {}
 
 def reach(roots: Iterable[str], *, as_imported: bool = False) -> "Reach":
     """With `as_imported`, a file that was edited after this process had imported it counts as it was."""
-    key = frozenset(map(current_name, roots)), as_imported
+    key = frozenset(map(current_target, roots)), as_imported
     if key not in _latest or _latest[key].is_outdated():
         _latest[key] = Reach(*key)
     if as_imported:  # a later job in this process may reach a file that this one has only imported
@@ -74,7 +74,7 @@ class Reach:
     def _follow(self, name: str) -> None:
         if not self._enters(name):
             return
-        module, *rest = current_name(name).split(".")
+        module, *rest = name.split(".")
         while rest:
             if (file := self._open(module)) is not None:
                 self._look_up(rest, file)

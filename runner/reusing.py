@@ -9,11 +9,11 @@ from typing import Any
 
 from candor import storage
 from candor.errors import CandorError, names
-from candor.files import sha256_of
 from candor.pipelines.pipeline import Outcome, Pipeline
-from candor.plain_data import is_own_code
 from candor.reporting.records import RESULT, Record, changed_keys
 from candor.runner.settings import Settings, fit_settings, targets
+from candor.runtime.files import sha256_of
+from candor.storage.plain_data import is_own_code
 
 _LIBRARIES = ("candor", "hydra", "pytorch_lightning", "torch", "torch_geometric")
 

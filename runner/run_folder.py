@@ -11,13 +11,13 @@ import numpy as np
 
 from candor import storage
 from candor.errors import CandorError, names
-from candor.files import refuse_overwriting, sha256_of, write_json, write_text
-from candor.ownership import Outputs
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record, changed_keys
 from candor.reporting.run_report import run_report
 from candor.reporting.tasks import task_report
 from candor.reporting.terminal import warn
 from candor.runner.settings import Settings, shapes_a_result
+from candor.runtime.files import refuse_overwriting, sha256_of, write_json, write_text
+from candor.runtime.ownership import Outputs
 
 if TYPE_CHECKING:
     from candor.pipelines.pipeline import Outcome

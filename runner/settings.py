@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
+from candor.conf.choices import belongs_to_sweep, choices, sweep_options
 from candor.errors import CandorError, suggest
-from candor.moves import as_first_released, stable_targets
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.reporting.metric_names import BUILT_IN
-from candor.runner.choices import belongs_to_sweep, choices, sweep_options
 from candor.runner.instantiate import instantiate
+from candor.storage.migrations import as_first_released, stable_targets
 
 # Keys that describe a data set or a method rather than being arguments of its class.
 _DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}

@@ -4,7 +4,6 @@ import dataclasses
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from candor.moves import moved_names
 from candor.options import check_options
 from candor.runner.settings import Settings
 
@@ -35,6 +34,3 @@ def task_of(settings: Settings) -> "Pipeline":
 def pipeline_class(task: str) -> type["Pipeline"]:
     module, name = TASKS[task].split(":")
     return getattr(import_module(module), name)
-
-
-__getattr__ = moved_names(__name__)

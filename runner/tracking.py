@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 import wandb
 
 from candor.contracts import Epoch
-from candor.moves import moved_names
 from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
 from candor.reporting.table import Table
@@ -179,6 +178,3 @@ def _typed(name: str, cells: list[str]) -> Sequence[Any]:
         return cells if name in _NAMES else [float(cell) if cell else None for cell in cells]
     except ValueError:
         return cells
-
-
-__getattr__ = moved_names(__name__)

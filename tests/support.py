@@ -15,9 +15,9 @@ from omegaconf import OmegaConf
 from scipy import sparse
 
 import warm
+from candor.conf.choices import choices
 from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
-from candor.runner.choices import choices
 from candor.runner.job import run_job
 from candor.runner.predicting import predict_command
 from candor.runner.settings import Settings

@@ -8,8 +8,8 @@ import torch
 
 from candor.devices import device_of, network_device, running_on
 from candor.errors import CandorError
-from candor.readers.encoders.pretrained import Pretrained
 from candor.runner.grid.gpus import claim_gpu, gpus_for
+from candor.tabular.encoders.pretrained import Pretrained
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run
 
 NEEDS_A_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")]

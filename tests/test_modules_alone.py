@@ -6,6 +6,7 @@ from pytorch_lightning import Trainer
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
+from candor.conf.choices import choices
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
 from candor.errors import CandorError
@@ -18,7 +19,6 @@ from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, deep_n
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.networks.mlp import MLP
-from candor.runner.choices import choices
 from support import settings
 
 pytestmark = pytest.mark.filterwarnings(

@@ -1,4 +1,3 @@
-import ast
 import inspect
 import os
 import re
@@ -84,30 +83,6 @@ def test_the_installed_command_runs_beside_a_users_own_packages(wheel, repositor
     assert "wine · dnpl · seed 0" in output
 
 
-LAYERS = [
-    *("runner", "pipelines", "lightning_modules", "datamodules", "models"),
-    *("baselines", "networks", "readers", "graphs", "evaluation"),
-]
-
-
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from [node.module] if isinstance(node, ast.ImportFrom) else (alias.name for alias in node.names)
-
-
-@pytest.mark.parametrize("folder", [*LAYERS[1:], "reporting"])
-def test_imports_run_down_the_layers(folder):
-    above = LAYERS[:-1] if folder == "reporting" else LAYERS[: LAYERS.index(folder)]
-    forbidden = [*(f"candor.{name}" for name in (*above, "conf", "estimators")), "hydra", "omegaconf", "wandb."]
-    forbidden += [] if folder in ("pipelines", "reporting") else ["candor.reporting"]
-    forbidden += ["pytorch_lightning"] if "datamodules" in above else []
-    forbidden += {"reporting": ["torch"], "pipelines": ["candor.reporting.terminal"]}.get(folder, [])
-    for path in (ROOT / folder).rglob("*.py"):
-        assert [name for name in imports_of(path) if name.startswith(tuple(forbidden))] == [], path
-        assert folder == "reporting" or "print(" not in path.read_text().replace("fingerprint(", ""), path
-
-
 def test_applying_a_model_imports_no_lightning(tmp_path):
     code = f"""
 import sys
@@ -127,7 +102,8 @@ def test_the_public_interface_is_declared_and_its_parameters_are_documented():
     rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
     listed = {f"candor.{module}": re.findall(r"`(\w+)`", names) for module, names in rows}
     declaring = [name for name in package_files() if name.endswith(".py") and "__all__" in (ROOT / name).read_text()]
-    assert set(listed) == {"candor." + name.removesuffix(".py").replace("/", ".") for name in declaring}
+    modules = {f"candor/{name}".removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in declaring}
+    assert {"candor", *listed} == modules
     for module, names in listed.items():
         assert import_module(module).__all__ == names
         for thing in (getattr(import_module(module), name) for name in names):

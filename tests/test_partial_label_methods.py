@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from candor import storage
+from candor.conf.choices import choices
 from candor.contracts import FitContext
 from candor.readers.partial_labels.candidate_sets import Flip
 from candor.readers.partial_labels.rows import CandidateRows
-from candor.runner.choices import choices
 from candor.runner.task import task_of
 from support import SMALL_TABLE, settings
 

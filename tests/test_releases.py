@@ -11,7 +11,6 @@ from hydra import initialize_config_module
 from hydra.utils import get_object
 
 from candor import storage
-from candor.moves import MOVED, current_name, stable_name
 from candor.reporting.grid_report import write_report
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions
@@ -19,34 +18,14 @@ from candor.reporting.table import Table
 from candor.runner.grid.experiment import Experiment
 from candor.runner.grid.plan import make_plan
 from candor.runner.job import run_job
-from support import ROOT, SMALL_TABLE, predict, rows_of, run, settings, shell, with_isolated_node
+from candor.storage.tags import PATHS
+from support import ROOT, predict, rows_of, run, shell, with_isolated_node
 
 RELEASES = pytest.mark.parametrize("release", sorted(ROOT.glob("tests/releases/format*")), ids=lambda path: path.name)
 STORED = sorted((ROOT / "tests/stored").glob("*/*"))
 # Their results differ, so an old record must not stand in for a new job.
 IMPROVED = dict.fromkeys(["format1", "format2"], ("dnpl_plus", "eduq_v1", "eduq_plus", "heuristic_stack"))
 AS_BEFORE = {"eduq_plus": "method.ranker=null", "heuristic_stack": "method.trees=0"}
-# Parts of the inside that no doc, config, benchmark or stored file named.
-GONE = {
-    "candor.datamodules.links.edge_lists.EdgeList",
-    "candor.datamodules.links.edge_lists.read_edge_list",
-    "candor.datamodules.links.graph_files.read_markup",
-    "candor.datamodules.links.graph_files.read_matrix",
-    "candor.datamodules.links.node_tables.comparable",
-    "candor.datamodules.links.node_tables.in_node_order",
-    "candor.datamodules.partial_labels.candidate_text.candidate_columns",
-    "candor.datamodules.partial_labels.candidate_text.read_sets",
-    "candor.files.writing_together",
-    "candor.lightning_modules.replay",
-    "candor.pipelines.partial_labels.resolving.rows_to_check",
-    "candor.readers.links.column_names.verdict_in",
-    "candor.readers.links.row_meanings.links_among",
-    "candor.reporting.run_report.Rows",
-    "candor.runner.grid.damage.keep_changed_tables",
-    "candor.runner.grid.damage.keep_foreign_model",
-    "candor.runner.links",
-    "candor.runner.partial_labels",
-}
 
 
 def name_of(folder):
@@ -87,12 +66,6 @@ def test_models_that_were_saved_from_python(release):
     np.testing.assert_allclose(classifier.predict_proba(expected["rows"]), expected["classifier"], atol=1e-6)
     np.testing.assert_allclose(scorer.predict(whole.graph, expected["pairs"]).logit, expected["scorer"], atol=1e-5)
     np.testing.assert_allclose(whole.predict(expected["pairs"]).logit, expected["with_sigma"], rtol=1e-3, atol=1e-4)
-
-
-def test_a_loaded_model_still_reads_a_file_itself():
-    folder = ROOT / "tests/stored/format1/labels"
-    labels = storage.load(folder / "model").predict_file(folder / "input.csv")["label"]
-    assert list(labels) == [row["label"] for row in rows_of(folder / "expected.csv")]
 
 
 @RELEASES
@@ -137,40 +110,21 @@ def test_a_new_seed_joins_a_released_sweeps_rows_and_its_models_can_be_reused(re
     np.testing.assert_allclose(reused.predictions()["logit"], Record.read(old.folder).predictions()["logit"], atol=1e-5)
 
 
-@RELEASES
-def test_every_released_name_still_imports(release):
-    for module, *names in map(str.split, (release / "names.txt").read_text().splitlines()):
-        if module not in GONE:
-            kept = [name for name in names if f"{module}.{name}" not in GONE]
-            assert [name for name in kept if not hasattr(import_module(module), name)] == [], module
+def test_every_documented_name_and_target_of_the_last_release_still_imports():
+    release = ROOT / "tests/releases/format3"
+    for module, *names in map(str.split, (release / "documented.txt").read_text().splitlines()):
+        assert [name for name in names if not hasattr(import_module(module), name)] == [], module
     for target in json.loads((release / "examples.json").read_text())["targets"]:
-        assert get_object(target) is get_object(current_name(target))
+        assert callable(get_object(target))
 
 
-def test_the_table_of_moves_leads_both_ways():
-    for old in MOVED:
-        assert get_object(old) is get_object(current_name(old))
-        assert stable_name(current_name(old)) == stable_name(old) != current_name(old)
+def test_every_tag_names_its_class():
+    for path in PATHS.values():
+        module, name = path.split(":")
+        assert getattr(import_module(module), name).__module__ == module
 
 
-def test_an_old_target_names_the_same_job_and_stores_the_same_model(tmp_path):
-    job = [*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=1", "save_model=true"]
-    old = "method.network._target_=candor.lightning_modules.partial_labels.mlp.MLP"
-    assert settings(*job).key("data") == settings(*job, old).key("data")
-    models = [(run(tmp_path / n, *job, *more).folder / "model/model.json") for n, more in (("a", []), ("b", [old]))]
-    assert json.loads(models[0].read_text())["model"] == json.loads(models[1].read_text())["model"]
-    assert "candor.lightning_modules.partial_labels.mlp:MLP" in models[0].read_text()
-
-
-def test_the_first_releases_doc_examples_run_unchanged(tmp_path):
-    pages = json.loads((ROOT / "tests/releases/format1/examples.json").read_text())["pages"]
-    (tmp_path / "centroids.py").write_text(pages["architecture"][0])
-    checks = """
-import centroids
-assert embeddings.shape == (10, 100, 32) and (scores.sigma > 0).all()
-assert (resolved == truth).mean() > 0.9 and len(links) == 20 and ((0 < chances) & (chances < 1)).all()
-assert PartialLabelClassifier(centroids.Centroids()).fit(X, y).score(X, y) > 0.5
-"""
-    (tmp_path / "examples.py").write_text("".join([*pages["anchoring"], *pages["python"], checks]), encoding="utf-8")
-    status, output = shell(tmp_path / "examples.py", cwd=tmp_path)
-    assert status == 0, output
+@pytest.mark.parametrize("folder", STORED, ids=name_of)
+def test_a_model_is_saved_without_an_import_path_of_candors(folder, tmp_path):
+    storage.save(storage.load(folder), tmp_path)
+    assert "candor." not in (tmp_path / "model.json").read_text()

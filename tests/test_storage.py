@@ -24,7 +24,7 @@ def test_a_class_from_outside_candor_needs_trust(tmp_path):
     ("content", "message"),
     [
         ({"format": 99}, "model format 99"),
-        ({"format": 1, "model": {"class": "candor.datamodules.download:Path"}}, "defines no class Path"),
+        ({"format": 1, "model": {"class": "candor.readers.download:Path"}}, "defines no class Path"),
     ],
 )
 def test_newer_formats_and_merely_imported_classes_are_refused(tmp_path, content, message):

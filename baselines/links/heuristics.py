@@ -13,9 +13,9 @@ from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.products import row_products, scaled_columns
-from candor.graphs.screens import Rows
 from candor.graphs.structure import structure_of
 from candor.options import checked
+from candor.ranking.retrieval import Rows
 
 Score = Literal["common_neighbours", "adamic_adar", "resource_allocation", "degree_product", "three_step_paths"]
 

@@ -11,8 +11,8 @@ from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph
 from candor.graphs.products import row_products
 from candor.graphs.recency import HALF_LIVES, recency_of
-from candor.graphs.screens import Rows, screen, screen_nearby, screen_popular, united
 from candor.options import Positive, checked
+from candor.ranking.retrieval import Rows, screen, screen_nearby, screen_popular, united
 
 RecentScore = Literal["activity", "partners", "neighbours", "replies"]
 

@@ -11,9 +11,9 @@ from candor.baselines.links.heuristics import Formula
 from candor.contracts import FitContext
 from candor.evaluation.top import SIZES, credit
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.screens import Rows, screen, screen_nearby
 from candor.graphs.structure import structure_of
 from candor.options import Count, Natural, Positive, checked
+from candor.ranking.retrieval import Rows, screen, screen_nearby
 
 ALL_PAIRS_UP_TO = 30_000  # nodes
 Over = Literal["both", "targets", "sources"]

@@ -5,17 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from candor.baselines.links.boosting import Trees, boosted
-from candor.baselines.links.cuts import Forecaster, fit_forecaster
-from candor.baselines.links.linear_stack import StackModel, fit_linear_stack, heuristics
-from candor.baselines.links.rounds import Examples, hidden_rounds
 from candor.contracts import FitContext, LinkModel
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.signals import rule_signals
 from candor.graphs.structure import structure_of
-from candor.moves import moved_names
 from candor.options import Count, Natural, checked
+from candor.ranking.boosting import Trees, boosted
+from candor.ranking.cutoffs import Forecaster, fit_forecaster
+from candor.ranking.linear_stack import StackModel, fit_linear_stack, heuristics
+from candor.ranking.rounds import Examples, hidden_rounds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +70,3 @@ def _signals(linear: StackModel, graph: Graph, pairs: np.ndarray, *, exact: bool
     logits = 2.5 * np.arcsinh((terms @ linear.weights + linear.bias) / 2)  # the linear fit overshoots at the top
     columns = [logits, terms, rule_signals(graph, pairs, exact=exact)]
     return np.column_stack(columns).astype(np.float32)
-
-
-__getattr__ = moved_names(__name__)

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from candor.baselines.partial_labels.base import one_hot
 from candor.baselines.partial_labels.linear import Clpl
 from candor.contracts import FitContext
 from candor.evaluation.blocks import by_rows
 from candor.evaluation.partial_labels import best_candidate
+from candor.labels.base import one_hot
 from candor.readers.partial_labels.rows import CandidateRows
 
 _FEWEST_ROWS = 5

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.svm import SVC
 
-from candor.baselines.partial_labels import kernels
-from candor.baselines.partial_labels.base import ClassicalMethod, normalised
-from candor.baselines.partial_labels.kernels import KernelExpansion, Landmarks
 from candor.baselines.partial_labels.linear import fit_linear
-from candor.baselines.partial_labels.scaling import ScalingName
 from candor.contracts import Classifier, FitContext
 from candor.errors import CandorError
+from candor.labels import kernels
+from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.kernels import KernelExpansion, Landmarks
+from candor.labels.scaling import ScalingName
 from candor.options import Positive, checked
 
 _MOST_FAILURES = 10_000

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from candor.baselines.partial_labels.base import ClassicalMethod, normalised
 from candor.baselines.partial_labels.neighbours import nearest, neighbour_graph, reconstruction_weights
-from candor.baselines.partial_labels.scaling import ScalingName
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
+from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.scaling import ScalingName
 from candor.options import Count, Share, checked
 
 

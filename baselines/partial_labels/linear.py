@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from candor.baselines.partial_labels.base import ClassicalMethod, Mixture, normalised, one_hot
-from candor.baselines.partial_labels.scaling import ScalingName
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
+from candor.labels.base import ClassicalMethod, Mixture, normalised, one_hot
+from candor.labels.scaling import ScalingName
 from candor.options import Count, NonNegative, Positive, checked
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # scores to the loss and its gradient in them

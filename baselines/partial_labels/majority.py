@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from candor.baselines.partial_labels.base import normalised
 from candor.contracts import FitContext
+from candor.labels.base import normalised
 from candor.readers.partial_labels.rows import CandidateRows
 
 

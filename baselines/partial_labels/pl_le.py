@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import laplacian
 from scipy.special import softmax
 from sklearn.metrics.pairwise import rbf_kernel
 
-from candor.baselines.partial_labels.base import ClassicalMethod, normalised
-from candor.baselines.partial_labels.kernels import ExactRidge, KernelClassifier, LandmarkRidge, kernel_ridge
 from candor.baselines.partial_labels.neighbours import nearest, neighbour_graph
 from candor.contracts import Classifier, FitContext
+from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.kernels import ExactRidge, KernelClassifier, LandmarkRidge, kernel_ridge
 from candor.options import Count, NonNegative, Positive, checked
 
 _ENHANCEMENT_RIDGE = 0.01

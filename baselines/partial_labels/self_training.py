@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import gen_batches
 
-from candor.baselines.partial_labels.base import ClassicalMethod, normalised, one_hot, project
-from candor.baselines.partial_labels.kernels import KernelClassifier, kernel_ridge
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
+from candor.labels.base import ClassicalMethod, normalised, one_hot, project
+from candor.labels.kernels import KernelClassifier, kernel_ridge
 from candor.options import Count, NonNegative, Positive, checked
 
 

@@ -12,11 +12,11 @@ from pytorch_lightning import LightningDataModule
 
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
-from candor.datamodules.links.splits import split_by_time, split_edges
 from candor.datamodules.restricting import Always, holding_only
 from candor.errors import CandorError
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.planted import planted_communities, planted_graph
+from candor.graphs.splits import split_by_time, split_edges
 from candor.graphs.tensors import GraphTensors
 from candor.options import Count, Natural, PositiveShare, Probability, checked
 from candor.readers import sources

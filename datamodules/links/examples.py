@@ -7,7 +7,7 @@ import torch
 from pytorch_lightning import LightningDataModule
 from torch import Tensor
 
-from candor.baselines.links.rounds import Examples
+from candor.ranking.rounds import Examples
 
 _NEGATIVES_FOR_A_LINK = 4
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
 from candor.errors import CandorError
 from candor.options import Name, checked
-from candor.readers.encoders.pretrained import Kind
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
 from candor.readers.partial_labels.checks import with_checked_labels
@@ -16,6 +15,7 @@ from candor.readers.partial_labels.tables import TableReader
 from candor.readers.sheets.cells import cells_of, read_cells
 from candor.readers.sheets.numbers import Decimal
 from candor.readers.user_file import UserFile
+from candor.tabular.encoders.pretrained import Kind
 
 FEWEST_ROWS = 20
 

@@ -24,12 +24,11 @@ from candor.lightning_modules.plain_losses import fresh_loss
 from candor.lightning_modules.training import train
 from candor.models.saved_network import SavedNetwork
 from candor.models.scorers import NetworkLinkModel
-from candor.moves import moved_names
 from candor.networks.anchoring import AnchorSpec, attach
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.networks.seeding import seeded
 from candor.options import Count, Factory, checked
-from candor.recipes import Recipe, build
+from candor.runtime.recipes import Recipe, build
 
 __all__ = ["DeepLinks"]
 
@@ -131,6 +130,3 @@ class DeepLinks:
             nodes=graph.num_nodes,
             basis=None if content is None else content.basis,
         )
-
-
-__getattr__ = moved_names(__name__)

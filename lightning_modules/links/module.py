@@ -15,7 +15,7 @@ from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.plain_losses import FunctionLoss
 from candor.networks.inference import passes
-from candor.recipes import is_module
+from candor.runtime.recipes import is_module
 
 __all__ = ["LinkModule"]
 

@@ -4,7 +4,6 @@ from candor.datamodules.links.batches import Batching
 from candor.lightning_modules.links.method import DeepLinks
 from candor.lightning_modules.links.ranking import RankedLinks
 from candor.lightning_modules.optimisation import Optimizer
-from candor.moves import moved_names
 from candor.networks.anchoring import AnchorSpec
 from candor.networks.links.plus import PlusNetwork
 
@@ -24,6 +23,3 @@ def eduq_plus() -> DeepLinks:
         patience=10,
         trainer={"max_epochs": 40},
     )
-
-
-__getattr__ = moved_names(__name__)

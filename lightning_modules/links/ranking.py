@@ -10,10 +10,6 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.lr_scheduler import OneCycleLR
 
-from candor.baselines.links.boosting import boosted
-from candor.baselines.links.cuts import Forecaster, fit_forecaster
-from candor.baselines.links.linear_stack import StackModel
-from candor.baselines.links.rounds import Examples, hidden_rounds, quick_candidates, quick_screen
 from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
 from candor.evaluation.top import SIZES, clear_winner, credit
@@ -30,7 +26,11 @@ from candor.models.scorers import FittedRanker, NetworkLinkModel, RankedLinkMode
 from candor.networks.links.ranker import RankerNetwork, ranker_signals
 from candor.networks.seeding import seeded
 from candor.options import Count, NonNegative, Positive, Probability, checked
-from candor.recipes import Recipe, build
+from candor.ranking.boosting import boosted
+from candor.ranking.cutoffs import Forecaster, fit_forecaster
+from candor.ranking.linear_stack import StackModel
+from candor.ranking.rounds import Examples, hidden_rounds, quick_candidates, quick_screen
+from candor.runtime.recipes import Recipe, build
 
 __all__ = ["RankedLinks", "Ranker"]
 

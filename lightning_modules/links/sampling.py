@@ -10,10 +10,9 @@ from candor.errors import CandorError
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.lightning_modules.links.method import DeepLinks
 from candor.models.scorers import DropoutModel, EnsembleModel, dropout_layers
-from candor.moves import moved_names
 from candor.networks.seeding import seeded
 from candor.options import checked
-from candor.recipes import build
+from candor.runtime.recipes import build
 
 Several = Annotated[int, Field(ge=2)]
 
@@ -44,6 +43,3 @@ class McDropout(DeepLinks):
         seeds = [context.within("pass", member=number + 1).seed for number in range(self.passes)]
         fitted = self.fit_network(graph, validation, context)
         return DropoutModel(network=fitted.network, rule=self.rule, nodes=fitted.nodes, basis=fitted.basis, seeds=seeds)
-
-
-__getattr__ = moved_names(__name__)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.recipes import Rebuildable
+from candor.runtime.recipes import Rebuildable
 
 __all__ = ["CandidateLoss", "deep_naive_loss", "restrict"]
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 
-from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import fit_datamodule
+from candor.labels.scaling import Scaling, ScalingName
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, LikelihoodLoss
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
@@ -16,12 +16,11 @@ from candor.lightning_modules.plain_losses import fresh_loss
 from candor.lightning_modules.training import train
 from candor.models.classifiers import NetworkClassifier
 from candor.models.saved_network import SavedNetwork
-from candor.moves import moved_names
 from candor.networks.mlp import MLP
 from candor.networks.seeding import seeded
 from candor.options import Factory, checked
 from candor.readers.partial_labels.rows import CandidateRows
-from candor.recipes import Recipe, build
+from candor.runtime.recipes import Recipe, build
 
 __all__ = ["DeepPartialLabels"]
 
@@ -72,6 +71,3 @@ class DeepPartialLabels:
 @dataclass(frozen=True, kw_only=True)
 class Supervised(DeepPartialLabels):
     """The ceiling: the pipeline gives this method, and no other, each row's true label as its only candidate."""
-
-
-__getattr__ = moved_names(__name__)

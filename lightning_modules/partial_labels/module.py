@@ -14,7 +14,7 @@ from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, PlainLoss, deep_naive_loss
 from candor.lightning_modules.plain_losses import FunctionLoss
-from candor.recipes import is_module
+from candor.runtime.recipes import is_module
 
 __all__ = ["PartialLabelModule"]
 

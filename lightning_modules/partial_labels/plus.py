@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 from sklearn.metrics import euclidean_distances
 
-from candor.baselines.partial_labels.base import Mixture
 from candor.baselines.partial_labels.dictated import with_dictated_sets_settled
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
-from candor.baselines.partial_labels.scaling import Scaling, ScalingName
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.blocks import LARGE
+from candor.labels.base import Mixture
+from candor.labels.leave_one_out import LeaveOneOutKernel
+from candor.labels.scaling import Scaling, ScalingName
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.balance import BalancedLoss
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
@@ -21,7 +21,7 @@ from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP, with_input_noise
 from candor.options import Count, Factory, NonNegative, Share, checked
 from candor.readers.partial_labels.rows import CandidateRows
-from candor.recipes import accepts
+from candor.runtime.recipes import accepts
 
 __all__ = ["DnplPlus"]
 

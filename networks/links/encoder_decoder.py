@@ -12,7 +12,7 @@ from candor.networks.links.decoders import ConcatDecoder, Ends, InnerDecoder, Pr
 from candor.networks.links.network import LinkNetwork, Step
 from candor.networks.links.sage import GraphSage
 from candor.options import Count, Factory, Share, checked
-from candor.recipes import Recipe
+from candor.runtime.recipes import Recipe
 
 __all__ = ["EncoderDecoder"]
 

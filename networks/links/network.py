@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from candor.graphs.tensors import GraphTensors
-from candor.recipes import Rebuildable
+from candor.runtime.recipes import Rebuildable
 
 __all__ = ["LinkNetwork"]
 

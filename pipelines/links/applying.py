@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from candor.errors import CandorError, Caution, names
+from candor.errors import CandorError, names, warning
 from candor.models.answers import Columns, about_pairs, best_links, best_links_of
 from candor.models.growing import grown
 from candor.models.links import GraphModel
@@ -90,7 +90,7 @@ def about_unknown(columns: Columns) -> list[str]:
     if not (marks := list(filter(None, columns["unknown"]))):
         return []
     return [
-        Caution(
+        warning(
             f"Rows with an id that the model does not know: {len(marks):,} of {len(columns['unknown']):,} "
             f"({names(list(dict.fromkeys(marks)))}). They have no figures, and the column unknown names the id. "
             "Correct it, or add the node with nodes= or edges=."

@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from candor.baselines.links.cuts import Forecaster
 from candor.baselines.links.heuristics import Formula
 from candor.baselines.links.recent import likeliest_repeats
-from candor.baselines.links.screening import AnyScreen, simple_rules
 from candor.contracts import LinkModel
-from candor.evaluation.backtests import DECAY_OF_SHAPE, Ranking, Trial, odds_curve, past_promises
 from candor.evaluation.top import best_first, clear_winner, credit
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.graph import Graph
@@ -22,7 +19,10 @@ from candor.graphs.windows import TooLittleHistory, Window, earlier_windows, his
 from candor.models.forecast import Forecast
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import require_unlinked, screened
-from candor.stages import counted
+from candor.ranking.backtests import DECAY_OF_SHAPE, Ranking, Trial, odds_curve, past_promises
+from candor.ranking.cutoffs import Forecaster
+from candor.ranking.retrievers import AnyScreen, simple_rules
+from candor.runtime.stages import counted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,31 +6,31 @@ from typing import Literal
 
 import numpy as np
 
-from candor.baselines.links.cuts import Forecaster
 from candor.baselines.links.heuristics import Formula
-from candor.baselines.links.screening import AnyScreen, screen_for
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
-from candor.datamodules.links.splits import split_by_time
 from candor.errors import CandorError
-from candor.evaluation.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
 from candor.evaluation.chance import link_chance
 from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics, right_way_round
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph, LabelledPairs
+from candor.graphs.splits import split_by_time
 from candor.graphs.windows import Window, history_of
 from candor.models.link_tables import RELEASED_COLUMNS, shortlist_columns, shortlist_rows
 from candor.models.links import GraphModel
-from candor.models.newcomers import Newcomers, look_new
 from candor.models.shortlist import PairList, ShortlistOptions
 from candor.pipelines.links import shift
 from candor.pipelines.links.forecasting import Backtest
 from candor.pipelines.links.shortlisting import make_shortlist, with_new_nodes
 from candor.pipelines.links.top import TopOfTheList
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
+from candor.ranking.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
+from candor.ranking.cold_start import Newcomers, look_new
+from candor.ranking.cutoffs import Forecaster
+from candor.ranking.retrievers import AnyScreen, screen_for
 from candor.reporting.records import Metrics, Record
-from candor.stages import stage
+from candor.runtime.stages import stage
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
 _NOT_OF_THE_FIT = ("shortlist", "forecast", "risk_curves")  # among the notes

@@ -8,12 +8,12 @@ import numpy as np
 
 from candor.contracts import LinkModel
 from candor.evaluation import doubt
-from candor.evaluation.calibration import CALIBRATORS, Platt, PlattWithSigma
 from candor.evaluation.links import aupr
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs import shifts
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.pipelines.pipeline import prefixed
+from candor.ranking.calibration import CALIBRATORS, Platt, PlattWithSigma
 from candor.reporting.records import Metrics
 
 _SHIFTED_NODES = 0.3

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from candor.baselines.links.screening import AnyScreen, candidates, screen_for
 from candor.contracts import LinkModel
 from candor.errors import CandorError
-from candor.evaluation.recall import HeldOutRanks
 from candor.evaluation.top import best_first
 from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph
 from candor.graphs.lists import are_listed, owners_of, owning_nodes
 from candor.graphs.non_edges import count_non_edges
-from candor.models.newcomers import Newcomers, probability_of
 from candor.models.shortlist import Shortlist, ShortlistOptions
+from candor.ranking.cold_start import Newcomers, probability_of
+from candor.ranking.recall import HeldOutRanks
+from candor.ranking.retrievers import AnyScreen, candidates, screen_for
 
 
 def make_shortlist(

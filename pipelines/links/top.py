@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from candor.baselines.links.heuristics import Formula
-from candor.baselines.links.screening import AnyScreen, simple_rules
 from candor.contracts import LinkModel
 from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr
 from candor.evaluation.top import SIZES, best_first, clear_winner, credit, top_metrics
 from candor.graphs.graph import EdgeSplit
 from candor.graphs.lists import owners_of, owning_ends
-from candor.graphs.screens import united
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import screened
 from candor.pipelines.pipeline import prefixed
+from candor.ranking.retrieval import united
+from candor.ranking.retrievers import AnyScreen, simple_rules
 from candor.reporting.records import Metrics
 
 

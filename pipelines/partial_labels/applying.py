@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names, suggest
-from candor.evaluation.votes import Votes
+from candor.errors import CandorError, Notice, names, suggest, warning
 from candor.models.labels import LabelModel, label_columns
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_columns import read_sets
@@ -21,6 +20,7 @@ from candor.readers.sheets.features import FeatureEncoding, NumericColumn
 from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
 from candor.readers.user_file import UserFile
+from candor.tabular.votes import Votes
 
 _OPTIONS = ("separator", "decimal", "encoding", "sheet")
 
@@ -94,7 +94,7 @@ def _sets(model: LabelModel, sheet: Sheet) -> Sets | None:
         others = [name for name, its in sheet.columns.items() if name not in known and _holds_classes(its, model)]
         wanted = [name for name in wanted if sheet.find(name)] + list(filter(is_annotator, others)) or wanted
         if unread := [name for name in others if not is_annotator(name) and name not in map(sheet.find, wanted)]:
-            sheet.remarks.append(Caution(f"Not read as votes: {names(unread)}. Name a new person's column rater_NAME."))
+            sheet.remarks.append(warning(f"Not read as votes: {names(unread)}. Name a new person's column rater_NAME."))
     if not sheet.find(*wanted) and (renamed := _renamed_sets(model, sheet)):
         sheet.remarks.append(f"The candidates are read from the column {renamed}.")
         wanted, votes = [renamed], []
@@ -136,9 +136,9 @@ def _holds_classes(column: Column, model: LabelModel) -> bool:
     return 2 * sum(cell.partition("|")[0] in (*model.classes, *model.leaves) for cell in answers) > len(answers)
 
 
-def _all_allowed(path: Path, wanted: list[str], unit: str) -> Caution:
+def _all_allowed(path: Path, wanted: list[str], unit: str) -> Notice:
     lacking = f"no {unit} {names(wanted, most=3)}" if wanted else "no candidates"
-    return Caution(f"{path.name} has {lacking}, so all classes were allowed for every row.")
+    return warning(f"{path.name} has {lacking}, so all classes were allowed for every row.")
 
 
 def _read_matrices(model: LabelModel, source: UserFile, remarks: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from candor.contracts import derive_seed
 from candor.pipelines.partial_labels.options import ResolveOptions
-from candor.readers.encoders.pictures import picture_path, thumbnail
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.row_keys import row_keys
 from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
 from candor.readers.sheets.column import as_text
 from candor.reporting.review import review_page
+from candor.tabular.encoders.pictures import picture_path, thumbnail
 
 _OWN_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row_key")
 

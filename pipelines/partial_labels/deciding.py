@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.evaluation.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
+from candor.labels.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
 

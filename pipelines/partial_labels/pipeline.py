@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from candor.baselines.partial_labels.base import ClassicalMethod
 from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
-from candor.errors import CandorError, Caution, listed
+from candor.errors import CandorError, listed, warning
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
-from candor.evaluation.crowd import fit_crowd
-from candor.evaluation.evidence import Evidence
 from candor.evaluation.partial_labels import partial_label_metrics
+from candor.labels.aggregation.dawid_skene import fit_crowd
+from candor.labels.base import ClassicalMethod
+from candor.labels.likelihood import Evidence
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
 from candor.pipelines.partial_labels import probes
@@ -107,7 +107,7 @@ class PartialLabelPipeline(Pipeline):
             return []
         lines = [*self.datamodule.data.remarks, *diagnosis(self.datamodule.data)]
         if self.datamodule.folds_run < self.datamodule.folds:
-            lines.append(Caution("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
+            lines.append(warning("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
         return lines
 
     def finish(self, outcomes: Sequence[Outcome]) -> Outcome:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from candor.baselines.partial_labels.scaling import Scaling
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold
 from candor.evaluation.partial_labels import cc_risk, covering_rate
 from candor.evaluation.theory import ambiguity_degree, lempel_ziv_complexity
+from candor.labels.scaling import Scaling
 from candor.lightning_modules.partial_labels.losses import SignAgreement
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.readers.partial_labels.rows import CandidateRows, PartialLabelData

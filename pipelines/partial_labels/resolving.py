@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from candor.evaluation import resolution
 from candor.evaluation.chance import accuracy_interval
-from candor.evaluation.crowd import Crowd, fit_crowd
-from candor.evaluation.evidence import VOTE_TEMPERATURE, Evidence, overlap
 from candor.evaluation.learnability import has_candidate_among, shadows
 from candor.evaluation.reliability import ece
-from candor.evaluation.votes import Votes
+from candor.labels import calibration
+from candor.labels.aggregation.dawid_skene import Crowd, fit_crowd
+from candor.labels.likelihood import VOTE_TEMPERATURE, Evidence, overlap
 from candor.models.labels import label_columns
 from candor.pipelines.partial_labels.checking import next_batch, to_check_columns
 from candor.pipelines.partial_labels.deciding import decide
@@ -19,6 +18,7 @@ from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.pipelines.pipeline import Outcome
 from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
+from candor.tabular.votes import Votes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class Judgement:
     probabilities: np.ndarray  # (n, K)
     suspicion: np.ndarray  # (n,)
     evidence: Evidence
-    temperatures: resolution.Temperatures
+    temperatures: calibration.Temperatures
     confined: bool  # to the sets
     calibrated: bool
 
@@ -36,7 +36,7 @@ class Judgement:
 def judge(data: PartialLabelData, probabilities: np.ndarray, *, miss_rate: float = 0.0) -> Judgement:
     """From the probabilities (n, K) that each row got from its features, by a fit that did not see it."""
     candidates, labels = data.rows.candidates, data.labels
-    temperature = resolution.set_temperature(probabilities, candidates)
+    temperature = calibration.set_temperature(probabilities, candidates)
     if data.votes is None:
         cooled = max(temperature, 1.0)  # they run high as it is
         evidence = Evidence(miss_rate=miss_rate, power=cooled if miss_rate else 1.0)  # which is not to cool L
@@ -46,12 +46,12 @@ def judge(data: PartialLabelData, probabilities: np.ndarray, *, miss_rate: float
         cooled, evidence = VOTE_TEMPERATURE * shared, Evidence(crowd=crowd, power=1 / shared)
     probabilities, confined = evidence.weighed(probabilities, candidates, data.votes)
     if confined:
-        suspicion = resolution.suspicion(probabilities, candidates, temperature)
-    usable = resolution.calibrating_rows(candidates, labels, confined=confined)
-    if calibrated := len(usable) >= resolution.FEWEST_TO_CALIBRATE:
-        probabilities, temperatures = resolution.calibrate(probabilities, candidates, labels, confined=confined)
+        suspicion = calibration.suspicion(probabilities, candidates, temperature)
+    usable = calibration.calibrating_rows(candidates, labels, confined=confined)
+    if calibrated := len(usable) >= calibration.FEWEST_TO_CALIBRATE:
+        probabilities, temperatures = calibration.calibrate(probabilities, candidates, labels, confined=confined)
     else:
-        temperatures = resolution.Temperatures(usual=cooled, shadowed=cooled)
+        temperatures = calibration.Temperatures(usual=cooled, shadowed=cooled)
         probabilities = temperatures.within_sets(probabilities, candidates, confined=confined)
     return Judgement(
         probabilities=probabilities,

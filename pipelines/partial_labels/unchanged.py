@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from candor.baselines.partial_labels.base import one_hot
 from candor.datamodules.partial_labels.datamodule import Fold
+from candor.labels.base import one_hot
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.readers.fingerprint import fingerprint
 from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from candor.baselines.partial_labels.base import one_hot
-from candor.baselines.partial_labels.kernels import kernel_ridge
-from candor.baselines.partial_labels.leave_one_out import best_sharpness
-from candor.baselines.partial_labels.scaling import Scaling
 from candor.contracts import FitContext
-from candor.evaluation.crowd import ROUNDS, Weighing
-from candor.evaluation.evidence import missing_sets, observed_miss_rate, overlap, scaled_likelihood
-from candor.evaluation.votes import Votes
+from candor.labels.aggregation.dawid_skene import ROUNDS, Weighing
+from candor.labels.base import one_hot
+from candor.labels.kernels import kernel_ridge
+from candor.labels.leave_one_out import best_sharpness
+from candor.labels.likelihood import missing_sets, observed_miss_rate, overlap, scaled_likelihood
+from candor.labels.scaling import Scaling
 from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
+from candor.tabular.votes import Votes
 
 _RIDGE = 1.0
 

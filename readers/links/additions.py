@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from candor.errors import CandorError, Caution, listed, names
+from candor.errors import CandorError, listed, names, warning
 from candor.graphs.graph import Graph
 from candor.graphs.windows import history_of
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
@@ -99,7 +99,7 @@ class AdditionsReader:
         if not is_new.all():
             self.remarks.append(f"Its other {(~is_new).sum():,} nodes are known, and keep the features that they had.")
         if not has_features and len(sheet.columns) > 1:
-            self.remarks.append(Caution("The model was trained without features for such nodes, so it cannot use any."))
+            self.remarks.append(warning("The model was trained without features for such nodes, so it cannot use any."))
 
     def add_edges(self, cells: Cells, options: EdgeOptions, *, has_non_links: bool = False) -> None:
         """The label and the relation of the training file's `options` apply where there are columns for them."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, listed, names
+from candor.errors import CandorError, listed, names, warning
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import FEW, Ends, is_text
 from candor.readers.links.listing import EdgeOptions, Listing
@@ -28,7 +28,7 @@ def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:
         table.remarks.append(f"Set aside weights and other columns: {names(list(map(table.called, unused)))}.")
     if is_text(table.columns[ends[1]]) and (further := [n for n in unused if _holds_nodes(table, n, ends[1])]):
         table.remarks.append(
-            Caution(
+            warning(
                 f"In {table.path.name}, nodes also seem to be in {names(list(map(table.called, further)))}, and those "
                 "were set aside. If they are further neighbours, keep only the columns of nodes."
             )

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names, suggest
+from candor.errors import CandorError, names, suggest, warning
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable, is_by_number
 from candor.readers.links.listing import EdgeOptions
@@ -115,7 +115,7 @@ class _Evidence:
         skipped, taken = (" and ".join(map(self.table.called, its)) for its in (suspects.difference(sound), sound))
         remedy = self.table.settable.remedy("If that is wrong, name two columns source and target", _BOTH_OPTIONS)
         self.table.remarks.append(
-            Caution(
+            warning(
                 f"In {self.table.path.name}, {skipped} does not look like nodes, so the edges were read from {taken}. "
                 + remedy
             )

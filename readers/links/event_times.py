@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas
 
-from candor.errors import CandorError, Caution, listed
+from candor.errors import CandorError, Notice, listed, warning
 from candor.graphs.clocks import DAY, SECONDS_IN, Clock
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
@@ -34,8 +34,8 @@ def likely_time_column(table: EdgeTable, others: list[int]) -> int | None:
     return None
 
 
-def not_a_forecast(table: EdgeTable, number: int) -> Caution:
-    return Caution(
+def not_a_forecast(table: EdgeTable, number: int) -> Notice:
+    return warning(
         f"In {table.path.name}, {table.called(number)} seems to hold times, and they were set aside: the list is of "
         "links that are missing from the data, and not a forecast. For a forecast set "
         f"dataset.time={table.name(number) or number + 1}; if none is wanted, dataset.time=false."
@@ -62,7 +62,7 @@ def read_times(table: EdgeTable, number: int, *, like: Clock | None = None) -> t
         clock = replace(clock, reads_zones=True)
     elif not like.reads_zones and (times != _times(column, "", where, replace(like, reads_zones=True))[0]).any():
         table.remarks.append(
-            Caution(
+            warning(
                 "This model was saved by a version that reversed the sign of zones such as UTC+2, so the times in "
                 f"{table.path.name} were read in the same way to match its log. Train it again to correct both."
             )

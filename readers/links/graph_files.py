@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from candor.errors import CandorError
-from candor.moves import moved_names
 from candor.readers.formats import TABLES, format_of
 from candor.readers.links import matrices
 from candor.readers.links.attributed import graph_listing
@@ -108,6 +107,3 @@ def _sif(file: UserFile, options: EdgeOptions) -> Listing:
         raise CandorError(f"Line {short} of {file.path} should be a node, a relation and a neighbour. Complete it.")
     table, alone = spread(rows, cells, header=["source", "relation", "target"], leading=2)
     return ends_listing(of_one_relation(table, (0, 2), options.relation), (0, 2), options, alone=alone)
-
-
-__getattr__ = moved_names(__name__)

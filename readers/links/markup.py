@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import networkx
 
-from candor.errors import CandorError, Caution, names
+from candor.errors import CandorError, names, warning
 from candor.readers.links.column_names import named_ends
 from candor.readers.links.listing import check_graph_size, direction_of
 from candor.readers.sheets.column import as_text
@@ -132,7 +132,7 @@ def _node_link(content: dict[str, Any], remarks: list[str]) -> dict[str, Any]:
     places = list(map(str, range(len(nodes))))
     ids = next((its for its in [*by_key, places] if used <= set(its)), [*by_key, places][0])
     if unlisted := sorted(used - set(ids)):
-        remarks.append(Caution(f"Some links name nodes that are not in the list, and were added: {names(unlisted)}."))
+        remarks.append(warning(f"Some links name nodes that are not in the list, and were added: {names(unlisted)}."))
     return {
         "directed": bool(content.get("directed")),
         "multigraph": True,

@@ -8,7 +8,6 @@ import numpy as np
 
 from candor.errors import CandorError, names
 from candor.graphs.bipartite import listed_sides
-from candor.moves import moved_names
 from candor.readers.links import column_names
 from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import Listing
@@ -121,6 +120,3 @@ def side_of_table(
         f"An id may name a node on either side of the graph. Which side is described by {table}? {advice} "
         f"{' or '.join(kinds)}."
     )
-
-
-__getattr__ = moved_names(__name__)

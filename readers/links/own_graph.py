@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, warning
 from candor.graphs.bipartite import coloured_sides, listed_sides
 from candor.graphs.graph import Graph, distinct, key_pairs, pair_keys
 from candor.graphs.history import History
@@ -103,7 +103,7 @@ def _check_options(listing: Listing, options: EdgeOptions, name: str) -> None:
 
 def _about_direction(graph: Graph, listing: Listing, options: EdgeOptions) -> list[str]:
     if graph.directed and len(graph.edges) == 2 * len(graph.undirected.edges):
-        return [Caution("Every edge is listed in both directions. If they have none, leave out dataset.directed.")]
+        return [warning("Every edge is listed in both directions. If they have none, leave out dataset.directed.")]
     if graph.directed:
         mutual = 2 * (len(graph.edges) - len(graph.undirected.edges))
         return [f"Edges go from the source to the target, and {mutual:,} of them are returned."]

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names
+from candor.errors import CandorError, names, warning
 from candor.graphs.graph import Graph
 from candor.readers.links import column_names
 from candor.readers.links.edge_lists import require_ids
@@ -31,7 +31,7 @@ def pair_table(cells: Cells, graph: Graph, *, like: EdgeOptions | None = None) -
     require_ids(table, ends)
     if table.header and not (cells.has_header or by_kind or _reads_as_names(table.header, graph)):
         cells.remarks.append(
-            Caution(
+            warning(
                 f"The line {names(table.header)} of {cells.path.name} was taken for a header. If it is a pair, put "
                 "the line source,target above it."
             )

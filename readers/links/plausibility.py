@@ -6,7 +6,7 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
-from candor.errors import Caution, names
+from candor.errors import Notice, names, warning
 from candor.readers.links.edge_tables import NUMBER
 from candor.readers.links.ends import FEW
 from candor.readers.links.listing import Listing
@@ -16,12 +16,12 @@ from candor.readers.sheets.times import holds_times
 _FEWEST_EDGES = 20
 
 
-def doubts_about(listing: Listing) -> Iterator[Caution]:
+def doubts_about(listing: Listing) -> Iterator[Notice]:
     remedy = "Check how the file was exported."
     if listing.columns is not None:
         remedy = "If other columns hold the edges' ends, set dataset.source and dataset.target."
     if len(listing.pairs) >= _FEWEST_EDGES:
-        yield from (Caution(f"{doubt} {remedy}") for doubt in _about_the_ends(listing))
+        yield from (warning(f"{doubt} {remedy}") for doubt in _about_the_ends(listing))
     yield from _about_spellings(listing)
     yield from _about_strays(listing)
 
@@ -47,7 +47,7 @@ def _are_fractions(ids: list[str]) -> bool:
     )
 
 
-def _about_spellings(listing: Listing) -> Iterator[Caution]:
+def _about_spellings(listing: Listing) -> Iterator[Notice]:
     ids = listing.ids
     joined = "\n" + "\n".join(ids)
     if joined.replace("\n", "").isdigit() and joined.count("\n0") <= 1:
@@ -64,17 +64,17 @@ def _about_spellings(listing: Listing) -> Iterator[Caution]:
             (first.setdefault((form, side), name), name) for form, side, name in zip(forms, sides, ids, strict=True)
         )
         if twice := [f"{one} and {other}" for one, other in spelled if one != other]:
-            yield Caution(
+            yield warning(
                 "Ids that differ only in letter case, spacing or zeros count as different nodes: "
                 f"{names(twice, most=3)}. If they are the same, spell each one way."
             )
 
 
-def _about_strays(listing: Listing) -> Iterator[Caution]:
+def _about_strays(listing: Listing) -> Iterator[Notice]:
     ids, degrees = listing.ids, np.bincount(listing.pairs.ravel(), minlength=len(listing.ids))
     if len(ids) and is_missing(ids[hub := int(degrees.argmax())]) and degrees[hub] > 2 * np.median(degrees) + 2:
-        yield Caution(
+        yield warning(
             f"{ids[hub]} was read as a node, with {degrees[hub]:,} edges. If it marks a gap, remove its rows."
         )
     elif 0 < len(words := list(islice(filterfalse(str.isdigit, ids), 3))) <= min(2, len(ids) / 10):
-        yield Caution(f"All ids are numbers except {names(words)}. If those are no nodes, remove their rows.")
+        yield warning(f"All ids are numbers except {names(words)}. If those are no nodes, remove their rows.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from candor.errors import Caution
+from candor.errors import warning
 from candor.graphs.graph import holds
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import EdgeTable
@@ -41,7 +41,7 @@ def are_two_kinds(table: EdgeTable, ends: Ends, merged: Listing) -> bool:
             is_clear, is_likely = counted_apart and has_chance_loops, counted_apart
     if is_likely and not is_clear:
         table.remarks.append(
-            Caution(
+            warning(
                 f"{both:,} ids occur in both {table.called(ends[0])} and {table.called(ends[1])} of "
                 f"{table.path.name}, and each was taken for one node. If the columns are two kinds of node, such as "
                 "users and films, set dataset.bipartite=columns; if not, dataset.bipartite=false."

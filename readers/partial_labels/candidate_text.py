@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.evaluation.votes import Votes
 from candor.readers.printed_lists import parse_list
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.numbers import as_whole, is_missing
+from candor.tabular.votes import Votes
 
 _USUAL_MARKS = "|;,"
 _RARER_MARKS = ("\n", " or ", " OR ", " and ", " AND ", " - ", "/", "+", "&", " ")  # these are also found within names

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.formulas import unescaped
 from candor.readers.partial_labels.row_keys import row_keys
 from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.sheets.column import as_text
 from candor.readers.sheets.sheet import matching_form
+from candor.runtime.formulas import unescaped
 
 GONE = -1  # the row of an answer that has left the table
 _FORM_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row key")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from candor.errors import Caution, listed, names
+from candor.errors import listed, names, warning
 from candor.readers.partial_labels.checked_rows import GONE, Answers
 from candor.readers.partial_labels.row_keys import rows_named
 from candor.readers.partial_labels.rows import UNKNOWN, Checks, PartialLabelData
@@ -41,17 +41,17 @@ def with_answers(
     for answers, rows in forms:
         if (gone := rows == GONE).any():
             lines = listed(answers.lines[gone], "line")
-            remarks.append(Caution(f"The table no longer has the rows that {answers.source} answers in {lines}."))
+            remarks.append(warning(f"The table no longer has the rows that {answers.source} answers in {lines}."))
         for row, label, sample in zip(rows, answers.labels, answers.cells.get("sample", [""] * len(rows)), strict=True):
             if row != GONE:
                 changed += [data.ids[data.kept[row]]] * (labels[row] not in (UNKNOWN, label))
                 labels[row], samples[row] = label, sample.casefold() or samples[row]
     if changed:
-        remarks.append(Caution(f"These ids have two different answers, and the later counts: {names(changed)}."))
+        remarks.append(warning(f"These ids have two different answers, and the later counts: {names(changed)}."))
     is_random = (samples == RANDOM) | ((samples == "") & data.is_declared_random)
     if unsaid := ((labels != UNKNOWN) & ~is_random & (samples != DOUBTFUL)).sum():
         remarks.append(
-            Caution(
+            warning(
                 f"{unsaid:,} answers in {source} do not say how their rows were chosen, so they neither measure nor "
                 "calibrate. If those rows were drawn at random, write random in the column sample."
             )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas
 
-from candor.errors import Caution
+from candor.errors import warning
 from candor.readers.partial_labels.rows import PartialLabelData
 
 _ENOUGH_TO_MATTER = 0.05
@@ -30,7 +30,7 @@ def with_copies_together(data: PartialLabelData, *, folds: int) -> PartialLabelD
         return data
     found = f"{len(copies):,} rows have the same features as an earlier one"
     if len(first) < 2 * folds:
-        caution = Caution(f"{found}, so a model is graded on rows that it has seen, and its figures run high.")
+        caution = warning(f"{found}, so a model is graded on rows that it has seen, and its figures run high.")
         return replace(data, remarks=[*data.remarks, caution])
     remark = f"{found}. Equal rows stay in one fold."
     return replace(data, groups=np.argsort(np.argsort(first))[groups], remarks=[*data.remarks, remark])

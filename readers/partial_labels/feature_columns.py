@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from candor.errors import CandorError, names
-from candor.readers.encoders.columns import EmbeddedColumn, EncoderName, embedded_columns, holds_prose, names_pictures
-from candor.readers.encoders.pretrained import Kind
 from candor.readers.partial_labels import leaks
 from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.partial_labels.row_keys import hash_cells
@@ -16,6 +14,8 @@ from candor.readers.sheets.column import NumberColumn
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.encoders.columns import EmbeddedColumn, EncoderName, embedded_columns, holds_prose, names_pictures
+from candor.tabular.encoders.pretrained import Kind
 
 _RESET_INDEX = ("index", "level_0")  # pandas' names for it
 _MOST_SHOWN = 20

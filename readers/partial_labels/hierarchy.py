@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from candor.errors import CandorError, Caution, names
+from candor.errors import CandorError, names, warning
 from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.sheets.cells import read_cells
 from candor.readers.sheets.sheet import Sheet, matching_form
@@ -51,10 +51,10 @@ def with_leaves(sets: Sets, leaves: Leaves, remarks: list[str]) -> Sets:
     remarks.append(
         f"Coarse labels, each read as the set of its leaves: {names(coarse)}."
         if coarse
-        else Caution(f"No row has a coarse label of dataset.hierarchy, which are {names(sorted(leaves))}.")
+        else warning(f"No row has a coarse label of dataset.hierarchy, which are {names(sorted(leaves))}.")
     )
     every = sorted({*sets.names, *leaves}.union(*leaves.values()))
     forms = Counter(matching_form(name).rstrip(".") for name in every)
     if alike := [name for name in every if forms[matching_form(name).rstrip(".")] > 1]:
-        remarks.append(Caution(f"In the labels and dataset.hierarchy, these count as different: {names(alike)}."))
+        remarks.append(warning(f"In the labels and dataset.hierarchy, these count as different: {names(alike)}."))
     return sets.replaced(lambda name: leaves.get(name, [name]))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError, Caution, names, suggest
+from candor.errors import CandorError, names, suggest, warning
 from candor.readers.matlab import read_arrays
 from candor.readers.partial_labels.rows import UNKNOWN, EmptySets, PartialLabelData, checked_data
 from candor.readers.sheets.limits import check_size
@@ -103,7 +103,7 @@ def read_matrices(
     remarks = [f"Read {', '.join(f'the {role} from {name}' for role, name in found.items() if name)}."]
     if found["candidates"] is not None and file.arrays[found["candidates"]].max() > 1:
         remarks.append(
-            Caution(
+            warning(
                 f"{found['candidates']} in {path.name} has values above 1, and each was taken as a yes for its "
                 "column's class. If they are class numbers, give a matrix of 0 and 1 with a column for each class."
             )
@@ -127,7 +127,7 @@ def read_matrices(
     elif unread := [
         name for name in file.arrays if name not in found.values() and _is_like(file.arrays[name], x, name)
     ]:
-        remarks.append(Caution(f"The rows of {unread[0]} in {path.name} were not read. To use them, stack the parts."))
+        remarks.append(warning(f"The rows of {unread[0]} in {path.name} were not read. To use them, stack the parts."))
     if labels.max() >= sets.shape[1]:
         raise CandorError(f"The true labels in {path} name more than the {sets.shape[1]} classes. Check dataset.label.")
     data = matrix_data(x, sets, labels, source=str(path), empty_sets=empty_sets)

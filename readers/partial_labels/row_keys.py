@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from pandas.util import hash_array
 
-from candor.formulas import unescaped
 from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.sheets.features import FeatureEncoding, NumericColumn
 from candor.readers.sheets.number_columns import numbers_in
 from candor.readers.sheets.sheet import Sheet
+from candor.runtime.formulas import unescaped
 
 _MOST_COLUMNS = 100
 

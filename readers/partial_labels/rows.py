@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.evaluation.votes import Votes
 from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.limits import LARGEST, check_size
+from candor.tabular.votes import Votes
 
 __all__ = ["CandidateRows", "checked_data"]
 

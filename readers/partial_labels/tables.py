@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names, suggest
+from candor.errors import CandorError, names, suggest, warning
 from candor.readers.partial_labels import votes
 from candor.readers.partial_labels.candidate_columns import candidate_columns, hold_votes, read_sets
 from candor.readers.partial_labels.candidate_text import Sets
@@ -123,7 +123,7 @@ class TableReader(FeatureOptions):
         forms = Counter(matching_form(name).rstrip(".") for name in classes)
         if alike := [name for name in classes if forms[matching_form(name).rstrip(".")] > 1]:
             sheet.remarks.append(
-                Caution(
+                warning(
                     f"Class names that differ only in letter case or punctuation count as different: {names(alike)}."
                 )
             )
@@ -132,7 +132,7 @@ class TableReader(FeatureOptions):
         weighed = None if self.weigh_votes is False else votes.to_weigh(sets, classes)
         if elsewhere and weighed is None and self.weigh_votes is not False:
             sheet.remarks.append(
-                Caution(
+                warning(
                     "The votes are joined into plain sets, since they name no two people who ever agree. To weigh "
                     "them, name the column of people in dataset.annotator."
                 )

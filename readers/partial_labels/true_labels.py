@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from candor.errors import CandorError, listed, suggest
-from candor.formulas import unescaped
-from candor.moves import moved_names
 from candor.readers.partial_labels.rows import UNKNOWN
 from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import Sheet
+from candor.runtime.formulas import unescaped
 
 
 def looks_like_labels(cells: Sequence[str], sets: list[list[str]]) -> bool:
@@ -38,6 +37,3 @@ def class_numbers(sheet: Sheet, column: str, classes: list[str]) -> np.ndarray:
             f"is in no candidate set. Correct it or leave it empty. {suggest(label, classes)}"
         )
     return np.array([number.get(cell, UNKNOWN) for cell in cells.texts])[cells.codes]
-
-
-__getattr__ = moved_names(__name__)

@@ -7,14 +7,14 @@ from itertools import filterfalse
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, names
-from candor.evaluation.votes import Votes
+from candor.errors import CandorError, names, warning
 from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
 from candor.readers.partial_labels.row_keys import rows_named
 from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.numbers import as_whole, is_missing
 from candor.readers.sheets.sheet import Sheet, matching_form
 from candor.readers.sheets.times import holds_times
+from candor.tabular.votes import Votes
 
 USUAL_ITEMS = ("item", "item_id", "task", "task_id", "sample_id", "image_id", "example_id", "instance_id")
 _NO_VOTE = {"-1", "-9", "-99", "-999"}
@@ -80,7 +80,7 @@ def joined_by_id(sets: Sets, voted: Sheet, voted_id: str, table: Sheet, table_id
         )
         if len(strays) == len(row):
             raise CandorError(f"{problem} Set dataset.id to a column that both files have.")
-        table.remarks.append(Caution(f"{problem} Those are left out."))
+        table.remarks.append(warning(f"{problem} Those are left out."))
     given = sets.ballots or Ballots(row=np.arange(len(sets)), person=Column.of([""] * len(sets)), answers=sets)
     kept = np.flatnonzero(row[given.row] >= 0)
     answers = replace(given.answers, codes=given.answers.codes[kept])
@@ -105,7 +105,7 @@ def without_abstentions(votes: Sets, remarks: list[str], *, known: Sequence[obje
     if not negative or not negative <= _NO_VOTE.difference(known):
         return spelled_alike(votes)
     if numbers <= {"-1", "0", "1"} and not known:
-        remarks.append(Caution("The vote -1 is read as a class. If it means no vote, empty those cells."))
+        remarks.append(warning("The vote -1 is read as a class. If it means no vote, empty those cells."))
         return spelled_alike(votes)
     return spelled_alike(votes.renamed(lambda name: "" if as_whole(name) in negative else name))
 

@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 
 from candor.errors import CandorError
-from candor.moves import moved_names
 from candor.readers.formats import TABLES, format_of
 from candor.readers.sheets import delimited, records
 from candor.readers.sheets.column import SAMPLE, Column, NumberColumn, as_text
@@ -173,6 +172,3 @@ def _joined(first: list[str], rest: Column) -> Column:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     return UserFile.open(path, encoding=encoding).text()
-
-
-__getattr__ = moved_names(__name__)

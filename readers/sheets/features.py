@@ -7,15 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from candor.errors import CandorError, Caution, listed, names
-from candor.moves import moved_names
-from candor.readers.encoders.columns import EmbeddedColumn
+from candor.errors import CandorError, listed, names, warning
 from candor.readers.sheets import times
 from candor.readers.sheets.column import Column
 from candor.readers.sheets.limits import check_size
 from candor.readers.sheets.number_columns import read_numbers, unit_of
 from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular.encoders.columns import EmbeddedColumn
 
 _MOST_LEVELS = 100
 _TOO_LARGE_TO_SQUARE = 1e18  # in float32
@@ -167,7 +166,7 @@ def _time_column(name: str, sheet: Sheet) -> NumericColumn | str | None:
         return None
     if (order := times.date_order(cells.texts)) == "either":
         sheet.remarks.append(
-            Caution(
+            warning(
                 f"The dates in column {name} may give the day or the month first, so they count as text. Write them "
                 "as 2024-01-31 to use them as dates, or name the column in dataset.categorical."
             )
@@ -188,8 +187,5 @@ def _seconds(column: TimeColumn, name: str, sheet: Sheet) -> np.ndarray:
         problem = f"Column {name} of {sheet.path} holds dates or times, but not so {listed(sheet.lines[wrong], 'line')}"
         if len(wrong) > 0.1 * len(values):
             raise CandorError(f"{problem} ({cells[wrong[0]]!r}). Write dates as 2024-01-31, or empty those cells.")
-        sheet.remarks.append(Caution(f"{problem} ({cells[wrong[0]]!r}). Such cells count as gaps."))
+        sheet.remarks.append(warning(f"{problem} ({cells[wrong[0]]!r}). Such cells count as gaps."))
     return np.where(np.isinf(values), np.nan, values)
-
-
-__getattr__ = moved_names(__name__)

@@ -5,9 +5,9 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from candor.files import sha256_of
 from candor.reporting.records import Record
 from candor.reporting.tasks import task_report
+from candor.runtime.files import sha256_of
 
 
 def damaged_files(record: Record) -> list[str]:

@@ -12,8 +12,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from candor.errors import CandorError, Caution
-from candor.files import only_one_in
+from candor.errors import CandorError, is_warning
 from candor.options import check_options
 from candor.reporting.grid_report import Manifest, write_report
 from candor.reporting.page import Page
@@ -24,6 +23,7 @@ from candor.runner.grid.experiment import Experiment, key_of
 from candor.runner.grid.finished import complete_records, doubts
 from candor.runner.grid.search import Search
 from candor.runner.settings import Settings, WandbSettings, checked_metrics
+from candor.runtime.files import only_one_in
 
 if TYPE_CHECKING:
     from candor.runner.grid.plan import Plan
@@ -169,7 +169,7 @@ def _show(page: Page, folder: Path) -> None:
         if not table.name.endswith("_metrics"):
             print_table(table)
     for text in page.lead:
-        if isinstance(text, Caution):
+        if is_warning(text):
             warn(text)
         elif text:
             out.print(printable(f"\n{text.strip()}"))

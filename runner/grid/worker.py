@@ -16,8 +16,6 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from candor.errors import CandorError
-from candor.files import HIDDEN, write_text
-from candor.ownership import Outputs
 from candor.reporting.terminal import print_in_any_encoding, warn
 from candor.runner.grid.gpus import claim_gpu
 from candor.runner.grid.plan import needs_running, state_of
@@ -27,6 +25,8 @@ from candor.runner.reusing import load_trusting
 from candor.runner.settings import Settings
 from candor.runner.task import pipeline_class, task_of
 from candor.runner.tuning import tune_process
+from candor.runtime.files import HIDDEN, write_text
+from candor.runtime.ownership import Outputs
 
 STARTED = f"{HIDDEN}/started"  # present while the job runs, and after its process was killed
 ERROR = "error.txt"  # the cause in its first paragraph

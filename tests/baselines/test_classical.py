@@ -5,11 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from sklearn.metrics.pairwise import rbf_kernel
 
-from candor.baselines.partial_labels import kernels
-from candor.baselines.partial_labels.base import project
 from candor.baselines.partial_labels.ecoc import Ecoc
 from candor.baselines.partial_labels.instance_based import PlKnn
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.baselines.partial_labels.linear import Clpl
 from candor.baselines.partial_labels.majority import Majority
 from candor.baselines.partial_labels.neighbours import nearest
@@ -17,6 +14,9 @@ from candor.baselines.partial_labels.pl_le import PlLe
 from candor.baselines.partial_labels.self_training import Sdim, Sure, disjoint_rows
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
+from candor.labels import kernels
+from candor.labels.base import project
+from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.readers.partial_labels.rows import CandidateRows
 
 rng = np.random.default_rng(0)

@@ -16,11 +16,11 @@ from candor.datamodules.links.datamodule import (
     PlanetoidDataModule,
     PlantedDataModule,
 )
-from candor.datamodules.links.splits import split_edges
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import distinct_non_edges, random_non_edges
 from candor.graphs.sparse_matrix import SparseMatrix, gather
+from candor.graphs.splits import split_edges
 from candor.graphs.tensors import GraphTensors
 from candor.readers.links.planetoid import read_planetoid
 from support import cycle, cycle_graph, pair_set

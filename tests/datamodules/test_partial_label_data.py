@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
-from candor.baselines.partial_labels.scaling import Scaling
 from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule, GeneratedSetsDataModule
 from candor.errors import CandorError
+from candor.labels.scaling import Scaling
 from candor.readers.partial_labels.matrices import read_matrices
 from candor.readers.partial_labels.rows import CandidateRows, checked_data
 from support import run

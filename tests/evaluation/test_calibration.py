@@ -3,9 +3,9 @@ import pytest
 from scipy.special import expit
 from sklearn.isotonic import IsotonicRegression
 
-from candor.evaluation.calibration import Isotonic, Platt, PlattWithSigma, Temperature, cross_fitted
 from candor.evaluation.links import nll
 from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.ranking.calibration import Isotonic, Platt, PlattWithSigma, Temperature, cross_fitted
 
 rng = np.random.default_rng(0)
 TRUE = rng.normal(0, 2, 20_000)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from candor.evaluation import blocks, resolution
+from candor.evaluation import blocks
 from candor.evaluation.chance import aupr_margin, label_chance, link_chance
 from candor.evaluation.links import aupr
+from candor.labels import calibration
 
 LABELS = np.repeat([1, 0], 100)
 
@@ -41,10 +42,10 @@ def test_a_large_matrix_gives_the_same_in_blocks(monkeypatch):
     probabilities, sets = softmax(rng.normal(size=(50, 4)), axis=1), rng.random((50, 4)) < [1, 0.5, 0.5, 0.5]
 
     def results():
-        within = resolution.Temperatures(usual=2).within_sets(probabilities, sets)
-        return np.c_[within, resolution.suspicion(probabilities, sets, 2)]
+        within = calibration.Temperatures(usual=2).within_sets(probabilities, sets)
+        return np.c_[within, calibration.suspicion(probabilities, sets, 2)]
 
     whole = results()
     monkeypatch.setattr(blocks, "LARGE", 112)
-    assert resolution.Temperatures().within_sets(probabilities, sets).dtype == np.float32
+    assert calibration.Temperatures().within_sets(probabilities, sets).dtype == np.float32
     np.testing.assert_allclose(results(), whole, rtol=1e-6)

@@ -3,10 +3,10 @@ import pytest
 import torch
 from scipy import sparse
 
-from candor.evaluation.crowd import fit_crowd
-from candor.evaluation.evidence import missing_sets, observed_miss_rate, posterior
-from candor.evaluation.votes import Votes
+from candor.labels.aggregation.dawid_skene import fit_crowd
+from candor.labels.likelihood import missing_sets, observed_miss_rate, posterior
 from candor.lightning_modules.partial_labels.losses import deep_naive_loss, likelihood_loss
+from candor.tabular.votes import Votes
 
 SKILLS = np.array([0.95, 0.8, 0.6, 0.3, 0.3])
 

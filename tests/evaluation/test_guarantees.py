@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from candor.evaluation.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
+from candor.labels.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
 
 RANKED = np.linspace(1, 0.5, 200)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from candor.evaluation.recall import HeldOutRanks, missing_links
+from candor.ranking.recall import HeldOutRanks, missing_links
 
 
 def test_probabilities_on_a_worked_example():

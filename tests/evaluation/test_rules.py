@@ -8,10 +8,10 @@ import pytest
 from scipy import sparse
 
 from candor import storage
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.estimators import PartialLabelClassifier
-from candor.evaluation.crowd import fit_crowd
-from candor.evaluation.votes import Votes
+from candor.labels.aggregation.dawid_skene import fit_crowd
+from candor.labels.leave_one_out import LeaveOneOutKernel
+from candor.tabular.votes import Votes
 from support import rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from candor.baselines.links.screening import candidates, simple_rules
 from candor.baselines.links.spectral import Ease, EaseRule, LowRank, LowRankRule
 from candor.baselines.links.stack import StackModel
 from candor.contracts import FitContext
-from candor.datamodules.links.splits import split_edges
 from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
-from candor.graphs.screens import screen, screen_popular
+from candor.graphs.splits import split_edges
+from candor.ranking.retrieval import screen, screen_popular
+from candor.ranking.retrievers import candidates, simple_rules
 
 ONE_SIDE = Graph.from_pairs(list(nx.powerlaw_cluster_graph(50, 3, 0.5, seed=0).edges), num_nodes=52)
 TWO_SIDES = Graph.from_pairs(

@@ -6,10 +6,10 @@ import torch
 from torch import nn
 
 from candor.baselines.partial_labels.dictated import dictated_rows, with_dictated_sets_settled
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.batches import RowBatch
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
+from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.lightning_modules.partial_labels.balance import BalancedLoss, balanced_loss
 from candor.lightning_modules.partial_labels.losses import deep_naive_loss
 from candor.readers.partial_labels.rows import CandidateRows

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from candor.baselines.links.heuristics import Heuristic, LinkBack
-from candor.baselines.links.screening import simple_rules
 from candor.datamodules.links.datamodule import DirLinkBenchDataModule, GraphInMemory, PlantedDataModule
 from candor.errors import CandorError
 from candor.estimators import LinkPredictor
 from candor.graphs.evidence import other_evidence
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, distinct_non_edges
-from candor.graphs.screens import screen
+from candor.ranking.retrieval import screen
+from candor.ranking.retrievers import simple_rules
 from support import predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")

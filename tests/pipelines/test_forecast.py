@@ -12,12 +12,12 @@ from candor import storage
 from candor.baselines.links.recent import Recent
 from candor.baselines.links.stack import HeuristicStack
 from candor.datamodules.links.edges import EdgesDataModule
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, is_warning
 from candor.estimators import LinkPredictor
-from candor.evaluation.backtests import Spread, Trial, odds_curve, past_promises
 from candor.graphs.graph import Graph
 from candor.graphs.history import History
 from candor.graphs.windows import earlier_windows
+from candor.ranking.backtests import Spread, Trial, odds_curve, past_promises
 from candor.reporting.grid_report import write_report
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions
@@ -186,7 +186,7 @@ def test_a_log_without_rows_is_refused(tmp_path):
 
 def test_times_that_are_not_asked_for_draw_a_warning(tmp_path):
     for time, count in ((None, 1), (False, 0)):
-        warnings = [its for its in read(tmp_path, LOG, time=time)[1] if isinstance(its, Caution)]
+        warnings = [its for its in read(tmp_path, LOG, time=time)[1] if is_warning(its)]
         assert sum("not a forecast" in its and "dataset.time=sent" in its for its in warnings) == count
 
 

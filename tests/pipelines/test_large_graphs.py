@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from candor import stages, storage
-from candor.cores import blocks_at_once, each_block
+from candor import storage
 from candor.datamodules.links.batches import Batching, TrainingBatches
 from candor.datamodules.links.datamodule import DdiDataModule, PlantedDataModule
 from candor.datamodules.links.subgraphs import subgraph_around
@@ -18,6 +17,8 @@ from candor.graphs.graph import Graph
 from candor.graphs.tensors import GraphTensors
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.reporting.terminal import telling_stages
+from candor.runtime import stages
+from candor.runtime.cores import blocks_at_once, each_block
 from support import SMALL_GRAPH, run, wait_until
 
 PLANTED = PlantedDataModule(nodes=300, edges=600, communities=10, features=20, hubs=2, hub_degree=120).graph

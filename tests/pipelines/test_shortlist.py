@@ -11,10 +11,10 @@ from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.errors import CandorError
 from candor.graphs import products
 from candor.graphs.graph import LabelledPairs
-from candor.graphs.screens import screen, screen_nearby
 from candor.lightning_modules.links.method import DeepLinks
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import make_shortlist
+from candor.ranking.retrieval import screen, screen_nearby
 from candor.reporting.statements import shortlist_statement
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, pair_set, run, settings

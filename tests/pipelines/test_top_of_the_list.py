@@ -7,13 +7,13 @@ from scipy.special import expit
 from sklearn.tree import DecisionTreeRegressor
 
 from candor import storage
-from candor.baselines.links.boosting import Trees, boosted
-from candor.baselines.links.linear_stack import fit_linear_stack
-from candor.baselines.links.rounds import hidden_rounds
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.estimators import LinkPredictor
 from candor.evaluation.uncertainty import combine_passes
+from candor.ranking.boosting import Trees, boosted
+from candor.ranking.linear_stack import fit_linear_stack
+from candor.ranking.rounds import hidden_rounds
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, pair_set, run, settings
 

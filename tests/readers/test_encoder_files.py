@@ -16,9 +16,9 @@ from safetensors.torch import load_file, save_file
 
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError, CandorWarning
-from candor.readers.encoders import pretrained
-from candor.readers.encoders.pretrained import Pretrained
-from candor.readers.encoders.tfidf import Tfidf
+from candor.tabular.encoders import pretrained
+from candor.tabular.encoders.pretrained import Pretrained
+from candor.tabular.encoders.tfidf import Tfidf
 
 TEXTS = ["my parcel is late", "the screen", "my invoice"]
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -99,7 +99,7 @@ def test_an_encoder_without_a_vocabulary_is_refused(folder, lost):
 
 
 def test_a_model_that_was_fitted_without_a_vocabulary_still_predicts_and_says_so(folder):
-    from candor.readers.encoders.files import EncoderFiles
+    from candor.tabular.encoders.files import EncoderFiles
 
     for path in folder.glob("tokenizer*"):
         path.unlink()
@@ -162,7 +162,7 @@ def test_a_model_that_fetches_kernels_unasked_is_refused(folder, kernels, settin
 
 
 def test_the_list_of_such_models_is_complete():
-    from candor.readers.encoders.parts import _FETCH_KERNELS
+    from candor.tabular.encoders.parts import _FETCH_KERNELS
 
     sources = Path(transformers.__file__).parent.glob("models/*/*.py")
     fetching = {path.parent.name for path in sources if re.search(rb"(get|load)_kernel\(", path.read_bytes())}

@@ -16,7 +16,7 @@ from candor import storage
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.estimators import PartialLabelClassifier
-from candor.readers.encoders.pretrained import Pretrained
+from candor.tabular.encoders.pretrained import Pretrained
 
 TEXTS = ["my parcel is late and the screen is cracked", "the screen", "my invoice " * 140]
 PROMPTED = {"prompts": {"query": "the invoice ", "other": "a "}, "default_prompt_name": "query"}

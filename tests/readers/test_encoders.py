@@ -11,11 +11,11 @@ from PIL import Image
 
 from candor import storage
 from candor.datamodules.partial_labels.table import TableDataModule
-from candor.errors import CandorError, CandorWarning, Caution
-from candor.readers.encoders import pretrained
-from candor.readers.encoders.pictures import open_picture, thumbnail
-from candor.readers.encoders.pretrained import Pretrained
-from candor.readers.encoders.tfidf import Tfidf
+from candor.errors import CandorError, CandorWarning, is_warning
+from candor.tabular.encoders import pretrained
+from candor.tabular.encoders.pictures import open_picture, thumbnail
+from candor.tabular.encoders.pretrained import Pretrained
+from candor.tabular.encoders.tfidf import Tfidf
 from support import ROOT
 
 TEXTS = pandas.read_csv(ROOT / "docs/examples/tickets.csv")["message"][:24].tolist()
@@ -75,7 +75,7 @@ def test_the_default_for_text_falls_back_but_no_other(tmp_path, monkeypatch, lac
         monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     data = read(tmp_path, {"body": TEXTS})
     assert isinstance(data.encoding.columns[0].encoder, Tfidf)
-    assert [isinstance(line, Caution) for line in data.remarks if line.startswith("TF-IDF encodes body")] == [True]
+    assert [is_warning(line) for line in data.remarks if line.startswith("TF-IDF encodes body")] == [True]
     for columns, options in [({"body": TEXTS}, {"encoder": "some/other"}), ({"file": pictures(tmp_path)}, {})]:
         with pytest.raises(CandorError, match=r"\[encoders\]" if lacking == "the extra" else "cannot be loaded"):
             read(tmp_path, columns, **options)

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from scipy import io as scipy_io
 
 from candor.datamodules.links.edges import EdgesDataModule
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, is_warning
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.objects import read_object
 from support import pair_set
@@ -184,7 +184,7 @@ def edges_of(read):
 
 def cautions(read):
     """Of a wrong reading. That a file's times were set aside is none."""
-    return " ".join(its for its in read.remarks if isinstance(its, Caution) and "not a forecast" not in its)
+    return " ".join(its for its in read.remarks if is_warning(its) and "not a forecast" not in its)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

@@ -14,7 +14,7 @@ from scipy import io as scipy_io
 from candor.baselines.links.heuristics import Heuristic
 from candor.baselines.links.recent import Recent
 from candor.datamodules.links.edges import EdgesDataModule
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, is_warning
 from candor.estimators import LinkPredictor
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.objects import read_object
@@ -123,7 +123,7 @@ def test_other_columns_are_no_verdicts(tmp_path, name, yes, no):
     assert read(tmp_path, table(name, yes, no), time=False) == ALL_LINKS
     data = EdgesDataModule(path=tmp_path / "edges.csv", time=False)
     data.load()
-    assert not any(isinstance(remark, Caution) for remark in data.remarks)
+    assert not any(is_warning(remark) for remark in data.remarks)
 
 
 @pytest.mark.parametrize(

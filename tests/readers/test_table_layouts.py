@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from candor.datamodules.partial_labels.table import TableDataModule
-from candor.errors import CandorError, Caution
+from candor.errors import CandorError, is_warning
 from candor.pipelines.partial_labels.diagnosis import diagnosis
 from candor.readers.partial_labels.candidate_text import split_sets
 from candor.readers.partial_labels.objects import read_objects
@@ -43,7 +43,7 @@ def assert_same(data, frame, ticks, classes):
 
 
 def cautions(data):
-    return " ".join(line for line in [*data.remarks, *diagnosis(data)] if isinstance(line, Caution))
+    return " ".join(line for line in [*data.remarks, *diagnosis(data)] if is_warning(line))
 
 
 def multi_hot(its):

@@ -23,9 +23,9 @@ import numpy as np
 from hydra import compose, initialize_config_module
 
 from candor import storage
+from candor.conf.choices import choices
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.evaluation.calibration import PlattWithSigma
-from candor.runner.choices import choices
+from candor.ranking.calibration import PlattWithSigma
 from candor.runner.grid.experiment import Experiment
 from candor.runner.grid.plan import make_plan
 from candor.runner.job import run_job

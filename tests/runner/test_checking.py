@@ -12,10 +12,10 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from candor import storage
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.estimators import PartialLabelClassifier
+from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.pipelines.partial_labels.checking import shuffled
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from support import ROOT, code_blocks, predict, rows_of, run

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from candor.baselines.partial_labels.leave_one_out import LeaveOneOutKernel
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.estimators import PartialLabelClassifier
-from candor.formulas import escaped, unescaped
+from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.reporting.csv_files import csv_text
+from candor.runtime.formulas import escaped, unescaped
 from support import ROOT, predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")

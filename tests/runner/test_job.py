@@ -7,9 +7,9 @@ import wandb
 from sklearn.metrics import average_precision_score
 
 from candor import storage
+from candor.conf.choices import choices
 from candor.contracts import FitContext
 from candor.errors import CandorError
-from candor.runner.choices import choices
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, SMALL_TABLE, run, settings, wandb_runs
 

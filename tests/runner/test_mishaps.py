@@ -13,9 +13,9 @@ import torch
 from candor import storage
 from candor.baselines.links.stack import HeuristicStack
 from candor.errors import CandorError
-from candor.files import only_one_in
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.reporting.records import Record
+from candor.runtime.files import only_one_in
 from support import SMALL_GRAPH, SMALL_TABLE, run, shell, start, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

@@ -12,10 +12,10 @@ import yaml
 
 from candor import storage
 from candor.errors import CandorError, CandorWarning
-from candor.files import only_one_in
 from candor.reporting.records import Record
 from candor.runner.grid.sweep import sweep
 from candor.runner.job import run_job
+from candor.runtime.files import only_one_in
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run, settings, shell
 
 QUICK = ["method=pl_knn", "wandb.mode=disabled"]

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from candor.runner.choices import choices
+from candor.conf.choices import choices
 from support import ROOT, SMALL_TABLE, shell, start, wait_until
 
 

@@ -1,0 +1,29 @@
+"""Learn from incomplete supervision, and say how sure you are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from candor.estimators import LinkPredictor, PartialLabelClassifier
+    from candor.storage import load, save
+
+__all__ = ["LinkPredictor", "PartialLabelClassifier", "load", "save"]
+__version__ = "0.4.0"
+
+# Each is imported on first use, so that `import candor` is instant and loads no torch.
+_HOMES = {
+    "LinkPredictor": "estimators",
+    "PartialLabelClassifier": "estimators",
+    "load": "storage",
+    "save": "storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'candor' has no attribute {name!r}")
+    return getattr(import_module(f"candor.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,283 @@
+"""The label pipeline as a scikit-learn estimator."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from candor import storage
+from candor.contracts import FitContext, PartialLabelMethod
+from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
+from candor.datamodules.partial_labels.table import FEWEST_ROWS
+from candor.errors import CandorError
+from candor.evaluation.partial_labels import covering_rate
+from candor.lightning_modules.partial_labels.plus import DnplPlus
+from candor.options import check_options, drawn_seed
+from candor.pipelines.partial_labels.options import ResolveOptions
+from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from candor.pipelines.pipeline import Outcome
+from candor.readers.partial_labels.aligning import aligned
+from candor.readers.partial_labels.copies import with_copies_together
+from candor.readers.partial_labels.given_checks import with_given_checks
+from candor.readers.partial_labels.objects import GivenRows, read_objects
+from candor.readers.partial_labels.rows import EmptySets
+from candor.readers.partial_labels.tables import TableReader
+from candor.readers.sheets.frames import has_named_columns
+from candor.readers.sheets.numbers import Decimal
+from candor.reporting.label_statements import label_statement
+from candor.reporting.python_terms import python_errors, warn_of
+from candor.tabular.encoders.columns import EncoderName
+from candor.tabular.votes import Votes
+
+_READING = ("empty_sets", "categorical", "ignore", "candidate_separator", "decimal", "text", "image", "encoder")
+_RESOLVING = ("precision", "coverage", "miss_rate", "batch", "random_share")
+
+
+# Not a ClassifierMixin: scikit-learn would then try to stratify its folds by the candidate sets.
+class PartialLabelClassifier(BaseEstimator):
+    """Learns from a set of candidate labels for each row, as `train.py dataset=table` does.
+
+    Args:
+        method: Any partial-label method; DNPL+ by default. A search can vary its settings, as `method__noise`.
+        random_state: The `seed`. None draws one.
+        calibrate: Cross-validate as well, to resolve the rows and calibrate the probabilities. That takes `folds`
+            more fits, and at least 20 rows.
+        folds: Of that cross-validation.
+        validation_share: Of each training fold, held out for callbacks such as early stopping.
+        empty_sets: Refuse a row without candidates, `"drop"` it, or take it as `"unlabelled"`.
+        categorical: Columns to read as categories, although they look like numbers or free text.
+        ignore: Columns to leave out.
+        candidate_separator: What joins the names in a string; found from `y` by default.
+        decimal: `"point"` or `"comma"`, for numbers that are given as text.
+        workers: Fits at once, each in a process of its own. It never changes a result.
+        threads: For each fit.
+        text: Columns of text.
+        image: Columns that name picture files.
+        encoder: For those: a Hugging Face name, a folder or `"tfidf"`, or a dict with one for `"text"` and `"image"`.
+        text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
+        hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
+        weigh_votes: False joins the columns of `y` into plain sets.
+        precision: Gives `resolved_` the column `accept`, with that share of right labels.
+        coverage: Gives it the column `label_set`, which holds the truth that often.
+        miss_rate: The share of sets that miss the truth; by default that among the random checks.
+        batch: The number of new rows in `to_check_`.
+        random_share: Of those, after the first batch.
+        random_sample: The rows with `labels`, and those in `checked` without a `sample`, were drawn at random. Only
+            such rows back `precision` and `coverage`.
+
+    Attributes:
+        classes_: (K,), in the order of the columns of `predict_proba`.
+        model_: The `LabelModel`.
+        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        resolved_: A DataFrame like resolved.csv; None without a cross-validation.
+        to_check_: Like to_check.csv, and indexed like `X`; None if `labels` suffice, or all is checked.
+        annotators_: Like annotators.csv; None without votes.
+        metrics_: The means over the folds, as in result.json.
+        findings_: As in result.json.
+        notes_: What the fit on all rows chose.
+        seed_: The seed that was used.
+    """
+
+    def __init__(
+        self,
+        method: PartialLabelMethod | None = None,
+        *,
+        random_state: Any = 0,
+        calibrate: bool = True,
+        folds: int = 10,
+        validation_share: float = 0.0,
+        empty_sets: EmptySets = "error",
+        categorical: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        candidate_separator: str | None = None,
+        decimal: Decimal | None = None,
+        workers: int = 1,
+        threads: int = 1,
+        text: str | Sequence[str] | None = None,
+        image: str | Sequence[str] | None = None,
+        encoder: EncoderName = None,
+        text_prefix: str | None = None,
+        hierarchy: Mapping[Any, Any] | None = None,
+        weigh_votes: bool = True,
+        precision: float | None = None,
+        coverage: float | None = None,
+        miss_rate: float | None = None,
+        batch: int = 100,
+        random_share: float = 0.2,
+        random_sample: bool = False,
+    ) -> None:
+        self.method = method
+        self.random_state = random_state
+        self.calibrate = calibrate
+        self.folds = folds
+        self.validation_share = validation_share
+        self.empty_sets = empty_sets
+        self.categorical = categorical
+        self.ignore = ignore
+        self.candidate_separator = candidate_separator
+        self.decimal = decimal
+        self.workers = workers
+        self.threads = threads
+        self.text = text
+        self.image = image
+        self.encoder = encoder
+        self.text_prefix = text_prefix
+        self.hierarchy = hierarchy
+        self.weigh_votes = weigh_votes
+        self.precision = precision
+        self.coverage = coverage
+        self.miss_rate = miss_rate
+        self.batch = batch
+        self.random_share = random_share
+        self.random_sample = random_sample
+
+    def set_params(self, **params: Any) -> Self:
+        settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
+        super().set_params(**params)
+        if settings:
+            self.method = dataclasses.replace(self.method or DnplPlus(), **settings)  # type: ignore[type-var]
+        return self
+
+    def fit(self, X: Any, y: Any, *, labels: Any = None, groups: Any = None, checked: Any = None) -> Self:
+        """Fit on all rows. pandas objects are matched to `X` by their index, and anything else by position.
+
+        Args:
+            X: (n, d): an array, or a DataFrame whose columns may be numbers, categories, texts or pictures' files.
+                Either may have gaps. Votes need no features, so with them it may be None.
+            y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. Or
+                votes (n, people), with NaN or −1 for no vote.
+            labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
+            groups: (n,). Rows with the same value stay in one fold.
+            checked: A filled-in `to_check_`, or (n,) answers and gaps. They are final, and they train.
+        """
+        if y is None:
+            raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        with python_errors():
+            rows = X if isinstance(X, pandas.DataFrame) else y
+            y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
+            labels = aligned(labels, rows, "labels", may_lack_rows=True)
+            if X is not None and rows is y and isinstance(checked, pandas.Series) and checked.shape == np.shape(X)[:1]:
+                checked = list(aligned(checked, y, "checked"))
+            index, self.seed_ = getattr(y if X is None else X, "index", None), drawn_seed(self.random_state)
+            X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
+            index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
+            reading = self._options(TableReader, *_READING, "text_prefix", "weigh_votes")
+            if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix):
+                raise CandorError("text, text_prefix, image and encoder need columns, so X must be a DataFrame.")
+            given = read_objects(
+                X,
+                y,
+                reader=TableReader(**reading),
+                labels=labels,
+                groups=groups,
+                hierarchy=self.hierarchy,
+            )
+            given = given._replace(data=dataclasses.replace(given.data, is_declared_random=self.random_sample))
+            given = given if checked is None else with_given_checks(given, checked, index)
+            folding = self._options(PartialLabelDataModule, "folds", "validation_share")
+            pipeline = PartialLabelPipeline(
+                method=self.method or DnplPlus(),
+                datamodule=RowsInMemory(
+                    with_copies_together(given.data, folds=folding["folds"]), seed=self.seed_, **folding
+                ),
+                seed=self.seed_,
+                resolve=ResolveOptions(**self._options(ResolveOptions, *_RESOLVING)),
+                writes_pages=False,
+                cross_validate=self.calibrate and len(given.data.rows) >= FEWEST_ROWS,
+                **self._options(PartialLabelPipeline, "threads"),
+            )
+            read = warn_of(pipeline.describe())
+            outcome = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
+        self.classes_, votes = given.classes, given.data.votes
+        self.model_ = dataclasses.replace(
+            outcome.model.reordered(given.order),
+            columns=outcome.model.columns
+            | {"candidates": given.set_columns}
+            | ({"votes": votes.people} if votes else {}),
+            candidate_separator=self.candidate_separator,
+            frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
+        )
+        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
+        self.resolved_, self.to_check_ = _frames(outcome, given, index)
+        people = outcome.tables.get("annotators.csv")
+        self.annotators_ = people and pandas.DataFrame(people)
+        self.statement_ = "\n".join([*read, *warn_of(label_statement(outcome.metrics, outcome.findings))])
+        return self
+
+    def predict_proba(self, X: Any, candidates: Any = None) -> np.ndarray:
+        """Probabilities (n, K), in the order of `classes_`.
+
+        Args:
+            X: As for `fit`. A DataFrame's columns are matched by name.
+            candidates: What was said of each row. Any form of `y` will do.
+        """
+        check_is_fitted(self)
+        with python_errors():
+            said = (None, None) if candidates is None else self._said(aligned(candidates, X, "candidates"))
+            X = (
+                np.empty((len(candidates), 0))
+                if X is None and candidates is not None
+                else self._checked(X, reset=False)
+            )
+            return self.model_.within_sets(self.model_.encoded(X), *said)
+
+    def predict(self, X: Any, candidates: Any = None) -> np.ndarray:
+        """The likeliest class (n,) of each row of `X`, among its `candidates` if those are given."""
+        probabilities = self.predict_proba(X, candidates)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The covering rate: how often the prediction for `X` is in `y`. It is accuracy only if `y` is the truth."""
+        return covering_rate(self.predict_proba(X), self._said(aligned(y, X, "y"))[0])
+
+    def save(self, folder: str | Path) -> None:
+        """Write `model_` to `folder`, for `predict.py` or `candor.storage.load`."""
+        check_is_fitted(self)
+        storage.save(self.model_, folder)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags()  # scikit-learn reads them of whatever has `predict_proba`
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _options(self, taker: type, *names: str) -> dict[str, Any]:
+        return check_options(taker.__init__, {name: getattr(self, name) for name in names}, prefix="")  # type: ignore[misc]
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        if has_named_columns(X) and (reset or self.model_.encoding is not None):
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        kind = np.float32 if reset or self.model_.encoding is None else None
+        options = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+        X = validate_data(self, X, reset=reset, dtype=kind, **options)
+        return X.toarray() if sparse.issparse(X) else X
+
+    def _said(self, y: Any) -> tuple[np.ndarray, Votes | None]:
+        return self.model_.said(y, aliases=self.classes_.tolist())
+
+
+def _frames(
+    outcome: Outcome, given: GivenRows, index: pandas.Index
+) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
+    """resolved.csv and to_check.csv, with the index and the classes that the caller knows."""
+    if "resolved.csv" not in outcome.tables:
+        return None, None
+    resolved = pandas.DataFrame(outcome.tables["resolved.csv"], index=index)
+    as_given = {given.data.classes[k]: label for k, label in zip(given.order, given.classes.tolist(), strict=True)}
+    resolved["label"], resolved["runner_up"] = (resolved[name].map(as_given) for name in ("label", "runner_up"))
+    if "to_check.csv" not in outcome.tables:
+        return resolved, None
+    form = pandas.DataFrame(outcome.tables["to_check.csv"], index=index[outcome.table_rows["to_check.csv"]])
+    for name in ("label", "guess"):
+        form[name] = pandas.Series(list(map(as_given.get, form[name])), index=form.index, dtype=object)
+    return resolved, form

@@ -1,0 +1,1 @@
+"""From sets and votes to labels: aggregation, calibration and guarantees."""

@@ -1,0 +1,65 @@
+"""What the classical methods share: scaling inside the fit, and label weights confined to the candidates."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from candor.contracts import Classifier, FitContext
+from candor.labels.scaling import Scaling, ScalingName
+from candor.readers.partial_labels.rows import CandidateRows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scaled:
+    scaling: Scaling
+    classifier: Classifier
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return self.classifier.predict_proba(self.scaling(features))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mixture:
+    """A weighted mean of classifiers."""
+
+    members: list[Classifier]
+    weights: list[float]
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return np.average([member.predict_proba(features) for member in self.members], axis=0, weights=self.weights)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicalMethod(ABC):
+    scaling: ScalingName = "zscore"
+
+    takes_likelihood: ClassVar[bool] = False  # whether `fit_scaled` can have it in place of the sets
+
+    def fit(self, rows: CandidateRows, context: FitContext) -> Scaled:
+        scaling = Scaling.fit(self.scaling, rows.features)
+        sets = rows.evidence if self.takes_likelihood else rows.candidates
+        return Scaled(scaling=scaling, classifier=self.fit_scaled(scaling(rows.features), sets, context))
+
+    @abstractmethod
+    def fit_scaled(self, features: np.ndarray, candidates: np.ndarray, context: FitContext) -> Classifier: ...
+
+
+def normalised(weights: np.ndarray, fallback: np.ndarray | float = 0.0) -> np.ndarray:
+    """Rows scaled to sum 1; a row of zeros takes `fallback`."""
+    totals = weights.sum(axis=1, keepdims=True)
+    return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), fallback)
+
+
+def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
+    return labels[:, None] == np.arange(classes)
+
+
+def project(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """For each row, the distribution on its candidates that is nearest to its values."""
+    masked = np.where(candidates, values, -np.inf)
+    ordered = -np.sort(-masked, axis=1)[:, : candidates.sum(axis=1).max()]
+    # The shift that makes the j largest sum to 1 peaks at the last j whose entry stays positive.
+    shifts = (ordered.cumsum(axis=1) - 1) / np.arange(1, ordered.shape[1] + 1)
+    return np.maximum(masked - shifts.max(axis=1, keepdims=True), 0)

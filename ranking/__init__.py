@@ -1,0 +1,1 @@
+"""From a graph to its likeliest links: retrieval, scoring and calibration."""

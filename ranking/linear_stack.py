@@ -1,0 +1,102 @@
+"""Logistic regression on link heuristics. It is cheap enough to score every pair, so it serves as a screen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.graphs.content import Content, content_of
+from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
+from candor.graphs.non_edges import random_non_edges
+from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.products import row_products
+from candor.graphs.sparse_matrix import SparseMatrix
+from candor.graphs.structure import structure_of
+from candor.ranking.retrieval import Rows
+
+_ROUNDS = 5
+_MOST_EDGES_A_ROUND = 5000
+_BLOCK = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackModel:
+    weights: np.ndarray  # in the order of `heuristics`
+    bias: float
+    basis: FeatureBasis | None = None  # the IDF of the fitted graph
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        return combine_passes((heuristics(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
+
+    def all_pairs(self, graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The linear logits of every pair: a few nodes (b,) at a time, against all nodes (n, b)."""
+        rows = self.against_all(graph)
+        for nodes in np.split(np.arange(graph.num_nodes), range(_BLOCK, graph.num_nodes, _BLOCK)):
+            yield nodes, rows(nodes).T
+
+    def against_all(self, graph: Graph) -> Rows:
+        around, content = structure_of(graph).around, content_of(graph.with_basis(self.basis))
+        for_degree, for_allocation, for_two, for_four, *for_content = self.weights.tolist()
+        step, allocation = _fast(around.one_step), graph.adjacency * around.inverse_degrees[:, None]
+        allocation = allocation.tocsr()
+        own = torch.tensor(for_degree * np.log1p(graph.degrees) + self.bias / 2, dtype=torch.float32)
+        profiles = [] if content is None else [content.tfidf, around.normalised @ content.tfidf]
+        fast_profiles = list(map(_fast, profiles))
+
+        def rows(nodes: np.ndarray) -> np.ndarray:
+            two = _columns(around.two_steps[nodes])
+            scores = (step @ (step @ two)).sqrt_().mul_(for_four).add_(own[:, None]).add_(own[nodes])
+            for weight, near in (
+                (for_two, around.two_steps[nodes]),
+                (for_allocation, graph.adjacency[nodes] @ allocation),
+            ):
+                near = near.tocoo()
+                scores.numpy()[near.col, near.row] += weight * np.sqrt(near.data)
+            for weight, profile, fast in zip(for_content, profiles, fast_profiles, strict=True):
+                scores.add_(fast @ _columns(profile[nodes]), alpha=weight)
+            return scores.numpy().T
+
+        return rows
+
+
+def fit_linear_stack(graph: Graph, *, seed: int, negatives: int = 5) -> StackModel:
+    """Each edge is an example while hidden from the graph, as the links to be found are. Classes weigh alike."""
+    from sklearn.linear_model import LogisticRegression
+
+    rng = np.random.default_rng(seed)
+    rows, labels = [], []
+    for part in np.array_split(rng.permutation(len(graph.edges)), _ROUNDS):
+        hidden = part[:_MOST_EDGES_A_ROUND]
+        examples = LabelledPairs(graph.edges[hidden], random_non_edges(graph, negatives * len(hidden), rng))
+        rows.append(heuristics(graph.without(hidden), examples.pairs))
+        labels.append(examples.labels)
+    features = np.concatenate(rows)
+    scale = features.std(axis=0) + 1e-6
+    fitted = LogisticRegression(class_weight="balanced", max_iter=500).fit(features / scale, np.concatenate(labels))
+    return StackModel(weights=fitted.coef_[0] / scale, bias=float(fitted.intercept_[0]), basis=basis_of(graph))
+
+
+def basis_of(graph: Graph) -> FeatureBasis | None:
+    return None if graph.features is None else FeatureBasis(idf=Content(graph.features, graph.basis).idf)
+
+
+def heuristics(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """ln(1 + d_u) + ln(1 + d_v), √(resource allocation), √Â², √Â⁴ and, given features, their cosine C and ÂCÂ."""
+    around = Neighbourhoods(graph)
+    columns = [np.log1p(graph.degrees[pairs]).sum(axis=1), np.sqrt(around.resource_allocation(pairs))]
+    columns += [np.sqrt(around.walks(pairs, steps)) for steps in (2, 4)]
+    if (content := content_of(graph)) is not None:
+        smoothed = (around.normalised @ content.tfidf).sorted_indices()
+        columns += [row_products(profiles, profiles, pairs) for profiles in (content.tfidf, smoothed)]
+    return np.stack(columns, axis=1)
+
+
+def _fast(matrix: sparse.csr_array) -> SparseMatrix:
+    return SparseMatrix.from_scipy(matrix, torch.device("cpu"))
+
+
+def _columns(rows: sparse.csr_array) -> torch.Tensor:
+    return torch.from_numpy(rows.T.toarray(order="C"))

@@ -1,0 +1,1 @@
+"""Threads, safe writes, progress and recipes: what every other folder may use."""

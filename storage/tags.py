@@ -1,0 +1,73 @@
+"""The short tags under which a saved model names Candor's own classes, so that code is free to move.
+
+A tag is the name that its class had when it was first stored, and never changes. A class that is not listed here is
+stored by its import path, which suits those that `conf/` or the docs name.
+"""
+
+# The tags of each module below `candor`. A class that was renamed is listed as Tag=NewName.
+_HOMES = {
+    "baselines.links.heuristics": "Heuristic LinkBack",
+    "baselines.links.recent": "Recent",
+    "baselines.links.spectral": "EaseRule LowRankRule",
+    "baselines.links.stack": "BoostedStack",
+    "baselines.partial_labels.ecoc": "CodeClassifier",
+    "baselines.partial_labels.instance_based": "NeighbourVote SmallestResidual",
+    "baselines.partial_labels.linear": "LinearClassifier",
+    "baselines.partial_labels.majority": "Constant",
+    "evaluation.uncertainty": "PairScores",
+    "graphs.clocks": "Clock",
+    "graphs.graph": "FeatureBasis Graph LabelledPairs EdgeSplit",
+    "graphs.history": "History",
+    "labels.aggregation.dawid_skene": "Crowd",
+    "labels.aggregation.rules": "Rules",
+    "labels.base": "Scaled Mixture",
+    "labels.calibration": "Temperatures",
+    "labels.kernels": "KernelExpansion KernelClassifier",
+    "labels.leave_one_out": "LeaveOneOutKernel",
+    "labels.likelihood": "Evidence",
+    "labels.scaling": "Scaling",
+    "models.classifiers": "NetworkClassifier",
+    "models.forecast": "Forecast",
+    "models.labels": "LabelModel Reordered",
+    "models.links": "GraphModel",
+    "models.saved_network": "SavedNetwork",
+    "models.scorers": (
+        "FittedNetwork NetworkLinkModel FittedRanker RankedLinkModel RankerAlone DropoutModel EnsembleModel"
+    ),
+    "models.shortlist": "Shortlist",
+    "networks.anchoring": "AnchorSpec",
+    "networks.dropout": "Dropout",
+    "networks.linear": "Linear",
+    "networks.links.decoders": "ProductDecoder ConcatDecoder InnerDecoder",
+    "networks.links.encoder_decoder": "EncoderDecoder",
+    "networks.links.ncn": "Ncn",
+    "networks.links.plus": "PlusNetwork",
+    "networks.links.ranker": "RankerNetwork",
+    "networks.links.sage": "SageLayer GraphSage",
+    "networks.mlp": "MLP GaussianNoise with_input_noise",
+    "ranking.backtests": "OddsCurve Spread",
+    "ranking.boosting": "Trees",
+    "ranking.calibration": "Uncalibrated Temperature Platt PlattWithSigma Isotonic",
+    "ranking.cold_start": "NewcomerRule Newcomers",
+    "ranking.cutoffs": "Odds Forecaster",
+    "ranking.linear_stack": "StackModel",
+    "ranking.recall": "HeldOutRanks",
+    "readers.links.listing": "EdgeOptions",
+    "readers.links.node_features": "NodeEncoding SideEncodings",
+    "readers.partial_labels.candidate_sets": "Uniform Flip Pair Controlled Coupled",
+    "readers.partial_labels.rows": "CandidateRows",
+    "readers.sheets.features": "NumericColumn TimeColumn CategoricalColumn FeatureEncoding",
+    "tabular.encoders.columns": "EmbeddedColumn",
+    "tabular.encoders.pictures": "GreyScale",
+    "tabular.encoders.pretrained": "Pretrained",
+    "tabular.encoders.sentences": "SentenceSettings",
+    "tabular.encoders.tfidf": "Tfidf",
+    "tabular.votes": "Votes",
+}
+
+PATHS = {
+    entry.partition("=")[0]: f"candor.{module}:{entry.rpartition('=')[2]}"
+    for module, entries in _HOMES.items()
+    for entry in entries.split()
+}
+TAGS = {path: tag for tag, path in PATHS.items()}

@@ -1,0 +1,1 @@
+"""Rows, their schema, and the encodings that turn columns into features."""
