@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from candor.estimators import LinkPredictor, PartialLabelClassifier
     from candor.storage import load, save
+    from candor.tabular.schema import Schema
 
-__all__ = ["LinkPredictor", "PartialLabelClassifier", "load", "save"]
+__all__ = ["LinkPredictor", "PartialLabelClassifier", "Schema", "load", "save"]
 __version__ = "0.4.0"
 
 # Each is imported on first use, so that `import candor` is instant and loads no torch.
 _HOMES = {
     "LinkPredictor": "estimators",
     "PartialLabelClassifier": "estimators",
+    "Schema": "tabular.schema",
     "load": "storage",
     "save": "storage",
 }

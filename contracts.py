@@ -13,7 +13,7 @@ import numpy as np
 
 from candor.evaluation.uncertainty import PairScores
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 __all__ = ["Classifier", "Epoch", "FitContext", "LinkMethod", "LinkModel", "PartialLabelMethod"]
 

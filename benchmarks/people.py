@@ -28,8 +28,8 @@ from candor.pipelines.partial_labels.resolving import judge
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.readers.data_dir import default_data_dir
 from candor.readers.partial_labels.checks import with_checks
-from candor.readers.partial_labels.rows import UNKNOWN, Checks
 from candor.reporting.records import RESULT, Record
+from candor.tabular.data import UNKNOWN, Checks
 from measuring import print_table, python, python_with_workers
 
 OUTPUT = Path(sys.argv[1]).absolute()

@@ -21,10 +21,10 @@ def fit(method: str, size: int) -> dict[str, float]:
 
     from candor.contracts import FitContext
     from candor.pipelines.threads import limited_threads
-    from candor.readers.partial_labels.rows import CandidateRows
     from candor.runner.machine import reusing_memory
     from candor.runner.settings import Settings
     from candor.runner.task import task_of
+    from candor.tabular.data import CandidateRows
 
     graph = ["dataset=planted", "dataset.nodes=200000", f"dataset.edges={size}", "dataset.communities=2000"]
     options = [f"method={method}", f"trainer.max_epochs={EPOCHS[method]}", *(graph if method != "dnpl" else [])]

@@ -27,13 +27,13 @@ from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.given_checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, read_objects
-from candor.readers.partial_labels.rows import EmptySets
 from candor.readers.partial_labels.tables import TableReader
 from candor.readers.sheets.frames import has_named_columns
-from candor.readers.sheets.numbers import Decimal
 from candor.reporting.label_statements import label_statement
 from candor.reporting.python_terms import python_errors, warn_of
+from candor.tabular.data import EmptySets
 from candor.tabular.encoders.columns import EncoderName
+from candor.tabular.numbers import Decimal
 from candor.tabular.votes import Votes
 
 _READING = ("empty_sets", "categorical", "ignore", "candidate_separator", "decimal", "text", "image", "encoder")
@@ -75,6 +75,7 @@ class PartialLabelClassifier(BaseEstimator):
     Attributes:
         classes_: (K,), in the order of the columns of `predict_proba`.
         model_: The `LabelModel`.
+        schema_: The `Schema`: what each column of `X` and `y` was taken for, and why.
         statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
         resolved_: A DataFrame like resolved.csv; None without a cross-validation.
         to_check_: Like to_check.csv, and indexed like `X`; None if `labels` suffice, or all is checked.
@@ -195,12 +196,12 @@ class PartialLabelClassifier(BaseEstimator):
             )
             read = warn_of(pipeline.describe())
             outcome = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
-        self.classes_, votes = given.classes, given.data.votes
+        self.classes_, self.schema_, votes = given.classes, given.data.schema, given.data.votes
         self.model_ = dataclasses.replace(
             outcome.model.reordered(given.order),
             columns=outcome.model.columns
             | {"candidates": given.set_columns}
-            | ({"votes": votes.people} if votes else {}),
+            | ({"votes": votes.annotators} if votes else {}),
             candidate_separator=self.candidate_separator,
             frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
         )

@@ -25,9 +25,9 @@ from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import given_pairs, numbered_pairs, read_object, require_node_index
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.sheets.cells import Cells
-from candor.readers.sheets.column import as_text
 from candor.reporting.python_terms import python_errors, warn_of
 from candor.reporting.statements import link_statement
+from candor.tabular.columns import as_text
 
 
 class LinkPredictor:
@@ -42,6 +42,7 @@ class LinkPredictor:
 
     Attributes:
         model_: The `GraphModel`.
+        schema_: The `Schema`: what each column was taken for, and why.
         statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
         nodes_: The nodes as they were given, in the order of their numbers in the model.
         graph_: The `Graph` of all known edges.
@@ -118,8 +119,7 @@ class LinkPredictor:
             reading = EdgeOptions(**check_options(EdgeOptions.__init__, given, prefix=""))
             read, self.nodes_ = read_object(graph, features, options=reading, categorical=categorical, ignore=ignore)
             datamodule = GraphInMemory(read.graph, seed=self.seed_)
-            datamodule.remarks, datamodule.node_encoding, datamodule.reading = read.remarks, read.encoding, reading
-            datamodule.following = read.following
+            datamodule.take(read, reading)
             excluded = np.concatenate([self._numbers(exclude, read.graph), read.non_links])
             datamodule.excluded = excluded if len(excluded) else None
             options = {"calibration": self.calibration, "threads": self.threads}
@@ -132,6 +132,7 @@ class LinkPredictor:
             )
             remarks = warn_of(pipeline.describe())
             outcome = pipeline.finish(pipeline.fit_all(FitContext()))
+        self.schema_ = read.schema
         self.model_, self.graph_, self.shortlist_ = outcome.model, outcome.model.known, outcome.model.shortlist
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
         found = warn_of(link_statement(outcome.metrics, outcome.findings, outcome.notes))
@@ -150,7 +151,7 @@ class LinkPredictor:
             raise CandorError(f"{folder} holds no link model with a shortlist. Open it with candor.storage.load.")
         loaded = cls()
         loaded.model_, loaded.graph_, loaded.shortlist_ = model, model.known, model.shortlist
-        loaded.nodes_ = model.graph.ids.tolist()
+        loaded.nodes_, loaded.schema_ = model.graph.ids.tolist(), model.schema
         return loaded
 
     def shortlist(self) -> pandas.DataFrame:

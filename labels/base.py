@@ -8,7 +8,7 @@ import numpy as np
 
 from candor.contracts import Classifier, FitContext
 from candor.labels.scaling import Scaling, ScalingName
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,9 @@ from candor.labels.calibration import Temperatures
 from candor.labels.likelihood import Evidence
 from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.objects import ballots_in, candidates_among
-from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
+from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.schema import Schema
 from candor.tabular.votes import Votes
 
 __all__ = ["LabelModel"]
@@ -37,6 +38,7 @@ class LabelModel:
         frame_columns: All the columns of the DataFrame that it was fitted on, which an array may stand for.
         evidence: How much a set or a person's vote says.
         leaves: The classes that each coarse label stands for.
+        schema: The role of each column that it was fitted on. None for a benchmark, and for older models.
     """
 
     classifier: Classifier
@@ -50,6 +52,7 @@ class LabelModel:
     frame_columns: list[str] | None = None
     evidence: Evidence = field(default_factory=Evidence)
     leaves: dict[str, list[str]] = field(default_factory=dict)
+    schema: Schema | None = None
 
     def predict_proba(self, features: Any, candidates: Any = None) -> np.ndarray:
         """Calibrated probabilities (n, K).

@@ -13,10 +13,11 @@ from candor.models.shortlist import PairList
 from candor.ranking.calibration import CALIBRATORS, Calibrator, Uncalibrated
 from candor.ranking.cold_start import Newcomers, probability_of
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.objects import numbered_pairs
 from candor.readers.links.pair_files import node_lookups
-from candor.readers.sheets.column import as_text
+from candor.tabular.columns import as_text
+from candor.tabular.node_encodings import NodeEncoding, SideEncodings
+from candor.tabular.schema import Schema
 
 __all__ = ["GraphModel"]
 
@@ -40,6 +41,7 @@ class GraphModel:
         new_nodes: The numbers of those nodes.
         has_grown: Whether edges or nodes were added after the shortlist was made.
         repeats: For a log, the list of the pairs that have linked before, and their calibration.
+        schema: The role of each column that it was fitted on. None for a benchmark, and for older models.
     """
 
     scorer: LinkModel
@@ -56,6 +58,7 @@ class GraphModel:
     new_nodes: np.ndarray | None = None
     has_grown: bool = False
     repeats: PairList | None = None
+    schema: Schema | None = None
 
     @property
     def is_new(self) -> np.ndarray:

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.readers.sheets.limits import check_size
 from candor.readers.user_file import UserFile, check_bytes
+from candor.tabular.limits import check_size
 
 ARRAYS = ("MATLAB", "NumPy's .npz")
 

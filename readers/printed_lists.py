@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from candor.errors import CandorError
-from candor.readers.sheets.column import as_text
-from candor.readers.sheets.numbers import NO, YES
+from candor.tabular.columns import as_text
+from candor.tabular.numbers import NO, YES
 
 _DEEPEST = 6
 _NUMPY_ARRAY = re.compile(r"""\[\s*(('[^']*'|"[^"]*"|-?[\d.]+|True|False)(\s+|(?=\])))+\]""")

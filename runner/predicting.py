@@ -15,13 +15,13 @@ from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
 from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
-from candor.readers.sheets.numbers import Decimal
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.terminal import out, say, telling_stages, warn
 from candor.runtime.cores import blocks_at_once
 from candor.runtime.files import refuse_overwriting, sha256_of
 from candor.runtime.ownership import Outputs
 from candor.runtime.stages import stage
+from candor.tabular.numbers import Decimal
 
 
 def predict_command(cfg: DictConfig) -> None:

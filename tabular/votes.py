@@ -16,9 +16,9 @@ class Votes:
     """v answers, each one class or a set of them."""
 
     item: np.ndarray  # (v,) row numbers
-    person: np.ndarray  # (v,) places in `people`
+    annotator: np.ndarray  # (v,) places in `annotators`
     answers: sparse.csr_array  # (v, K) bool, with at least one in each row
-    people: list[str]
+    annotators: list[str]
     items: int
 
     def take(self, rows: np.ndarray) -> Self:
@@ -29,7 +29,7 @@ class Votes:
         return replace(kept, item=place[kept.item], items=len(rows))
 
     def only(self, votes: np.ndarray | slice) -> Self:
-        return replace(self, item=self.item[votes], person=self.person[votes], answers=self.answers[votes])
+        return replace(self, item=self.item[votes], annotator=self.annotator[votes], answers=self.answers[votes])
 
     def blocks(self) -> Iterator[Self]:
         """A few votes at a time, so that an array of votes × classes stays small."""
@@ -38,12 +38,12 @@ class Votes:
 
     @property
     def arrays(self) -> list[np.ndarray | sparse.csr_array]:
-        return [self.item, np.array(self.people)[self.person], self.answers]
+        return [self.item, np.array(self.annotators)[self.annotator], self.answers]
 
     def voters_among(self, names: Sequence[str]) -> np.ndarray:
         """(v,) the place of each vote's giver in `names`, or −1."""
         place = {name: number for number, name in enumerate(names)}
-        return np.array([place.get(name, -1) for name in self.people], dtype=int)[self.person]
+        return np.array([place.get(name, -1) for name in self.annotators], dtype=int)[self.annotator]
 
     def counts(self) -> np.ndarray:
         """(n, K). A set shares its vote among its classes."""
@@ -69,8 +69,8 @@ class Votes:
 
     @cached_property
     def voted(self) -> sparse.csr_array:
-        """(people, n), 1 where a person has voted on an item."""
-        return tally(self.person, self.item, (len(self.people), self.items))
+        """(annotators, n), 1 where an annotator has voted on an item."""
+        return tally(self.annotator, self.item, (len(self.annotators), self.items))
 
 
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

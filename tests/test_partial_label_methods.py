@@ -10,8 +10,8 @@ from candor import storage
 from candor.conf.choices import choices
 from candor.contracts import FitContext
 from candor.readers.partial_labels.candidate_sets import Flip
-from candor.readers.partial_labels.rows import CandidateRows
 from candor.runner.task import task_of
+from candor.tabular.data import CandidateRows
 from support import SMALL_TABLE, settings
 
 pytestmark = pytest.mark.parametrize("name", choices("method", "partial_labels"))

@@ -8,7 +8,7 @@ from candor.contracts import FitContext
 from candor.evaluation.blocks import by_rows
 from candor.evaluation.partial_labels import best_candidate
 from candor.labels.base import one_hot
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 _FEWEST_ROWS = 5
 _AGREEMENT = 0.95

@@ -6,7 +6,7 @@ import numpy as np
 
 from candor.contracts import FitContext
 from candor.labels.base import normalised
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 
 @dataclass(frozen=True)

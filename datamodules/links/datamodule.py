@@ -14,6 +14,7 @@ from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, T
 from candor.datamodules.links.hard_negatives import hard_negatives
 from candor.datamodules.restricting import Always, holding_only
 from candor.errors import CandorError
+from candor.graphs.data import LinkData
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.planted import planted_communities, planted_graph
 from candor.graphs.splits import split_by_time, split_edges
@@ -25,10 +26,11 @@ from candor.readers.download import RemoteFile
 from candor.readers.fingerprint import fingerprint
 from candor.readers.links.dirlinkbench import SPLITS, read_dirlinkbench
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.ogb import read_ddi
 from candor.readers.links.planetoid import read_classes, read_planetoid
 from candor.readers.links.split_files import read_split
+from candor.tabular.node_encodings import NodeEncoding, SideEncodings
+from candor.tabular.schema import Schema
 
 __all__ = ["DdiDataModule", "DirLinkBenchDataModule", "LinkDataModule", "PlanetoidDataModule", "PlantedDataModule"]
 
@@ -61,11 +63,23 @@ class LinkDataModule(LightningDataModule, ABC):
 
     def __post_init__(self) -> None:
         super().__init__()
-        self.remarks: list[str] = []  # what `load` did, for the user
+        self.notices: list[str] = []  # what `load` did, for the user
+        self._schema: Schema | None = None
         self.node_encoding: NodeEncoding | SideEncodings | None = None  # how `load` made features
         self.reading: EdgeOptions | None = None  # how it read the edges
         self.following: np.ndarray | None = None  # the pairs of the events after a log's end, to check its forecast
         self.for_pretraining = False  # then each loader yields the graph once, and draws no pairs
+
+    @property
+    def schema(self) -> Schema | None:
+        """The role of each column of a user's files. None for a benchmark."""
+        return self._schema if self.graph else None  # the graph is loaded on first use
+
+    def take(self, data: LinkData, reading: EdgeOptions) -> Graph:
+        """Keep what a reader found beside the graph, and return the graph."""
+        self.notices, self._schema, self.reading = data.notices, data.schema, reading
+        self.node_encoding, self.following = data.node_encoding, data.following
+        return data.graph
 
     @property
     def inputs(self) -> list[Path]:

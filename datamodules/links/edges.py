@@ -19,9 +19,9 @@ from candor.readers.links.node_tables import NodeTable, joined_table
 from candor.readers.links.own_graph import own_graph
 from candor.readers.links.pair_files import read_pairs
 from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet
 from candor.readers.user_file import Settable
+from candor.tabular.numbers import Decimal
 
 _OF_NODES = ("node_id", "ignore", "categorical", "decimal", "encoding")
 FEWEST_EDGES = 20
@@ -76,9 +76,8 @@ class EdgesDataModule(LinkDataModule):
             raise CandorError(
                 f"{path} has {edges} distinct edges, too few to learn from. Give at least {FEWEST_EDGES}{or_all}."
             )
-        self.remarks, self.node_encoding, self._non_links = read.remarks, read.encoding, read.non_links
-        self.following = read.following
-        return read.graph
+        self._non_links = read.non_links
+        return self.take(read, options)
 
     @cached_property
     def excluded(self) -> np.ndarray | None:
@@ -87,7 +86,7 @@ class EdgesDataModule(LinkDataModule):
             return self._non_links if len(self._non_links) else None
         cells = read_cells(self.exclude.expanduser(), encoding=self.encoding, options=["encoding"])
         pairs = read_pairs(cells, graph)
-        self.remarks += [*cells.remarks, f"Excluded the {len(pairs):,} pairs of {self.exclude.name}."]
+        self.notices += [*cells.remarks, f"Excluded the {len(pairs):,} pairs of {self.exclude.name}."]
         return np.concatenate([pairs, self._non_links])
 
     def fingerprint(self) -> str:

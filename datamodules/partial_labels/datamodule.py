@@ -19,7 +19,9 @@ from candor.readers.data_dir import default_data_dir
 from candor.readers.fingerprint import fingerprint
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator, Flip
 from candor.readers.partial_labels.matrices import read_matrices
-from candor.readers.partial_labels.rows import CandidateRows, EmptySets, PartialLabelData, checked_data
+from candor.readers.partial_labels.rows import checked_data
+from candor.tabular.data import CandidateRows, EmptySets, LabelData
+from candor.tabular.schema import Schema
 
 __all__ = ["BenchmarkDataModule", "GeneratedSetsDataModule", "PartialLabelDataModule"]
 
@@ -63,12 +65,17 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         super().__init__()
 
     @abstractmethod
-    def load(self) -> PartialLabelData:
+    def load(self) -> LabelData:
         """All rows, as `checked_data` returns them."""
 
     @cached_property
-    def data(self) -> PartialLabelData:
+    def data(self) -> LabelData:
         return self.load()
+
+    @property
+    def schema(self) -> Schema | None:
+        """The role of each column of a user's table. None for a benchmark."""
+        return self.data.schema
 
     @property
     def inputs(self) -> list[Path]:
@@ -105,7 +112,7 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         everything = np.arange(self._groups().max() + 1)
         return self._around(everything[:0], everything, self.folds)
 
-    def holding(self, data: PartialLabelData, *, training_rows: int, **options: Any) -> Self:
+    def holding(self, data: LabelData, *, training_rows: int, **options: Any) -> Self:
         """A copy with only `data`, whose first rows train and whose other rows validate."""
         train, validation = np.split(np.arange(len(data.rows)), [training_rows])
         fold = Always(Fold(train, validation, train[:0]))
@@ -141,7 +148,7 @@ class PartialLabelDataModule(LightningDataModule, ABC):
 class RowsInMemory(PartialLabelDataModule):
     """Rows that a program hands over."""
 
-    def __init__(self, data: PartialLabelData, **options: Any) -> None:
+    def __init__(self, data: LabelData, **options: Any) -> None:
         super().__init__(**options)
         self.data = data
 
@@ -149,7 +156,7 @@ class RowsInMemory(PartialLabelDataModule):
     def is_own(self) -> bool:
         return True
 
-    def load(self) -> PartialLabelData:
+    def load(self) -> LabelData:
         return self.data
 
 
@@ -162,7 +169,7 @@ def fit_datamodule(
     if like is not None and like.data.rows.candidates.shape == joined.candidates.shape:
         data = replace(like.data, rows=joined)
     else:
-        data = PartialLabelData.of(joined)
+        data = LabelData.of(joined)
     return (like or RowsInMemory(data)).holding(data, training_rows=len(rows), batch_size=batch_size)
 
 
@@ -186,7 +193,7 @@ class BenchmarkDataModule(PartialLabelDataModule):
     def prepare_data(self) -> None:
         self._fetch()
 
-    def load(self) -> PartialLabelData:
+    def load(self) -> LabelData:
         return read_matrices(self._fetch(), empty_sets=self.empty_sets)
 
     def _fetch(self) -> Path:
@@ -208,7 +215,7 @@ class GeneratedSetsDataModule(PartialLabelDataModule):
     generator: CandidateGenerator = field(default_factory=Flip)
     imbalance: Annotated[float, Field(ge=1)] | None = None
 
-    def load(self) -> PartialLabelData:
+    def load(self) -> LabelData:
         from sklearn import datasets
 
         features, labels = getattr(datasets, f"load_{self.source}")(return_X_y=True)

@@ -10,12 +10,12 @@ from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
 from candor.readers.partial_labels.checks import with_checked_labels
 from candor.readers.partial_labels.copies import with_copies_together
-from candor.readers.partial_labels.rows import EmptySets, PartialLabelData
 from candor.readers.partial_labels.tables import TableReader
 from candor.readers.sheets.cells import cells_of, read_cells
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.user_file import UserFile
+from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.pretrained import Kind
+from candor.tabular.numbers import Decimal
 
 FEWEST_ROWS = 20
 
@@ -61,7 +61,7 @@ class TableDataModule(PartialLabelDataModule):
             path.expanduser() for path in (self.checked if isinstance(self.checked, list) else [self.checked]) if path
         ]
 
-    def load(self) -> PartialLabelData:
+    def load(self) -> LabelData:
         path = self.path.expanduser()
         file = UserFile.open(path, encoding=self.encoding)
         data = self._from_matrices(file) if file.suffix in matrices.SUFFIXES else self._from_sheet(file)
@@ -74,7 +74,7 @@ class TableDataModule(PartialLabelDataModule):
             data = with_checked_labels(data, *self._checked_files)
         return with_copies_together(data, folds=self.folds).counted(path.name)
 
-    def _from_matrices(self, file: UserFile) -> PartialLabelData:
+    def _from_matrices(self, file: UserFile) -> LabelData:
         named = self.id, self.group, self.ignore, self.text, self.image, self.encoder, self.votes, self.hierarchy
         if isinstance(self.features, list) or isinstance(self.candidates, list) or any(named) or self.text_prefix:
             raise CandorError(
@@ -90,7 +90,7 @@ class TableDataModule(PartialLabelDataModule):
             generate=None if generator is None else lambda y: generator(y, classes=y.max() + 1, seed=self.seed),
         )
 
-    def _from_sheet(self, file: UserFile) -> PartialLabelData:
+    def _from_sheet(self, file: UserFile) -> LabelData:
         if self.generator is not None:
             raise CandorError("generator= applies to MATLAB and .npz files with true labels. Leave it out for a table.")
         reader = TableReader(**{option.name: getattr(self, option.name) for option in fields(TableReader)})

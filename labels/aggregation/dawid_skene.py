@@ -32,9 +32,9 @@ class Crowd:
 
     def log_likelihood(self, votes: Votes) -> np.ndarray:
         """log L (n, K) of new votes. A stranger counts as the average person."""
-        total, known = self._of_rules(votes), replace(votes, person=votes.voters_among(self.people))
+        total, known = self._of_rules(votes), replace(votes, annotator=votes.voters_among(self.people))
         for block in known.blocks():
-            self._add(total, block, self._chances(block.person[block.vote_of_mark], block.answers.indices))
+            self._add(total, block, self._chances(block.annotator[block.vote_of_mark], block.answers.indices))
         return total
 
     def commonest_mistake(self, person: int) -> tuple[int, int] | None:
@@ -66,7 +66,7 @@ class Crowd:
         """Add the log-likelihood of those votes that are no rule's to their items' rows of `total`."""
         each = np.log(_summed(chances, votes.vote_of_mark, len(votes.item)))
         if self.rules:
-            each[np.isin(votes.person, self._rule_numbers)] = 0
+            each[np.isin(votes.annotator, self._rule_numbers)] = 0
         items, item = np.unique(votes.item, return_inverse=True)
         total[items] += _summed(each, item, len(items))
 
@@ -93,7 +93,7 @@ class Weighing:
     def __init__(self, votes: Votes, prior: np.ndarray) -> None:
         self.votes, self.rules, classes = votes, Rules.fit(votes, prior), votes.answers.shape[1]
         vote, said = votes.vote_of_mark, votes.answers.indices
-        self.habits, habit = np.unique(votes.person[vote] * classes + said, return_inverse=True)
+        self.habits, habit = np.unique(votes.annotator[vote] * classes + said, return_inverse=True)
         item, in_set = votes.item[vote], votes.sizes[vote] > 1
         self.lone_marks = tally(habit[~in_set], item[~in_set], (len(self.habits), votes.items))
         self.set_habits, self.set_items = habit[in_set], item[in_set]
@@ -115,13 +115,13 @@ class Weighing:
             seen, in_set = posterior[block.item[vote]], block.sizes[vote] > 1
             own, meant = seen.copy(), self.meant[start : (start := start + in_set.sum())]
             own[in_set] *= meant
-            chances = crowd._chances(block.person[vote], block.answers.indices, own, seen)
+            chances = crowd._chances(block.annotator[vote], block.answers.indices, own, seen)
             meant[:] = _within_answers(chances[in_set], vote[in_set])
             crowd._add(total, block, chances)
         return crowd, total
 
     def _crowd(self, posterior: np.ndarray) -> Crowd:
-        votes, people, classes = self.votes, len(self.votes.people), posterior.shape[1]
+        votes, people, classes = self.votes, len(self.votes.annotators), posterior.shape[1]
         counts, (person, said) = self.lone_marks @ posterior, np.divmod(self.habits, classes)
         np.add.at(counts, self.set_habits, posterior[self.set_items] * self.meant)
         right = np.bincount(person, counts[np.arange(len(counts)), said], minlength=people)
@@ -129,11 +129,11 @@ class Weighing:
         pooled = _summed(counts, said, classes).T
         pooled = pooled + _PRIOR_VOTES * np.where(np.eye(classes), usual, (1 - usual) / (classes - 1))
         return Crowd(
-            people=votes.people,
+            people=votes.annotators,
             habits=self.habits,
             counts=counts,
             seen=votes.voted @ posterior,
-            accuracy=(right + _PRIOR_VOTES * usual) / (np.bincount(votes.person, minlength=people) + _PRIOR_VOTES),
+            accuracy=(right + _PRIOR_VOTES * usual) / (np.bincount(votes.annotator, minlength=people) + _PRIOR_VOTES),
             pooled=pooled / pooled.sum(axis=1, keepdims=True),
             rules=self.rules,
         )

@@ -34,7 +34,7 @@ class Rules:
         """None if no voter is a rule. A rule fires at one rate on its own class, and at a lower one on all others."""
         if not len(numbers := np.flatnonzero(find_rules(votes))):
             return None
-        names, own = [votes.people[number] for number in numbers], _answers_given(votes)[numbers] > 0
+        names, own = [votes.annotators[number] for number in numbers], _answers_given(votes)[numbers] > 0
         fired, beliefs = _fired(votes, names), votes.shares()
         exceptions = _exceptions(fired, own)
         fired = _overruled(fired, exceptions)
@@ -100,14 +100,14 @@ def _odds_of_a_right_vote(counts: np.ndarray) -> float:
 
 def _answers_given(votes: Votes) -> np.ndarray:
     """(people, K) how often each voter named each class."""
-    shape = len(votes.people), votes.answers.shape[1]
-    return tally(votes.person[votes.vote_of_mark], votes.answers.indices, shape).toarray()
+    shape = len(votes.annotators), votes.answers.shape[1]
+    return tally(votes.annotator[votes.vote_of_mark], votes.answers.indices, shape).toarray()
 
 
 def find_rules(votes: Votes) -> np.ndarray:
     """(people,) bool. A person may also give only one answer, by chance or from laziness."""
-    people = len(votes.people)
-    cast = np.bincount(votes.person, minlength=people)
+    people = len(votes.annotators)
+    cast = np.bincount(votes.annotator, minlength=people)
     said = _answers_given(votes)
     has_one_answer = (cast > 0) & ((said == 0) | (said == cast[:, None])).all(axis=1)
     usual = ((said > 0) @ (said.sum(axis=0) / said.sum())).clip(max=1)
@@ -123,13 +123,13 @@ def find_rules(votes: Votes) -> np.ndarray:
 
 def _agreement(votes: Votes, *, judges: np.ndarray) -> np.ndarray:
     """(people,) Cohen's κ of each voter with the `judges`. It is drawn towards 1 where they share few items."""
-    counts = votes.only(np.flatnonzero(judges[votes.person])).counts()
+    counts = votes.only(np.flatnonzero(judges[votes.annotator])).counts()
     total, vote, said = counts.sum(axis=1), votes.vote_of_mark, votes.answers.indices
     item = votes.item[vote]
     agreed = np.bincount(vote, counts[item, said] / total[item].clip(min=1))
     by_chance = np.bincount(vote, (counts.sum(axis=0) / total.sum().clip(min=1))[said])
     gained, possible = (
-        np.bincount(votes.person, (total[votes.item] > 0) * (share - by_chance), minlength=len(judges))
+        np.bincount(votes.annotator, (total[votes.item] > 0) * (share - by_chance), minlength=len(judges))
         for share in (agreed, 1)
     )
     return (gained + _PRIOR_VOTES / 2) / (possible + _PRIOR_VOTES / 2)

@@ -19,8 +19,8 @@ from candor.models.saved_network import SavedNetwork
 from candor.networks.mlp import MLP
 from candor.networks.seeding import seeded
 from candor.options import Factory, checked
-from candor.readers.partial_labels.rows import CandidateRows
 from candor.runtime.recipes import Recipe, build
+from candor.tabular.data import CandidateRows
 
 __all__ = ["DeepPartialLabels"]
 

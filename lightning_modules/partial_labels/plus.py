@@ -20,8 +20,8 @@ from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP, with_input_noise
 from candor.options import Count, Factory, NonNegative, Share, checked
-from candor.readers.partial_labels.rows import CandidateRows
 from candor.runtime.recipes import accepts
+from candor.tabular.data import CandidateRows
 
 __all__ = ["DnplPlus"]
 

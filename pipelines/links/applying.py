@@ -15,7 +15,7 @@ from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.node_lists import cells_about, read_nodes
 from candor.readers.links.pair_files import node_lookups, numbered_ends, pair_table
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.numbers import Decimal
+from candor.tabular.numbers import Decimal
 
 EACH = 10  # links of a node, unless another number is asked for
 _UNCALIBRATED = (

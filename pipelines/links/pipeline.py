@@ -62,6 +62,7 @@ class LinkPipeline(Pipeline):
         kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
         calibrators = {name: kind.fit(validation, split.validation.labels) for name, kind in kinds.items()}
         model = GraphModel(
+            schema=self.datamodule.schema,
             scorer=scorer,
             graph=split.train,
             calibrator=calibrators[self.calibration],
@@ -105,7 +106,7 @@ class LinkPipeline(Pipeline):
         return outcome if self.save_model else replace(outcome, model=None)
 
     def describe(self) -> list[str]:
-        return self.datamodule.remarks
+        return self.datamodule.notices
 
     def _check_abilities(self, graph: Graph) -> None:
         if graph.directed and not getattr(self.method, "takes_direction", False):

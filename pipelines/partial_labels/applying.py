@@ -15,11 +15,11 @@ from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells
 from candor.readers.partial_labels.tables import USUAL_CANDIDATES
 from candor.readers.partial_labels.votes import is_annotator, one_row_for_each_item, without_abstentions
 from candor.readers.sheets.cells import cells_of
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.features import FeatureEncoding, NumericColumn
-from candor.readers.sheets.numbers import Decimal, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
 from candor.readers.user_file import UserFile
+from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.encodings import FeatureEncoding, NumericColumn
+from candor.tabular.numbers import Decimal, is_missing, parse_numbers
 from candor.tabular.votes import Votes
 
 _OPTIONS = ("separator", "decimal", "encoding", "sheet")
@@ -81,7 +81,7 @@ def _what_was_said(model: LabelModel, sheet: Sheet, id_column: str | None) -> tu
             sets,
         )
     votes = model.evidence.crowd and sets.ballots and sets.ballots.votes(model.classes, rows=len(sets))
-    if votes and (strangers := sorted(set(votes.people).difference(model.evidence.crowd.people))):  # type: ignore[union-attr]
+    if votes and (strangers := sorted(set(votes.annotators).difference(model.evidence.crowd.people))):  # type: ignore[union-attr]
         sheet.remarks.append(f"New to the model, and so taken to be of average reliability: {names(strangers)}.")
     return sheet, sets.indicators(model.classes), votes or None
 

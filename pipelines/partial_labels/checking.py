@@ -10,9 +10,9 @@ from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.row_keys import row_keys
-from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
-from candor.readers.sheets.column import as_text
 from candor.reporting.review import review_page
+from candor.tabular.columns import as_text
+from candor.tabular.data import UNKNOWN, LabelData
 from candor.tabular.encoders.pictures import picture_path, thumbnail
 
 _OWN_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row_key")
@@ -35,7 +35,7 @@ def shuffled(rows: int, seed: int) -> np.ndarray:
 
 
 def next_batch(
-    data: PartialLabelData, probabilities: np.ndarray, options: ResolveOptions, *, seed: int, all_random: bool
+    data: LabelData, probabilities: np.ndarray, options: ResolveOptions, *, seed: int, all_random: bool
 ) -> Batch:
     """The random rows go on down one shuffle of all rows, and the rest are those that the model is least sure of.
 
@@ -56,7 +56,7 @@ def next_batch(
     return Batch(np.concatenate([random, doubtful]), np.flatnonzero(answered), chosen)
 
 
-def to_check_columns(data: PartialLabelData, batch: Batch, probabilities: np.ndarray) -> dict[str, list[str]]:
+def to_check_columns(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str, list[str]]:
     """The earlier answers follow the new rows, so that one file holds all rounds.
 
     A random row has no guess, which would sway whoever checks.
@@ -76,7 +76,7 @@ def to_check_columns(data: PartialLabelData, batch: Batch, probabilities: np.nda
     }
 
 
-def review_html(data: PartialLabelData, form: dict[str, list[Any]], places: np.ndarray, *, title: str) -> str:
+def review_html(data: LabelData, form: dict[str, list[Any]], places: np.ndarray, *, title: str) -> str:
     """`places` are those of the form's rows in the input."""
     pictures, shown = [] if data.shown is None else data.shown.pictures, [n for n in form if n not in _OWN_COLUMNS]
     rows = []

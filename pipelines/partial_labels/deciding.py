@@ -6,11 +6,11 @@ import numpy as np
 
 from candor.labels.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
 from candor.pipelines.partial_labels.options import ResolveOptions
-from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
+from candor.tabular.data import UNKNOWN, LabelData
 
 
 def decide(
-    data: PartialLabelData, probabilities: np.ndarray, options: ResolveOptions, *, confined: bool
+    data: LabelData, probabilities: np.ndarray, options: ResolveOptions, *, confined: bool
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The columns `accept` and `label_set`, if they are asked for, and the findings behind them.
 

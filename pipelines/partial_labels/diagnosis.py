@@ -8,10 +8,10 @@ import numpy as np
 
 from candor.errors import Notice, names, warning
 from candor.evaluation.learnability import has_candidate_among, never_alone, shadows
-from candor.readers.partial_labels.rows import PartialLabelData
+from candor.tabular.data import LabelData
 
 
-def diagnosis(data: PartialLabelData) -> list[str]:
+def diagnosis(data: LabelData) -> list[str]:
     """Can these classes be learned from these sets?"""
     candidates, classes = data.rows.candidates, np.array(data.classes)
     sizes = candidates.sum(axis=1)
@@ -21,7 +21,7 @@ def diagnosis(data: PartialLabelData) -> list[str]:
     ]
     if votes := data.votes:
         lines = [
-            f"{len(votes.people):,} people gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
+            f"{len(votes.annotators):,} people gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
             "each row. Each vote is weighed by its giver's reliability"
             + ("." if data.rows.features.size else "; there are no features, so no classifier is trained.")
         ]
@@ -52,7 +52,7 @@ def diagnosis(data: PartialLabelData) -> list[str]:
     return lines
 
 
-def _signs_of_a_misreading(data: PartialLabelData) -> Iterator[Notice]:
+def _signs_of_a_misreading(data: LabelData) -> Iterator[Notice]:
     candidates, classes = data.rows.candidates, data.classes
     sizes, uses = candidates.sum(axis=1), candidates.sum(axis=0)
     if candidates.all() and data.votes is None:

@@ -27,8 +27,8 @@ from candor.pipelines.partial_labels.resolving import resolve
 from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
 from candor.pipelines.partial_labels.weighing import miss_rate_of, training_rows
 from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
-from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
 from candor.reporting.records import Metrics, Record
+from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
 
 
 @dataclass(kw_only=True, eq=False)
@@ -105,7 +105,7 @@ class PartialLabelPipeline(Pipeline):
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:
             return []
-        lines = [*self.datamodule.data.remarks, *diagnosis(self.datamodule.data)]
+        lines = [*self.datamodule.data.notices, *diagnosis(self.datamodule.data)]
         if self.datamodule.folds_run < self.datamodule.folds:
             lines.append(warning("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
         return lines
@@ -147,6 +147,7 @@ class PartialLabelPipeline(Pipeline):
             encoding=data.encoding,
             medians=data.medians,
             columns=data.columns,
+            schema=data.schema,
             candidate_separator=getattr(self.datamodule, "candidate_separator", None),
         )
 
@@ -157,7 +158,7 @@ class PartialLabelPipeline(Pipeline):
         monitor = getattr(getattr(self.method, "optimizer", None), "monitor", "")
         return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
-    def _fit(self, index: int, data: PartialLabelData, fold: Fold, context: FitContext) -> Classifier:
+    def _fit(self, index: int, data: LabelData, fold: Fold, context: FitContext) -> Classifier:
         """The method, its context and its data module are all given the same rows, and only checked labels."""
         count, miss_rate = len(fold.train), miss_rate_of(data, self.resolve.miss_rate, fold.train)
         shown = data.unlabelled_part(np.concatenate([fold.train, fold.validation]))
@@ -175,7 +176,7 @@ class PartialLabelPipeline(Pipeline):
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
         return self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
 
-    def _probe(self, classifier: Classifier, data: PartialLabelData, fold: Fold, context: FitContext) -> None:
+    def _probe(self, classifier: Classifier, data: LabelData, fold: Fold, context: FitContext) -> None:
         if self.probe == "simplicity":
             context.notes["simplicity"] = probes.simplicity(self.method, classifier, data, fold, context)
         elif self.probe == "generalization":

@@ -13,7 +13,7 @@ from candor.evaluation.theory import ambiguity_degree, lempel_ziv_complexity
 from candor.labels.scaling import Scaling
 from candor.lightning_modules.partial_labels.losses import SignAgreement
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
-from candor.readers.partial_labels.rows import CandidateRows, PartialLabelData
+from candor.tabular.data import CandidateRows, LabelData
 
 _MOST_PROBE_ROWS = 2000  # counting phrases takes quadratic time
 
@@ -27,7 +27,7 @@ def training_risks(classifier: Classifier, rows: CandidateRows) -> dict[str, flo
     }
 
 
-def capacity(method: DeepPartialLabels, data: PartialLabelData, fold: Fold, context: FitContext) -> dict[str, float]:
+def capacity(method: DeepPartialLabels, data: LabelData, fold: Fold, context: FitContext) -> dict[str, float]:
     """What Theorems 1 and 2 need. The Rademacher complexity is estimated from below by fitting random signs."""
     rows = data.rows.take(fold.train)
     positive = np.random.default_rng(context.seed).random((len(rows), 1)) < 0.5
@@ -42,7 +42,7 @@ def capacity(method: DeepPartialLabels, data: PartialLabelData, fold: Fold, cont
 
 
 def simplicity(
-    method: PartialLabelMethod, classifier: Classifier, data: PartialLabelData, fold: Fold, context: FitContext
+    method: PartialLabelMethod, classifier: Classifier, data: LabelData, fold: Fold, context: FitContext
 ) -> dict[str, Any]:
     """Compare `classifier` with a twin that was fitted to the same sets dealt out to the rows at random."""
     rng = np.random.default_rng(context.seed)

@@ -17,7 +17,7 @@ from candor.pipelines.partial_labels.deciding import decide
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.pipelines.pipeline import Outcome
-from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
+from candor.tabular.data import UNKNOWN, LabelData
 from candor.tabular.votes import Votes
 
 
@@ -33,7 +33,7 @@ class Judgement:
     calibrated: bool
 
 
-def judge(data: PartialLabelData, probabilities: np.ndarray, *, miss_rate: float = 0.0) -> Judgement:
+def judge(data: LabelData, probabilities: np.ndarray, *, miss_rate: float = 0.0) -> Judgement:
     """From the probabilities (n, K) that each row got from its features, by a fit that did not see it."""
     candidates, labels = data.rows.candidates, data.labels
     temperature = calibration.set_temperature(probabilities, candidates)
@@ -63,7 +63,7 @@ def judge(data: PartialLabelData, probabilities: np.ndarray, *, miss_rate: float
     )
 
 
-def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int, options: ResolveOptions | None = None) -> None:
+def resolve(data: LabelData, outcome: Outcome, *, seed: int, options: ResolveOptions | None = None) -> None:
     """Add to a finished cross-validation."""
     options, candidates, rows = options or ResolveOptions(), data.rows.candidates, outcome.predictions["row"]
     miss_rate = miss_rate_of(data, options.miss_rate)
@@ -107,7 +107,7 @@ def resolve(data: PartialLabelData, outcome: Outcome, *, seed: int, options: Res
         )
 
 
-def _columns(data: PartialLabelData, judged: Judgement) -> dict[str, Any]:
+def _columns(data: LabelData, judged: Judgement) -> dict[str, Any]:
     candidates, best = data.rows.candidates, judged.probabilities.argmax(axis=1)
     return label_columns(judged.probabilities, candidates, data.classes, confined=judged.confined) | {
         "shadowed": has_candidate_among(candidates, list(shadows(candidates))),
@@ -118,7 +118,7 @@ def _columns(data: PartialLabelData, judged: Judgement) -> dict[str, Any]:
     }
 
 
-def _with_checked_labels(data: PartialLabelData, columns: dict[str, Any]) -> dict[str, Any]:
+def _with_checked_labels(data: LabelData, columns: dict[str, Any]) -> dict[str, Any]:
     """A person's answer is final."""
     if data.checks is None:
         return columns
@@ -146,14 +146,14 @@ def _annotator_columns(crowd: Crowd, votes: Votes, classes: list[str]) -> dict[s
     mistakes = [crowd.commonest_mistake(person) for person in order]
     return {
         "annotator": [crowd.people[person] for person in order],
-        "votes": np.bincount(votes.person, minlength=len(order))[order].tolist(),
+        "votes": np.bincount(votes.annotator, minlength=len(order))[order].tolist(),
         "reliability": crowd.accuracy[order],
         "often_says": [classes[its[1]] if its else "" for its in mistakes],
         "instead_of": [classes[its[0]] if its else "" for its in mistakes],
     }
 
 
-def _in_input_order(data: PartialLabelData, column: Any) -> np.ndarray:
+def _in_input_order(data: LabelData, column: Any) -> np.ndarray:
     """Dropped rows keep their place, empty."""
     full = np.full(len(data.ids), None, dtype=object)
     full[data.kept] = column

@@ -8,10 +8,10 @@ from candor.datamodules.partial_labels.datamodule import Fold
 from candor.labels.base import one_hot
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.readers.fingerprint import fingerprint
-from candor.readers.partial_labels.rows import UNKNOWN, PartialLabelData
+from candor.tabular.data import UNKNOWN, LabelData
 
 
-def fit_inputs(data: PartialLabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> list[str]:
+def fit_inputs(data: LabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> list[str]:
     """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
     table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
     answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels

@@ -12,13 +12,13 @@ from candor.labels.kernels import kernel_ridge
 from candor.labels.leave_one_out import best_sharpness
 from candor.labels.likelihood import missing_sets, observed_miss_rate, overlap, scaled_likelihood
 from candor.labels.scaling import Scaling
-from candor.readers.partial_labels.rows import UNKNOWN, CandidateRows, PartialLabelData
+from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
 from candor.tabular.votes import Votes
 
 _RIDGE = 1.0
 
 
-def miss_rate_of(data: PartialLabelData, given: float | None, rows: np.ndarray | slice = np.s_[:]) -> float:
+def miss_rate_of(data: LabelData, given: float | None, rows: np.ndarray | slice = np.s_[:]) -> float:
     """ε, from the random checks among those rows unless it is given. The model of votes has no need of it."""
     if data.votes is not None or given is not None or data.checks is None:
         return (data.votes is None and given) or 0.0

@@ -15,16 +15,16 @@ from candor.readers.links.ends import Ends
 from candor.readers.links.event_times import read_times
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.logs import time_like
-from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.node_lists import ID_NAMES, side_named
 from candor.readers.links.own_graph import standing_non_links
 from candor.readers.links.pair_files import node_lookups, node_numbers, numbered_ends, pair_table
 from candor.readers.links.row_meanings import column_called, of_one_relation
 from candor.readers.links.verdicts import verdicts_of
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.number_columns import read_numbers
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular.node_encodings import NodeEncoding, SideEncodings
+from candor.tabular.number_columns import read_numbers
+from candor.tabular.numbers import Decimal
 
 Encoding = NodeEncoding | SideEncodings | None
 

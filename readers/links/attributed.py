@@ -13,8 +13,8 @@ from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.listing import EdgeOptions, Listing
 from candor.readers.links.logs import events_of
 from candor.readers.links.row_meanings import of_one_relation
-from candor.readers.sheets.column import Column, as_text
 from candor.readers.user_file import Settable
+from candor.tabular.columns import Column, as_text
 
 # What a drawing program stores about a node is no feature, and a layout would give the edges away.
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color", "colour", "graphics", "label", "shape_type", "viz", "spells"}

@@ -13,8 +13,8 @@ from candor.readers.links.logs import ends_beside, events_of, time_column
 from candor.readers.links.neighbour_lists import one_row_for_each_neighbour
 from candor.readers.links.row_meanings import of_one_relation
 from candor.readers.links.two_kinds import are_two_kinds
-from candor.readers.sheets.column import Column, overlap
-from candor.readers.sheets.numbers import as_whole
+from candor.tabular.columns import Column, overlap
+from candor.tabular.numbers import as_whole
 
 
 def table_listing(table: EdgeTable, options: EdgeOptions) -> Listing:

@@ -15,11 +15,11 @@ from candor.readers.links import column_names
 from candor.readers.links.column_names import named_ends
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column, overlap
 from candor.readers.sheets.delimited import Row
 from candor.readers.sheets.sheet import repeats_of
-from candor.readers.sheets.times import holds_times, is_time
 from candor.readers.user_file import Settable
+from candor.tabular.columns import Column, overlap
+from candor.tabular.times import holds_times, is_time
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _PRINTED_NUMBER = re.compile(r"'(\w+)':\s+(?:np\.\w+\()?(-?\d[\d.e+-]*|True|False)")

@@ -11,9 +11,9 @@ from candor.errors import CandorError, names, suggest, warning
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable, is_by_number
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.sheets.column import Column, overlap
-from candor.readers.sheets.numbers import as_whole
-from candor.readers.sheets.times import holds_times
+from candor.tabular.columns import Column, overlap
+from candor.tabular.numbers import as_whole
+from candor.tabular.times import holds_times
 
 Ends = tuple[int, int]
 # The first three rule a column out. The others may also be true of a tree, or of a graph with a very small side.

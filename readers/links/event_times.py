@@ -10,9 +10,9 @@ from candor.errors import CandorError, Notice, listed, warning
 from candor.graphs.clocks import DAY, SECONDS_IN, Clock
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import NUMBER, EdgeTable
-from candor.readers.sheets.column import Column
-from candor.readers.sheets.number_columns import cell_values
-from candor.readers.sheets.times import date_order, holds_times, names_a_zone, parse_times
+from candor.tabular.columns import Column
+from candor.tabular.number_columns import cell_values
+from candor.tabular.times import date_order, holds_times, names_a_zone, parse_times
 
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month"}
 _SHORT |= {"y": "year"}

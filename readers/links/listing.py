@@ -11,7 +11,7 @@ import pandas
 from candor.errors import CandorError
 from candor.graphs.clocks import Clock
 from candor.options import Name
-from candor.readers.sheets.column import Column
+from candor.tabular.columns import Column
 
 MOST_NODES = 5_000_000
 MOST_EDGES = 20_000_000

@@ -12,8 +12,8 @@ import networkx
 from candor.errors import CandorError, names, warning
 from candor.readers.links.column_names import named_ends
 from candor.readers.links.listing import check_graph_size, direction_of
-from candor.readers.sheets.column import as_text
 from candor.readers.user_file import UserFile
+from candor.tabular.columns import as_text
 
 _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 _GEXF = "http://www.gexf.net/1.2draft"

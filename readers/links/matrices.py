@@ -16,10 +16,10 @@ from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import EdgeOptions, Listing, check_graph_size, numbered
 from candor.readers.matlab import read_arrays
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column, overlap
-from candor.readers.sheets.number_columns import cell_values
-from candor.readers.sheets.numbers import NO
 from candor.readers.user_file import UserFile
+from candor.tabular.columns import Column, overlap
+from candor.tabular.number_columns import cell_values
+from candor.tabular.numbers import NO
 
 _FEWEST_COLUMNS = 4
 _USUAL_ZEROS = 0.3

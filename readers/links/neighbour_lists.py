@@ -12,8 +12,8 @@ from candor.readers.links.ends import Ends, is_fractional
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.printed_lists import parse_list
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column, overlap
 from candor.readers.sheets.delimited import Row
+from candor.tabular.columns import Column, overlap
 
 _FEWEST_LISTS = 5
 

@@ -1,37 +1,17 @@
 """Turns tables of nodes into features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from candor.errors import CandorError, names
 from candor.readers.links.listing import Listing
 from candor.readers.links.node_tables import NodeTable
-from candor.readers.sheets.features import FeatureEncoding
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet
-
-
-@dataclass(frozen=True, kw_only=True)
-class NodeEncoding:
-    """From the columns of a node table to features (n, f), the same way for the fitted nodes and for later ones."""
-
-    columns: FeatureEncoding
-    centre: np.ndarray  # (f,)
-    scale: np.ndarray
-    id_column: str | None = None
-    side: bool | None = None  # True if the table was about the second side alone, False if about the first
-
-    def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
-        return (self.columns(sheet, decimal=decimal) - self.centre) / self.scale
-
-
-@dataclass(frozen=True, kw_only=True)
-class SideEncodings:
-    """A table for each side. The first side's features come first, and each side has zeros for the other's."""
-
-    sides: list[NodeEncoding]
+from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.node_encodings import NodeEncoding, SideEncodings
+from candor.tabular.numbers import Decimal
 
 
 def encode_tables(

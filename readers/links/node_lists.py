@@ -10,8 +10,8 @@ from candor.graphs.graph import Graph
 from candor.readers.links import column_names
 from candor.readers.links.pair_files import node_lookups, node_numbers
 from candor.readers.sheets.cells import Cells, is_comment, read_cells
-from candor.readers.sheets.column import Column
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.columns import Column
 
 _IN_NO_ID = "\x1f"
 ID_NAMES = ("id", "ids", "node", "nodes", "node id", "name", "source", "target")

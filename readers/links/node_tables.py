@@ -12,9 +12,9 @@ from candor.readers.links import column_names
 from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import Listing
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column
-from candor.readers.sheets.numbers import as_whole
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular.columns import Column
+from candor.tabular.numbers import as_whole
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import pandas
 from scipy import sparse
 
 from candor.errors import CandorError
+from candor.graphs.data import LinkData
 from candor.graphs.graph import Graph
 from candor.options import as_list
 from candor.readers.links import column_names
@@ -20,12 +21,12 @@ from candor.readers.links.listing import EdgeOptions, Listing, id_order
 from candor.readers.links.matrices import matrix_in_table
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, only_side, side_of_table
-from candor.readers.links.own_graph import OwnGraph, own_graph
+from candor.readers.links.own_graph import own_graph
 from candor.readers.links.pair_files import ends_by_kind
 from candor.readers.sheets.cells import Cells, declared_categories, series_column
-from candor.readers.sheets.column import Column, as_text
 from candor.readers.sheets.frames import frame_sheet
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.columns import Column, as_text
 
 _NAME = Path("the graph")
 
@@ -37,7 +38,7 @@ def read_object(
     options: EdgeOptions,
     categorical: Sequence[str] = (),
     ignore: Sequence[str] = (),
-) -> tuple[OwnGraph, list[Any]]:
+) -> tuple[LinkData, list[Any]]:
     """The graph and its nodes, from networkx, from torch-geometric or from a DataFrame."""
     if hasattr(source, "columns") and not hasattr(source, "edge_index"):
         listing, nodes, rows = _from_frame(source, options)

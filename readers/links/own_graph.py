@@ -1,32 +1,24 @@
 """From a user's nodes and edges as they were listed to a graph, with an account of what was done."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from candor.errors import CandorError, warning
 from candor.graphs.bipartite import coloured_sides, listed_sides
+from candor.graphs.data import LinkData
 from candor.graphs.graph import Graph, distinct, key_pairs, pair_keys
 from candor.graphs.history import History
 from candor.readers.links.listing import EdgeOptions, Listing
-from candor.readers.links.node_features import NodeEncoding, SideEncodings
 from candor.readers.links.pair_files import node_lookups, node_numbers
 from candor.readers.links.plausibility import doubts_about
-
-
-@dataclass(frozen=True, kw_only=True)
-class OwnGraph:
-    graph: Graph
-    encoding: NodeEncoding | SideEncodings | None
-    non_links: np.ndarray  # (k, 2), as the file itself marks them
-    remarks: list[str]
-    following: np.ndarray | None = None  # (e, 2): a log's events in the horizon after `until`; −1 for a new node
+from candor.tabular.node_encodings import NodeEncoding, SideEncodings
 
 
 def own_graph(
     listing: Listing, features: Any, encoding: NodeEncoding | SideEncodings | None, *, name: str, options: EdgeOptions
-) -> OwnGraph:
+) -> LinkData:
     """`features` has one row for each of the listing's ids. Messages call the source `name`."""
     pairs, ids, bipartite = listing.pairs, listing.ids, options.bipartite
     _check_options(listing, options, name)
@@ -66,7 +58,7 @@ def own_graph(
             f"The graph in {name} has no two sides. If one id can mean a node of either side, as with user 1 and "
             "item 1, list the edges in two columns and set dataset.bipartite=columns; otherwise leave that option out."
         )
-    read = OwnGraph(graph=graph, encoding=encoding, non_links=non_links, remarks=remarks)
+    read = LinkData(graph=graph, node_encoding=encoding, non_links=non_links, notices=remarks)
     if timing is None or timing.following is None:
         return read
     following = np.stack(list(map(node_numbers, timing.following, node_lookups(graph))), axis=1)

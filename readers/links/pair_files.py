@@ -14,9 +14,9 @@ from candor.readers.links.ends import Ends, find_ends, is_text
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.logs import ends_like
 from candor.readers.sheets.cells import Cells
-from candor.readers.sheets.column import Column
-from candor.readers.sheets.numbers import as_whole
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.columns import Column
+from candor.tabular.numbers import as_whole
 
 
 def pair_table(cells: Cells, graph: Graph, *, like: EdgeOptions | None = None) -> tuple[EdgeTable, Ends]:

@@ -10,8 +10,8 @@ from candor.errors import Notice, names, warning
 from candor.readers.links.edge_tables import NUMBER
 from candor.readers.links.ends import FEW
 from candor.readers.links.listing import Listing
-from candor.readers.sheets.numbers import as_whole, is_missing
-from candor.readers.sheets.times import holds_times
+from candor.tabular.numbers import as_whole, is_missing
+from candor.tabular.times import holds_times
 
 _FEWEST_EDGES = 20
 

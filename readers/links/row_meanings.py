@@ -6,8 +6,8 @@ from candor.errors import CandorError, names, suggest
 from candor.readers.links import column_names
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends, is_text
-from candor.readers.sheets.numbers import NO, YES
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.numbers import NO, YES
 
 _MOST_RELATIONS_TO_NAME = 1000
 

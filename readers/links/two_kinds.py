@@ -8,7 +8,7 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends
 from candor.readers.links.listing import Listing
-from candor.readers.sheets.numbers import as_whole
+from candor.tabular.numbers import as_whole
 
 _CHANCE_MARGIN = 3
 

@@ -11,10 +11,10 @@ from candor.readers.links.edge_tables import EdgeTable
 from candor.readers.links.ends import Ends, is_fractional, is_text
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.row_meanings import column_called
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.number_columns import cell_values
-from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.number_columns import cell_values
+from candor.tabular.numbers import is_missing
 
 # A label says yes or no in every row. A weight or a rating may be missing, and its row is then a link.
 Meaning = Literal["label", "weight", "unclear"]

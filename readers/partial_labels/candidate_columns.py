@@ -8,8 +8,8 @@ import numpy as np
 from candor.errors import CandorError, listed, suggest
 from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells
 from candor.readers.partial_labels.votes import is_numbered_annotator, joined_votes
-from candor.readers.sheets.numbers import NO, YES, is_missing
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.numbers import NO, YES, is_missing
 
 
 def candidate_columns(sheet: Sheet, wanted: str | Sequence[str]) -> dict[str, str]:

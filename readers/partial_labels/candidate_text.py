@@ -10,8 +10,8 @@ from scipy import sparse
 
 from candor.errors import CandorError
 from candor.readers.printed_lists import parse_list
-from candor.readers.sheets.column import Column
-from candor.readers.sheets.numbers import as_whole, is_missing
+from candor.tabular.columns import Column
+from candor.tabular.numbers import as_whole, is_missing
 from candor.tabular.votes import Votes
 
 _USUAL_MARKS = "|;,"
@@ -81,7 +81,11 @@ class Ballots:
         merging = sparse.csr_array((np.ones(len(given), dtype=bool), (vote, given)), (len(cast), len(self.row)))
         item, voter = np.divmod(cast, len(person.texts))
         return Votes(
-            item=item, person=voter, answers=(merging @ answers).sorted_indices(), people=person.texts, items=rows
+            item=item,
+            annotator=voter,
+            answers=(merging @ answers).sorted_indices(),
+            annotators=person.texts,
+            items=rows,
         )
 
 

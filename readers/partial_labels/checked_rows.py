@@ -9,10 +9,10 @@ import numpy as np
 
 from candor.errors import CandorError, listed
 from candor.readers.partial_labels.row_keys import row_keys
-from candor.readers.partial_labels.rows import PartialLabelData
-from candor.readers.sheets.column import as_text
 from candor.readers.sheets.sheet import matching_form
 from candor.runtime.formulas import unescaped
+from candor.tabular.columns import as_text
+from candor.tabular.data import LabelData
 
 GONE = -1  # the row of an answer that has left the table
 _FORM_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row key")
@@ -32,7 +32,7 @@ class Answers:
     labels: np.ndarray  # class numbers
     lines: np.ndarray
     source: str
-    data: PartialLabelData
+    data: LabelData
 
     def rows(self, named: list[list[int]], *, by_number: bool) -> np.ndarray:
         """`named` are the rows that each line's id matches. `by_number` says that those ids are mere row numbers."""

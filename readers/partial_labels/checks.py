@@ -9,15 +9,15 @@ import numpy as np
 from candor.errors import listed, names, warning
 from candor.readers.partial_labels.checked_rows import GONE, Answers
 from candor.readers.partial_labels.row_keys import rows_named
-from candor.readers.partial_labels.rows import UNKNOWN, Checks, PartialLabelData
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import read_cells
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular.data import UNKNOWN, Checks, LabelData
 
 RANDOM, DOUBTFUL = "random", "doubtful"  # in the column `sample`
 
 
-def with_checked_labels(data: PartialLabelData, *paths: Path) -> PartialLabelData:
+def with_checked_labels(data: LabelData, *paths: Path) -> LabelData:
     """A later file corrects an earlier one."""
     forms = []
     for path in paths:
@@ -32,12 +32,10 @@ def with_checked_labels(data: PartialLabelData, *paths: Path) -> PartialLabelDat
     return with_answers(data, forms, source=names([path.name for path in paths]))
 
 
-def with_answers(
-    data: PartialLabelData, forms: Sequence[tuple[Answers, np.ndarray]], *, source: str
-) -> PartialLabelData:
+def with_answers(data: LabelData, forms: Sequence[tuple[Answers, np.ndarray]], *, source: str) -> LabelData:
     """Each form comes with the rows of its lines."""
     labels, samples = np.full(len(data.rows), UNKNOWN), np.full(len(data.rows), "", dtype=object)
-    changed, remarks = [], list(data.remarks)
+    changed, remarks = [], list(data.notices)
     for answers, rows in forms:
         if (gone := rows == GONE).any():
             lines = listed(answers.lines[gone], "line")
@@ -56,14 +54,14 @@ def with_answers(
                 "calibrate. If those rows were drawn at random, write random in the column sample."
             )
         )
-    return with_checks(replace(data, remarks=remarks), Checks(labels, (labels != UNKNOWN) & ~is_random), source=source)
+    return with_checks(replace(data, notices=remarks), Checks(labels, (labels != UNKNOWN) & ~is_random), source=source)
 
 
-def with_checks(data: PartialLabelData, checks: Checks, *, source: str) -> PartialLabelData:
+def with_checks(data: LabelData, checks: Checks, *, source: str) -> LabelData:
     """Only the random ones join the labels that measure."""
     known = checks.labels != UNKNOWN
     remark = f"Took {known.sum():,} true labels from {source}" + (
         f", of which {checks.is_random.sum():,} are a random sample." if checks.chosen.any() else "."
     )
     labels = np.where(checks.is_random, checks.labels, data.labels)
-    return replace(data, labels=labels, checks=checks if known.any() else None, remarks=[*data.remarks, remark])
+    return replace(data, labels=labels, checks=checks if known.any() else None, notices=[*data.notices, remark])

@@ -6,13 +6,13 @@ import numpy as np
 import pandas
 
 from candor.errors import warning
-from candor.readers.partial_labels.rows import PartialLabelData
+from candor.tabular.data import LabelData
 
 _ENOUGH_TO_MATTER = 0.05
 _SAMPLE = 2000
 
 
-def with_copies_together(data: PartialLabelData, *, folds: int) -> PartialLabelData:
+def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
     """Rows that are equal only because their features take few values are independent, and are left alone."""
     features, sets = data.rows.features, data.rows.candidates
     if data.groups is not None or not features.size:
@@ -31,9 +31,9 @@ def with_copies_together(data: PartialLabelData, *, folds: int) -> PartialLabelD
     found = f"{len(copies):,} rows have the same features as an earlier one"
     if len(first) < 2 * folds:
         caution = warning(f"{found}, so a model is graded on rows that it has seen, and its figures run high.")
-        return replace(data, remarks=[*data.remarks, caution])
+        return replace(data, notices=[*data.notices, caution])
     remark = f"{found}. Equal rows stay in one fold."
-    return replace(data, groups=np.argsort(np.argsort(first))[groups], remarks=[*data.remarks, remark])
+    return replace(data, groups=np.argsort(np.argsort(first))[groups], notices=[*data.notices, remark])
 
 
 def _row_keys(features: np.ndarray) -> np.ndarray:

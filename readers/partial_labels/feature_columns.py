@@ -9,13 +9,13 @@ from candor.errors import CandorError, names
 from candor.readers.partial_labels import leaks
 from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.partial_labels.row_keys import hash_cells
-from candor.readers.partial_labels.rows import Shown
-from candor.readers.sheets.column import NumberColumn
-from candor.readers.sheets.features import FeatureEncoding
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.columns import NumberColumn
+from candor.tabular.data import Shown
 from candor.tabular.encoders.columns import EmbeddedColumn, EncoderName, embedded_columns, holds_prose, names_pictures
 from candor.tabular.encoders.pretrained import Kind
+from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.numbers import Decimal
 
 _RESET_INDEX = ("index", "level_0")  # pandas' names for it
 _MOST_SHOWN = 20

@@ -10,9 +10,9 @@ from candor.readers.partial_labels.checked_rows import GONE, Answers
 from candor.readers.partial_labels.checks import with_answers
 from candor.readers.partial_labels.objects import GivenRows, label_numbers
 from candor.readers.partial_labels.row_keys import rows_named
-from candor.readers.partial_labels.rows import UNKNOWN
-from candor.readers.sheets.column import as_text
 from candor.readers.sheets.sheet import matching_form
+from candor.tabular.columns import as_text
+from candor.tabular.data import UNKNOWN
 
 
 def with_given_checks(given: GivenRows, checked: Any, index: pandas.Index) -> GivenRows:

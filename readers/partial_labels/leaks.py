@@ -7,9 +7,9 @@ import numpy as np
 from candor.errors import CandorError
 from candor.readers.partial_labels.candidate_text import Sets, sets_in_cells
 from candor.readers.partial_labels.true_labels import looks_like_labels
-from candor.readers.sheets.column import SAMPLE, Column, NumberColumn
-from candor.readers.sheets.numbers import NO, YES
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular.columns import SAMPLE, Column, NumberColumn
+from candor.tabular.numbers import NO, YES
 
 _NEARLY_ALWAYS = 0.98
 

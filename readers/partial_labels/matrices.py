@@ -10,9 +10,10 @@ from scipy import sparse
 
 from candor.errors import CandorError, names, suggest, warning
 from candor.readers.matlab import read_arrays
-from candor.readers.partial_labels.rows import UNKNOWN, EmptySets, PartialLabelData, checked_data
-from candor.readers.sheets.limits import check_size
+from candor.readers.partial_labels.rows import checked_data
 from candor.readers.user_file import UserFile
+from candor.tabular.data import UNKNOWN, EmptySets, LabelData
+from candor.tabular.limits import check_size
 
 SUFFIXES = (".mat", ".npz")
 _USUAL_NAMES = {
@@ -92,7 +93,7 @@ def read_matrices(
     label: str | None = None,
     empty_sets: EmptySets = "error",
     generate: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> PartialLabelData:
+) -> LabelData:
     """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
     file = Matrices(path)
     x, path = file.features(features), file.path
@@ -132,12 +133,12 @@ def read_matrices(
         raise CandorError(f"The true labels in {path} name more than the {sets.shape[1]} classes. Check dataset.label.")
     data = matrix_data(x, sets, labels, source=str(path), empty_sets=empty_sets)
     columns = {role: [name] for role, name in found.items() if name}
-    return replace(data, columns=columns, remarks=remarks + data.remarks)
+    return replace(data, columns=columns, notices=remarks + data.notices)
 
 
 def matrix_data(
     features: np.ndarray, sets: np.ndarray, labels: np.ndarray | None, *, source: str, empty_sets: EmptySets
-) -> PartialLabelData:
+) -> LabelData:
     """Like `checked_data`, but a gap is filled with its column's median."""
     gaps, remarks = np.isnan(features), []
     medians = np.nanmedian(np.where(gaps.all(axis=0), 0, features), axis=0)
@@ -146,7 +147,7 @@ def matrix_data(
         remarks.append(f"Filled {gaps.sum():,} missing values with their column's median.")
     data = checked_data(features, sets, labels, source=source, empty_sets=empty_sets)
     filled = {int(n): np.flatnonzero(gaps[data.kept, n]) for n in np.flatnonzero(gaps.any(axis=0))}
-    return replace(data, medians=medians, gaps=filled, remarks=remarks + data.remarks)
+    return replace(data, medians=medians, gaps=filled, notices=remarks + data.notices)
 
 
 def _is_like(array: Any, features: np.ndarray, name: str) -> bool:

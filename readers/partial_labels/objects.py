@@ -15,20 +15,20 @@ from candor.readers.partial_labels.candidate_columns import sets_of_matrix
 from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
 from candor.readers.partial_labels.hierarchy import Leaves, leaves_of, with_leaves
 from candor.readers.partial_labels.matrices import matrix_data
-from candor.readers.partial_labels.rows import PartialLabelData
 from candor.readers.partial_labels.tables import TableReader, group_numbers
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.partial_labels.votes import is_numbered_annotator, to_weigh
 from candor.readers.sheets.cells import declared_categories
-from candor.readers.sheets.column import Column, as_text
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.columns import Column, as_text
+from candor.tabular.data import LabelData
 
 _COLLECTION = list | tuple | set | frozenset | np.ndarray
 
 
 class GivenRows(NamedTuple):
-    data: PartialLabelData  # its classes are in the order that a file would give them
+    data: LabelData  # its classes are in the order that a file would give them
     classes: np.ndarray  # as they were given, sorted
     order: list[int]  # the number of each of those in `data`
     set_columns: list[str]  # where a file would have the sets
@@ -80,7 +80,7 @@ def read_objects(
         data = replace(data, votes=votes and votes.take(data.kept))
         if not X.size and votes is None:
             raise CandorError("Without features, y must have a column of votes for each person.")
-    data = replace(data, classes=in_file, leaves=leaves, remarks=remarks + data.remarks)
+    data = replace(data, classes=in_file, leaves=leaves, notices=remarks + data.notices)
     if groups is not None:
         data = replace(data, groups=group_numbers(list(map(as_text, _values(groups))))[data.kept])
     read = GivenRows(data.counted("X"), classes, list(map(in_file.index, names)), set_columns)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from pandas.util import hash_array
 
-from candor.readers.partial_labels.rows import PartialLabelData
-from candor.readers.sheets.features import FeatureEncoding, NumericColumn
-from candor.readers.sheets.number_columns import numbers_in
 from candor.readers.sheets.sheet import Sheet
 from candor.runtime.formulas import unescaped
+from candor.tabular.data import LabelData
+from candor.tabular.encodings import FeatureEncoding, NumericColumn
+from candor.tabular.number_columns import numbers_in
 
 _MOST_COLUMNS = 100
 
@@ -43,7 +43,7 @@ def hash_cells(sheet: Sheet, columns: Sequence[str], encoding: FeatureEncoding) 
     return total
 
 
-def row_keys(data: PartialLabelData, rows: np.ndarray) -> list[str]:
+def row_keys(data: LabelData, rows: np.ndarray) -> list[str]:
     """They start with a letter, so that no spreadsheet takes one for a number."""
     if data.shown is not None:
         hashes = data.shown.hashes[data.kept[rows]]

@@ -1,137 +1,16 @@
-"""Rows with candidate sets. What a method is given has no place for a true label."""
+"""Checks arrays of features and candidate sets."""
 
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any
 
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.readers.sheets.features import FeatureEncoding
-from candor.readers.sheets.limits import LARGEST, check_size
-from candor.tabular.votes import Votes
+from candor.tabular.data import UNKNOWN, CandidateRows, EmptySets, LabelData
+from candor.tabular.limits import LARGEST, check_size
 
 __all__ = ["CandidateRows", "checked_data"]
 
-UNKNOWN = -1  # the true label of a row that has none
 MOST_CLASSES = 5000
-
-EmptySets = Literal["error", "drop", "unlabelled"]
-
-
-@dataclass(frozen=True)
-class CandidateRows:
-    """What a partial-label method learns from.
-
-    Args:
-        features: (n, d) float32.
-        candidates: (n, K) bool, with at least one in each row.
-        likelihood: (n, K) float32, L: the chance of what was said of a row, were it of each class, scaled to a largest
-            of 1. It is there for votes and for sets that may miss the truth. A method is free to ignore it.
-    """
-
-    features: np.ndarray
-    candidates: np.ndarray
-    likelihood: np.ndarray | None = None
-
-    def __len__(self) -> int:
-        return len(self.features)
-
-    def take(self, index: np.ndarray | slice) -> Self:
-        likelihood = None if self.likelihood is None else self.likelihood[index]
-        return type(self)(self.features[index], self.candidates[index], likelihood)
-
-    @property
-    def evidence(self) -> np.ndarray:
-        """L, of which the sets are the case of zeros and ones."""
-        return self.candidates if self.likelihood is None else self.likelihood
-
-
-@dataclass(frozen=True)
-class Checks:
-    """The answers of a person who has looked at some rows."""
-
-    labels: np.ndarray  # (n,) class numbers, or UNKNOWN
-    chosen: np.ndarray  # (n,) bool: it is not known to be part of a random sample
-
-    @property
-    def is_random(self) -> np.ndarray:
-        return (self.labels != UNKNOWN) & ~self.chosen
-
-
-@dataclass(frozen=True, kw_only=True)
-class Shown:
-    """What a person needs to judge a row."""
-
-    values: dict[str, np.ndarray]  # of all input rows, by column
-    pictures: list[str]  # those of the columns that name files
-    table: Path
-    hashes: np.ndarray  # of all input rows, by which a check finds its row again
-
-
-@dataclass(frozen=True, kw_only=True)
-class PartialLabelData:
-    """A whole data set. `labels` serve evaluation only; a user's `checks` also train."""
-
-    rows: CandidateRows
-    labels: np.ndarray  # (n,) class numbers, or UNKNOWN
-    classes: list[str]
-    ids: list[str]  # of all input rows, dropped ones too
-    kept: np.ndarray  # (n,) the places of `rows` among them
-    groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
-    encoding: FeatureEncoding | None = None  # for a table with named columns
-    medians: np.ndarray | None = None  # for a matrix: what fills its gaps
-    gaps: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
-    columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
-    remarks: list[str] = field(default_factory=list)  # what the reader did, for the user
-    votes: Votes | None = None  # if the sets are those of several people's answers
-    checks: Checks | None = None
-    shown: Shown | None = None
-    leaves: dict[str, list[str]] = field(default_factory=dict)  # of each coarse label
-    is_declared_random: bool = False  # the user says that the rows with a true label were drawn at random
-
-    @classmethod
-    def of(cls, rows: CandidateRows) -> Self:
-        """Without true labels, and with rows and classes named by their numbers from 1."""
-        ids, classes = ([str(number + 1) for number in range(count)] for count in rows.candidates.shape)
-        return cls(rows=rows, labels=np.full(len(rows), UNKNOWN), classes=classes, ids=ids, kept=np.arange(len(rows)))
-
-    @property
-    def random_sample(self) -> np.ndarray:
-        """(n,) bool: the rows whose labels may back a guarantee."""
-        known = self.labels != UNKNOWN
-        if self.is_declared_random or known.all():
-            return known
-        return np.zeros_like(known) if self.checks is None else self.checks.is_random
-
-    def counted(self, source: str) -> Self:
-        """With its sizes as the first remark."""
-        rows, features = self.rows.features.shape
-        read = f"Read {rows:,} rows, {features:,} features and {len(self.classes):,} classes from {source}."
-        return replace(self, remarks=[read, *self.remarks])
-
-    def filled_from(self, training: np.ndarray) -> Self:
-        """With each gap filled by the median of those rows alone."""
-        if not self.gaps:
-            return self
-        features = self.rows.features.copy()
-        for feature, rows in self.gaps.items():
-            known = features[np.setdiff1d(training, rows), feature]
-            features[rows, feature] = np.median(known) if len(known) else 0
-        return replace(self, rows=replace(self.rows, features=features), gaps={})
-
-    def unlabelled_part(self, index: np.ndarray) -> Self:
-        return replace(
-            self,
-            rows=self.rows.take(index),
-            labels=np.full(len(index), UNKNOWN),
-            kept=self.kept[index],
-            gaps={},
-            groups=None if self.groups is None else self.groups[index],
-            votes=self.votes and self.votes.take(index),
-            checks=None,
-            shown=None,
-        )
 
 
 def checked_data(
@@ -143,7 +22,7 @@ def checked_data(
     empty_sets: EmptySets = "error",
     lines: list[int] | None = None,
     ids: list[str] | None = None,
-) -> PartialLabelData:
+) -> LabelData:
     """Check raw arrays, and return them as a data set.
 
     Args:
@@ -184,13 +63,13 @@ def checked_data(
     candidates[empty] = True
     kept = np.flatnonzero(~empty | (empty_sets != "drop"))
     fate = "left out of the fit and left unresolved" if empty_sets == "drop" else "allowed every class"
-    return PartialLabelData(
+    return LabelData(
         rows=CandidateRows(features, candidates).take(kept if len(kept) < len(features) else np.s_[:]),
         classes=list(map(str, range(1, candidates.shape[1] + 1))),
         ids=ids or list(map(str, range(1, len(features) + 1))),
         labels=labels[kept],
         kept=kept,
-        remarks=[f"Without candidates, and so {fate}: {where(empty)}."] if empty.any() else [],
+        notices=[f"Without candidates, and so {fate}: {where(empty)}."] if empty.any() else [],
     )
 
 

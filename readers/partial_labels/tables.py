@@ -13,11 +13,12 @@ from candor.readers.partial_labels.candidate_columns import candidate_columns, h
 from candor.readers.partial_labels.candidate_text import Sets
 from candor.readers.partial_labels.feature_columns import FeatureOptions, as_list, shown_columns
 from candor.readers.partial_labels.hierarchy import read_hierarchy, with_leaves
-from candor.readers.partial_labels.rows import EmptySets, PartialLabelData, check_classes, checked_data
+from candor.readers.partial_labels.rows import check_classes, checked_data
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.sheets.cells import Cells
-from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import ROW_NAMES, Sheet, matching_form
+from candor.tabular.data import EmptySets, LabelData
+from candor.tabular.numbers import is_missing
 
 USUAL_CANDIDATES = ("candidates", "candidate_labels", "candidate_set", "labels")
 _USUAL_ANSWERS = ("label", "answer", "response")  # beside a column of people
@@ -36,7 +37,7 @@ class TableReader(FeatureOptions):
     candidate_separator: str | None = None
     weigh_votes: bool | None = None
 
-    def read(self, cells: Cells, *, vote_cells: Cells | None = None, hierarchy: Path | None = None) -> PartialLabelData:
+    def read(self, cells: Cells, *, vote_cells: Cells | None = None, hierarchy: Path | None = None) -> LabelData:
         """The sets come from `vote_cells` if they are given, and else from the table itself."""
         expected = [*as_list(self.candidates or USUAL_CANDIDATES), self.id or "id"]
         sheet = Sheet.of(cells, expected=expected)
@@ -108,9 +109,7 @@ class TableReader(FeatureOptions):
             return sets.renamed(lambda name: "" if name in blanks else name)
         return sets
 
-    def with_sets(
-        self, sheet: Sheet, sets: Sets, set_columns: list[str], *, elsewhere: bool = False
-    ) -> PartialLabelData:
+    def with_sets(self, sheet: Sheet, sets: Sets, set_columns: list[str], *, elsewhere: bool = False) -> LabelData:
         """Read all but the sets, which are or would be in `set_columns`: of this sheet, unless they are `elsewhere`."""
         source, classes = str(sheet.path), sets.classes or sorted(sets.names)
         check_classes(len(sheet), len(classes), source=source)
@@ -163,7 +162,7 @@ class TableReader(FeatureOptions):
             shown=shown,
             gaps=encoding.gaps(data.rows.features),
             columns={"id": [roles["id"]] if "id" in roles else [], "candidates": set_columns},
-            remarks=sheet.remarks + data.remarks,
+            notices=sheet.remarks + data.notices,
         )
 
     def _by_item(self, sheet: Sheet, sets: Sets, set_columns: list[str]) -> tuple["TableReader", Sheet, Sets]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from candor.errors import CandorError, listed, suggest
-from candor.readers.partial_labels.rows import UNKNOWN
-from candor.readers.sheets.numbers import is_missing
 from candor.readers.sheets.sheet import Sheet
 from candor.runtime.formulas import unescaped
+from candor.tabular.data import UNKNOWN
+from candor.tabular.numbers import is_missing
 
 
 def looks_like_labels(cells: Sequence[str], sets: list[list[str]]) -> bool:

@@ -10,10 +10,10 @@ import numpy as np
 from candor.errors import CandorError, names, warning
 from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
 from candor.readers.partial_labels.row_keys import rows_named
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.numbers import as_whole, is_missing
 from candor.readers.sheets.sheet import Sheet, matching_form
-from candor.readers.sheets.times import holds_times
+from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.numbers import as_whole, is_missing
+from candor.tabular.times import holds_times
 from candor.tabular.votes import Votes
 
 USUAL_ITEMS = ("item", "item_id", "task", "task_id", "sample_id", "image_id", "example_id", "instance_id")
@@ -94,7 +94,7 @@ def to_weigh(sets: Sets, classes: Sequence[str]) -> Votes | None:
     votes = sets.ballots.votes(classes, rows=len(sets))
     marks = votes.item[votes.vote_of_mark] * votes.answers.shape[1] + votes.answers.indices
     further = len(votes.item) - len(np.unique(votes.item))
-    return votes if len(votes.people) > 1 and len(marks) - len(np.unique(marks)) >= 0.02 * further else None
+    return votes if len(votes.annotators) > 1 and len(marks) - len(np.unique(marks)) >= 0.02 * further else None
 
 
 def without_abstentions(votes: Sets, remarks: list[str], *, known: Sequence[object] = ()) -> Sets:

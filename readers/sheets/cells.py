@@ -12,11 +12,11 @@ import numpy as np
 from candor.errors import CandorError
 from candor.readers.formats import TABLES, format_of
 from candor.readers.sheets import delimited, records
-from candor.readers.sheets.column import SAMPLE, Column, NumberColumn, as_text
 from candor.readers.sheets.delimited import Row
-from candor.readers.sheets.limits import MOST_VALUES, check_size
-from candor.readers.sheets.numbers import parse_numbers
 from candor.readers.user_file import Settable, UserFile
+from candor.tabular.columns import SAMPLE, Column, NumberColumn, as_text
+from candor.tabular.limits import MOST_VALUES, check_size
+from candor.tabular.numbers import parse_numbers
 
 _FIRST_ROWS = 1000
 _FIRST_ROWS_IF_WIDE = 150

@@ -15,9 +15,9 @@ import pandas
 from pandas.api.types import is_string_dtype
 
 from candor.errors import CandorError
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.numbers import MISSING
 from candor.readers.user_file import MOST_BYTES
+from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.numbers import MISSING
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: a file with semicolons may well hold decimal commas

@@ -8,8 +8,8 @@ from typing import Any
 import pandas
 
 from candor.errors import CandorError
-from candor.readers.sheets.limits import check_size
 from candor.readers.user_file import UserFile, check_bytes
+from candor.tabular.limits import check_size
 
 
 def parquet_frame(file: UserFile) -> tuple[pandas.DataFrame, list[str]]:

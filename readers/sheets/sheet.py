@@ -12,9 +12,9 @@ import numpy as np
 
 from candor.errors import CandorError, listed, suggest
 from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.delimited import Row
 from candor.readers.user_file import Settable
+from candor.tabular.columns import Column, NumberColumn
 
 ROW_NAMES = "Unnamed: row names"
 _ROWS_TO_SEARCH = 100

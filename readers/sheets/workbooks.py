@@ -8,9 +8,9 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from candor.errors import CandorError, names, suggest
-from candor.readers.sheets.column import as_text
 from candor.readers.sheets.delimited import Row
 from candor.readers.user_file import UserFile, check_bytes
+from candor.tabular.columns import as_text
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
 _MOST_EMPTY_CELLS = 5_000_000

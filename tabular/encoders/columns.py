@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from candor.errors import CandorError, listed, warning
-from candor.readers.sheets.column import Column, NumberColumn
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.columns import Column, NumberColumn
 from candor.tabular.encoders.files import EncoderUnavailableError
 from candor.tabular.encoders.pictures import ENDINGS, GreyScale, picture_path
 from candor.tabular.encoders.pretrained import DEFAULTS, MULTILINGUAL, Kind, Pretrained

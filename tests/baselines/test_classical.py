@@ -17,7 +17,7 @@ from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
 from candor.labels import kernels
 from candor.labels.base import project
 from candor.labels.leave_one_out import LeaveOneOutKernel
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 rng = np.random.default_rng(0)
 FEATURES, TARGETS = rng.normal(size=(30, 4)), rng.random((30, 3))

@@ -8,7 +8,8 @@ from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule, Ge
 from candor.errors import CandorError
 from candor.labels.scaling import Scaling
 from candor.readers.partial_labels.matrices import read_matrices
-from candor.readers.partial_labels.rows import CandidateRows, checked_data
+from candor.readers.partial_labels.rows import checked_data
+from candor.tabular.data import CandidateRows
 from support import run
 
 rng = np.random.default_rng(0)

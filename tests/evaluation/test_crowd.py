@@ -20,7 +20,7 @@ def simulated(items=1500, extra=0.0):
     )
     said[(person == 4) & (truth[item] == 0)] = 1
     answers = sparse.csr_array((said[:, None] == np.arange(4)) | (rng.random((len(item), 4)) < extra))
-    return Votes(item=item, person=person, answers=answers, people=list("abcde"), items=items), truth
+    return Votes(item=item, annotator=person, answers=answers, annotators=list("abcde"), items=items), truth
 
 
 @pytest.mark.parametrize("extra", [0, 0.15])
@@ -36,13 +36,17 @@ def test_it_recovers_the_skills_and_beats_the_majority(extra):
 
 def test_each_persons_answers_have_chances_that_add_up_and_a_stranger_is_average():
     crowd = fit_crowd(simulated(60)[0], np.full((60, 4), 0.25))
-    each = {"item": np.arange(4), "person": np.zeros(4, dtype=int), "answers": sparse.csr_array(np.eye(4, dtype=bool))}
-    chances = {name: np.exp(crowd.log_likelihood(Votes(**each, people=[name], items=4))) for name in "aez"}
+    each = {
+        "item": np.arange(4),
+        "annotator": np.zeros(4, dtype=int),
+        "answers": sparse.csr_array(np.eye(4, dtype=bool)),
+    }
+    chances = {name: np.exp(crowd.log_likelihood(Votes(**each, annotators=[name], items=4))) for name in "aez"}
     for its in chances.values():
         np.testing.assert_allclose(its.sum(axis=0), 1)
     np.testing.assert_allclose(chances["z"], crowd.pooled.T)
     order = [2, 0, 3, 1]
-    moved = np.exp(crowd.reordered(order).log_likelihood(Votes(**each, people=["e"], items=4)))
+    moved = np.exp(crowd.reordered(order).log_likelihood(Votes(**each, annotators=["e"], items=4)))
     np.testing.assert_allclose(moved, chances["e"][order][:, order])
 
 

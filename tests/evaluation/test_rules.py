@@ -91,7 +91,7 @@ def test_no_array_holds_votes_times_classes():
     said = np.where(rng.random(count) < 0.7, item % classes, rng.integers(classes, size=count))
     answers = sparse.csr_array((np.ones(count, dtype=bool), (np.arange(count), said)))
     people = list(map(str, range(20)))
-    votes = Votes(item=item, person=rng.integers(20, size=count), answers=answers, people=people, items=2000)
+    votes = Votes(item=item, annotator=rng.integers(20, size=count), answers=answers, annotators=people, items=2000)
     tracemalloc.start()
     fit_crowd(votes, np.full((2000, classes), 1 / classes))
     peak = tracemalloc.get_traced_memory()[1]

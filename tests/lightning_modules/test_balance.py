@@ -12,7 +12,7 @@ from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
 from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.lightning_modules.partial_labels.balance import BalancedLoss, balanced_loss
 from candor.lightning_modules.partial_labels.losses import deep_naive_loss
-from candor.readers.partial_labels.rows import CandidateRows
+from candor.tabular.data import CandidateRows
 
 
 def test_the_loss_by_hand():

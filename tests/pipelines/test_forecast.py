@@ -40,7 +40,7 @@ def fitted(log, method=None, **options):
 def read(tmp_path, log, **options):
     log.to_csv(tmp_path / "log.csv", index=False)
     data = EdgesDataModule(path=tmp_path / "log.csv", **options)
-    return data.graph, data.remarks
+    return data.graph, data.notices
 
 
 def test_decayed_counts_and_windows_by_hand():

@@ -188,7 +188,7 @@ def test_a_vocabulary_and_a_modules_folder_count_towards_the_revision(folder, fi
 def test_a_refusing_proxy_is_explained_and_the_default_falls_back(tmp_path, requests):
     data = read(tmp_path)
     assert isinstance(data.encoding.columns[0].encoder, Tfidf)
-    assert "ProxyError: 403 Forbidden" in " ".join(data.remarks)
+    assert "ProxyError: 403 Forbidden" in " ".join(data.notices)
     with pytest.raises(CandorError, match=r"some/other cannot be loaded \(ProxyError"):
         read(tmp_path, encoder="some/other")
 

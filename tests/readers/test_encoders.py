@@ -75,7 +75,7 @@ def test_the_default_for_text_falls_back_but_no_other(tmp_path, monkeypatch, lac
         monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     data = read(tmp_path, {"body": TEXTS})
     assert isinstance(data.encoding.columns[0].encoder, Tfidf)
-    assert [is_warning(line) for line in data.remarks if line.startswith("TF-IDF encodes body")] == [True]
+    assert [is_warning(line) for line in data.notices if line.startswith("TF-IDF encodes body")] == [True]
     for columns, options in [({"body": TEXTS}, {"encoder": "some/other"}), ({"file": pictures(tmp_path)}, {})]:
         with pytest.raises(CandorError, match=r"\[encoders\]" if lacking == "the extra" else "cannot be loaded"):
             read(tmp_path, columns, **options)
@@ -96,8 +96,8 @@ def test_text_pictures_and_numbers_side_by_side(encoders, tmp_path):
     assert data.ids == columns["file"]
     plain = read(tmp_path, columns | {"file": ["a.png", "b.png"] * 12})
     assert plain.rows.features.shape == (24, 1)
-    assert "dataset.image uses" in " ".join(plain.remarks)
-    assert "name it in dataset.text" in " ".join(plain.remarks)
+    assert "dataset.image uses" in " ".join(plain.notices)
+    assert "name it in dataset.text" in " ".join(plain.notices)
 
 
 def test_only_a_pictures_content_counts_and_a_bad_one_is_named(encoders, tmp_path):

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from candor.errors import CandorError
-from candor.readers.sheets.features import FeatureEncoding
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.encodings import FeatureEncoding
 
 
 def sheet(*cells):

@@ -184,7 +184,7 @@ def edges_of(read):
 
 def cautions(read):
     """Of a wrong reading. That a file's times were set aside is none."""
-    return " ".join(its for its in read.remarks if is_warning(its) and "not a forecast" not in its)
+    return " ".join(its for its in read.notices if is_warning(its) and "not a forecast" not in its)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

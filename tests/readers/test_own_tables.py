@@ -15,9 +15,11 @@ from candor.errors import CandorError
 from candor.readers import user_file
 from candor.readers.partial_labels.candidate_sets import Flip
 from candor.readers.partial_labels.candidate_text import split_sets
-from candor.readers.sheets import cells, features, limits
-from candor.readers.sheets.numbers import parse_numbers
+from candor.readers.sheets import cells
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular import encodings as features
+from candor.tabular import limits
+from candor.tabular.numbers import parse_numbers
 
 IDS = ["007", "NA", "Zoë", *map(str, range(21))]
 SETS = [["finch"], ["finch", "wren"], ["moineau é", "wren"]] * 8
@@ -107,10 +109,10 @@ def test_id_label_and_group_are_no_features_and_groups_stay_together(tmp_path):
     assert_clean(module.data)
     assert module.data.labels.tolist() == [0, 0] + [-1] * 22
     assert all(not set(fold.train // 3) & set(fold.test // 3) for fold in map(module.split, range(4)))
-    assert {"Left out, as they are empty or constant: kit."} < set(module.data.remarks)
+    assert {"Left out, as they are empty or constant: kit."} < set(module.data.notices)
     unnamed = read(tmp_path, None, "t.csv", ignore=["site"])
     assert_clean(unnamed)
-    assert any("look like true labels" in remark and "truth" in remark for remark in unnamed.remarks)
+    assert any("look like true labels" in remark and "truth" in remark for remark in unnamed.notices)
 
 
 def test_a_gap_is_filled_with_the_median_and_marked(tmp_path):

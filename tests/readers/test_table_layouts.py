@@ -43,7 +43,7 @@ def assert_same(data, frame, ticks, classes):
 
 
 def cautions(data):
-    return " ".join(line for line in [*data.remarks, *diagnosis(data)] if is_warning(line))
+    return " ".join(line for line in [*data.notices, *diagnosis(data)] if is_warning(line))
 
 
 def multi_hot(its):
@@ -266,7 +266,7 @@ def test_reading_in_columns_agrees_with_reading_row_by_row(tmp_path, monkeypatch
             data = read(tmp_path, "t.csv", content, empty_sets="drop")
         except CandorError as error:
             return str(error)
-        return data.ids, data.rows.features.tolist(), data.rows.candidates.tolist(), data.remarks
+        return data.ids, data.rows.features.tolist(), data.rows.candidates.tolist(), data.notices
 
     in_columns = outcome()
     assert isinstance(in_columns, str) == (name in ("short", "long", "a stray quote", "a word"))

@@ -7,9 +7,9 @@ from candor.baselines.links.recent import Recent
 from candor.datamodules.links.edges import EdgesDataModule
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor
-from candor.readers.sheets.features import FeatureEncoding, TimeColumn
 from candor.readers.sheets.frames import frame_sheet
-from candor.readers.sheets.times import parse_times
+from candor.tabular.encodings import FeatureEncoding, TimeColumn
+from candor.tabular.times import parse_times
 from support import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")

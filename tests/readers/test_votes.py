@@ -24,8 +24,10 @@ def read(folder, table, **options):
 
 def votes_of(data):
     votes, classes = data.votes, np.array(data.classes)
-    rows = zip(votes.item, votes.person, votes.answers.toarray(), strict=True)
-    return {(data.ids[data.kept[item]], votes.people[person], frozenset(classes[its])) for item, person, its in rows}
+    rows = zip(votes.item, votes.annotator, votes.answers.toarray(), strict=True)
+    return {
+        (data.ids[data.kept[item]], votes.annotators[person], frozenset(classes[its])) for item, person, its in rows
+    }
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,7 @@ def test_every_layout_gives_the_same_votes(tmp_path, table, options, features):
 def test_files_that_do_not_quite_match(tmp_path):
     data = read(tmp_path, ITEMS[1:], votes=LONG.query("item != '007'"), empty_sets="drop")
     assert votes_of(data) == {vote for vote in EXPECTED if vote[0] not in ("000", "007")}
-    assert ["lacks: 000" in line for line in data.remarks if is_warning(line)] == [True]
+    assert ["lacks: 000" in line for line in data.notices if is_warning(line)] == [True]
     with pytest.raises(CandorError, match="a column that both files have"):
         read(tmp_path, ITEMS.assign(item="x" + ITEMS["item"]), votes=LONG)
 
@@ -87,7 +89,7 @@ def test_a_coarse_label_is_the_set_of_its_leaves(tmp_path, content):
 def test_a_parent_in_two_spellings_draws_a_warning(tmp_path):
     tree = pandas.DataFrame({"child": ["oak", "elm"], "parent": ["tree", "Tree"]})
     data = read(tmp_path, ITEMS.assign(candidates=["oak", "elm", "tree"] * 10), id="item", hierarchy=tree)
-    assert [line.endswith("different: Tree, tree.") for line in data.remarks if is_warning(line)] == [True]
+    assert [line.endswith("different: Tree, tree.") for line in data.notices if is_warning(line)] == [True]
 
 
 @pytest.mark.parametrize(

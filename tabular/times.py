@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas
 
-from candor.readers.sheets.numbers import is_missing
+from candor.tabular.numbers import is_missing
 
 DateOrder = Literal["day_first", "month_first", "either"]  # either: nothing shows which a date such as 1/2/2024 has
 

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from candor.errors import CandorError, listed, names, warning
-from candor.readers.sheets import times
-from candor.readers.sheets.column import Column
-from candor.readers.sheets.limits import check_size
-from candor.readers.sheets.number_columns import read_numbers, unit_of
-from candor.readers.sheets.numbers import Decimal
 from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.tabular import times
+from candor.tabular.columns import Column
 from candor.tabular.encoders.columns import EmbeddedColumn
+from candor.tabular.limits import check_size
+from candor.tabular.number_columns import read_numbers, unit_of
+from candor.tabular.numbers import Decimal
 
 _MOST_LEVELS = 100
 _TOO_LARGE_TO_SQUARE = 1e18  # in float32

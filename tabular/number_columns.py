@@ -3,10 +3,10 @@
 import numpy as np
 
 from candor.errors import CandorError, listed
-from candor.readers.sheets.column import Column, NumberColumn
-from candor.readers.sheets.limits import LARGEST
-from candor.readers.sheets.numbers import NO, YES, Decimal, common_unit, is_missing, parse_numbers
 from candor.readers.sheets.sheet import Sheet
+from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.limits import LARGEST
+from candor.tabular.numbers import NO, YES, Decimal, common_unit, is_missing, parse_numbers
 
 _LINKS = ("link", "linked", "edge", "connected", "interaction")
 _NO_LINKS = (f"{no}{word}" for word in _LINKS for no in ("no ", "no_", "non-", "non_", "non", "not ", "not_", "un"))
