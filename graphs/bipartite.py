@@ -1,7 +1,5 @@
 """Finds out whether a graph has two sides with links only across."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -9,12 +7,6 @@ from scipy.sparse.csgraph import connected_components
 from candor.graphs.graph import Graph
 
 _CONVINCING_CYCLES = 5  # trees and near-trees can be coloured in two whatever they describe
-
-
-def find_sides(graph: Graph, listed: np.ndarray, *, insist: bool = False) -> np.ndarray | None:
-    """(n,) bool, or None. `listed` are the edges in the direction in which the user gave them."""
-    sides = listed_sides(listed, graph.num_nodes)
-    return coloured_sides(graph, insist=insist) if sides is None else sides
 
 
 def listed_sides(listed: np.ndarray, num_nodes: int) -> np.ndarray | None:
@@ -27,7 +19,7 @@ def listed_sides(listed: np.ndarray, num_nodes: int) -> np.ndarray | None:
 def coloured_sides(graph: Graph, *, insist: bool = False) -> np.ndarray | None:
     """From the edges alone. Which side is which is arbitrary in each component."""
     if len(graph.edges) > 2 * graph.num_nodes + 100_000:  # a part is usually enough to show an odd cycle
-        part = replace(graph, edges=graph.edges[: graph.num_nodes + 100_000])
+        part = graph.variant(edges=graph.edges[: graph.num_nodes + 100_000])
         if coloured_sides(part, insist=True) is None:
             return None
     # In the graph's double cover, a node meets its own copy exactly when it lies near an odd cycle.
@@ -45,4 +37,4 @@ def with_its_own_sides(part: Graph) -> Graph:
     if not part.sides_follow_edges:
         return part
     sides = coloured_sides(part, insist=True)
-    return replace(part, sides=sides)
+    return part.variant(sides=sides)

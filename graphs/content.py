@@ -1,6 +1,5 @@
 """What the features of a graph's nodes say, without any learning from its edges."""
 
-import functools
 from functools import cached_property
 
 import numpy as np
@@ -16,14 +15,8 @@ class Content:
 
     def __init__(self, features: sparse.csr_array, basis: FeatureBasis | None = None) -> None:
         self.features = features
-        self.given = basis
-        self._idf, self._directions = (None, None) if basis is None else (basis.idf, basis.directions)
-
-    def __hash__(self) -> int:
-        return id(self.features)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Content) and other.features is self.features and other.given is self.given
+        basis = basis or FeatureBasis()
+        self._idf, self._directions, self._topics = basis.idf, basis.directions, basis.topics
 
     @property
     def basis(self) -> FeatureBasis:
@@ -57,8 +50,8 @@ class Content:
         if self._directions is None:
             self._directions = self.analysed()[1]
         topics = self.tfidf @ self._directions
-        if self.given is not None and self.given.topics is not None:
-            topics[: len(self.given.topics)] = self.given.topics[: len(topics)]
+        if self._topics is not None:
+            topics[: len(self._topics)] = self._topics[: len(topics)]
         return np.ascontiguousarray(normalize(topics), dtype=np.float32)
 
     def analysed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -73,9 +66,7 @@ class Content:
 
 def content_of(graph: Graph) -> Content | None:
     """Graphs that differ only in their edges share one, so its forms are computed once."""
-    return None if graph.features is None else _first_equal(Content(graph.features, graph.basis))
-
-
-@functools.lru_cache(maxsize=3)  # a shortlist takes turns between its screen, its model and that of new nodes
-def _first_equal(content: Content) -> Content:
-    return content
+    if (features := graph.features) is None:
+        return None
+    # Three, since the retriever, the scorer and the cold-start model take turns, each with its own basis.
+    return graph.cache.get(Content, graph.basis or graph.cache, lambda: Content(features, graph.basis), keep=3)

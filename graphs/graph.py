@@ -1,6 +1,7 @@
 """Simple graphs, and pairs of their nodes."""
 
 import copy
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
+from candor.graphs.cache import Cache, Value
 from candor.graphs.history import History
 
 __all__ = ["Graph", "LabelledPairs"]
@@ -80,22 +82,40 @@ class Graph:
         keys = distinct(pair_keys(pairs, num_nodes, fields.get("directed", False))[pairs[:, 0] != pairs[:, 1]])
         return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
 
+    @cached_property
+    def cache(self) -> Cache:
+        """Shared with every `variant`, so that a fit on many variants holds the large results of only the latest."""
+        return Cache()
+
+    def cached(self, kind: Hashable, build: Callable[[Self], Value], *, key: Any = (), keep: int = 1) -> Value:
+        """`build(graph)`, kept until this graph is freed or `keep` other variants have asked for that `kind`."""
+        # The result holds a stand-in with the same attributes. Holding the graph itself would keep both alive.
+        stand_in = object.__new__(type(self))
+        object.__setattr__(stand_in, "__dict__", vars(self))
+        return self.cache.get(kind, self, lambda: build(stand_in), key=key, keep=keep)
+
+    def variant(self, **changes: Any) -> Self:
+        """Like `dataclasses.replace`, but with the same `cache`. The features must stay the same."""
+        graph = replace(self, **changes)
+        vars(graph)["cache"] = self.cache
+        return graph
+
     def with_edges(self, pairs: np.ndarray) -> Self:
         """The same nodes with other edges, which must be distinct."""
-        return replace(self, edges=key_pairs(np.sort(self.keys_of(pairs)), self.num_nodes))
+        return self.variant(edges=key_pairs(np.sort(self.keys_of(pairs)), self.num_nodes))
 
     def with_history(self, history: History) -> Self:
         """The same nodes, with an edge for each pair that has an event."""
-        return replace(self, history=history, edges=key_pairs(distinct(self.keys_of(history.pairs)), self.num_nodes))
+        return self.variant(history=history, edges=key_pairs(distinct(self.keys_of(history.pairs)), self.num_nodes))
 
     def with_basis(self, basis: FeatureBasis | None) -> Self:
-        _ = self.adjacency, self.degrees  # so that every such copy shares them
+        _ = self.adjacency, self.degrees, self.cache  # so that every such copy shares them
         twin = copy.copy(self)
         vars(twin)["basis"] = basis
         return twin
 
     def without(self, edge_numbers: np.ndarray) -> Self:
-        return replace(self, edges=np.delete(self.edges, edge_numbers, axis=0))
+        return self.variant(edges=np.delete(self.edges, edge_numbers, axis=0))
 
     def without_links(self, pairs: np.ndarray) -> Self:
         """Without those of the `pairs` that are edges. A log keeps its past, which its backtests must see as it was."""
@@ -105,7 +125,7 @@ class Graph:
 
     def plus(self, pairs: np.ndarray) -> Self:
         keys = distinct(np.append(self.keys, self.keys_of(pairs[pairs[:, 0] != pairs[:, 1]])))
-        return replace(self, edges=key_pairs(keys, self.num_nodes))
+        return self.variant(edges=key_pairs(keys, self.num_nodes))
 
     def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
         """Whether a link can be proposed: never a self-loop, only across two sides, and only of present nodes."""
@@ -192,12 +212,14 @@ class Graph:
     @cached_property
     def _undirected(self) -> "Graph":
         edges = key_pairs(distinct(pair_keys(self.edges, self.num_nodes)), self.num_nodes)
-        return replace(self, edges=edges, directed=False)
+        return self.variant(edges=edges, directed=False)
 
     @cached_property
     def _cover(self) -> "Graph":
         sides = np.repeat([False, True], self.num_nodes)
-        return Graph(num_nodes=2 * self.num_nodes, edges=self.in_cover(self.edges), sides=sides)
+        cover = Graph(num_nodes=2 * self.num_nodes, edges=self.in_cover(self.edges), sides=sides)
+        vars(cover)["cache"] = self.cache
+        return cover
 
 
 @dataclass(frozen=True)

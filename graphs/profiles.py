@@ -1,6 +1,5 @@
 """The fixed description of a pair that E-ΔUQ+ learns from: the role of each end, and what joins the two."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,20 +18,19 @@ PROFILE_WIDTH = 2 * (_ROLE + _COHERENCE) + _CONNECTION + _LIKENESS
 _PAIRS_IN_CACHE = 512
 
 
-@dataclass(frozen=True, eq=False)
 class Profiles:
-    around: Neighbourhoods
-    basis: FeatureBasis | None = None  # in place of the graph's own
+    def __init__(self, around: Neighbourhoods, basis: FeatureBasis | None = None) -> None:
+        self.around = around
+        self.basis = basis  # in place of the graph's own
+        self._answered: tuple[np.ndarray, np.ndarray] | None = None
 
     def of(self, pairs: np.ndarray) -> np.ndarray:
         """(b, PROFILE_WIDTH). The end with fewer neighbours comes first, so that direction does not matter."""
-        if not np.array_equal(self._last.get("pairs", ()), pairs):  # the network and the ranker ask in turn
-            self._last.update(pairs=pairs.copy(), profiles=self._worked_out(pairs))
-        return self._last["profiles"]
-
-    @cached_property
-    def _last(self) -> dict[str, np.ndarray]:
-        return {}
+        # Each epoch validates on the same pairs. They are stored with their result in one step, for threads' sake.
+        answered = self._answered
+        if answered is None or not np.array_equal(answered[0], pairs):
+            answered = self._answered = pairs.copy(), self._worked_out(pairs)
+        return answered[1]
 
     @property
     def _content(self) -> Content | None:

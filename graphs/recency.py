@@ -1,6 +1,5 @@
 """What the times of a log's events say about a pair. An event counts half after each half-life, given in horizons."""
 
-import functools
 from functools import cached_property
 
 import numpy as np
@@ -116,6 +115,5 @@ class Recency:
         return sparse.csr_array(normalize(self.graph.features))
 
 
-@functools.lru_cache(maxsize=1)
 def recency_of(graph: Graph) -> Recency:
-    return Recency(graph)
+    return graph.cached(Recency, Recency)

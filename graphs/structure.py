@@ -1,6 +1,5 @@
 """All that is worked out from a graph's edges alone, once for whoever asks."""
 
-import functools
 from functools import cached_property
 
 import numpy as np
@@ -38,14 +37,14 @@ class Structure:
         return self._spectra[rank]
 
     def ease(self, ridge: float, *, exact: bool) -> ExactEase | TruncatedEase:
-        if (ridge, exact) not in self._eases:
+        if (ease := self._eases.get((ridge, exact))) is None:
             self._eases = dict(list(self._eases.items())[1 - len(RIDGES) :])  # an inverse is large
-            self._eases[ridge, exact] = (
-                ExactEase(self.graph, self.block, ridge)
-                if exact
-                else TruncatedEase(self.around, self.spectrum(), ridge)
-            )
-        return self._eases[ridge, exact]
+            if exact:
+                ease = ExactEase(self.graph, self.block, ridge)
+            else:
+                ease = TruncatedEase(self.around, self.spectrum(), ridge)
+            self._eases[ridge, exact] = ease
+        return ease
 
     @cached_property
     def second_neighbours(self) -> np.ndarray:
@@ -54,8 +53,6 @@ class Structure:
 
 
 def structure_of(graph: Graph) -> Structure:
-    """It has no direction. That of a directed graph is in the structure of its `cover`."""
-    return _LATEST[graph.sides is None](graph.undirected)
-
-
-_LATEST = [functools.lru_cache(maxsize=1)(Structure) for _ in range(2)]  # a graph takes turns with its cover
+    """Ignores edge direction. Pass `graph.cover` to keep it."""
+    is_bipartite = graph.sides is not None  # kept apart, since a directed graph takes turns with its cover
+    return graph.undirected.cached((Structure, is_bipartite), Structure)

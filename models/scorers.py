@@ -1,7 +1,7 @@
 """Trained link networks as models that score pairs."""
 
-import functools
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,17 @@ from candor.runtime.stages import counted
 
 _PAIRS_AT_ONCE = 65_536
 _SCORING = "Scoring pairs"
+_TORCH_GENERATOR = threading.RLock()  # MC dropout seeds it, and so does building a network
+
+
+class _Turns:
+    """A lock that survives being copied or pickled with its model."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Turns, ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +52,23 @@ class FittedNetwork:
     basis: FeatureBasis | None = None
 
     def _build(self) -> nn.Module:
-        return self.network.build(*two_node_example(self.network.arguments["in_features"]))
+        with _TORCH_GENERATOR:
+            return self.network.build(*two_node_example(self.network.arguments["in_features"]))
 
-    def _prepare(self, module: nn.Module, graph: Graph) -> GraphTensors:
+    def _confine_anchors(self, module: nn.Module, graph: Graph) -> None:
+        if (anchor := find_anchor(module)) is not None:
+            anchor.confine(first=self.nodes or graph.num_nodes, of=graph.num_nodes)
+
+    def _tensors(self, graph: Graph) -> GraphTensors:
         # Only a format-1 network that was stored without its graph lacks `nodes`. It takes this graph for its own.
         nodes = self.nodes or graph.num_nodes
         basis = self.basis if self.nodes else basis_in_format_1(self.network, graph)
-        if (anchor := find_anchor(module)) is not None:
-            anchor.confine(first=nodes, of=graph.num_nodes)
-        tensors = _tensors(graph, basis, nodes)
+        tensors = graph.cached(
+            GraphTensors,
+            lambda graph: GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes),
+            key=(basis, nodes),
+            keep=2,  # a model takes turns between its training edges and all known ones
+        )
         if (given := tensors.features.shape[1]) != (needed := self.network.arguments["in_features"]):
             raise CandorError(f"The model takes {needed:,} features for each node, and this graph has {given:,}.")
         return tensors
@@ -57,6 +76,9 @@ class FittedNetwork:
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkLinkModel(FittedNetwork):
+    # The anchor notes which pass it is in, so threads take turns with the module.
+    _turns: _Turns = field(default_factory=_Turns, init=False, repr=False, compare=False)
+
     @cached_property
     def module(self) -> nn.Module:
         return self._build()
@@ -66,8 +88,10 @@ class NetworkLinkModel(FittedNetwork):
         return combine_passes(torch.cat(logits, dim=1).numpy(), self.rule)
 
     def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
-        module = self.module.to(device := network_device())
-        return passes(module, self._prepare(module, graph).to(device), pairs.to(device)).cpu()
+        with self._turns.lock:
+            module = self.module.to(device := network_device())
+            self._confine_anchors(module, graph)
+            return passes(module, self._tensors(graph).to(device), pairs.to(device)).cpu()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +103,8 @@ class FittedRanker:
 
     @cached_property
     def module(self) -> nn.Module:
-        return self.network.build()
+        with _TORCH_GENERATOR:
+            return self.network.build()
 
     @torch.no_grad()
     def __call__(self, signals: np.ndarray) -> np.ndarray:
@@ -101,7 +126,7 @@ class RankedLinkModel(NetworkLinkModel):
         return FittedRanker(network=self.ranker, trees=self.trees)
 
     def ranker_logits(self, graph: Graph, pairs: np.ndarray) -> Tensor:
-        profiles = self._prepare(self.module, graph).profiles
+        profiles = self._tensors(graph).profiles
         return torch.from_numpy(self._fitted_ranker(ranker_signals(profiles, graph, pairs, exact=self.exact)))
 
     def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
@@ -117,7 +142,8 @@ class RankerAlone:
     exact: bool
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        profiles, order = _profiles(graph, self.basis), np.argsort(graph.keys_of(pairs))  # for the caches' sake
+        profiles = graph.cached(Profiles, lambda _: Profiles(structure_of(graph).around, self.basis), key=self.basis)
+        order = np.argsort(graph.keys_of(pairs))  # nearby rows are read faster
         logits = np.empty(len(pairs))
         for part in counted(np.split(order, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE)), _SCORING):
             logits[part] = self.ranker(ranker_signals(profiles, graph, pairs[part], exact=self.exact))
@@ -131,13 +157,14 @@ class DropoutModel(FittedNetwork):
     @torch.no_grad()
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
         network = self._build()
-        tensors, logits = self._prepare(network, graph), []
+        self._confine_anchors(network, graph)
+        tensors, logits = self._tensors(graph), []
         for layer in dropout_layers(network):
             layer.train()
             if self.nodes is not None and graph.num_nodes > self.nodes:
                 _spare_later_masks(layer, fitted=self.nodes, nodes=graph.num_nodes)
         for seed in self.seeds:
-            with seeded(seed):
+            with _TORCH_GENERATOR, seeded(seed):
                 logits.append(network(tensors, torch.tensor(pairs)))
         return combine_passes(torch.stack(logits).numpy(), self.rule)
 
@@ -149,16 +176,6 @@ class EnsembleModel:
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
         return combine_passes(np.stack([member.predict(graph, pairs).logit for member in self.members]), self.rule)
-
-
-@functools.lru_cache(maxsize=2)  # a saved model takes turns between its training edges and all known ones
-def _tensors(graph: Graph, basis: FeatureBasis | None, nodes: int) -> GraphTensors:
-    return GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes)
-
-
-@functools.lru_cache(maxsize=1)
-def _profiles(graph: Graph, basis: FeatureBasis | None) -> Profiles:
-    return Profiles(structure_of(graph).around, basis)
 
 
 def dropout_layers(network: nn.Module) -> list[nn.Dropout]:
