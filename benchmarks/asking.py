@@ -23,9 +23,9 @@ from candor.datamodules.links.edges import EdgesDataModule
 from candor.estimators import LinkPredictor
 from candor.graphs.graph import Graph
 from candor.graphs.products import row_products
-from candor.pipelines.threads import limited_threads
 from candor.readers.data_dir import default_data_dir
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import finished_job, print_table
 
 SEEDS = range(3)

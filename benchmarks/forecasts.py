@@ -17,12 +17,12 @@ import pandas
 from candor.baselines.links.heuristics import Heuristic
 from candor.evaluation.top import best_first
 from candor.graphs.windows import Window
-from candor.pipelines.threads import limited_threads
 from candor.ranking.retrieval import screen
 from candor.ranking.retrievers import simple_rules
 from candor.readers.data_dir import default_data_dir
 from candor.reporting.records import Record
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import finished_job, job_settings, print_table, python
 
 DATA = default_data_dir().absolute()

@@ -13,8 +13,8 @@ from candor.graphs.tensors import GraphTensors
 from candor.lightning_modules.yogi import Yogi
 from candor.networks.dropout import Dropout
 from candor.networks.mlp import MLP
-from candor.pipelines.threads import limited_threads
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import in_turn, print_table
 
 Work = Callable[[], object]

@@ -14,9 +14,9 @@ from torch_geometric.utils import negative_sampling
 
 from candor.contracts import FitContext
 from candor.graphs.graph import Graph
-from candor.pipelines.threads import limited_threads
 from candor.runner.machine import reusing_memory
 from candor.runner.settings import Settings
+from candor.runtime.threads import limited_threads
 from measuring import in_turn, print_table
 
 EPOCHS = 40

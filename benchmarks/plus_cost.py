@@ -6,8 +6,8 @@ from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.lightning_modules.partial_labels.plus import DnplPlus
-from candor.pipelines.threads import limited_threads
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import in_turn, print_table
 
 METHODS = {"dnpl": DeepPartialLabels(), "dnpl_plus": DnplPlus()}

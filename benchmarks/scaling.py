@@ -20,10 +20,10 @@ def fit(method: str, size: int) -> dict[str, float]:
     from hydra import compose, initialize_config_module
 
     from candor.contracts import FitContext
-    from candor.pipelines.threads import limited_threads
     from candor.runner.machine import reusing_memory
     from candor.runner.settings import Settings
     from candor.runner.task import task_of
+    from candor.runtime.threads import limited_threads
     from candor.tabular.data import CandidateRows
 
     graph = ["dataset=planted", "dataset.nodes=200000", f"dataset.edges={size}", "dataset.communities=2000"]

@@ -15,10 +15,10 @@ from candor.datamodules.links.datamodule import PlanetoidDataModule
 from candor.graphs.non_edges import count_non_edges
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.threads import limited_threads
 from candor.ranking.linear_stack import fit_linear_stack
 from candor.ranking.retrievers import candidates, screen, screen_nearby
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import print_table
 
 if __name__ == "__main__":

@@ -23,10 +23,10 @@ from candor.evaluation.top import best_first
 from candor.graphs.lists import are_listed, owners_of, owning_nodes
 from candor.models.shortlist import ShortlistOptions
 from candor.pipelines.links.shortlisting import screened
-from candor.pipelines.threads import limited_threads
 from candor.ranking.retrieval import screen, screen_popular, united
 from candor.readers.data_dir import default_data_dir
 from candor.runner.machine import reusing_memory
+from candor.runtime.threads import limited_threads
 from measuring import finished_job, job_settings, print_table
 
 FILES = {

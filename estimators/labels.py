@@ -22,7 +22,7 @@ from candor.lightning_modules.partial_labels.plus import DnplPlus
 from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
-from candor.pipelines.pipeline import Outcome
+from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.given_checks import with_given_checks
@@ -268,7 +268,7 @@ class PartialLabelClassifier(BaseEstimator):
 
 
 def _frames(
-    outcome: Outcome, given: GivenRows, index: pandas.Index
+    outcome: Result, given: GivenRows, index: pandas.Index
 ) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
     """resolved.csv and to_check.csv, with the index and the classes that the caller knows."""
     if "resolved.csv" not in outcome.tables:

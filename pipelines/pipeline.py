@@ -1,24 +1,23 @@
 """What every task's pipeline is: some independent fits, and one step that joins them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.devices import device_of, running_on
-from candor.errors import CandorError, is_warning
+from candor.errors import CandorError, Notice, is_warning
 from candor.options import Count, Natural
-from candor.pipelines.side_by_side import side_by_side
-from candor.pipelines.threads import limited_threads
-from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import Metrics, Record, mean_metrics
+from candor.runtime.side_by_side import side_by_side
+from candor.runtime.threads import limited_threads
 
 
 @dataclass(kw_only=True)
-class Outcome:
+class Result:
     """The result of one fit, or of all of a pipeline's together."""
 
     metrics: Metrics
@@ -35,9 +34,12 @@ class Outcome:
     def add_table(self, name: str, columns: dict[str, Any]) -> None:
         self.tables[name] = {key: list(column) for key, column in columns.items()}
 
-    @property
-    def files(self) -> dict[str, str]:
-        return {name: columns_csv(columns) for name, columns in self.tables.items()} | self.pages
+
+class EarlierRun(NamedTuple):
+    """A finished run that has already made some of this pipeline's fits."""
+
+    record: Record
+    model: Any  # None unless the last fit, which makes the model, is among them
 
 
 @dataclass(kw_only=True, eq=False)
@@ -49,18 +51,20 @@ class Pipeline(ABC):
     seed: Natural = 0
     threads: Count = 1
     save_model: bool = True
-    settings: Any = None  # those of the job, if a command made it
 
-    can_reuse: ClassVar[bool] = False
-    reuses_unchanged_fits: ClassVar[bool] = False
+    # True if a run takes the unchanged fits of the run before and trains the rest. Otherwise `reuse` is all or nothing.
+    works_in_rounds: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         # The test data must come from the split, which is what keeps it out of the fits.
         if not getattr(self.datamodule.test_dataloader, "__module__", "").startswith("candor.datamodules."):
             raise CandorError(
-                f"{type(self.datamodule).__name__} has its own test_dataloader, but Candor tests on its own split of "
-                "what load returns. Remove that method, or move it to a subclass for your own Trainer's test. A graph "
-                "can take fixed test pairs from dataset.split_dir."
+                Notice(
+                    "{name} has its own test_dataloader, but Candor tests on its own split of what load returns. "
+                    "Remove that method, or move it to a subclass for your own Trainer's test. A graph can take fixed "
+                    "test pairs from `dataset.split_dir`.",
+                    name=type(self.datamodule).__name__,
+                )
             )
 
     @property
@@ -69,31 +73,31 @@ class Pipeline(ABC):
         """The independent fits by their numbers, which fix their seeds. Each name is a folder below the logs."""
 
     @abstractmethod
-    def run(self, index: int, context: FitContext) -> Outcome:
-        """The work of one fit."""
+    def run(self, index: int, context: FitContext) -> Result:
+        """Train and evaluate one fit."""
+
+    @abstractmethod
+    def restore(self, index: int, earlier: EarlierRun, context: FitContext) -> Result:
+        """Like `run`, but take the fit from an earlier run instead of training it."""
 
     @abstractmethod
     def describe(self) -> list[str]:
-        """What was read from a user's data, to show before training."""
+        """What was read from a user's data, to show before training. Empty for a built-in data set."""
 
-    def reuse(self, model: Any, record: Record) -> None:
-        """Let a finished run's model stand in for the fit."""
-        raise NotImplementedError
+    @abstractmethod
+    def counts(self) -> str:
+        """The size of the data in one sentence, for a dry run on a built-in data set."""
 
-    def unchanged_fits(self, record: Record, model: Callable[[], Any]) -> dict[int, Outcome]:
-        """The fits of an earlier run, with the same method and code, that this one would only repeat."""
-        return {}
+    def fit_inputs(self) -> dict[int, str]:
+        """A hash of the data of each fit that `restore` supports. By default, the hash of all the data."""
+        return dict.fromkeys(self.fit_names, self.datamodule.fingerprint())
 
     @property
     def device(self) -> str | None:
         """Where the method trains, if not on the CPU. Its model predicts there too."""
         return device_of(trainer) if isinstance(trainer := getattr(self.method, "trainer", None), dict) else None
 
-    @property
-    def fits(self) -> int:
-        return len(self.fit_names)
-
-    def fit(self, index: int, context: FitContext) -> Outcome:
+    def fit(self, index: int, context: FitContext, earlier: EarlierRun | None = None) -> Result:
         """One fit with its own seed and folders. `context` is the whole pipeline's."""
         curves: dict[str, list[dict[str, float]]] = {}
 
@@ -110,36 +114,28 @@ class Pipeline(ABC):
             notes={},
         )
         with limited_threads(self.threads), running_on(self.device):
-            outcome = self.run(index, own)
-        return replace(outcome, notes=outcome.notes | own.notes, curves=outcome.curves | curves)
+            result = self.run(index, own) if earlier is None else self.restore(index, earlier, own)
+        return replace(result, notes=result.notes | own.notes, curves=result.curves | curves)
 
-    def fit_all(self, context: FitContext, *, workers: int = 1) -> list[Outcome]:
+    def fit_all(self, context: FitContext, *, workers: int = 1) -> list[Result]:
         """For a caller that neither resumes nor shows progress."""
-        fits = side_by_side(_Fit(self, context), list(self.fit_names), workers=workers, on_news=lambda news: None)
-        return [outcome for _, outcome in sorted(fits, key=lambda fit: fit[0])]
+        indices = list(self.fit_names)
+        results = dict(side_by_side(lambda index, _: self.fit(index, context), indices, workers=workers))
+        return [results[index] for index in indices]
 
-    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
-        """Join the fits' outcomes, which come in the order of their numbers and give up their predictions."""
-        evaluated = [outcome for outcome in outcomes if outcome.metrics]
+    def finish(self, results: Sequence[Result]) -> Result:
+        """Join the fits' results, given in the order of their numbers. Their predictions are moved, not copied."""
+        evaluated = [result for result in results if result.metrics]
         read = [[str(line), is_warning(line)] for line in self.describe()]
-        return Outcome(
-            metrics=mean_metrics([outcome.metrics for outcome in evaluated]),
-            predictions=_joined([outcome.predictions for outcome in evaluated]),
-            validation=_joined([outcome.validation for outcome in evaluated if outcome.validation]),
-            model=outcomes[-1].model,
-            tables=dict(outcomes[0].tables),
-            findings=outcomes[0].findings | {"read": read},
-            notes=outcomes[-1].notes,
+        return Result(
+            metrics=mean_metrics([result.metrics for result in evaluated]),
+            predictions=_joined([result.predictions for result in evaluated]),
+            validation=_joined([result.validation for result in evaluated if result.validation]),
+            model=results[-1].model,
+            tables=dict(results[0].tables),
+            findings=results[0].findings | {"read": read},
+            notes=results[-1].notes,
         )
-
-
-@dataclass(frozen=True)
-class _Fit:
-    pipeline: Pipeline
-    context: FitContext
-
-    def __call__(self, index: int, report: Callable[[Any], None]) -> Outcome:
-        return self.pipeline.fit(index, self.context)
 
 
 def _joined(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -9,11 +9,10 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from filelock import FileLock
-from rich.console import Console
-from rich.progress import DownloadColumn, Progress
 
 from candor.errors import MissingDataError
 from candor.runtime.files import writing
+from candor.runtime.stages import stage
 
 _PAUSES = (0, 1, 4)  # seconds before each round
 
@@ -72,12 +71,11 @@ class RemoteFile:
 
 def _read(url: str, *, label: str) -> bytes:
     content = bytearray()
-    columns = (*Progress.get_default_columns(), DownloadColumn())
-    with urlopen(url, timeout=30) as response, Progress(*columns, console=Console(stderr=True)) as progress:
-        bar = progress.add_task(f"Downloading {label}", total=response.length)
+    with urlopen(url, timeout=30) as response, stage(f"Downloading {label}") as downloading:
+        size = response.length
         while chunk := response.read(1 << 16):
             content += chunk
-            progress.advance(bar, len(chunk))
+            downloading.share_done = size and len(content) / size
         if response.length:
             raise OSError("the connection broke off")
     return bytes(content)

@@ -3,16 +3,16 @@
 import json
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from candor.errors import CandorError
-from candor.runtime.files import write_json
+from candor.runtime.files import sha256_of, write_json
 
 FORMAT = 1
 RESULT = "result.json"
@@ -80,6 +80,24 @@ class Record:
         record.predictions()
         record.curves()
         return record
+
+    def damaged_files(self) -> list[str]:
+        """The outputs that have changed or gone missing since the job ended."""
+        if self.files:
+            return [name for name, digest in self.files.items() if sha256_of(self.folder / name) != digest]
+        # Version 0.1 kept no hashes, so its files only have to open.
+        expected = ["model/model.json", "model/arrays.npz"] * bool(self.config.get("save_model"))
+        expected += ["links.csv"] * ("shortlist" in self.notes[0]) + ["resolved.csv"] * ("temperature" in self.findings)
+        return [name for name in expected if not _opens(self.folder / name)]
+
+
+def _opens(path: Path) -> bool:
+    with suppress(DamagedRecordError), _reading(path):
+        if path.suffix == ".npz":
+            with ZipFile(path) as arrays:
+                return arrays.testzip() is None
+        return bool(json.loads(path.read_bytes())) if path.suffix == ".json" else path.read_bytes().endswith(b"\n")
+    return False
 
 
 @contextmanager

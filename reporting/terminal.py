@@ -3,10 +3,7 @@
 import codecs
 import io
 import sys
-import threading
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 import rich.table
 from rich import box
@@ -15,7 +12,6 @@ from rich.text import Text
 
 from candor.errors import is_warning, printable
 from candor.reporting.table import Bold, Table
-from candor.runtime import stages
 
 # Without markup, a user's path or label in brackets prints as it is.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -36,29 +32,6 @@ def print_in_any_encoding() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="spell_out")
-
-
-@contextmanager
-def telling_stages(*, after: float = 3, every: float = 10) -> Iterator[None]:
-    """Names each stage that has run for `after` seconds, and again `every` so many. Plain lines suit a log too."""
-    ended, told = threading.Event(), dict[stages.Stage, float]()
-
-    def watch() -> None:
-        while not ended.wait(after / 6):
-            now = time.monotonic()
-            if long := [its for its in stages.running.copy() if now - its.started >= after]:
-                its, seconds = long[-1], now - long[-1].started
-                if seconds >= told.get(its, 0):
-                    told[its] = seconds + every
-                    share = f"{its.share_done:.0%} in " if its.share_done else ""
-                    err.print(f"{its.name}: {share}{seconds:.0f} s", style="dim")
-
-    (thread := threading.Thread(target=watch, daemon=True)).start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
 
 
 def warn(message: str) -> None:

@@ -1,32 +1,30 @@
 """One job: a pipeline in a folder, resumable, saved and mirrored."""
 
-import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from candor import storage
 from candor.contracts import Epoch, FitContext
 from candor.devices import running_on
-from candor.errors import CandorError
-from candor.pipelines.pipeline import Outcome, Pipeline
-from candor.pipelines.side_by_side import side_by_side
+from candor.pipelines.pipeline import EarlierRun, Pipeline, Result
+from candor.reporting.progress import progress
 from candor.reporting.records import Record
 from candor.reporting.terminal import say
 from candor.runner import machine
+from candor.runner.fit_store import FitStore
 from candor.runner.metrics import add_metrics, metric_functions
 from candor.runner.objective import objective_key
-from candor.runner.progress import JobProgress
-from candor.runner.reusing import earlier_run, load_trusting, unchanged_fits
 from candor.runner.run_folder import check_folder, save_run, what_is_replaced
 from candor.runner.settings import Settings
 from candor.runner.task import task_of
 from candor.runner.tracking import Siblings, Tracker, tracked_job
 from candor.runner.versions import versions
-from candor.runtime.files import cannot_write, remove
-from candor.runtime.stages import stage
+from candor.runtime.cores import blocks_at_once
+from candor.runtime.side_by_side import side_by_side
+from candor.runtime.stages import Stage, stage
 
 
 def run_job(
@@ -38,67 +36,48 @@ def run_job(
     siblings: Siblings | None = None,
     extra_files: Mapping[str, str] | None = None,
 ) -> Record:
-    """Run the job into `folder`. An interrupted one continues there from its checkpoints."""
-    started = time.perf_counter()
-    pipeline = task_of(settings)
-    metric_functions(settings.metrics, settings.task)
-    objective_key(settings)
-    made_by = versions(asdict(settings))
-    inputs = pipeline.datamodule.inputs
-    check_folder(folder, settings, inputs)
-    by_fit = pipeline.reuses_unchanged_fits and bool(inputs)
-    if settings.reuse is not None and not (pipeline.can_reuse or by_fit):
-        raise CandorError(f"A job on {settings.dataset['name']} has no single fit to reuse. Leave out reuse.")
-    with running_on(pipeline.device), stage("Reading the data"):
-        data_hash = pipeline.datamodule.fingerprint()
-    if not quiet:
-        say(pipeline.describe())
-    kept = unchanged_fits(pipeline, settings, folder, code=made_by["code"]) if by_fit else {}
-    if not quiet and by_fit and (kept or settings.reuse):
-        say([f"Fits that are unchanged, and taken from the earlier run: {len(kept)} of {pipeline.fits}."])
-    if settings.reuse is not None and not by_fit:
-        model, earlier = earlier_run(Path(settings.reuse), settings, data_hash)
-        pipeline.reuse(model, earlier)
-        made_by["code"] = earlier.versions["code"]  # the figures are as old as the model
-    if not quiet:
-        say(what_is_replaced(folder, settings, data_hash))
-    checkpoints = folder / "checkpoints" / f"{settings.key(data_hash)}-{made_by['code']}"
-    context = FitContext(
-        checkpoints=checkpoints,
-        checkpoint_seconds=settings.checkpoint_seconds,
-        callbacks=settings.recipes("callbacks"),
-        loggers=settings.recipes("logger"),
-        logs=folder / "logs",
-    )
+    """Run the job into `folder`. An interrupted one continues there from its checkpoints.
 
-    company = siblings or Siblings()
-    with (
-        _room_for(checkpoints),
-        tracked_job(
-            settings, folder, fits=pipeline.fit_names, siblings=company, announce=not quiet, private=bool(inputs)
-        ) as tracker,
-    ):
-        fit = _Fit(pipeline, context, machine.keeps_freed_memory())
-        outcomes = _fit_all(fit, kept, checkpoints, tracker, cores=cores, visible=not quiet and cores is None)
-        whole, evaluated = pipeline.finish(outcomes), [outcome for outcome in outcomes if outcome.metrics]
-        record = Record(
-            task=settings.task,
-            dataset=settings.dataset["name"],
-            method=settings.method["name"],
-            seed=settings.seed,
-            metrics=whole.metrics,
-            splits=[outcome.metrics for outcome in evaluated],
-            notes=[outcome.notes for outcome in evaluated],
-            findings=whole.findings,
-            seconds=time.perf_counter() - started,
-            config=asdict(settings),
-            data_hash=data_hash,
-            versions=made_by,
-            folder=folder,
-        )
-        with stage("Saving the results"):
-            record = save_run(record, whole, [its.curves for its in evaluated], inputs=inputs, extra=extra_files or {})
-        shutil.rmtree(checkpoints)
+    Args:
+        cores: The job's share of the machine, if other jobs run beside it.
+        extra_files: The text of further files to save with the results, by their paths.
+    """
+    started, siblings = time.perf_counter(), siblings or Siblings()
+    shown = stage if quiet else partial(progress, bars=cores is None)
+    pipeline = checked_pipeline(settings)
+    made_by, inputs = versions(asdict(settings)), pipeline.datamodule.inputs
+    check_folder(folder, settings, inputs)
+    with running_on(pipeline.device), shown("Reading the data"):
+        data_hash = pipeline.datamodule.fingerprint()
+    store = FitStore(pipeline, settings, folder, data_hash, made_by["code"], siblings.with_same_fit)
+    for earlier in store.earlier.values():
+        made_by["code"] = earlier.record.versions["code"]  # the figures are as old as the fit
+    if not quiet:
+        say([*pipeline.describe(), *_what_is_reused(store), *what_is_replaced(folder, settings, data_hash)])
+
+    with tracked_job(settings, folder, pipeline, siblings, announce=not quiet) as tracker:
+        with store.opened():
+            with shown("Fitting") as fitting:
+                results = _fit_all(store, folder, tracker, fitting, workers=machine.fold_workers(settings, cores=cores))
+                whole, evaluated = pipeline.finish(results), [result for result in results if result.metrics]
+            record = Record(
+                task=settings.task,
+                dataset=settings.dataset["name"],
+                method=settings.method["name"],
+                seed=settings.seed,
+                metrics=whole.metrics,
+                splits=[result.metrics for result in evaluated],
+                notes=[result.notes for result in evaluated],
+                findings=whole.findings,
+                seconds=time.perf_counter() - started,
+                config=asdict(settings),
+                data_hash=data_hash,
+                versions=made_by,
+                folder=folder,
+            )
+            with shown("Saving the results"):
+                curves = [result.curves for result in evaluated]
+                record = save_run(record, whole, curves, inputs=inputs, extra=extra_files or {})
         try:
             record = add_metrics(record, settings.metrics)
         finally:
@@ -106,29 +85,30 @@ def run_job(
     return record
 
 
-@contextmanager
-def _room_for(checkpoints: Path) -> Iterator[None]:
-    try:
-        checkpoints.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise cannot_write(checkpoints.parents[1], error) from error
-    try:
-        yield
-    finally:
-        for path in [*sorted(checkpoints.rglob("*"), reverse=True), checkpoints, checkpoints.parent]:
-            with suppress(OSError):  # only empty folders go
-                path.rmdir()
+def checked_pipeline(settings: Settings) -> Pipeline:
+    """Build everything that the job will need, so that a mistake is refused before any training."""
+    pipeline = task_of(settings)
+    metric_functions(settings.metrics, settings.task)
+    objective_key(settings)
+    return pipeline
+
+
+def _what_is_reused(store: FitStore) -> list[str]:
+    if not store.earlier and store.settings.reuse is None:
+        return []
+    count, total = len(store.earlier), len(store.pipeline.fit_names)
+    return [f"Fits that are unchanged, and taken from the earlier run: {count} of {total}."]
 
 
 @dataclass(frozen=True)
 class _Fit:
-    """One of a pipeline's fits, in whichever process. It reports its epochs as they end."""
+    """Runs one of a pipeline's fits, in whichever process, and reports its epochs as they end."""
 
     pipeline: Pipeline
     context: FitContext
     keeps_freed_memory: bool  # a process that was not forked has to be told
 
-    def __call__(self, index: int, report: Callable[[tuple[int, Epoch]], None]) -> Outcome:
+    def __call__(self, index: int, report: Callable[[Any], None], earlier: EarlierRun | None = None) -> Result:
         def on_epoch(epoch: Epoch) -> None:
             machine.limit_heap()
             report((index, epoch))
@@ -136,34 +116,43 @@ class _Fit:
         if self.keeps_freed_memory:
             machine.keep_freed_memory()
         try:
-            return self.pipeline.fit(index, replace(self.context, on_epoch=on_epoch))
+            return self.pipeline.fit(index, replace(self.context, on_epoch=on_epoch), earlier)
         finally:
             machine.release_memory()
 
 
-def _fit_all(
-    fit: _Fit, kept: dict[int, Outcome], checkpoints: Path, tracker: Tracker, *, cores: int | None, visible: bool
-) -> list[Outcome]:
-    """Each finished fit is kept beside the checkpoints, so an interruption loses none."""
-    settings, indices = fit.pipeline.settings, list(fit.pipeline.fit_names)
-    finished = dict(kept)
-    for index in (index for index in indices if (checkpoints / f"finished {index}").exists()):
-        with suppress(CandorError):
-            finished[index] = Outcome(**load_trusting(checkpoints / f"finished {index}", settings))
-    with JobProgress(fits=len(indices), done=len(finished), visible=visible) as progress:
+def _fit_all(store: FitStore, folder: Path, tracker: Tracker, fitting: Stage, *, workers: int) -> list[Result]:
+    """Each result goes into the store as soon as it is finished, so an interruption loses none."""
+    settings, indices, results = store.settings, list(store.pipeline.fit_names), dict[int, Result]()
+    context = FitContext(
+        checkpoints=store.checkpoints,
+        checkpoint_seconds=settings.checkpoint_seconds,
+        callbacks=settings.recipes("callbacks"),
+        loggers=settings.recipes("logger"),
+        logs=folder / "logs",
+    )
+    fit = _Fit(store.pipeline, context, machine.keeps_freed_memory())
 
-        def show(news: tuple[int, Epoch]) -> None:
-            progress.epoch(news[1])
-            tracker.epoch(*news)
+    def on_news(news: tuple[int, Epoch]) -> None:
+        index, epoch = news
+        tracker.epoch(index, epoch)
+        if len(indices) == 1:
+            if epoch.number == 1:
+                fitting.name, fitting.started = f"Fitting {epoch.stage}".strip(), time.monotonic()
+            fitting.share_done = epoch.number / epoch.total if epoch.number < epoch.total else None
 
-        for index, outcome in finished.items():
-            tracker.fitted(index, outcome.curves)
-        pending = [index for index in indices if index not in finished]
-        workers = machine.fold_workers(settings, cores=cores)
-        for index, outcome in side_by_side(fit, pending, workers=workers, on_news=show):
-            finished[index] = outcome
-            remove(checkpoints / f"finished {index}")  # one that did not load
-            storage.save(vars(outcome), checkpoints / f"finished {index}")
-            progress.fitted()
-            tracker.fitted(index, outcome.curves)
-    return [finished[index] for index in indices]
+    def take(index: int, result: Result) -> None:
+        results[index] = result
+        tracker.fitted(index, result.curves)
+        fitting.name, fitting.share_done = f"Fits ({len(results)} of {len(indices)})", len(results) / len(indices)
+
+    for index, result in store.finished().items():
+        take(index, result)
+    with blocks_at_once(workers):  # restoring is quick, and needs no further process
+        for index in sorted(store.earlier.keys() - results.keys()):
+            take(index, fit(index, on_news, earlier=store.earlier[index]))
+    pending = [index for index in indices if index not in results]
+    for index, result in side_by_side(fit, pending, workers=workers, on_news=on_news):
+        store.add(index, result)
+        take(index, result)
+    return [results[index] for index in indices]

@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from candor.errors import CandorError, WriteError
-from candor.reporting.terminal import err, out, print_in_any_encoding, telling_stages
+from candor.reporting.terminal import err, out, print_in_any_encoding
 from candor.runner.grid.experiment import key_of
 from candor.runner.hydra_files import hydra_files
 from candor.runner.settings import Settings, shapes_a_result
@@ -34,7 +34,7 @@ def train_job(cfg: DictConfig, folder: Path, *, launcher: str | None, hydra: Any
         settings = _ready_for_a_sweeper(settings, hydra.sweeper if hydra and launcher else None)
         siblings = hydra and _siblings(hydra, is_multirun=launcher is not None)
         option = "hydra.run.dir" if launcher is None else "hydra.sweep.dir"
-        with only_one_in(folder, kind="job", option=option), telling_stages():
+        with only_one_in(folder, kind="job", option=option):
             cores, configs = 1 if shares_machine(launcher) else None, hydra and hydra_files(cfg)
             record = run_job(settings, folder, cores=cores, siblings=siblings, extra_files=configs)
         print_summary(record)

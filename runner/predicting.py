@@ -16,19 +16,18 @@ from candor.options import Count, Name, as_list, check_options
 from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.reporting.csv_files import columns_csv
-from candor.reporting.terminal import out, say, telling_stages, warn
+from candor.reporting.progress import progress
+from candor.reporting.terminal import out, say, warn
 from candor.runtime.cores import blocks_at_once
 from candor.runtime.files import refuse_overwriting, sha256_of
 from candor.runtime.ownership import Outputs
-from candor.runtime.stages import stage
 from candor.tabular.numbers import Decimal
 
 
 def predict_command(cfg: DictConfig) -> None:
     options: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     try:
-        with telling_stages():
-            predict_file(**check_options(predict_file, options, prefix=""))
+        predict_file(**check_options(predict_file, options, prefix=""))
     except CandorError as error:
         raise CandorError(_in_own_terms(error.args[0])) from error
 
@@ -88,7 +87,7 @@ def predict_file(
         )
     if input is None and not question:
         raise CandorError("Name your file with input=FILE.")
-    with running_on(device), blocks_at_once(torch.get_num_threads()), stage("Reading and predicting"):
+    with running_on(device), blocks_at_once(torch.get_num_threads()), progress("Reading and predicting"):
         columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))
     outputs.write(output.name, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))

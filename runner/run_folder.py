@@ -11,6 +11,7 @@ import numpy as np
 
 from candor import storage
 from candor.errors import CandorError, names
+from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record, changed_keys
 from candor.reporting.run_report import run_report
 from candor.reporting.tasks import task_report
@@ -20,7 +21,7 @@ from candor.runtime.files import refuse_overwriting, sha256_of, write_json, writ
 from candor.runtime.ownership import Outputs
 
 if TYPE_CHECKING:
-    from candor.pipelines.pipeline import Outcome
+    from candor.pipelines.pipeline import Result
 
 _FORM = "to_check"
 
@@ -64,10 +65,11 @@ def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[s
 
 
 def save_run(
-    record: Record, outcome: "Outcome", curves: list[Any], *, inputs: Sequence[Path], extra: Mapping[str, str]
+    record: Record, outcome: "Result", curves: list[Any], *, inputs: Sequence[Path], extra: Mapping[str, str]
 ) -> Record:
     """`extra` are further files, by their paths. The record does not vouch for those."""
-    folder, outputs, texts = record.folder, outputs_in(record.folder), dict(outcome.files)
+    folder, outputs, texts = record.folder, outputs_in(record.folder), dict(outcome.pages)
+    texts |= {name: columns_csv(columns) for name, columns in outcome.tables.items()}
     read = {path.resolve() for path in inputs}
 
     def stays(name: str) -> bool:

@@ -28,7 +28,7 @@ def task_of(settings: Settings) -> "Pipeline":
             options[name] = group(**check_options(group.__init__, value, prefix=f"{name}."))  # type: ignore[misc, operator]
     for watchers in ("callbacks", "logger"):
         settings.recipes(watchers)
-    return kind(method=settings.build("method"), datamodule=settings.build("dataset"), settings=settings, **options)
+    return kind(method=settings.build("method"), datamodule=settings.build("dataset"), **options)
 
 
 def pipeline_class(task: str) -> type["Pipeline"]:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import wandb
 
 from candor.contracts import Epoch
+from candor.pipelines.pipeline import Pipeline
 from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
 from candor.reporting.table import Table
@@ -38,6 +39,7 @@ class Siblings:
 
     folder: Path | None = None
     differences: Sequence[str] = ()  # the overrides that tell this job from them
+    with_same_fit: Sequence[Path] = ()  # the folders of finished ones that differ only in what follows the fit
 
 
 class Tracker:
@@ -114,10 +116,10 @@ class Tracker:
 
 @contextmanager
 def tracked_job(
-    settings: Settings, folder: Path, *, fits: Mapping[int, str], siblings: Siblings, announce: bool, private: bool
+    settings: Settings, folder: Path, pipeline: Pipeline, siblings: Siblings, *, announce: bool
 ) -> Iterator[Tracker]:
     config, differences = asdict(settings), siblings.differences
-    if private and not settings.wandb.share_data and "candidates" in config["dataset"]:
+    if pipeline.datamodule.inputs and not settings.wandb.share_data and "candidates" in config["dataset"]:
         config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
         differences = [its for its in differences if "dataset.candidates=" not in its]
     config = _without_folders({key: its for key, its in config.items() if key != "data_dir"})
@@ -129,7 +131,7 @@ def tracked_job(
         "config": config | {"setting": setting},
     }
     with tracked(settings.wandb, folder, announce=announce, grid=siblings.folder, **identity) as mirror:
-        yield Tracker(mirror, settings, fits)
+        yield Tracker(mirror, settings, pipeline.fit_names)
 
 
 def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: str, with_dashboard: bool) -> None:

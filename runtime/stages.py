@@ -1,4 +1,4 @@
-"""What the process is at. The library only keeps this list, and a command shows it."""
+"""The stages that are running. The library only keeps this list, and `reporting/progress.py` shows it."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -21,15 +21,16 @@ running: list[Stage] = []  # the outermost first
 
 @contextmanager
 def stage(name: str) -> Iterator[Stage]:
-    running.append(its := Stage(name))
+    running.append(current := Stage(name))
     try:
-        yield its
+        yield current
     finally:
-        running.remove(its)
+        running.remove(current)
 
 
 def counted(items: Sequence[Item], name: str) -> Iterator[Item]:
-    with stage(name) as its:
+    """Iterate over `items` as a stage that knows how far it has come."""
+    with stage(name) as current:
         for number, item in enumerate(items):
-            its.share_done = number / len(items)
+            current.share_done = number / len(items)
             yield item

@@ -24,12 +24,12 @@ from candor.pipelines.links import shift
 from candor.pipelines.links.forecasting import Backtest
 from candor.pipelines.links.shortlisting import make_shortlist, with_new_nodes
 from candor.pipelines.links.top import TopOfTheList
-from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
+from candor.pipelines.pipeline import EarlierRun, Pipeline, Result, prefixed
 from candor.ranking.calibration import CALIBRATORS, PlattWithSigma, cross_fitted
 from candor.ranking.cold_start import Newcomers, look_new
 from candor.ranking.cutoffs import Forecaster
 from candor.ranking.retrievers import AnyScreen, screen_for
-from candor.reporting.records import Metrics, Record
+from candor.reporting.records import Metrics
 from candor.runtime.stages import stage
 
 _HELD_OUT_SHARE = 0.1  # of the known edges; a twentieth is too few for the top 100
@@ -43,21 +43,28 @@ class LinkPipeline(Pipeline):
     calibration: Literal["none", "temperature", "platt", "isotonic"] = "none"
     shortlist: ShortlistOptions = field(default_factory=lambda: ShortlistOptions(size=0))
     probe: Literal["shift"] | None = None
-    reused: tuple[GraphModel, Record] | None = field(default=None, init=False)
-
-    can_reuse = True
 
     @property
     def fit_names(self) -> dict[int, str]:
         return {0: "fit"}
 
-    def reuse(self, model: GraphModel, record: Record) -> None:
-        self.reused = model, record
-
-    def run(self, index: int, context: FitContext) -> Outcome:
+    def run(self, index: int, context: FitContext) -> Result:
         self._check_abilities(self.datamodule.graph)
         split = self.datamodule.split
-        scorer = self.reused[0].scorer if self.reused else self._fit(split.train, split.validation, context)
+        return self._evaluate(self._fit(split.train, split.validation, context), context)
+
+    def restore(self, index: int, earlier: EarlierRun, context: FitContext) -> Result:
+        self._check_abilities(self.datamodule.graph)
+        notes = {key: note for key, note in earlier.record.notes[0].items() if key not in _NOT_OF_THE_FIT}
+        return replace(self._evaluate(earlier.model.scorer, context), notes=notes, curves=earlier.record.curves()[0])
+
+    def counts(self) -> str:
+        graph = self.datamodule.graph
+        features = 0 if graph.features is None else graph.features.shape[1]
+        return f"{graph.num_nodes:,} nodes, {len(graph.edges):,} edges and {features:,} node features."
+
+    def _evaluate(self, scorer: LinkModel, context: FitContext) -> Result:
+        split = self.datamodule.split
         validation, raw = (scorer.predict(split.train, part.pairs) for part in (split.validation, split.test))
         kinds = CALIBRATORS | ({"platt_with_sigma": PlattWithSigma} if validation.sigma.any() else {})
         calibrators = {name: kind.fit(validation, split.validation.labels) for name, kind in kinds.items()}
@@ -82,16 +89,12 @@ class LinkPipeline(Pipeline):
             is_one_way = ~self.datamodule.graph.has_edges(reverse := split.test.positives[:, ::-1])
             forward, backward = raw.logit[split.test.labels == 1], scorer.predict(split.train, reverse.copy()).logit
             metrics["test/right_way_round"] = right_way_round(forward[is_one_way], backward[is_one_way])
-        outcome = Outcome(
+        outcome = Result(
             metrics=metrics,
             predictions=_columns(split.test, test),
             validation=_columns(split.validation, replace(validation, logit=cross[self.calibration])),
             model=model,
         )
-        if self.reused:
-            _, record = self.reused
-            outcome.curves = record.curves()[0]
-            outcome.notes = {key: note for key, note in record.notes[0].items() if key not in _NOT_OF_THE_FIT}
         outcome.findings["chance"] = link_chance(raw.logit, split.test.labels)
         screen = self._screen(scorer, split.train, context)
         rule = self._add_top(outcome, screen, raw.logit, context)
@@ -138,7 +141,7 @@ class LinkPipeline(Pipeline):
         return screen_for(scorer, graph, all_pairs_up_to=self.shortlist.all_pairs_up_to, seed=context.seed)
 
     @stage("Measuring the top of the list")
-    def _add_top(self, outcome: Outcome, screen: AnyScreen, logits: np.ndarray, context: FitContext) -> Formula | None:
+    def _add_top(self, outcome: Result, screen: AnyScreen, logits: np.ndarray, context: FitContext) -> Formula | None:
         """Returns the rule that is to make the list in the method's place, if one is."""
         data, scorer = self.datamodule, outcome.model.scorer
         has_rival = data.is_own and data.graph.history is None  # a log meets the rules in its backtest
@@ -162,7 +165,7 @@ class LinkPipeline(Pipeline):
         return metrics
 
     @stage("Measuring under shift")
-    def _add_shifts(self, outcome: Outcome, scorer: LinkModel, context: FitContext) -> None:
+    def _add_shifts(self, outcome: Result, scorer: LinkModel, context: FitContext) -> None:
         """The seed picks the unseen class. Without features, a model has no way to take in a new node."""
         split = self.datamodule.split
         conditions = list(shift.conditions(scorer, split, seed=context.seed))
@@ -176,7 +179,7 @@ class LinkPipeline(Pipeline):
             outcome.metrics |= metrics
 
     @stage("Making the shortlist")
-    def _add_shortlist(self, outcome: Outcome, rule: Formula | None, screen: AnyScreen, context: FitContext) -> None:
+    def _add_shortlist(self, outcome: Result, rule: Formula | None, screen: AnyScreen, context: FitContext) -> None:
         """On a benchmark the test edges play the missing links, so a second fit gives up other edges instead."""
         split = self.datamodule.split
         known = with_its_own_sides(split.train.plus(split.validation.positives))
@@ -227,7 +230,7 @@ class LinkPipeline(Pipeline):
             context.notes["shortlist"]["checks"] = _checks(shortlist, found)
 
     @stage("Making the forecast")
-    def _add_forecast(self, outcome: Outcome, screen: AnyScreen, context: FitContext) -> None:
+    def _add_forecast(self, outcome: Result, screen: AnyScreen, context: FitContext) -> None:
         data, scorer = self.datamodule, outcome.model.scorer
 
         def fit(graph: Graph) -> LinkModel:
@@ -257,7 +260,7 @@ class LinkPipeline(Pipeline):
 
 
 def _add_list(
-    outcome: Outcome, name: str, listed: PairList, links: np.ndarray | None, *, mark: str
+    outcome: Result, name: str, listed: PairList, links: np.ndarray | None, *, mark: str
 ) -> np.ndarray | None:
     """Where the true `links` are known, a column marks them, and the result says which listed pairs they are."""
     known, found = outcome.model.known, None

@@ -1,9 +1,9 @@
 """The partial-label pipeline: one fit for each fold, and one on all rows if the model is to be kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -26,8 +26,8 @@ from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.resolving import resolve
 from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
 from candor.pipelines.partial_labels.weighing import miss_rate_of, training_rows
-from candor.pipelines.pipeline import Outcome, Pipeline, prefixed
-from candor.reporting.records import Metrics, Record
+from candor.pipelines.pipeline import EarlierRun, Pipeline, Result, prefixed
+from candor.reporting.records import Metrics
 from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
 
 
@@ -40,7 +40,7 @@ class PartialLabelPipeline(Pipeline):
     resolve: ResolveOptions = field(default_factory=ResolveOptions)
     writes_pages: bool = True
 
-    reuses_unchanged_fits: ClassVar[bool] = True
+    works_in_rounds: ClassVar[bool] = True
 
     @property
     def fit_names(self) -> dict[int, str]:
@@ -48,9 +48,9 @@ class PartialLabelPipeline(Pipeline):
         names = {fold: f"fold_{fold + 1}" for fold in range(folds) if self.cross_validate}
         return names | ({folds: "all_rows"} if self.save_model else {})
 
-    def run(self, index: int, context: FitContext) -> Outcome:
+    def run(self, index: int, context: FitContext) -> Result:
         if index == self.datamodule.folds_run:
-            return Outcome(metrics={}, predictions={}, model=self._model(context))
+            return Result(metrics={}, predictions={}, model=self._model(context))
         fold = self.datamodule.split(index)
         data = self.datamodule.data.filled_from(fold.train)
         classifier = self._fit(index, data, fold, context)
@@ -59,7 +59,7 @@ class PartialLabelPipeline(Pipeline):
         parts = {part: rows for part, rows in (("val", fold.validation), ("test", fold.test)) if len(rows)}
         return self._measured(index, {part: (rows, predict(data.rows.features[rows])) for part, rows in parts.items()})
 
-    def _measured(self, index: int, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> Outcome:
+    def _measured(self, index: int, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> Result:
         """From the rows of each part, and their probabilities."""
         data, predictions = self.datamodule.data, {}
         metrics: Metrics = {}
@@ -80,27 +80,25 @@ class PartialLabelPipeline(Pipeline):
                 "candidates": data.rows.candidates[rows],
                 "label": data.labels[rows],
             }
-        return Outcome(metrics=metrics, predictions=predictions["test"], validation=predictions.get("val", {}))
+        return Result(metrics=metrics, predictions=predictions["test"], validation=predictions.get("val", {}))
 
-    def unchanged_fits(self, record: Record, model: Callable[[], Any]) -> dict[int, Outcome]:
-        if "fit_inputs" not in record.findings or self.probe or isinstance(self.method, Supervised):
+    def restore(self, index: int, earlier: EarlierRun, context: FitContext) -> Result:
+        if index == self.datamodule.folds_run:
+            return Result(metrics={}, predictions={}, model=self._with_reading(earlier.model.classifier))
+        result = self._measured(index, stored_fold(earlier.record, index))
+        return replace(result, notes=earlier.record.notes[index], curves=earlier.record.curves()[index])
+
+    def fit_inputs(self) -> dict[int, str]:
+        if self.probe or isinstance(self.method, Supervised) or not self.datamodule.is_own:
             return {}
-        stored = {"val": record.validation_predictions(), "test": record.predictions()}
-        curves, fits = record.curves(), {}
-        for index, key in zip(self.fit_names, self._fit_inputs(), strict=True):
-            if key not in record.findings["fit_inputs"]:
-                continue
-            if index == self.datamodule.folds_run:
-                fits[index] = Outcome(metrics={}, predictions={}, model=self._with_reading(model().classifier))
-            else:
-                outcome = self._measured(index, stored_fold(stored, index))
-                fits[index] = replace(outcome, notes=record.notes[index], curves=curves[index])
-        return fits
-
-    def _fit_inputs(self) -> list[str]:
         last, everything = self.datamodule.folds_run, self._all_rows(holding_out=False)
         folds = {index: everything if index == last else self.datamodule.split(index) for index in self.fit_names}
         return fit_inputs(self.datamodule.data, folds, self.resolve.miss_rate)
+
+    def counts(self) -> str:
+        rows = self.datamodule.data.rows
+        (count, features), classes = rows.features.shape, rows.candidates.shape[1]
+        return f"{count:,} rows, {features:,} features and {classes:,} classes, in {self.datamodule.folds} folds."
 
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:
@@ -110,7 +108,7 @@ class PartialLabelPipeline(Pipeline):
             lines.append(warning("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
         return lines
 
-    def finish(self, outcomes: Sequence[Outcome]) -> Outcome:
+    def finish(self, outcomes: Sequence[Result]) -> Result:
         outcome, data = super().finish(outcomes), self.datamodule.data
         if (tested := outcome.predictions) and data.rows.features.size:
             groups = None if data.groups is None else data.groups[tested["row"]]
@@ -118,7 +116,7 @@ class PartialLabelPipeline(Pipeline):
             outcome.findings["chance"] = label_chance(predicted, tested["candidates"], tested["label"], groups)
         if self.datamodule.is_own and self.cross_validate and self.datamodule.folds_run == self.datamodule.folds:
             resolve(data, outcome, seed=self.seed, options=self.resolve)
-            outcome.findings["fit_inputs"] = self._fit_inputs()
+            outcome.findings["fit_inputs"] = list(self.fit_inputs().values())
             if self.writes_pages and (batch := outcome.findings.get("to_check")):
                 form, title = outcome.tables["to_check.csv"], f"Check {batch['rows']} rows"
                 outcome.pages["review.html"] = review_html(data, form, outcome.table_rows["to_check.csv"], title=title)

@@ -16,7 +16,7 @@ from candor.pipelines.partial_labels.checking import next_batch, to_check_column
 from candor.pipelines.partial_labels.deciding import decide
 from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.weighing import miss_rate_of
-from candor.pipelines.pipeline import Outcome
+from candor.pipelines.pipeline import Result
 from candor.tabular.data import UNKNOWN, LabelData
 from candor.tabular.votes import Votes
 
@@ -63,7 +63,7 @@ def judge(data: LabelData, probabilities: np.ndarray, *, miss_rate: float = 0.0)
     )
 
 
-def resolve(data: LabelData, outcome: Outcome, *, seed: int, options: ResolveOptions | None = None) -> None:
+def resolve(data: LabelData, outcome: Result, *, seed: int, options: ResolveOptions | None = None) -> None:
     """Add to a finished cross-validation."""
     options, candidates, rows = options or ResolveOptions(), data.rows.candidates, outcome.predictions["row"]
     miss_rate = miss_rate_of(data, options.miss_rate)

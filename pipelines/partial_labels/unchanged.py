@@ -8,10 +8,11 @@ from candor.datamodules.partial_labels.datamodule import Fold
 from candor.labels.base import one_hot
 from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.readers.fingerprint import fingerprint
+from candor.reporting.records import Record
 from candor.tabular.data import UNKNOWN, LabelData
 
 
-def fit_inputs(data: LabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> list[str]:
+def fit_inputs(data: LabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> dict[int, str]:
     """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
     table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
     answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels
@@ -22,10 +23,14 @@ def fit_inputs(data: LabelData, folds: Mapping[int, Fold], miss_rate: float | No
         told = np.where(narrows | bool(rate or data.votes), answers, UNKNOWN)[fold.train]
         return fingerprint(np.array([table, index, rate]), *fold, told)[:16]
 
-    return [of(index, fold) for index, fold in folds.items()]
+    return {index: of(index, fold) for index, fold in folds.items()}
 
 
-def stored_fold(stored: Mapping[str, dict[str, np.ndarray]], index: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def stored_fold(record: Record, index: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """The rows and probabilities of one fold, in each part that has any."""
-    places = {part: its["fold"] == index for part, its in stored.items() if its}
-    return {part: (stored[part]["row"][its], stored[part]["probability"][its]) for part, its in places.items()}
+    parts = {}
+    for part, stored in (("val", record.validation_predictions()), ("test", record.predictions())):
+        if stored:
+            in_fold = stored["fold"] == index
+            parts[part] = stored["row"][in_fold], stored["probability"][in_fold]
+    return parts

@@ -7,7 +7,6 @@ from pathlib import Path
 from candor.errors import names
 from candor.reporting.records import DamagedRecordError, Record
 from candor.reporting.run_report import run_report
-from candor.runner.grid.damage import damaged_files
 from candor.runner.metrics import MetricError, Nodes, add_metrics
 from candor.runner.run_folder import outputs_in
 from candor.runner.versions import is_stale, stale_metrics
@@ -23,7 +22,7 @@ def complete_records(metrics: Mapping[Path, Nodes | None]) -> list[str]:
             except MetricError as error:
                 problems.append(str(error))
             else:
-                if record.files and not _has_its_page(record) and not damaged_files(record):
+                if record.files and not _has_its_page(record) and not record.damaged_files():
                     outputs_in(folder).write("report.html", run_report(record).html())
     return list(dict.fromkeys(problems))
 
@@ -32,7 +31,7 @@ def doubts(records: Sequence[Record]) -> list[str]:
     found = [
         f"In {record.folder}, {names(files)} changed or went missing after the job had ended."
         for record in records
-        if (files := damaged_files(record))
+        if (files := record.damaged_files())
     ]
     if stale := [record for record in records if is_stale(record)]:
         methods = names(list(dict.fromkeys(record.method for record in stale)))

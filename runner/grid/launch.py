@@ -4,6 +4,10 @@ import copy
 import os
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from statistics import mean
 
 from hydra._internal.callbacks import Callbacks  # no public way to start a launcher; hence hydra-core<1.4
 from hydra.core.global_hydra import GlobalHydra
@@ -14,12 +18,16 @@ from joblib import cpu_count
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig
 
+from candor.errors import CandorError
+from candor.reporting.progress import progress
+from candor.reporting.records import Record
+from candor.reporting.results import group
 from candor.reporting.terminal import warn
 from candor.runner.grid.gpus import gpus_for
 from candor.runner.grid.plan import Job, Plan
-from candor.runner.grid.progress import watching
 from candor.runner.grid.worker import ERROR, STARTED, Worker, errors_in
 from candor.runner.launched import shares_machine
+from candor.runtime.stages import Stage
 
 _KILLED = "Its process was killed, perhaps for lack of memory or time."
 
@@ -47,7 +55,7 @@ def launch(plan: Plan, cfg: DictConfig) -> dict[str, str]:
 
     for job in plan.to_run:
         errors_in(job.folder).remove(ERROR)
-    with watching(plan.to_run), warnings.catch_warnings():
+    with progress("Jobs", poll=partial(_count_ended, plan.to_run, {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown, which is harmless
         run(plan.to_run)
     return {f"{job.settings.label} ({job.folder})": _cause(job) for job in unfinished(plan.to_run)}
@@ -83,6 +91,21 @@ def _hand_over(jobs: Sequence[Job], cfg: DictConfig, plan: Plan, *, isolated: bo
     cells = [[*job.overrides, f"hydra.sweep.subdir=jobs/{job.folder.name}"] for job in jobs]
     for returned in launcher.launch(cells, initial_job_idx=0):
         _ = returned.return_value  # raises what a job could not record itself
+
+
+def _count_ended(jobs: Sequence[Job], seconds: dict[Path, float], stage: Stage) -> None:
+    """Jobs may run on other machines, so only their folders tell how long each ended job took."""
+    for job in (job for job in jobs if job.folder not in seconds):
+        if (job.folder / ERROR).exists():
+            seconds[job.folder] = 0
+        elif job.has_new_record:
+            with suppress(CandorError):
+                seconds[job.folder] = Record.read(job.folder).seconds
+    done, left = sum(seconds.values()), 0.0
+    for alike in group(jobs, lambda job: job.kind).values() if done else ():  # these should take equally long
+        known = [seconds[job.folder] for job in alike if job.folder in seconds]
+        left += (len(alike) - len(known)) * mean(known or seconds.values())
+    stage.name, stage.share_done = f"Jobs ({len(seconds)} of {len(jobs)})", done and done / (done + left)
 
 
 def _cause(job: Job) -> str:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from candor.errors import MissingDataError, names
+from candor.reporting.progress import progress
 from candor.reporting.records import RESULT, DamagedRecordError, Record
 from candor.reporting.results import group
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
-from candor.runner.grid.damage import damaged_files
 from candor.runner.grid.experiment import key_of
 from candor.runner.metrics import metric_functions
 from candor.runner.settings import Settings, fit_key, shapes_a_result
@@ -29,6 +29,10 @@ class Job:
     folder: Path
     state: State
     written_at: int | None = None  # of its record, when the plan was made
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.settings.dataset["name"], self.settings.method["name"]
 
     @property
     def has_new_record(self) -> bool:
@@ -51,7 +55,7 @@ class Plan:
     def differences(self) -> dict[str, list[str]]:
         """By the name of its folder, the overrides that tell each job from others of its data set and method."""
         found = {}
-        for jobs in group(self.jobs, lambda job: (job.settings.dataset["name"], job.settings.method["name"])).values():
+        for jobs in group(self.jobs, lambda job: job.kind).values():
             shared = set.intersection(*(set(job.overrides) for job in jobs))
             for job in jobs:
                 found[job.folder.name] = [o for o in job.overrides if o not in shared and shapes_a_result(key_of(o))]
@@ -100,7 +104,8 @@ def make_plan(
             if not download:
                 datamodule.download = False
             try:
-                hashes[data] = datamodule.fingerprint()
+                with progress(f"Reading {name}"):
+                    hashes[data] = datamodule.fingerprint()
             except MissingDataError as error:
                 plan.missing[name] = settings.task
                 plan.remarks.append(f"{name}: {error}" + ("" if download else " A real run tries to download it."))
@@ -126,7 +131,7 @@ def state_of(folder: Path) -> State:
         record = Record.read_whole(folder)
     except DamagedRecordError:
         return "damaged"
-    return "damaged" if damaged_files(record) else "stale" if is_stale(record) else "done"
+    return "damaged" if record.damaged_files() else "stale" if is_stale(record) else "done"
 
 
 def needs_running(state: State, *, rerun_stale: bool) -> bool:
@@ -135,7 +140,7 @@ def needs_running(state: State, *, rerun_stale: bool) -> bool:
 
 def _which_files(folder: Path) -> str:
     try:
-        return f" ({names(files)})" if (files := damaged_files(Record.read(folder))) else ""
+        return f" ({names(files)})" if (files := Record.read(folder).damaged_files()) else ""
     except DamagedRecordError:
         return ""
 

@@ -6,9 +6,8 @@ import os
 import threading
 import time
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,9 +20,7 @@ from candor.runner.grid.gpus import claim_gpu
 from candor.runner.grid.plan import needs_running, state_of
 from candor.runner.hydra_files import hydra_files
 from candor.runner.metrics import MetricError
-from candor.runner.reusing import load_trusting
 from candor.runner.settings import Settings
-from candor.runner.task import pipeline_class, task_of
 from candor.runner.tuning import tune_process
 from candor.runtime.files import HIDDEN, write_text
 from candor.runtime.ownership import Outputs
@@ -56,12 +53,12 @@ class Worker:
         # only in what follows the fit share the lock, so that the second finds the first one's model.
         fit = folder.name.rpartition("-")[0]
         with _busy, FileLock(folder.with_name(f".{fit}.lock")):
-            if not needs_running(state_of(folder), rerun_stale=self.rerun_stale):
+            if self._is_finished(folder):
                 return
             write_text(folder / STARTED, "")
             try:
-                settings = self._reusing(settings, folder.parent.glob(f"{fit}-*/model"))
-                siblings = Siblings(folder.parents[1], self.differences.get(folder.name, ()))
+                same_fit = list(filter(self._is_finished, sorted(folder.parent.glob(f"{fit}-*"))))
+                siblings = Siblings(folder.parents[1], self.differences.get(folder.name, ()), same_fit)
                 run_job(settings, folder, cores=self.cores, quiet=True, siblings=siblings, extra_files=hydra_files(cfg))
             except MetricError:
                 pass  # the job is done, and the sweep will try the metric again and say what is wrong
@@ -72,14 +69,8 @@ class Worker:
             finally:
                 (folder / STARTED).unlink(missing_ok=True)
 
-    def _reusing(self, settings: Settings, models: Iterable[Path]) -> Settings:
-        for model in sorted(models) if pipeline_class(settings.task).can_reuse else []:
-            with suppress(CandorError):  # a model that does not load is fitted again
-                if not needs_running(state_of(model.parent), rerun_stale=self.rerun_stale):
-                    task_of(settings)  # imports the user's own code, which the model may then use
-                    load_trusting(model, settings)
-                    return replace(settings, reuse=str(model.parent))
-        return settings
+    def _is_finished(self, folder: Path) -> bool:
+        return not needs_running(state_of(folder), rerun_stale=self.rerun_stale)
 
 
 def errors_in(folder: Path) -> Outputs:

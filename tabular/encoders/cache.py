@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
-from tqdm.auto import tqdm
 
 from candor.errors import CandorError
+from candor.runtime.stages import counted
 
 _BATCH = 32
 
@@ -30,13 +30,12 @@ def cached(
                     vectors[place] = np.frombuffer(found[0], dtype=np.float32)
                 else:
                     new.append(place)
-            with tqdm(total=len(new), desc="Encoding", unit=f" {unit}", delay=2, disable=not unit) as progress:
-                for batch in (new[start : start + _BATCH] for start in range(0, len(new), _BATCH)):
-                    vectors[batch] = encode(batch)
-                    with store:
-                        rows = [(keys[place], vectors[place].tobytes()) for place in batch]
-                        store.executemany("insert or replace into vectors values (?, ?)", rows)
-                    progress.update(len(batch))
+            for start in counted(range(0, len(new), _BATCH), f"Encoding {unit}".strip()):
+                batch = new[start : start + _BATCH]
+                vectors[batch] = encode(batch)
+                with store:
+                    rows = [(keys[place], vectors[place].tobytes()) for place in batch]
+                    store.executemany("insert or replace into vectors values (?, ?)", rows)
     except (OSError, sqlite3.Error) as error:
         raise CandorError(
             f"The cache of embeddings, {path}, cannot be used ({error}). Delete it, or set CANDOR_CACHE to a folder "

@@ -40,4 +40,4 @@ def test_the_other_loaders_may_be_overridden(pipeline, method, base):
         def train_dataloader(self):
             return super().train_dataloader()
 
-    assert pipeline(method=method, datamodule=Mine()).fits
+    assert pipeline(method=method, datamodule=Mine()).fit_names

@@ -16,10 +16,8 @@ from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
 from candor.graphs.tensors import GraphTensors
 from candor.networks.links.encoder_decoder import EncoderDecoder
-from candor.reporting.terminal import telling_stages
-from candor.runtime import stages
 from candor.runtime.cores import blocks_at_once, each_block
-from support import SMALL_GRAPH, run, wait_until
+from support import SMALL_GRAPH, run
 
 PLANTED = PlantedDataModule(nodes=300, edges=600, communities=10, features=20, hubs=2, hub_degree=120).graph
 DENSE = Graph.from_pairs(list(nx.gnp_random_graph(40, 0.3, seed=0).edges), num_nodes=40)
@@ -117,15 +115,3 @@ def test_ddi_has_its_published_sizes(data_dir):
     data = DdiDataModule(data_dir=data_dir)
     assert (data.graph.num_nodes, len(data.graph.edges), len(data.split.train.edges)) == (4267, 1_334_889, 1_067_911)
     assert not data.graph.has_edges(data.split.test.negatives).any()
-
-
-def test_only_a_long_stage_is_told(capsys):
-    told = []
-    with telling_stages(after=0.3), stages.stage("Outer"):
-        for number in stages.counted(range(4), "Screening"):
-            if number == 1:
-                wait_until(lambda: told.append(capsys.readouterr().err) or "Screening: 25% in" in "".join(told))
-    with telling_stages(after=60), stages.stage("Brief"):
-        pass
-    assert "Brief" not in capsys.readouterr().err
-    assert not stages.running

@@ -21,7 +21,7 @@ EDUQ = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=10"]
 def test_every_data_set_composes_with_a_method_of_its_task(name):
     chosen = settings(f"dataset={name}", *([f"dataset.path={name}.csv"] if name in ("table", "edges") else []))
     assert chosen.dataset["name"] == name
-    assert task_of(chosen).fits >= 1
+    assert task_of(chosen).fit_names
 
 
 def test_a_cross_validation_records_every_fold(tmp_path):

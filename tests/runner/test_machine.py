@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from candor.pipelines.side_by_side import side_by_side
 from candor.runner import machine
+from candor.runtime.side_by_side import side_by_side
 from support import SMALL_TABLE, shell
 
 CODE = """

@@ -74,7 +74,7 @@ def test_every_shipped_experiment_builds_without_dropping_an_option(name):
     # The networks share one search, in which only lws has a form to choose.
     formless = ("rc", "cavl", "pop", "pl_blc", "proden_mlp") if name == "pll_tuned" else ()
     assert dropped == {(f"method={method}", "method.loss.form") for method in formless}
-    assert all(task_of(cell.settings).fits for cell in cells)
+    assert all(task_of(cell.settings).fit_names for cell in cells)
 
 
 def test_a_job_is_named_by_what_affects_its_result(tmp_path):

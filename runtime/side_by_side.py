@@ -24,7 +24,7 @@ _worker: dict[str, Any] = {}
 
 
 def side_by_side(
-    work: Work[Result], indices: Sequence[int], *, workers: int, on_news: Callable[[Any], None]
+    work: Work[Result], indices: Sequence[int], *, workers: int, on_news: Callable[[Any], None] = lambda news: None
 ) -> Iterator[tuple[int, Result]]:
     """Yield each index with its result, in the order in which they finish. A lone fit gets all the `workers`."""
     if min(workers, len(indices)) <= 1:
