@@ -109,8 +109,8 @@ class LinkMethod(Protocol):
     It may also have `refit(model, graph, context)`, which brings a model up to date with all known edges before it
     ranks the shortlist. No figure is measured on what that returns.
 
-    It gets a directed graph only if its `takes_direction` is true. For a log, `fit_forecast(graph, context)` comes
-    first if there is one: it learns from `graph.history` and returns a model, or None to leave the work to `fit`.
+    It gets a directed graph only if its `takes_direction` is true. For an event log, `fit_forecast(graph, context)`
+    comes first if there is one: it learns from `graph.history` and returns a model, or None to leave the work to `fit`.
     """
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:

@@ -51,5 +51,5 @@ def aupr_margin(scores: np.ndarray, rivals: np.ndarray, labels: np.ndarray) -> f
     """Two standard errors of the difference between two AUPRs on the same pairs, by the bootstrap."""
     rng, size = np.random.default_rng(0), min(len(labels), _MOST_RESAMPLED)
     draws = [rng.integers(len(labels), size=size) for _ in range(50)]
-    leads = [aupr(scores[its], labels[its]) - aupr(rivals[its], labels[its]) for its in draws if labels[its].any()]
+    leads = [aupr(scores[i], labels[i]) - aupr(rivals[i], labels[i]) for i in draws if labels[i].any()]
     return float(2 * np.std(leads) * np.sqrt(size / len(labels)))

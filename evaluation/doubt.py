@@ -1,4 +1,4 @@
-"""Whether a signal of doubt points at a link model's errors, or at the pairs that a shift has touched."""
+"""Whether an uncertainty score points at a link model's errors, or at the pairs that a shift has touched."""
 
 import numpy as np
 from scipy.special import expit
@@ -12,17 +12,17 @@ _BINS = 20
 
 
 def doubts(logits: np.ndarray, sigma: np.ndarray, degrees: np.ndarray) -> dict[str, np.ndarray]:
-    """Each signal (m,), where higher is more doubtful. `degrees` (m,) is that of each pair's lesser end."""
-    signals = {"confidence": -np.abs(logits), "degree": -degrees}
+    """Each uncertainty score (m,), where higher is more doubtful. `degrees` (m,) is each pair's lower degree."""
+    scores = {"confidence": -np.abs(logits), "degree": -degrees}
     if sigma.any():
-        signals |= {"sigma": sigma, "sigma_given_p": rank_among_equals(sigma, logits)}
-    return signals
+        scores |= {"sigma": sigma, "sigma_given_p": rank_among_equals(sigma, logits)}
+    return scores
 
 
 def rank_among_equals(values: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """From 0 to 1, among the twentieth of the pairs with about the same probability.
+    """Each value's rank from 0 to 1, among the twentieth of the pairs with about the same probability.
 
-    σ of probabilities is largest near 0.5 whatever the model knows, so it mimics confidence. This is what is left.
+    σ of probabilities is largest near 0.5 whatever the model knows, so it mimics confidence. The rank removes that.
     """
     bins, ranks = (rankdata(logits, "min") - 1) * _BINS // len(logits), np.empty(len(values))
     for same in (bins == number for number in np.unique(bins)):

@@ -12,7 +12,7 @@ def ranking_metrics(scores: np.ndarray, labels: np.ndarray) -> dict[str, float |
     positives, negatives = scores[labels == 1], scores[labels == 0]
     return {
         "aupr": aupr(scores, labels),
-        "auroc": auroc(scores, labels),
+        "auroc": float(binary_auroc(*_for_torchmetrics(scores, labels))),
         **{f"hits_at_{k}": hits_at(k, positives, negatives) for k in (20, 100)},
         "mrr": mrr(positives, negatives),
     }
@@ -43,10 +43,6 @@ def aupr(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(binary_average_precision(*_for_torchmetrics(scores, labels)))
 
 
-def auroc(scores: np.ndarray, labels: np.ndarray) -> float:
-    return float(binary_auroc(*_for_torchmetrics(scores, labels)))
-
-
 def nll(logits: np.ndarray, labels: np.ndarray) -> float:
     return float(-log_expit(np.where(labels == 1, logits, -logits)).mean())
 
@@ -57,14 +53,10 @@ def hits_at(k: int, positives: np.ndarray, negatives: np.ndarray) -> float | Non
 
 
 def mrr(positives: np.ndarray, negatives: np.ndarray) -> float:
-    return float(np.mean(1 / ranks(positives, negatives)))
-
-
-def ranks(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
-    """1 + the negatives above each link + half of those tied with it."""
+    """The mean of 1 / rank, where a link's rank is 1 + the negatives above it + half of those tied with it."""
     ordered = np.sort(negatives)
     below, not_above = (np.searchsorted(ordered, positives, side=side) for side in ("left", "right"))
-    return 1 + len(ordered) - (below + not_above) / 2
+    return float(np.mean(1 / (1 + len(ordered) - (below + not_above) / 2)))
 
 
 def _for_torchmetrics(scores: np.ndarray, labels: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:

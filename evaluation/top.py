@@ -8,15 +8,15 @@ SIZES = (100, 1000)
 
 
 def best_first(scores: np.ndarray, *, seed: int = 0) -> np.ndarray:
-    """With ties at random."""
+    """The order of falling scores, with ties broken at random."""
     return np.lexsort((np.random.default_rng(seed).random(len(scores)), -scores))
 
 
 def top_metrics(is_hidden: np.ndarray, hidden: int) -> dict[str, float]:
     """For a list that is best first, and `hidden` edges in all."""
     found = {size: is_hidden[:size] for size in SIZES}
-    precision = {f"precision_at_{size}": float(its.sum() / max(len(its), 1)) for size, its in found.items()}
-    return precision | {f"recall_at_{size}": float(its.sum() / hidden) for size, its in found.items()}
+    precision = {f"precision_at_{size}": float(top.sum() / max(len(top), 1)) for size, top in found.items()}
+    return precision | {f"recall_at_{size}": float(top.sum() / hidden) for size, top in found.items()}
 
 
 def credit(scores: np.ndarray, *, size: int = max(SIZES), owners: np.ndarray | None = None) -> np.ndarray:
@@ -33,6 +33,6 @@ def credit(scores: np.ndarray, *, size: int = max(SIZES), owners: np.ndarray | N
 
 def clear_winner(credits: Sequence[np.ndarray]) -> int:
     """Which ranking gave the hidden edges most credit. The first stays unless it trails by over a standard error."""
-    best = int(np.argmax([its.sum() for its in credits]))
+    best = int(np.argmax([earned.sum() for earned in credits]))
     lead = credits[best] - credits[0]
     return best if lead.sum() > np.linalg.norm(lead - lead.sum() / max(len(lead), 1)) else 0

@@ -34,7 +34,7 @@ class PairScores:
 
 
 def joined(parts: list[PairScores]) -> PairScores:
-    return PairScores(**{name: np.concatenate([vars(its)[name] for its in parts]) for name in vars(parts[0])})
+    return PairScores(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
 
 def combine_passes(logits: np.ndarray, rule: Rule = "mean") -> PairScores:

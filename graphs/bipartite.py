@@ -1,4 +1,4 @@
-"""Finds out whether a graph has two sides with links only across."""
+"""Infers the two node types of a bipartite graph, as a mask (n,) for `Graph.sides`."""
 
 import numpy as np
 from scipy import sparse
@@ -17,12 +17,12 @@ def listed_sides(listed: np.ndarray, num_nodes: int) -> np.ndarray | None:
 
 
 def coloured_sides(graph: Graph, *, insist: bool = False) -> np.ndarray | None:
-    """From the edges alone. Which side is which is arbitrary in each component."""
+    """A two-colouring, or None. Unless you `insist`, a graph with very few cycles is not taken for bipartite."""
     if len(graph.edges) > 2 * graph.num_nodes + 100_000:  # a part is usually enough to show an odd cycle
         part = graph.variant(edges=graph.edges[: graph.num_nodes + 100_000])
         if coloured_sides(part, insist=True) is None:
             return None
-    # In the graph's double cover, a node meets its own copy exactly when it lies near an odd cycle.
+    # In the bipartite double cover, a node reaches its own copy exactly when its component has an odd cycle.
     (u, v), n = graph.edges.T.astype(np.int32), graph.num_nodes
     places = np.concatenate([u, u + n]), np.concatenate([v + n, v])
     cover = sparse.csr_array((np.ones(2 * len(u)), places), shape=(2 * n, 2 * n))
@@ -33,8 +33,5 @@ def coloured_sides(graph: Graph, *, insist: bool = False) -> np.ndarray | None:
 
 
 def with_its_own_sides(part: Graph) -> Graph:
-    """Sides that only the edges show are found again from those that are left, or they would give the others away."""
-    if not part.sides_follow_edges:
-        return part
-    sides = coloured_sides(part, insist=True)
-    return part.variant(sides=sides)
+    """Infer the node types again from the edges that are left, or they would give away the held-out ones."""
+    return part.variant(sides=coloured_sides(part, insist=True)) if part.sides_follow_edges else part

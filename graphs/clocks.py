@@ -1,4 +1,4 @@
-"""What the numbers that stand for a log's times mean."""
+"""The units of an event log's timestamps, and how to print them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,11 +12,11 @@ SECONDS_IN |= {"year": 365 * DAY}
 
 @dataclass(frozen=True, kw_only=True)
 class Clock:
-    # Dates count from 1970. A log with one date in each month counts months, since those differ in length.
+    # Dates count from 1970. An event log with one date in each month counts months, since those differ in length.
     kind: Literal["numbers", "dates", "months"] = "numbers"
     unit: float | None = None  # in seconds, where that is known
-    day_first: bool | None = None  # how the log wrote dates such as 1/2/2024
-    reads_zones: bool = False  # a saved model without this field holds its log with the sign of UTC+2 reversed
+    day_first: bool | None = None  # how the file wrote dates such as 1/2/2024
+    reads_zones: bool = False  # False in old models, which read UTC+2 with its sign reversed
 
     def moment(self, time: float, *, horizon: float = np.inf) -> str:
         if self.kind == "numbers":
@@ -24,15 +24,14 @@ class Clock:
         if self.kind == "months":
             return str(np.datetime64(round(time), "M"))
         unit = self.unit or 1.0
-        return str(np.datetime64(int(time * unit), "s").astype("M8[D]" if horizon * unit >= DAY else "M8[m]")).replace(
-            "T", " "
-        )
+        precision = "M8[D]" if horizon * unit >= DAY else "M8[m]"
+        return str(np.datetime64(int(time * unit), "s").astype(precision)).replace("T", " ")
 
     def duration(self, length: float) -> str:
         if self.unit is None:
             return f"{length:.6g} {'unit' if length == 1 else 'units'} of time"
         seconds = length * self.unit
-        names = [name for name, its in SECONDS_IN.items() if its == self.unit or name not in ("week", "month")]
+        names = [name for name, unit in SECONDS_IN.items() if unit == self.unit or name not in ("week", "month")]
         name = next((name for name in reversed(names) if seconds >= SECONDS_IN[name]), "second")
         count = f"{seconds / SECONDS_IN[name]:,.4g}"
         return f"{count} {name}{'s' * (count != '1')}"

@@ -1,4 +1,4 @@
-"""What the features of a graph's nodes say, without any learning from its edges."""
+"""Node features as TF-IDF rows and as latent topics, the two forms in which nodes are compared."""
 
 from functools import cached_property
 
@@ -11,7 +11,7 @@ _TOPICS = 128
 
 
 class Content:
-    """A graph's node features, in the forms in which they are compared. Given a basis, no row affects another."""
+    """Computes each form on first use. Given a fitted `basis`, no node's row depends on another's."""
 
     def __init__(self, features: sparse.csr_array, basis: FeatureBasis | None = None) -> None:
         self.features = features
@@ -20,7 +20,7 @@ class Content:
 
     @property
     def basis(self) -> FeatureBasis:
-        """The parts that have been needed so far, which are all that a model has to store."""
+        """The parts that have been fitted so far, which are all that a model has to store."""
         return FeatureBasis(idf=self._idf, directions=self._directions)
 
     @property
@@ -33,7 +33,7 @@ class Content:
 
     @cached_property
     def tfidf(self) -> sparse.csr_array:
-        """Rows of length 1, in which rare features count for more."""
+        """(n, f): rows of length 1, in which rare features count for more."""
         from sklearn.preprocessing import normalize
 
         weighted = sparse.csr_array(self.features, dtype=np.float32, copy=True)
@@ -48,13 +48,13 @@ class Content:
         from sklearn.preprocessing import normalize
 
         if self._directions is None:
-            self._directions = self.analysed()[1]
+            self._directions = self.decompose()[1]
         topics = self.tfidf @ self._directions
         if self._topics is not None:
             topics[: len(self._topics)] = self._topics[: len(topics)]
         return np.ascontiguousarray(normalize(topics), dtype=np.float32)
 
-    def analysed(self) -> tuple[np.ndarray, np.ndarray]:
+    def decompose(self) -> tuple[np.ndarray, np.ndarray]:
         """U S (n, r) and V (f, r) of a truncated singular value decomposition of `tfidf`."""
         from sklearn.utils.extmath import randomized_svd
 
@@ -65,7 +65,7 @@ class Content:
 
 
 def content_of(graph: Graph) -> Content | None:
-    """Graphs that differ only in their edges share one, so its forms are computed once."""
+    """None without features. A graph's variants share one for each basis, so it is computed once."""
     if (features := graph.features) is None:
         return None
     # Three, since the retriever, the scorer and the cold-start model take turns, each with its own basis.

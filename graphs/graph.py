@@ -18,7 +18,7 @@ __all__ = ["Graph", "LabelledPairs"]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FeatureBasis:
-    """What a fit learned of how to compare node features. A part that is None is worked out from the graph at hand."""
+    """The fitted IDF and topic directions of the node features. A part that is None is fitted on first use."""
 
     idf: np.ndarray | None = None  # (f,)
     directions: np.ndarray | None = None  # (f, r), from TF-IDF rows to latent topics
@@ -37,12 +37,12 @@ class Graph:
         features: (n, f) float32.
         node_ids: The data's own name for each node.
         aliases: A second name for each, where a file gives both ids and names.
-        sides: (n,) bool, for a bipartite graph. One id may then name a node on each side.
-        kinds: What the data calls the two sides.
-        sides_follow_edges: Whether nothing but the edges shows the sides.
-        basis: Set by a model, to see the features as its fit did.
-        directed: Whether (u, v) and (v, u) are two pairs. Such a graph has no sides.
-        history: For a log, the events that its edges sum up. Build one with `with_history`.
+        sides: (n,) bool, each node's type in a bipartite graph. One id may then name a node of each type.
+        kinds: What the data calls the two node types.
+        sides_follow_edges: True if the node types were inferred from the edges alone.
+        basis: Set by a model, to transform the features as its fit did.
+        directed: Whether (u, v) and (v, u) are two pairs. Such a graph has no node types.
+        history: The timestamped events behind the edges of an event log. Set it with `with_history`.
     """
 
     num_nodes: int
@@ -109,6 +109,7 @@ class Graph:
         return self.variant(history=history, edges=key_pairs(distinct(self.keys_of(history.pairs)), self.num_nodes))
 
     def with_basis(self, basis: FeatureBasis | None) -> Self:
+        """The same graph, with its features transformed by that `basis`."""
         _ = self.adjacency, self.degrees, self.cache  # so that every such copy shares them
         twin = copy.copy(self)
         vars(twin)["basis"] = basis
@@ -118,33 +119,39 @@ class Graph:
         return self.variant(edges=np.delete(self.edges, edge_numbers, axis=0))
 
     def without_links(self, pairs: np.ndarray) -> Self:
-        """Without those of the `pairs` that are edges. A log keeps its past, which its backtests must see as it was."""
+        """Without those `pairs` that are edges. An event log stays whole, since its backtests need its true past."""
         if self.history is not None or not len(pairs):
             return self
         return self.without(np.flatnonzero(holds(np.sort(self.keys_of(pairs)), self.keys)))
 
     def plus(self, pairs: np.ndarray) -> Self:
+        """With further edges (k, 2), which may repeat."""
         keys = distinct(np.append(self.keys, self.keys_of(pairs[pairs[:, 0] != pairs[:, 1]])))
         return self.variant(edges=key_pairs(keys, self.num_nodes))
 
     def could_link(self, u: np.ndarray, v: np.ndarray | int) -> np.ndarray:
-        """Whether a link can be proposed: never a self-loop, only across two sides, and only of present nodes."""
+        """Whether a link can be proposed: between two present nodes, and of different types if they have any."""
         possible = u != v if self.sides is None else self.sides[u] != self.sides[v]
         return possible if self.history is None else possible & self.is_present[u] & self.is_present[v]
 
     @cached_property
     def is_present(self) -> np.ndarray:
-        """(n,) bool. A log knows nothing of a node before its first event."""
+        """(n,) bool. In an event log, a node is absent until its first event."""
         if self.history is None:
             return np.ones(self.num_nodes, dtype=bool)
         return np.bincount(self.history.pairs.ravel(), minlength=self.num_nodes) > 0
 
     def first_side_first(self, pairs: np.ndarray) -> np.ndarray:
+        """The pairs with the endpoint of the first node type first."""
         return pairs if self.sides is None else np.where(self.sides[pairs[:, :1]], pairs[:, ::-1], pairs)
+
+    def lower_degree_first(self, pairs: np.ndarray) -> np.ndarray:
+        """The pairs in an order that does not depend on how they were given. Ties go by node number."""
+        return np.take_along_axis(pairs, (self.degrees[pairs] * self.num_nodes + pairs).argsort(axis=1), axis=1)
 
     @property
     def feature_width(self) -> int:
-        """What a network takes for each node. Without features, each node has one of its own."""
+        """The width of a network's input. Without features, nodes are one-hot encoded."""
         return self.num_nodes if self.features is None else self.features.shape[1]
 
     @cached_property
@@ -203,10 +210,11 @@ class Graph:
 
     @property
     def cover(self) -> "Graph":
-        """A directed graph as one with two sides: u as a source is node u, and as a target u + n. Others stay."""
+        """A directed graph as a bipartite one, where source u is node u and target v is node v + n; else itself."""
         return self._cover if self.directed else self
 
     def in_cover(self, pairs: np.ndarray) -> np.ndarray:
+        """The pairs in the node numbers of `cover`."""
         return pairs + np.array([0, self.num_nodes]) if self.directed else pairs
 
     @cached_property
@@ -259,12 +267,12 @@ def _as_pairs(pairs: Any) -> np.ndarray:
             "Of weighted edges, give the first two columns of the rows that are links."
         )
     if given.dtype.kind == "f" and not (given == given.round()).all():
-        raise CandorError("Give the pairs as whole node numbers, without gaps.")
+        raise CandorError("Give the pairs as whole node numbers, without missing values.")
     return given.astype(np.int64, copy=False).reshape(-1, 2)
 
 
 def _in_node_order(table: Any, name: str, node_ids: Any) -> Any:
-    """A pandas object goes by its index, of ids or of numbers. Anything else stays as it is."""
+    """Order a pandas object by its index, of node ids or numbers. Anything else stays as it is."""
     if not hasattr(table, "reindex") or (table.index.name is None and list(table.index) == list(range(len(table)))):
         return table  # pandas' default index says nothing
     places = {str(label): place for place, label in enumerate(table.index)}
@@ -287,13 +295,14 @@ def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
 
 
 def distinct(keys: np.ndarray, *, is_sorted: bool = False) -> np.ndarray:
-    """Sorted. From NumPy 2.3 on, np.unique hashes integers, which is many times slower on millions of them."""
+    """`np.unique` by sorting. From NumPy 2.3 on it hashes integers, which is many times slower on millions."""
     keys, is_new = keys if is_sorted else np.sort(keys), np.ones(len(keys), dtype=bool)
     np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
     return keys[is_new]
 
 
 def holds(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`np.isin(keys, sorted_keys)` by binary search."""
     if not len(sorted_keys):
         return np.zeros(len(keys), dtype=bool)
     # Among millions, keys in order are found ten times as fast.

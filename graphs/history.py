@@ -1,4 +1,4 @@
-"""The events of a log: who linked to whom, and when."""
+"""An event log: who linked to whom, and when."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -25,7 +25,7 @@ class History:
     now: float
     horizon: float
     clock: Clock = field(default_factory=Clock)
-    # What was worked out at earlier cuts. A history shares it with its own beginnings, which a backtest goes through.
+    # Results for earlier cutoffs. Every `earlier` history shares them, so a backtest computes each once.
     worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

@@ -1,41 +1,38 @@
-"""What features alone say about the links of a node that has no edge."""
-
-from functools import cached_property
+"""Pair features for cold-start nodes, which have node features but no edge."""
 
 import numpy as np
 from scipy import sparse
 
-from candor.graphs.content import Content, content_of
+from candor.graphs.content import content_of
 from candor.graphs.graph import Graph
 from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.profiles import Profiles
+from candor.graphs.profiles import PairFeatures
 
 _NEAREST = 10
 _ENTRIES_AT_ONCE = 1_000_000
 
 
 class Likeness:
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.profiles = graph, Profiles(Neighbourhoods(graph))
+    """Compares a few nodes (b,) with all nodes (n,) of a graph that has features."""
 
-    @cached_property
-    def content(self) -> Content:
-        content = content_of(self.graph)
+    def __init__(self, graph: Graph) -> None:
+        content = content_of(graph)
         assert content is not None
-        return content
+        self.graph, self.content, self._pair_features = graph, content, PairFeatures(Neighbourhoods(graph))
 
     def blocks(self, nodes: np.ndarray) -> list[np.ndarray]:
+        """The nodes in parts whose (b, n) tables are small."""
         size = 1 + _ENTRIES_AT_ONCE // self.graph.num_nodes
         return [nodes[start : start + size] for start in range(0, len(nodes), size)]
 
     def cosines(self, nodes: np.ndarray) -> np.ndarray:
-        """(b, n), with 0 for a node and itself."""
+        """(b, n), of the TF-IDF rows, with 0 for a node and itself."""
         cosines = np.ascontiguousarray((self.content.tfidf @ self.content.tfidf[nodes].toarray().T).T)
         cosines[np.arange(len(nodes)), nodes] = 0
         return cosines
 
     def nearest(self, nodes: np.ndarray, cosines: np.ndarray) -> sparse.csr_array:
-        """(b, n): the cosines of the ten most similar nodes that have edges and are on the node's own side."""
+        """(b, n): the cosines of the ten most similar nodes that have edges and are of the node's own type."""
         graph, count = self.graph, min(_NEAREST, self.graph.num_nodes)
         suits = (graph.degrees > 0) & (graph.sides is None or graph.sides[nodes, None] == graph.sides)
         positive = np.where(suits, cosines, 0).clip(min=0)
@@ -44,16 +41,22 @@ class Likeness:
         return sparse.csr_array(parts, shape=cosines.shape)
 
     def signals(self, nodes: np.ndarray) -> list[np.ndarray]:
-        """Each is (b, n): cosines with a node and its surroundings, the links of the nearest, and the degree."""
-        graph, cosines = self.graph, self.cosines(nodes)
+        """Seventeen tables (b, n). For a cold-start node u and another node v, they measure:
+
+        - u's cosine with v and its mean cosine with v's neighbours, also relative to that with u's nearest nodes;
+        - the cosine of u's topics with v's, plain and smoothed;
+        - the weighted share of u's nearest nodes that link to v;
+        - v's degree.
+        """
+        graph, cosines, topics = self.graph, self.cosines(nodes), self._pair_features.topics
         nearest, degrees = self.nearest(nodes, cosines), graph.degrees.astype(np.float32)
         usual = nearest.sum(axis=1)[:, None] / _NEAREST + np.float32(0.02)
         weights = nearest.power(3)
         borrowed = (weights @ graph.adjacency).toarray() / (weights.sum(axis=1)[:, None] + np.float32(1e-6))
-        around, own = (graph.adjacency @ cosines.T).T / degrees.clip(min=1), self.profiles.topics[0][0][nodes]
-        signals = [
-            *(its for each in (cosines, around) for its in (each, np.sqrt(each.clip(min=0)), np.tanh(each / usual))),
-            *(own @ table.T for table, _ in self.profiles.topics[:3]),
+        with_neighbours = (graph.adjacency @ cosines.T).T / degrees.clip(min=1)
+        tables = [
+            *(form for x in (cosines, with_neighbours) for form in (x, np.sqrt(x.clip(min=0)), np.tanh(x / usual))),
+            *(topics[0][nodes] @ smoothed.T for smoothed in topics[:3]),
             borrowed,
             np.sqrt(borrowed),
             np.sqrt(borrowed / degrees.clip(min=1)),
@@ -63,4 +66,4 @@ class Likeness:
             degrees == 0,
             cosines * (degrees == 0),
         ]
-        return [np.broadcast_to(its, cosines.shape) for its in signals]
+        return [np.broadcast_to(table, cosines.shape) for table in tables]

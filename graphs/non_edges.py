@@ -11,11 +11,11 @@ def count_non_edges(graph: Graph) -> int:
     if graph.sides is not None:
         second = int(graph.sides[graph.is_present].sum())
         return second * (nodes - second) - len(graph.edges)
-    return nodes * (nodes - 1) // ways_to_write(graph) - len(graph.edges)
+    return nodes * (nodes - 1) // orders_per_pair(graph) - len(graph.edges)
 
 
-def ways_to_write(graph: Graph) -> int:
-    """How many orders of its ends mean the same pair."""
+def orders_per_pair(graph: Graph) -> int:
+    """How many orders of its endpoints mean the same pair."""
     return 1 if graph.directed else 2
 
 
@@ -23,7 +23,7 @@ def random_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.n
     """`count` independent uniform draws (count, 2) from the unlinked pairs."""
     _require_non_edges(graph, 1)
     nodes = np.flatnonzero(graph.is_present)
-    acceptance = ways_to_write(graph) * count_non_edges(graph) / len(nodes) ** 2
+    acceptance = orders_per_pair(graph) * count_non_edges(graph) / len(nodes) ** 2
     keys = np.empty(0, dtype=np.int64)
     while len(keys) < count:
         draws = min(int(1.02 * (count - len(keys)) / acceptance) + 16, 4_000_000)
@@ -34,12 +34,12 @@ def random_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.n
 
 
 def nearby_non_edges(graph: Graph, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """The unlinked ends of `draws` two-step walks. A walk goes from u to v with chance RA(u, v) / Σ d.
+    """The unlinked endpoints of `draws` two-step walks. A walk goes from u to v with chance RA(u, v) / Σ d.
 
     RA is resource allocation: a walk picks its middle w in proportion to d_w, and two neighbours uniformly.
     """
-    ends = graph.undirected.edges.ravel()
-    middle = ends[rng.integers(len(ends), size=draws)]
+    endpoints = graph.undirected.edges.ravel()
+    middle = endpoints[rng.integers(len(endpoints), size=draws)]
     offsets = rng.integers(graph.degrees[middle, None], size=(draws, 2))
     pairs = graph.adjacency.indices[graph.adjacency.indptr[middle, None] + offsets].astype(np.int64)
     return pairs[graph.could_link(*pairs.T) & ~graph.has_edges(pairs)]

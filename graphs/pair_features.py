@@ -1,4 +1,4 @@
-"""What a graph's structure says about a pair of nodes, without any learning."""
+"""Common neighbours, paths and walks between the endpoints of pairs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,12 +16,12 @@ _MOST_WALK_DEGREE = 500
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhoods:
-    """The structure around pairs (b, 2), at a cost that hubs do not blow up."""
+    """Counts for pairs (b, 2), at a cost that stays bounded around hubs. Ignores edge direction."""
 
     graph: Graph
 
     def common_neighbours(self, pairs: np.ndarray) -> sparse.csr_array:
-        """(b, n), with a one at each node adjacent to both ends."""
+        """(b, n), with a one at each node adjacent to both endpoints."""
         degrees = self.graph.degrees
         small, large = np.where((degrees[pairs[:, 0]] <= degrees[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
 
@@ -48,17 +48,17 @@ class Neighbourhoods:
         return paths
 
     def resemblance(self, pairs: np.ndarray) -> np.ndarray:
-        """(b, 4): how much u resembles the neighbours w of v, which is whether a near twin of u has the link.
+        """(b, 4): how much u resembles the neighbours w of v. It is high if a node much like u has the link.
 
-        With c common neighbours of u and w: Σ c, then Σ J² and max J of Jaccard's index, and max c / (d_w + 1).
-        A giant v gives only a sample of its neighbours.
+        With c the common neighbours of u and w, and J their Jaccard index: Σ c, Σ J², max J and max c / (d_w + 1).
+        If v is a giant (see `are_giants`), the sums are estimated from a sample of its neighbours.
         """
         found, degrees, sampled = np.zeros((len(pairs), 4)), self.graph.degrees, self._sampled_neighbours
         for rows, last, shared in self._plain_steps.to_neighbours(pairs, sampled):
             jaccard = shared / (degrees[pairs[rows, 0]][last.row] + degrees[last.col] - shared + 1)
             starts = np.flatnonzero(np.diff(last.row, prepend=-1))
-            columns = [np.add.reduceat(its, starts) for its in (shared, jaccard**2)]
-            columns += [np.maximum.reduceat(its, starts) for its in (jaccard, shared / (degrees[last.col] + 1))]
+            columns = [np.add.reduceat(terms, starts) for terms in (shared, jaccard**2)]
+            columns += [np.maximum.reduceat(terms, starts) for terms in (jaccard, shared / (degrees[last.col] + 1))]
             found[rows[last.row[starts]]] = np.stack(columns, axis=1)
         found[:, :2] *= (degrees[pairs[:, 1]] / np.diff(sampled.indptr)[pairs[:, 1]].clip(min=1))[:, None]
         return found
@@ -76,7 +76,7 @@ class Neighbourhoods:
         adjacency = self.graph.adjacency
         if len(giants := np.flatnonzero(are_giants(self.graph))):
             adjacency, rng = adjacency.copy(), np.random.default_rng(0)
-            for row in (adjacency.data[adjacency.indptr[its] : adjacency.indptr[its + 1]] for its in giants):
+            for row in (adjacency.data[adjacency.indptr[node] : adjacency.indptr[node + 1]] for node in giants):
                 row[rng.permutation(len(row))[_SAMPLE_OF_A_GIANT:]] = 0
             adjacency.eliminate_zeros()
         return adjacency
@@ -87,7 +87,7 @@ class Neighbourhoods:
 
     @cached_property
     def normalised(self) -> sparse.csr_array:
-        """Â = D̃^(-1/2) (A + I) D̃^(-1/2)."""
+        """Â = D̃^(-1/2) (A + I) D̃^(-1/2), where D̃ holds the degrees of A + I."""
         matrix = self.graph.adjacency + sparse.eye_array(self.graph.num_nodes, format="csr", dtype=np.float32)
         scale = (1 / np.sqrt(self.graph.degrees + 1)).astype(np.float32)
         matrix.data *= np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
@@ -107,8 +107,7 @@ class Neighbourhoods:
 
     @cached_property
     def two_steps(self) -> sparse.csr_array:
-        squared = self.one_step @ self.one_step
-        return squared.T.tocsr()  # symmetric; transposing is the fastest way to sort its rows
+        return (self.one_step @ self.one_step).T.tocsr()  # symmetric; transposing is the fastest way to sort its rows
 
     def walks(self, pairs: np.ndarray, steps: int) -> np.ndarray:
         """(Â^steps)_uv for 2, 3 or 4 steps."""

@@ -22,7 +22,7 @@ def are_giants(graph: Graph) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class TwoSteps:
-    """A diag(scale) A, which is Σ scale_a over the paths u-a-b."""
+    """The matrix A diag(scale) A, whose entry (u, b) is Σ scale_a over the paths u-a-b."""
 
     graph: Graph
     scale: np.ndarray
@@ -30,24 +30,27 @@ class TwoSteps:
     def to_neighbours(
         self, pairs: np.ndarray, neighbours: sparse.csr_array
     ) -> Iterator[tuple[np.ndarray, Any, np.ndarray]]:
-        """For some pairs (u, v) at a time: their numbers, the `neighbours` b of each v, and the entries at (u, b)."""
+        """The entries (u, b) for the `neighbours` b of v, for a block of the pairs (u, v) at a time.
+
+        A block is the positions of its pairs, their rows of `neighbours` in COO form, and one entry for each b there.
+        """
         order = np.argsort(pairs[:, 0], kind="stable")
         starts, start_of = np.unique(pairs[order, 0], return_inverse=True)
-        ends = np.diff(neighbours.indptr)[pairs[order, 1]]
+        counts = np.diff(neighbours.indptr)[pairs[order, 1]]
         reach = np.minimum((self._first_steps[starts] != 0) @ self.graph.degrees, self.graph.num_nodes)
 
         def block(part: slice) -> tuple[np.ndarray, Any, np.ndarray] | None:
-            its = slice(*np.searchsorted(start_of, [part.start, part.stop]))
-            if not (last := neighbours[pairs[order[its], 1]].tocoo()).nnz:
+            span = slice(*np.searchsorted(start_of, [part.start, part.stop]))
+            if not (last := neighbours[pairs[order[span], 1]].tocoo()).nnz:
                 return None
-            return order[its], last, self._at(starts[part], start_of[its][last.row] - part.start, last.col)
+            return order[span], last, self._at(starts[part], start_of[span][last.row] - part.start, last.col)
 
-        return filter(None, each_block(block, bounded_slices(reach + np.bincount(start_of, ends, len(starts)))))
+        return filter(None, each_block(block, bounded_slices(reach + np.bincount(start_of, counts, len(starts)))))
 
     def _at(self, starts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.graph.is_dense:
             return self._whole[starts][rows, columns]
-        sums = entries(self._first_steps[starts] @ self.graph.adjacency, rows, columns)
+        sums = _entries(self._first_steps[starts] @ self.graph.adjacency, rows, columns)
         if (giants := self._to_giants).nnz:
             has_one = np.diff(giants.indptr) > 0
             both = np.flatnonzero(has_one[starts][rows] & has_one[columns])
@@ -61,7 +64,7 @@ class TwoSteps:
 
     @cached_property
     def _first_steps(self) -> sparse.csr_array:
-        """To all but the giants, each of which would add thousands of entries to the rows of all its neighbours."""
+        """A diag(scale) without the giants, each of which would add thousands of entries to its neighbours' rows."""
         steps = scaled_columns(self.graph.adjacency.copy(), self.scale * ~are_giants(self.graph))
         steps.eliminate_zeros()
         return steps
@@ -73,6 +76,7 @@ class TwoSteps:
 
 
 def scaled_columns(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
+    """matrix diag(scale), with the same index arrays."""
     return sparse.csr_array((matrix.data * scale[matrix.indices], matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
@@ -85,8 +89,8 @@ def row_products(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndar
     return np.concatenate(list(parts))
 
 
-def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Searching a matrix needs its rows sorted, which costs more than to spell out a small one."""
+def _entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`matrix[rows, columns]`. A small matrix is made dense, which is faster than sorting its indices."""
     is_small = matrix.shape[0] * matrix.shape[1] <= 20 * max(matrix.nnz, len(rows))
     return (matrix.toarray() if is_small else matrix.tocsc())[rows, columns]
 
@@ -94,5 +98,5 @@ def entries(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> 
 def bounded_slices(sizes: np.ndarray) -> list[slice]:
     """Consecutive slices, each of a bounded total size."""
     totals = np.cumsum(sizes)
-    cuts = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))
-    return [slice(start, end) for start, end in zip([0, *cuts], [*cuts, len(sizes)], strict=True)]
+    stops = np.unique(np.searchsorted(totals, np.arange(_ENTRIES_AT_ONCE, sizes.sum(), _ENTRIES_AT_ONCE)))
+    return [slice(start, end) for start, end in zip([0, *stops], [*stops, len(sizes)], strict=True)]

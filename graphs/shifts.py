@@ -1,4 +1,4 @@
-"""Ways in which the graph that a model is asked about can differ from the one that it was fitted to."""
+"""Distribution shifts: ways to change a graph after a model was fitted to it."""
 
 from dataclasses import replace
 

@@ -1,25 +1,27 @@
-"""What the strongest simple rules say about a pair, on scales that suit a model that combines them."""
+"""The strongest link heuristics as pair features, on scales that suit a model that combines them."""
 
 import numpy as np
 
-from candor.graphs.direction import direction_signals
+from candor.graphs.direction import direction_features
 from candor.graphs.graph import Graph
 from candor.graphs.structure import RANKS, RIDGES, structure_of
 
 
 def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
-    """(b, 37): degrees, common neighbours, three-step paths, near twins, low ranks and EASE.
+    """(b, 37): degrees, common neighbours, three-step paths, resemblance, low-rank scores and EASE.
 
-    `exact` chooses between EASE's inverse and its truncated form. A directed graph has them twice, without its
-    directions and with them, and its `direction_signals` too.
+    `exact` chooses between EASE's inverse and its truncated form. A directed graph gets the columns twice, without
+    and with its directions, followed by its `direction_features`.
     """
     if graph.directed:
         views = (graph.undirected, pairs), (graph.cover, graph.in_cover(pairs))
-        return np.hstack([*(rule_signals(*its, exact=exact) for its in views), direction_signals(graph, pairs)])
-    structure, pairs = structure_of(graph), _in_standard_order(graph, pairs)
+        return np.hstack([*(rule_signals(*view, exact=exact) for view in views), direction_features(graph, pairs)])
+    has_given_types = graph.sides is not None and not graph.sides_follow_edges
+    pairs = graph.first_side_first(np.sort(pairs, axis=1)) if has_given_types else graph.lower_degree_first(pairs)
+    structure = structure_of(graph)
     common, degrees = structure.around.common_neighbours(pairs), graph.degrees[pairs] + 1.0
     flow, shared = structure.around.three_step_paths(pairs), np.diff(common.indptr)
-    twins = np.stack([structure.around.resemblance(its) for its in (pairs, pairs[:, ::-1])], axis=1)
+    twins = np.stack([structure.around.resemblance(way) for way in (pairs, pairs[:, ::-1])], axis=1)
     paths = np.where(degrees[:, 1] <= degrees[:, 0], *twins[..., 0].T)  # the same, unless one is from a sample
     size, spectrum = np.sqrt(degrees.prod(axis=1)), structure.spectrum()
     columns = [
@@ -42,10 +44,3 @@ def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
         both = each_way.sum(axis=1)
         columns += [np.arcsinh(np.column_stack([both, each_way, 2.5 * both / size])), ease.diagonal[pairs]]
     return np.column_stack(columns).astype(np.float32)
-
-
-def _in_standard_order(graph: Graph, pairs: np.ndarray) -> np.ndarray:
-    """So that the direction in which a pair is given does not matter."""
-    if graph.sides is not None and not graph.sides_follow_edges:
-        return graph.first_side_first(np.sort(pairs, axis=1))
-    return np.take_along_axis(pairs, (graph.degrees[pairs] * graph.num_nodes + pairs).argsort(axis=1), axis=1)

@@ -33,7 +33,7 @@ class _Rows:
 
 
 class _Pattern:
-    """The places of a matrix's entries, by row and, once a gradient needs it, by column."""
+    """The positions of a matrix's entries, by row and, once a gradient needs it, by column."""
 
     def __init__(self, matrix: sparse.csr_array, device: torch.device) -> None:
         self.matrix = matrix
@@ -68,13 +68,18 @@ class _Pattern:
 
 @dataclass(frozen=True)
 class SparseMatrix:
+    """Supports `matrix @ dense`, with a gradient for `dense` only."""
+
     pattern: _Pattern
     values: Tensor
     symmetric: bool = False  # then the transpose need not be built
 
     @classmethod
-    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device, *, symmetric: bool = False) -> Self:
-        return cls(_Pattern(matrix, device), torch.tensor(matrix.data, dtype=torch.float32, device=device), symmetric)
+    def from_scipy(
+        cls, matrix: sparse.csr_array, device: torch.device | str = "cpu", *, symmetric: bool = False
+    ) -> Self:
+        values = torch.tensor(matrix.data, dtype=torch.float32, device=device)
+        return cls(_Pattern(matrix, values.device), values, symmetric)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -11,12 +11,12 @@ from candor.graphs.graph import Graph
 from candor.graphs.pair_features import Neighbourhoods
 from candor.graphs.products import bounded_slices
 
-_PAIRS_IN_CACHE = 2048
+_PAIRS_AT_ONCE = 2048  # their rows fit in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """X, the part of A that holds every edge. Given two sides, its columns are the smaller one."""
+    """X, the submatrix of A that holds every edge. In a bipartite graph its columns are the rarer node type."""
 
     matrix: sparse.csr_array
     rows: np.ndarray  # their nodes
@@ -36,7 +36,7 @@ class Block:
 
 
 class Spectrum:
-    """A ≈ U diag(s) Vᵀ, with a row of U and of V for each node."""
+    """The truncated singular value decomposition A ≈ U diag(s) Vᵀ, with a row of U and of V for each node."""
 
     def __init__(self, graph: Graph, block: Block, rank: int) -> None:
         from sklearn.utils.extmath import randomized_svd
@@ -52,14 +52,14 @@ class Spectrum:
     def at(self, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(U diag(w) Vᵀ)_uv as (b, k), for each column w of `weights` (r, k)."""
         found = np.empty((len(pairs), weights.shape[1]))
-        for start in range(0, len(pairs), _PAIRS_IN_CACHE):
-            u, v = pairs[start : start + _PAIRS_IN_CACHE].T
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            u, v = pairs[start : start + _PAIRS_AT_ONCE].T
             both_ways = self.left[u] * self.right[v] + self.left[v] * self.right[u]
-            found[start : start + _PAIRS_IN_CACHE] = both_ways @ weights.astype(np.float64)
+            found[start : start + _PAIRS_AT_ONCE] = both_ways @ weights.astype(np.float64)
         return self.share * found
 
     def against_all(self, nodes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """(b, n), for weights (r,)."""
+        """The same for `nodes` (b,) against all nodes, as (b, n), and for one column of weights (r,)."""
         return (np.hstack([self.right[nodes], self.left[nodes]]) * np.tile(self.share * weights, 2)) @ self._both.T
 
     def leading(self, rank: int) -> np.ndarray:
@@ -74,7 +74,7 @@ class Spectrum:
 class ExactEase:
     """EASE (Steck, 2019): P = (A² + λI)⁻¹, and an unlinked u scores v by G_uv / (λ P_vv), where G = −λAP is symmetric.
 
-    With two sides, one direction is EASE over the items and the other over the users. One inverse gives both.
+    In a bipartite graph, one direction is EASE over the items and the other over the users. One inverse gives both.
     """
 
     def __init__(self, graph: Graph, block: Block, ridge: float) -> None:
@@ -92,46 +92,49 @@ class ExactEase:
         self.diagonal[block.columns] = -self._inverse.diagonal()
 
     def at(self, pairs: np.ndarray, paths: np.ndarray | None = None) -> np.ndarray:
-        """G_uv."""
+        """G_uv, as (b,). Only the truncated form needs `paths`."""
         cost = np.where(self._row[pairs] < 0, np.inf, self._graph.degrees[pairs])
         u, v = np.where((cost[:, 0] <= cost[:, 1])[:, None], pairs, pairs[:, ::-1]).T
         wanted, found = np.flatnonzero((self._row[u] >= 0) & (self._column[v] >= 0)), np.zeros(len(pairs))
-        for part in (wanted[its] for its in bounded_slices(self._graph.degrees[u[wanted]])):
+        for part in (wanted[span] for span in bounded_slices(self._graph.degrees[u[wanted]])):
             steps = self._block.matrix[self._row[u[part]]].tocoo()
             found[part] = np.bincount(steps.row, self._inverse[self._column[v[part]][steps.row], steps.col], len(part))
         return found
 
     def against_all(self, nodes: np.ndarray) -> np.ndarray:
-        """(b, n) of G."""
+        """The rows (b, n) of G."""
         block, found = self._block, np.zeros((len(nodes), self._graph.num_nodes), dtype=np.float32)
-        if len(its := np.flatnonzero(self._column[nodes] >= 0)):
-            found[np.ix_(its, block.rows)] = (block.matrix @ self._inverse[self._column[nodes[its]]].T).T
-        if len(its := np.flatnonzero((self._column[nodes] < 0) & (self._row[nodes] >= 0))):
-            found[np.ix_(its, block.columns)] = block.matrix[self._row[nodes[its]]] @ self._inverse
+        if len(columns := np.flatnonzero(self._column[nodes] >= 0)):
+            found[np.ix_(columns, block.rows)] = (block.matrix @ self._inverse[self._column[nodes[columns]]].T).T
+        if len(rows := np.flatnonzero((self._column[nodes] < 0) & (self._row[nodes] >= 0))):
+            found[np.ix_(rows, block.columns)] = block.matrix[self._row[nodes[rows]]] @ self._inverse
         return found
 
 
 class TruncatedEase:
-    """The same without an inverse. Off the edges, G = A³ / (A² + λ), which is nearly cA³ beyond the leading vectors."""
+    """EASE without an inverse. For unlinked pairs, G = A³ (A² + λI)⁻¹.
 
-    def __init__(self, around: Neighbourhoods, spectrum: Spectrum, ridge: float) -> None:
-        self._around, self._spectrum, squares = around, spectrum, spectrum.values**2
+    The leading singular vectors get their exact weights s³ / (s² + λ). The others get c s³ for one constant c, which
+    makes their sum a count of three-step paths.
+    """
+
+    def __init__(self, neighbourhoods: Neighbourhoods, spectrum: Spectrum, ridge: float) -> None:
+        self._neighbourhoods, self._spectrum, squares = neighbourhoods, spectrum, spectrum.values**2
         self._tail = 1 / (ridge + 0.5 * (squares[-1] if len(squares) else 0))
         self._weights = spectrum.values * squares * (1 / (squares + ridge) - self._tail)
         shares = (spectrum.left**2 + spectrum.right**2) * spectrum.share
-        rest = np.maximum(around.graph.degrees - shares @ squares, 0)
-        self.diagonal = (
-            ((1 - shares @ (squares / (squares + ridge))) / (1 + rest / ridge)).clip(1e-3).astype(np.float32)
-        )
+        rest = np.maximum(neighbourhoods.graph.degrees - shares @ squares, 0)
+        diagonal = (1 - shares @ (squares / (squares + ridge))) / (1 + rest / ridge)
+        self.diagonal = diagonal.clip(1e-3).astype(np.float32)
 
     def at(self, pairs: np.ndarray, paths: np.ndarray | None = None) -> np.ndarray:
         """`paths` is A³ at the pairs, if that is known already."""
-        paths = self._around.three_step_paths(pairs, weighted=False) if paths is None else paths
+        paths = self._neighbourhoods.three_step_paths(pairs, weighted=False) if paths is None else paths
         return self._spectrum.at(pairs, self._weights[:, None])[:, 0] + self._tail * paths
 
     def against_all(self, nodes: np.ndarray) -> np.ndarray:
         found = self._spectrum.against_all(nodes, self._weights)
-        adjacency = self._around.graph.adjacency
+        adjacency = self._neighbourhoods.graph.adjacency
         paths = (adjacency[nodes] @ adjacency @ adjacency).tocoo()
         found[paths.row, paths.col] += self._tail * paths.data
         return found

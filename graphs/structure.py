@@ -1,4 +1,4 @@
-"""All that is worked out from a graph's edges alone, once for whoever asks."""
+"""The costly results of a graph's edges, which retrievers, heuristics and pair features share."""
 
 from functools import cached_property
 
@@ -14,6 +14,8 @@ _MOST_TO_INVERT = 6000
 
 
 class Structure:
+    """Computes each part on first use. Get one with `structure_of`."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.around = Neighbourhoods(graph)
@@ -31,7 +33,7 @@ class Structure:
         return columns <= _MOST_TO_INVERT and columns**2 <= 1000 * len(self.graph.edges)
 
     def spectrum(self, rank: int = max(RANKS)) -> Spectrum:
-        """Of at least that rank."""
+        """The leading singular vectors, at least `rank` of them."""
         if (rank := max(rank, *RANKS)) not in self._spectra:
             self._spectra[rank] = Spectrum(self.graph, self.block, rank)
         return self._spectra[rank]
@@ -48,7 +50,7 @@ class Structure:
 
     @cached_property
     def second_neighbours(self) -> np.ndarray:
-        """For each node, the walks of two steps that do not come back."""
+        """(n,): for each node, the number of walks of two steps that do not come back."""
         return self.graph.adjacency @ self.graph.degrees - self.graph.degrees
 
 

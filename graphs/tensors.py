@@ -12,7 +12,7 @@ from torch import Tensor
 from candor.graphs.content import content_of
 from candor.graphs.graph import Graph
 from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.profiles import Profiles
+from candor.graphs.profiles import PairFeatures
 from candor.graphs.sparse_matrix import SparseMatrix
 
 __all__ = ["GraphTensors"]
@@ -38,7 +38,7 @@ class GraphTensors:
         features = graph.features
         if features is None:
             features = sparse.eye_array(graph.num_nodes, fitted_nodes, format="csr")
-        return cls(graph, SparseMatrix.from_scipy(features, torch.device(device)))
+        return cls(graph, SparseMatrix.from_scipy(features, device))
 
     @property
     def device(self) -> torch.device:
@@ -51,12 +51,6 @@ class GraphTensors:
         if device not in self._copies:
             self._copies[device] = replace(self, features=self.features.to(device))
         return self._copies[device]
-
-    def with_edges_of(self, graph: Graph) -> Self:
-        return replace(self, graph=graph)
-
-    def with_features(self, features: SparseMatrix) -> Self:
-        return replace(self, features=features)
 
     @cached_property
     def edge_index(self) -> Tensor:
@@ -74,26 +68,27 @@ class GraphTensors:
     @cached_property
     def mean_arcs(self) -> list[SparseMatrix]:
         """The same for each node's targets, and for its sources."""
-        ways = self.graph.arcs, self.graph.arcs.T
-        return [SparseMatrix.from_scipy((its / its.sum(axis=1).clip(1)[:, None]).tocsr(), self.device) for its in ways]
+        means = (arcs / arcs.sum(axis=1).clip(1)[:, None] for arcs in (self.graph.arcs, self.graph.arcs.T))
+        return [SparseMatrix.from_scipy(mean.tocsr(), self.device) for mean in means]
 
     @cached_property
     def normalised_arcs(self) -> list[SparseMatrix]:
         """Â = D̃_out^(-1/2) (A + I) D̃_in^(-1/2), and its transpose."""
         arcs = self.graph.arcs + sparse.eye_array(self.graph.num_nodes, dtype=np.float32)
         arcs = arcs * arcs.sum(axis=1)[:, None] ** -0.5 * arcs.sum(axis=0) ** -0.5
-        return [SparseMatrix.from_scipy(its.tocsr(), self.device) for its in (arcs, arcs.T)]
+        return [SparseMatrix.from_scipy(matrix.tocsr(), self.device) for matrix in (arcs, arcs.T)]
 
     @cached_property
     def neighbourhoods(self) -> Neighbourhoods:
         return Neighbourhoods(self.graph)
 
     @cached_property
-    def profiles(self) -> Profiles:
-        return Profiles(self.neighbourhoods)
+    def pair_features(self) -> PairFeatures:
+        return PairFeatures(self.neighbourhoods)
 
     @cached_property
     def normalised_adjacency(self) -> SparseMatrix:
+        """Â = D̃^(-1/2) (A + I) D̃^(-1/2), without direction."""
         return SparseMatrix.from_scipy(self.neighbourhoods.normalised, self.device, symmetric=True)
 
     @cached_property

@@ -1,5 +1,7 @@
 """The callback that anchors a LightningModule's network."""
 
+from typing import Any
+
 from pytorch_lightning import Callback, LightningModule, Trainer
 
 from candor.errors import CandorError
@@ -20,8 +22,10 @@ class Anchoring(Callback):
 
     # `setup` precedes optimiser creation and checkpoint loading. Any later, new weights would stay untrained.
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        example = pl_module.example_input_array
-        if example is None:
-            raise CandorError("Anchoring needs a small input to probe with. Set example_input_array.")
-        example = example if isinstance(example, tuple) else (example,)
-        attach(getattr(pl_module, "network", pl_module), self.spec, *example)
+        attach(getattr(pl_module, "network", pl_module), self.spec, *example_of(pl_module))
+
+
+def example_of(module: LightningModule) -> tuple[Any, ...]:
+    if (example := module.example_input_array) is None:
+        raise CandorError("Anchoring needs a small input to probe with. Set example_input_array.")
+    return example if isinstance(example, tuple) else (example,)

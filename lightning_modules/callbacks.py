@@ -11,7 +11,7 @@ from pytorch_lightning.callbacks import Checkpoint
 from torch import Tensor
 
 from candor.contracts import Epoch, FitContext
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError, Notice, suggest
 from candor.runtime.files import writing
 
 __all__ = ["KeepBest"]
@@ -41,10 +41,11 @@ class Curve(Callback):
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         loss = float(torch.stack(self._losses).mean()) * trainer.accumulate_grad_batches
         if not math.isfinite(loss):
-            raise CandorError(
-                f"The training loss became {loss} in epoch {trainer.current_epoch + 1}. Lower "
-                "method.optimizer.lr, or scale features that are very large."
+            problem = (
+                "The training loss became {loss} in epoch {epoch}. Lower `method.optimizer.lr`, or scale features "
+                "that are very large."
             )
+            raise CandorError(Notice(problem, loss=loss, epoch=trainer.current_epoch + 1))
         self.points.append({"loss": loss, **self._validation})
         self._losses, self._validation = [], {}
         self._report(trainer, len(self.points), self.points[-1])
@@ -111,7 +112,8 @@ class NeedsValidation(Callback):
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         trainer.fit_loop.epoch_loop.val_loop.setup_data()
         if not any(trainer.num_val_batches):
-            raise CandorError(f"Watching {self.metric} needs validation rows. Set dataset.validation_share=0.1.")
+            problem = "Watching {metric} needs validation rows. Set `dataset.validation_share=0.1`."
+            raise CandorError(Notice(problem, metric=self.metric))
 
 
 class Resume(Checkpoint):

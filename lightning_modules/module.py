@@ -10,7 +10,8 @@ import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
+from candor.lightning_modules.anchoring import example_of
 from candor.networks.anchoring import AnchorSpec, attach, find_anchor
 from candor.runtime.recipes import Fresh, build
 from candor.storage.plain_data import decode, encode, is_own_code, trusting
@@ -25,7 +26,7 @@ class NetworkModule(LightningModule):
 
     def __init__(self) -> None:
         super().__init__()
-        self.logs_underscored_names = True  # `val_aupr` beside `val/aupr`, as released programs monitor it
+        self.logs_underscored_names = True  # `val_aupr` beside `val/aupr`, in a user's own Trainer
         self._losses: list[Tensor] = []
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -41,10 +42,8 @@ class NetworkModule(LightningModule):
 
     def setup(self, stage: str) -> None:
         if self.trainer.precision not in self.precisions:
-            raise CandorError(
-                f"This method cannot run at trainer.precision={self.trainer.precision}. "
-                f"Choose from: {', '.join(self.precisions)}."
-            )
+            problem = "This method cannot run at `trainer.precision={given}`. Choose from: {choices}."
+            raise CandorError(Notice(problem, given=self.trainer.precision, choices=", ".join(self.precisions)))
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
         # `log` in every step would cost a tenth of it. The last step logs, since callbacks end an epoch first.
@@ -73,14 +72,7 @@ class NetworkModule(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if "anchoring" in checkpoint:
-            attach(self.network, AnchorSpec(**checkpoint["anchoring"]), *self.probe())
-
-    def probe(self) -> tuple[Any, ...]:
-        """A small input of the network."""
-        example = self.example_input_array
-        if example is None:
-            raise CandorError("Anchoring needs a small input to probe with. Set example_input_array.")
-        return example if isinstance(example, tuple) else (example,)
+            attach(self.network, AnchorSpec(**checkpoint["anchoring"]), *example_of(self))
 
     @classmethod
     def load_from_checkpoint(

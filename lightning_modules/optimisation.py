@@ -10,7 +10,7 @@ from pytorch_lightning import Trainer
 from torch import nn
 from torch.optim.lr_scheduler import CosineAnnealingLR, ReduceLROnPlateau
 
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError, Notice, suggest
 from candor.lightning_modules.yogi import Yogi
 from candor.options import BuiltLater, Factory, NonNegative, Positive, checked
 from candor.runtime.recipes import Fresh, Recipe
@@ -70,15 +70,17 @@ class Optimizer:
         """What `configure_optimizers` returns. The weights of `others`, such as a loss, train too."""
         # Lightning refuses to clip under mixed precision if the optimiser is fused.
         fused = not (trainer.gradient_clip_val and "mixed" in trainer.precision)
+        optimizer = self.build(network, fused=fused, **others)
+        if self.scheduler is None and self.schedule == "constant":
+            return {"optimizer": optimizer}
         length = (trainer.max_epochs or 1) if self.interval == "epoch" else int(trainer.estimated_stepping_batches)
-        configured = self._scheduled(self.build(network, fused=fused, **others), length)
-        if "lr_scheduler" in configured and self.monitor.startswith("val") and self.interval == "epoch":
-            configured["lr_scheduler"]["frequency"] = trainer.check_val_every_n_epoch or 1
-        return configured
-
-    def for_lightning(self, network: nn.Module, *, epochs: int) -> dict[str, Any]:
-        """The same for a module that has only a network to train, over so many `epochs`."""
-        return self._scheduled(self.build(network), epochs)
+        scheduler = Recipe.of(self.scheduler or CosineAnnealingLR).offered(T_max=length, total_steps=length)(optimizer)
+        schedule = {"scheduler": scheduler, "interval": self.interval}
+        if isinstance(scheduler, ReduceLROnPlateau):
+            schedule["monitor"] = self.monitor
+        if self.monitor.startswith("val") and self.interval == "epoch":
+            schedule["frequency"] = trainer.check_val_every_n_epoch or 1
+        return {"optimizer": optimizer, "lr_scheduler": schedule}
 
     def build(self, network: nn.Module, *, fused: bool = True, **others: nn.Module) -> torch.optim.Optimizer:
         groups = self._groups(network, others)
@@ -101,20 +103,14 @@ class Optimizer:
         """Frozen weights are in them too: they get no gradient, until a callback thaws them."""
         modules = others | dict(network.named_modules())
         for name in self.lr_of.keys() - modules.keys():
-            raise CandorError(f"optimizer.lr_of names {name}, which the network lacks. {suggest(name, modules)}")
+            problem = "The network has no layer {name}, which `method.optimizer.lr_of` names. {choices}"
+            raise CandorError(Notice(problem, name=name, choices=suggest(name, modules)))
         groups: list[dict[str, Any]] = [
             {"params": list(modules[name].parameters()), "lr": lr} for name, lr in self.lr_of.items()
         ]
         taken = {weight for group in groups for weight in group["params"]}
         weights = nn.ModuleList([network, *others.values()]).parameters()
         return [*groups, {"params": [weight for weight in weights if weight not in taken]}]
-
-    def _scheduled(self, optimizer: torch.optim.Optimizer, length: int) -> dict[str, Any]:
-        if self.scheduler is None and self.schedule == "constant":
-            return {"optimizer": optimizer}
-        scheduler = Recipe.of(self.scheduler or CosineAnnealingLR).offered(T_max=length, total_steps=length)(optimizer)
-        watched = {"monitor": self.monitor} if isinstance(scheduler, ReduceLROnPlateau) else {}
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": self.interval, **watched}}
 
 
 AnyOptimizer = Annotated[Optimizer, BeforeValidator(Optimizer.of), BuiltLater(also_takes=_OWN_KEYS)]

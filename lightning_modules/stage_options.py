@@ -12,7 +12,8 @@ from pytorch_lightning.loggers import CSVLogger, Logger
 from pytorch_lightning.plugins.environments import ClusterEnvironment, LightningEnvironment
 
 from candor.contracts import FitContext
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError, Notice, suggest
+from candor.options import as_list
 from candor.runtime.recipes import Recipe
 
 _DEFAULTS = {
@@ -23,6 +24,7 @@ _DEFAULTS = {
     "num_sanity_val_steps": 0,
     "inference_mode": False,  # tensors cached during validation may be used in training too
 }
+ADD_A_LOGGER = Notice("Add `logger=csv` or `logger=tensorboard`.", python='Give the method trainer={"logger": ...}.')
 _PROFILERS = {
     "simple": profilers.SimpleProfiler,
     "advanced": profilers.AdvancedProfiler,
@@ -32,15 +34,10 @@ _PROFILERS = {
 
 def stage_options(given: Mapping[str, Any], context: FitContext) -> dict[str, Any]:
     """`given` are a method's `trainer` options, which all its fits and stages share."""
-    known = set(inspect.signature(Trainer).parameters) - {"enable_checkpointing"}
-    for name in given.keys() - known:
-        remedy = (
-            "Use callbacks=checkpoint." if name == "enable_checkpointing" else suggest(name, sorted(known), most=50)
-        )
-        raise CandorError(f"There is no option trainer.{name}. {remedy}")
+    _check_names(given)
     options: dict[str, Any] = _DEFAULTS | {"default_root_dir": context.logs} | dict(given)
     folder = Path(options["default_root_dir"] or context.logs, *re.sub(r"[^\w./]+", "_", context.stage).split("/"))
-    plugins = _as_list(options.get("plugins"))
+    plugins, callbacks, loggers = (as_list(options.get(name) or None) for name in ("plugins", "callbacks", "logger"))
     if not any(isinstance(plugin, ClusterEnvironment) for plugin in plugins):
         plugins.append(LightningEnvironment())  # a Slurm job is one fit's host, not its cluster
     every, epochs = options.get("check_val_every_n_epoch"), options.get("max_epochs")
@@ -48,11 +45,23 @@ def stage_options(given: Mapping[str, Any], context: FitContext) -> dict[str, An
         options["check_val_every_n_epoch"] = epochs  # so that a short fit validates at all
     return options | {
         "default_root_dir": folder,
-        "callbacks": [_callback(each) for each in (*_as_list(options.get("callbacks")), *context.callbacks)],
-        "logger": [_logger(each, folder) for each in (*_as_list(options.get("logger")), *context.loggers)] or False,
+        "callbacks": [_callback(each) for each in (*callbacks, *context.callbacks)],
+        "logger": [_logger(each, folder) for each in (*loggers, *context.loggers)] or False,
         "profiler": _profiler(options.get("profiler"), folder),
         "plugins": plugins,
     }
+
+
+def _check_names(given: Mapping[str, Any]) -> None:
+    known = set(inspect.signature(Trainer).parameters) - {"enable_checkpointing"}
+    for name in given.keys() - known:
+        remedy = suggest(name, sorted(known), most=50)
+        if name == "enable_checkpointing":
+            remedy = Notice("Use `callbacks=checkpoint`.", python="Add a ModelCheckpoint to its callbacks.")
+        in_python = 'There is no option trainer["{name}"]. {remedy}'
+        raise CandorError(
+            Notice("There is no option trainer.{name}. {remedy}", python=in_python, name=name, remedy=remedy)
+        )
 
 
 def _callback(given: Any) -> Callback:
@@ -70,7 +79,7 @@ def _logger(given: Any, folder: Path) -> Logger:
     if given is True:
         return CSVLogger(folder, name="")
     if not callable(given):
-        raise CandorError(f"{given!r} is no logger. Choose one with logger=csv or logger=tensorboard.")
+        raise CandorError(Notice("{given} is no logger. {remedy}", given=repr(given), remedy=ADD_A_LOGGER))
     try:
         return Recipe.of(given).offered(save_dir=str(folder))()
     except ModuleNotFoundError as error:
@@ -80,12 +89,8 @@ def _logger(given: Any, folder: Path) -> Logger:
 
 
 def _profiler(given: Any, folder: Path) -> Any:
-    """Without a file's name, its report would go to Lightning's log of remarks, which a fit keeps quiet."""
+    """Without a file's name, its report would go to Lightning's own log, which a fit keeps quiet."""
     profiler = _PROFILERS[given]() if isinstance(given, str) and given in _PROFILERS else copy.deepcopy(given)
     if isinstance(profiler, profilers.Profiler):
         profiler.dirpath, profiler.filename = profiler.dirpath or folder, profiler.filename or "profile"
     return profiler
-
-
-def _as_list(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given] if given else []

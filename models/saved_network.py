@@ -12,10 +12,7 @@ from torch import nn
 
 from candor.networks.anchoring import AnchorSpec, attach, find_anchor
 from candor.networks.seeding import seeded
-from candor.options import Factory
 from candor.runtime.recipes import Recipe
-
-NetworkFactory = Factory  # a module's class, a function that builds a module, or a partial of either
 
 
 @dataclass(frozen=True, kw_only=True)

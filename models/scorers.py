@@ -13,16 +13,17 @@ from candor.contracts import LinkModel
 from candor.devices import network_device
 from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
+from candor.graphs.content import Content
 from candor.graphs.graph import FeatureBasis, Graph
-from candor.graphs.profiles import Profiles
+from candor.graphs.profiles import PairFeatures, pair_features_of
 from candor.graphs.sparse_matrix import SparseMatrix
-from candor.graphs.structure import structure_of
 from candor.graphs.tensors import GraphTensors, two_node_example
-from candor.models.format_1 import basis_in_format_1
 from candor.models.saved_network import SavedNetwork
 from candor.networks.anchoring import find_anchor
 from candor.networks.inference import passes
-from candor.networks.links.ranker import ranker_signals
+from candor.networks.links.encoder_decoder import EncoderDecoder
+from candor.networks.links.ncn import Ncn
+from candor.networks.links.ranker import ranker_input
 from candor.networks.seeding import seeded
 from candor.ranking.boosting import Trees
 from candor.runtime.stages import counted
@@ -44,12 +45,20 @@ class _Turns:
 
 @dataclass(frozen=True, kw_only=True)
 class FittedNetwork:
-    """A network with all that its fit took from the graph. Nodes numbered after the fitted ones change none of it."""
+    """A network with all that its fit took from the graph, so that adding an isolated node changes no score."""
 
     network: SavedNetwork
     rule: Rule
     nodes: int | None = None  # how many the fit saw; the seeds among the network's weights pick the anchors from them
     basis: FeatureBasis | None = None
+
+    def basis_in_format_1(self, graph: Graph) -> FeatureBasis | None:
+        """Format 1 stored no basis, and fitted this one at each prediction."""
+        if graph.features is None or self.network.architecture in (EncoderDecoder, Ncn):  # they take raw features
+            return None
+        content = Content(graph.features)
+        topics, directions = content.decompose()
+        return FeatureBasis(idf=content.idf, directions=directions, topics=topics)
 
     def _build(self) -> nn.Module:
         with _TORCH_GENERATOR:
@@ -62,7 +71,7 @@ class FittedNetwork:
     def _tensors(self, graph: Graph) -> GraphTensors:
         # Only a format-1 network that was stored without its graph lacks `nodes`. It takes this graph for its own.
         nodes = self.nodes or graph.num_nodes
-        basis = self.basis if self.nodes else basis_in_format_1(self.network, graph)
+        basis = self.basis if self.nodes else self.basis_in_format_1(graph)
         tensors = graph.cached(
             GraphTensors,
             lambda graph: GraphTensors.of(graph.with_basis(basis), fitted_nodes=nodes),
@@ -96,10 +105,10 @@ class NetworkLinkModel(FittedNetwork):
 
 @dataclass(frozen=True, kw_only=True)
 class FittedRanker:
-    """From signals to a logit, which is the mean of an MLP's and of trees'."""
+    """Maps pair features (b, s) to logits (b,): the mean of an MLP's and of boosted trees'."""
 
     network: SavedNetwork
-    trees: Trees  # they start from half of its logit
+    trees: Trees  # boosted from half of the MLP's logit
 
     @cached_property
     def module(self) -> nn.Module:
@@ -107,9 +116,9 @@ class FittedRanker:
             return self.network.build()
 
     @torch.no_grad()
-    def __call__(self, signals: np.ndarray) -> np.ndarray:
-        smooth = self.module(torch.from_numpy(signals)).numpy()
-        return (smooth + smooth / 2 + self.trees(signals).astype(np.float32)) / 2
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        smooth = self.module(torch.from_numpy(features)).numpy()
+        return (smooth + smooth / 2 + self.trees(features).astype(np.float32)) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,15 +128,15 @@ class RankedLinkModel(NetworkLinkModel):
     ranker: SavedNetwork
     trees: Trees
     network_share: float
-    exact: bool  # whether its EASE is
+    exact: bool  # True if EASE uses the exact inverse
 
     @cached_property
     def _fitted_ranker(self) -> FittedRanker:
         return FittedRanker(network=self.ranker, trees=self.trees)
 
     def ranker_logits(self, graph: Graph, pairs: np.ndarray) -> Tensor:
-        profiles = self._tensors(graph).profiles
-        return torch.from_numpy(self._fitted_ranker(ranker_signals(profiles, graph, pairs, exact=self.exact)))
+        features = self._tensors(graph).pair_features
+        return torch.from_numpy(self._fitted_ranker(ranker_input(features, graph, pairs, exact=self.exact)))
 
     def _passes(self, graph: Graph, pairs: Tensor) -> Tensor:
         return torch.lerp(self.ranker_logits(graph, pairs.numpy()), super()._passes(graph, pairs), self.network_share)
@@ -142,11 +151,11 @@ class RankerAlone:
     exact: bool
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        profiles = graph.cached(Profiles, lambda _: Profiles(structure_of(graph).around, self.basis), key=self.basis)
+        features = graph.cached(PairFeatures, lambda _: pair_features_of(graph, self.basis), key=self.basis)
         order = np.argsort(graph.keys_of(pairs))  # nearby rows are read faster
         logits = np.empty(len(pairs))
         for part in counted(np.split(order, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE)), _SCORING):
-            logits[part] = self.ranker(ranker_signals(profiles, graph, pairs[part], exact=self.exact))
+            logits[part] = self.ranker(ranker_input(features, graph, pairs[part], exact=self.exact))
         return combine_passes(logits[None])
 
 

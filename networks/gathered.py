@@ -86,8 +86,8 @@ class Gathered:
         members, start = [], 0
         for table, weights in tables.items():
             uses = len(weights)  # row r of the table has its shares in rows r × uses, r × uses + 1, ...
-            its_bias = None if bias is None or shares else bias.repeat(uses) / uses
-            shares.append(functional.linear(table, torch.cat(list(weights.values())), its_bias).view(-1, len(weight)))
+            bias_share = None if bias is None or shares else bias.repeat(uses) / uses
+            shares.append(functional.linear(table, torch.cat(list(weights.values())), bias_share).view(-1, len(weight)))
             members += [start + uses * rows + use for use, rows in enumerate(weights)]
             start += len(shares[-1])
         return gather(torch.cat(shares) if len(shares) > 1 else shares[0], torch.stack(members, dim=1))

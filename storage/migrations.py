@@ -84,12 +84,11 @@ def from_format_1(model: Any) -> Any:
 
 
 def _with_state(part: Any, graph: "Graph") -> Any:
-    from candor.models.format_1 import basis_in_format_1
     from candor.models.scorers import FittedNetwork
     from candor.ranking.linear_stack import StackModel, basis_of  # torch, which a label model may not need
 
     if isinstance(part, FittedNetwork):
-        return dataclasses.replace(part, nodes=graph.num_nodes, basis=basis_in_format_1(part.network, graph))
+        return dataclasses.replace(part, nodes=graph.num_nodes, basis=part.basis_in_format_1(graph))
     if isinstance(part, StackModel):
         return dataclasses.replace(part, basis=basis_of(graph))
     if isinstance(part, list):

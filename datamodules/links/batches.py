@@ -1,7 +1,7 @@
 """The batches of pairs that train and validate a link network."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from candor.datamodules.links.subgraphs import subgraph_around
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.non_edges import count_non_edges, nearby_non_edges, random_non_edges, ways_to_write
+from candor.graphs.non_edges import count_non_edges, nearby_non_edges, orders_per_pair, random_non_edges
 from candor.graphs.tensors import GraphTensors
 from candor.options import Count, NonNegative, checked
 
@@ -67,12 +67,15 @@ class Batching:
 
     def __post_init__(self) -> None:
         if self.hide_targets and self.steps == 1 and self.size is None:
-            raise CandorError("Hiding the targets of a single batch hides every edge. Raise method.batching.steps.")
+            problem = "With one batch per epoch, hide_targets hides every edge. Raise `method.batching.steps`."
+            raise CandorError(Notice(problem))
         if self.nearby and self.neighbours is not None:
-            raise CandorError("Nearby negatives need the whole graph. Leave out method.batching.neighbours.")
+            raise CandorError(Notice("Nearby negatives need the whole graph. Leave out `method.batching.neighbours`."))
 
 
 class TrainingBatches:
+    """Each epoch deals the edges into batches, and draws fresh negatives for each."""
+
     def __init__(self, graph: GraphTensors, batching: Batching | None = None) -> None:
         self.tensors = graph
         self.batching = batching = batching or Batching()
@@ -94,7 +97,7 @@ class TrainingBatches:
     def _batch(self, targets: np.ndarray, rng: np.random.Generator) -> PairBatch:
         known, seen = self.tensors.graph, self.tensors
         if self.batching.hide_targets and self.batching.neighbours is None:
-            seen = seen.with_edges_of(known.without(targets))
+            seen = replace(seen, graph=known.without(targets))
         negatives = random_non_edges(known, len(targets), rng)
         draws = round(self.batching.nearby * len(targets)) if len(seen.graph.edges) else 0
         if draws:
@@ -118,12 +121,12 @@ def _offsets(known: Graph, seen: GraphTensors, pairs: np.ndarray, nearby: float)
     As in noise-contrastive estimation, the network then still learns the odds against a uniform non-edge, but it
     also sees the plausible non-edges that fill the top of a ranking, which uniform draws hardly ever find.
     """
-    chance = seen.neighbourhoods.resource_allocation(pairs) / (seen.graph.degrees.sum() / ways_to_write(known))
+    chance = seen.neighbourhoods.resource_allocation(pairs) / (seen.graph.degrees.sum() / orders_per_pair(known))
     return torch.tensor(-np.log1p(nearby * chance * count_non_edges(known)), dtype=torch.float32)
 
 
 def _in_random_order(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Swap the ends of half the pairs, so that an asymmetric decoder cannot learn from u < v."""
+    """Swap the endpoints of half the pairs, so that an asymmetric decoder cannot learn from u < v."""
     return np.where(rng.random((len(pairs), 1)) < 0.5, pairs, pairs[:, ::-1])
 
 

@@ -13,10 +13,10 @@ from pytorch_lightning import LightningDataModule
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
 from candor.datamodules.restricting import Always, holding_only
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
+from candor.graphs import planted
 from candor.graphs.data import LinkData
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
-from candor.graphs.planted import planted_communities, planted_graph
 from candor.graphs.splits import split_by_time, split_edges
 from candor.graphs.tensors import GraphTensors
 from candor.options import Count, Natural, PositiveShare, Probability, checked
@@ -67,7 +67,7 @@ class LinkDataModule(LightningDataModule, ABC):
         self._schema: Schema | None = None
         self.node_encoding: NodeEncoding | SideEncodings | None = None  # how `load` made features
         self.reading: EdgeOptions | None = None  # how it read the edges
-        self.following: np.ndarray | None = None  # the pairs of the events after a log's end, to check its forecast
+        self.following: np.ndarray | None = None  # the pairs that linked after a log's end, to check its forecast
         self.for_pretraining = False  # then each loader yields the graph once, and draws no pairs
 
     @property
@@ -88,7 +88,7 @@ class LinkDataModule(LightningDataModule, ABC):
 
     @property
     def is_own(self) -> bool:
-        """Whether it is a user's data, which gets a comparison with the simple rules."""
+        """Whether it is a user's data, which gets a comparison with the heuristics."""
         return bool(self.inputs)
 
     @cached_property
@@ -111,9 +111,11 @@ class LinkDataModule(LightningDataModule, ABC):
     @cached_property
     def split(self) -> EdgeSplit:
         if self.hard_negatives and (self.graph.directed or self.graph.history is not None):
-            raise CandorError("Hard negatives know neither direction nor time. Leave out dataset.hard_negatives.")
+            raise CandorError(
+                Notice("`dataset.hard_negatives` needs an undirected graph without timestamps. Remove it.")
+            )
         if self.split_dir is not None and self.graph.history is not None:
-            raise CandorError("A log is split by its times. Leave out dataset.split_dir.")
+            raise CandorError(Notice("An event log is split by its timestamps. Leave out `dataset.split_dir`."))
         split = self._fixed_split or (split_edges if self.graph.history is None else split_by_time)(
             self.graph, validation_share=self.validation_share, test_share=self.test_share, seed=self.seed
         )
@@ -125,7 +127,11 @@ class LinkDataModule(LightningDataModule, ABC):
 
     @cached_property
     def _fixed_split(self) -> EdgeSplit | None:
-        return None if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+        return self._official_split if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+
+    @property
+    def _official_split(self) -> EdgeSplit | None:
+        return None
 
     def fingerprint(self) -> str:
         arrays = [self.graph.edges, self.graph.degrees, self.graph.features]
@@ -219,9 +225,9 @@ class DirLinkBenchDataModule(LinkDataModule):
     def load(self) -> Graph:
         return self._read[0]
 
-    @cached_property
-    def _fixed_split(self) -> EdgeSplit | None:
-        return self._read[1] if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
+    @property
+    def _official_split(self) -> EdgeSplit:
+        return self._read[1]
 
     @cached_property
     def _read(self) -> tuple[Graph, EdgeSplit]:
@@ -240,15 +246,11 @@ class DdiDataModule(LinkDataModule):
     data_dir: Path = field(default_factory=default_data_dir)
 
     def load(self) -> Graph:
-        split = self._official
+        split = self._official_split
         return split.train.plus(np.concatenate([split.validation.positives, split.test.positives]))
 
     @cached_property
-    def _fixed_split(self) -> EdgeSplit | None:
-        return self._official if self.split_dir is None else read_split(self.split_dir.expanduser(), self.graph)
-
-    @cached_property
-    def _official(self) -> EdgeSplit:
+    def _official_split(self) -> EdgeSplit:
         return read_ddi(self.data_dir.expanduser() / "ogb")
 
 
@@ -269,7 +271,7 @@ class LesMiserablesDataModule(LinkDataModule):
 @checked
 @dataclass(kw_only=True, eq=False)
 class PlantedDataModule(LinkDataModule):
-    """A generated graph. `seed` fixes its split, as for any other data set.
+    """A degree-corrected planted partition, with a bag of words on each node. `seed` fixes only its split.
 
     Args:
         nodes: n.
@@ -292,16 +294,18 @@ class PlantedDataModule(LinkDataModule):
     graph_seed: Natural = 0
 
     def node_classes(self) -> np.ndarray:
-        return planted_communities(self.nodes, self.communities)
+        return planted.communities(self.nodes, self.communities)
 
     def load(self) -> Graph:
-        return planted_graph(
-            nodes=self.nodes,
-            edges=self.edges,
-            communities=self.communities,
-            features=self.features,
-            mixing=self.mixing,
-            hubs=self.hubs,
-            hub_degree=self.hub_degree,
-            seed=self.graph_seed,
-        )
+        nodes, size = self.nodes, self.nodes // self.communities
+        if size < 2 or self.edges > nodes * (size - 1) // 4 or (self.hubs and self.hub_degree >= nodes):
+            problem = (
+                "{nodes} nodes in {communities} communities are too few for {edges} edges or for the hubs. "
+                "Raise `dataset.nodes`, or lower `dataset.edges`, `dataset.communities` or `dataset.hub_degree`."
+            )
+            raise CandorError(Notice(problem, nodes=nodes, communities=self.communities, edges=self.edges))
+        rng, community = np.random.default_rng(self.graph_seed), planted.communities(nodes, self.communities)
+        pairs = [planted.community_edges(community, self.edges, self.mixing, rng)]
+        pairs += [planted.hub_edges(hub, nodes, self.hub_degree, rng) for hub in range(self.hubs)]
+        words = planted.bags_of_words(community, self.features, rng) if self.features else None
+        return Graph.from_pairs(np.concatenate(pairs), num_nodes=nodes, features=words)

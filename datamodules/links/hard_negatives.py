@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.graphs.graph import Graph
 
 _RESTART = 0.15
@@ -14,24 +14,24 @@ _BLOCK = 128
 
 
 def hard_negatives(train: Graph, known: Graph, edges: np.ndarray, *, count: int, seed: int) -> np.ndarray:
-    """(p, count, 2): half keep each edge's first end, and half its second. Edges of `known` are never used.
+    """(p, count, 2): half keep each edge's first endpoint, and half its second. Edges of `known` are never used.
 
     A small graph gets fewer than `count`.
     """
     if count < 2:
-        raise CandorError("Each end of an edge needs a hard negative. Set dataset.hard_negatives to 0, or 2 or more.")
+        raise CandorError(Notice("Set `dataset.hard_negatives` to 0, or to at least 2: one for each endpoint."))
     nodes, everyone = np.unique(edges), np.arange(train.num_nodes)
     fewest_unlinked = min(int(train.could_link(everyone, node).sum() - known.degrees[node]) for node in nodes)
     each = min(count // 2, fewest_unlinked - 1)
     if each < 1:
-        raise CandorError("This graph is too dense for hard negatives. Set dataset.hard_negatives=0.")
+        raise CandorError(Notice("This graph is too dense for hard negatives. Set `dataset.hard_negatives=0`."))
     rng = np.random.default_rng(seed)
     best = {}
     for node, scores in _heuristics(train, nodes):
         allowed = np.setdiff1d(everyone[train.could_link(everyone, node)], known.adjacency[[node]].indices)
         scores = scores[:, allowed]
         ranks = np.where(scores > 0, rankdata(-scores, method="min", axis=1), np.inf).min(axis=0)
-        best[node] = allowed[np.lexsort((rng.random(len(allowed)), ranks))[: each + 1]]  # one spare: the true end
+        best[node] = allowed[np.lexsort((rng.random(len(allowed)), ranks))[: each + 1]]  # one spare: the true endpoint
     negatives = np.repeat(edges[:, None], 2 * each, axis=1)
     for row, (u, v) in zip(negatives, edges, strict=True):
         row[:each, 1] = best[u][best[u] != v][:each]

@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.graphs.graph import Graph, distinct, holds
 from candor.graphs.sparse_matrix import SparseMatrix
 from candor.graphs.tensors import GraphTensors
@@ -16,16 +16,14 @@ from candor.graphs.tensors import GraphTensors
 class Subgraph(GraphTensors):
     @property
     def neighbourhoods(self) -> NoReturn:
-        raise CandorError(
-            "This network describes pairs by the whole graph, and a sample would mislead it. Leave out "
-            "method.batching.neighbours."
-        )
+        problem = "This network's pair features need the whole graph. Leave out `method.batching.neighbours`."
+        raise CandorError(Notice(problem))
 
 
 def subgraph_around(
     whole: GraphTensors, pairs: np.ndarray, *, neighbours: list[int], hidden: np.ndarray, rng: np.random.Generator
 ) -> tuple[Subgraph, np.ndarray]:
-    """With the `pairs` in its own numbers. At step k, each new node draws `neighbours[k]`, or has all if no more."""
+    """The subgraph, and the `pairs` in its node numbers. At step k, each new node draws up to `neighbours[k]`."""
     graph = whole.graph
     nodes = frontier = distinct(pairs.ravel())
     drawn = [pairs[:0]]

@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.batches import Batching
 from candor.datamodules.links.datamodule import GraphInMemory
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.evaluation.links import aupr
 from candor.evaluation.uncertainty import Rule
 from candor.graphs.content import content_of
@@ -65,7 +65,9 @@ class DeepLinks:
 
     def __post_init__(self) -> None:
         if self.patience is not None and self.keep_best is None:
-            raise CandorError("Patience counts from the best epoch. Set method.keep_best, or method.patience=null.")
+            raise CandorError(
+                Notice("Patience counts from the best epoch. Set `method.keep_best`, or `method.patience=null`.")
+            )
 
     @property
     def takes_direction(self) -> bool:
@@ -98,7 +100,7 @@ class DeepLinks:
     ) -> NetworkLinkModel:
         graph = graph.with_basis(FeatureBasis())  # its own, to keep just the parts that this fit asks for
         in_features = graph.feature_width
-        recipe, like = self.network_for(graph), context.datamodule or GraphInMemory(graph)
+        recipe, datamodule = self.network_for(graph), context.datamodule or GraphInMemory(graph)
         anchors = [] if anchoring is None else [Anchoring(anchoring)]
         best = [] if self.keep_best is None else [KeepBest(f"val/{self.keep_best}", patience=self.patience)]
         with seeded(context.seed):
@@ -106,7 +108,7 @@ class DeepLinks:
             if self.pretraining is not None:
                 train(
                     MaskingModule(network=network, in_features=in_features, masking=self.pretraining),
-                    like.holding(graph, validation, for_pretraining=True),
+                    datamodule.holding(graph, validation, for_pretraining=True),
                     options=self.trainer | {"max_epochs": self.pretraining.epochs},
                     context=context.within("pretraining"),
                     callbacks=anchors,
@@ -116,7 +118,7 @@ class DeepLinks:
                 LinkModule(
                     network=network, in_features=in_features, optimizer=self.optimizer, rule=self.rule, loss=loss
                 ),
-                like.holding(graph, validation, batching=self.batching),
+                datamodule.holding(graph, validation, batching=self.batching),
                 options=self.trainer,
                 context=context,
                 callbacks=[*anchors, *best],

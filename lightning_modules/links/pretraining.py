@@ -1,6 +1,6 @@
 """Attribute masking (Hu et al., 2020), the pretraining stage of E-ΔUQ v3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from torch import Tensor
@@ -70,9 +70,8 @@ class MaskingModule(NetworkModule):
     def forward(self, graph: GraphTensors, pairs: Tensor | None = None) -> Tensor:
         return self.network.encode(graph)
 
-    def training_step(self, batch: PairBatch | GraphTensors) -> Tensor:
-        graph = _graph_of(batch)
-        features = graph.features
+    def training_step(self, batch: PairBatch) -> Tensor:
+        graph, features = batch.graph, batch.graph.features
         rows, columns = features.places
         if self.masking.hide == "entries":
             hidden = coin_flips(features.shape, self.masking.rate, self.device)
@@ -82,26 +81,22 @@ class MaskingModule(NetworkModule):
         hidden = coin_flips(features.shape[:1], self.masking.rate, self.device)
         return attribute_loss(self.head(self._encode_without(graph, hidden[rows])[hidden]), features.dense[hidden])
 
-    def validation_step(self, batch: PairBatch | GraphTensors) -> None:
+    def validation_step(self, batch: PairBatch) -> None:
         self._measure(batch, "val")
 
-    def test_step(self, batch: PairBatch | GraphTensors) -> None:
+    def test_step(self, batch: PairBatch) -> None:
         self._measure(batch, "test")
 
-    def predict_step(self, batch: PairBatch | GraphTensors) -> Tensor:
-        return self(_graph_of(batch))
+    def predict_step(self, batch: PairBatch) -> Tensor:
+        return self(batch.graph)
 
     def configure_optimizers(self) -> Any:
         return Optimizer(lr=self.masking.lr).for_trainer(self.trainer, self.network, head=self.head)
 
-    def _measure(self, batch: PairBatch | GraphTensors, part: str) -> None:
+    def _measure(self, batch: PairBatch, part: str) -> None:
         with seeded(0):
             self.log(f"{part}/loss", self.training_step(batch), batch_size=1)
 
     def _encode_without(self, graph: GraphTensors, hidden_values: Tensor) -> Tensor:
         visible = graph.features.values.masked_fill(hidden_values, 0)
-        return self.network.encode(graph.with_features(graph.features.with_values(visible)))
-
-
-def _graph_of(batch: PairBatch | GraphTensors) -> GraphTensors:
-    return batch if isinstance(batch, GraphTensors) else batch.graph
+        return self.network.encode(replace(graph, features=graph.features.with_values(visible)))

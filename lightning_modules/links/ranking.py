@@ -15,7 +15,7 @@ from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
 from candor.evaluation.top import SIZES, clear_winner, credit
 from candor.graphs.content import content_of
 from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
-from candor.graphs.profiles import Profiles
+from candor.graphs.profiles import pair_features_of
 from candor.graphs.structure import structure_of
 from candor.lightning_modules.links.method import DeepLinks
 from candor.lightning_modules.module import NetworkModule
@@ -23,7 +23,7 @@ from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.training import train
 from candor.models.saved_network import SavedNetwork
 from candor.models.scorers import FittedRanker, NetworkLinkModel, RankedLinkModel, RankerAlone
-from candor.networks.links.ranker import RankerNetwork, ranker_signals
+from candor.networks.links.ranker import RankerNetwork, ranker_input
 from candor.networks.seeding import seeded
 from candor.options import Count, NonNegative, Positive, Probability, checked
 from candor.ranking.boosting import boosted
@@ -44,13 +44,13 @@ class Ranker:
     """The second stage: an MLP and boosted trees. The MLP has as many epochs as the first may take, up to 40.
 
     Args:
-        rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch. In a log,
-            how many earlier cuts give them.
+        rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch. In an event
+            log, how many earlier cutoffs give them.
         width: Of its two hidden layers.
         steps: In each epoch.
         lr: The peak of one cycle of AdamW.
         weight_decay: AdamW's. The missing links are among the non-links of every round, so it must not memorise.
-        noise: On the standardised signals, for the same reason.
+        noise: On the standardised pair features, for the same reason.
         trees: How many are boosted from half of the MLP's logit. The ranker's logit is the mean of the two.
         network_shares: The network's share of the logit. The first stays unless validation clearly prefers another.
         alone_from: A graph with this many edges trains no network, whose every step would encode all of it.
@@ -78,8 +78,8 @@ class RankerModule(NetworkModule):
         return {"ranker": self.ranker, "network": self.network}
 
     def training_step(self, batch: list[Tensor]) -> Tensor:
-        signals, labels, offsets = batch
-        return binary_cross_entropy_with_logits(self.network(signals, self.ranker.noise) + offsets, labels)
+        features, labels, offsets = batch
+        return binary_cross_entropy_with_logits(self.network(features, self.ranker.noise) + offsets, labels)
 
     def configure_optimizers(self) -> Any:
         rate, steps = self.ranker.lr, max(20, int(self.trainer.estimated_stepping_batches))
@@ -91,7 +91,7 @@ class RankerModule(NetworkModule):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class RankedLinks(DeepLinks):
-    """`DeepLinks`, blended with a ranker that learns from the simple rules where their lists begin.
+    """`DeepLinks`, blended with a ranker that learns from link heuristics, on the pairs that they rank highest.
 
     Args:
         ranker: None leaves the network alone.
@@ -110,14 +110,15 @@ class RankedLinks(DeepLinks):
         model = self._with_ranker(self.ranker, fitted, stack, graph, context.within("ranker"))
         shares = self.ranker.network_shares or [model.network_share]
         pairs = quick_candidates(stack, graph, 10 * max(SIZES))
-        theirs, ours = fitted.predict(graph, pairs).logit, model.ranker_logits(graph, pairs).numpy()
+        network_logits, ranker_logits = fitted.predict(graph, pairs).logit, model.ranker_logits(graph, pairs).numpy()
         is_hidden = graph.with_edges(validation.positives).has_edges(pairs)
-        share = shares[clear_winner([credit(its * theirs + (1 - its) * ours)[is_hidden] for its in shares])]
+        blends = (share * network_logits + (1 - share) * ranker_logits for share in shares)
+        share = shares[clear_winner([credit(blend)[is_hidden] for blend in blends])]
         context.notes["network_share"] = share
         return replace(model, network_share=share)
 
     def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
-        """A new ranker. What a half-filled clique means depends on how full the graph is, so it must see all of it."""
+        """Train the ranker again on all known edges, since what it learns depends on the graph's density."""
         if self.ranker is None or not isinstance(model, RankedLinkModel | RankerAlone):
             return model
         stack = quick_screen(graph, seed=context.seed)
@@ -127,7 +128,7 @@ class RankedLinks(DeepLinks):
         return replace(again, network_share=model.network_share)
 
     def fit_forecast(self, graph: Graph, context: FitContext) -> Forecaster | None:
-        """The ranker alone. Embeddings know nothing of time, and would have to be trained again at every cut."""
+        """The ranker alone. Embeddings know nothing of time, and would have to be trained again at every cutoff."""
         if self.ranker is None:
             return None
         return fit_forecaster(graph, partial(self._fit_ranker, self.ranker), context, cuts=self.ranker.rounds)
@@ -158,7 +159,7 @@ class RankedLinks(DeepLinks):
         basis, exact = _whole_basis(basis, graph), structure_of(graph).is_worth_inverting
 
         def describe(seen: Graph, pairs: np.ndarray) -> np.ndarray:
-            return ranker_signals(Profiles(structure_of(seen).around, basis), seen, pairs, exact=exact)
+            return ranker_input(pair_features_of(seen, basis), seen, pairs, exact=exact)
 
         rounds = min(ranker.rounds, self._ranker_epochs)
         examples = hidden_rounds(stack, graph, describe, rounds=rounds, seed=context.seed)

@@ -1,4 +1,4 @@
-"""Decoders: the embeddings (b, w) of both ends of each pair to its logit (b,)."""
+"""Decoders: the embeddings (b, w) of both endpoints of each pair to its logit (b,)."""
 
 import torch
 from torch import Tensor, nn
@@ -8,12 +8,11 @@ from candor.networks.gathered import Gathered
 from candor.networks.linear import Linear
 
 
-def scorer(in_features: int, width: int) -> nn.Sequential:
-    """An MLP with one hidden layer and one output."""
+def _one_output_mlp(in_features: int, width: int) -> nn.Sequential:
     return nn.Sequential(Linear(in_features, width), nn.ReLU(inplace=True), Linear(width, 1))
 
 
-class Ends(nn.Module):
+class Endpoints(nn.Module):
     """Each node's vector as a source and as a target, which gives any decoder a direction."""
 
     def __init__(self, width: int) -> None:
@@ -29,7 +28,7 @@ class ProductDecoder(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.mlp = scorer(width, width)
+        self.mlp = _one_output_mlp(width, width)
 
     def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
         return self.mlp(z_u * z_v).squeeze(-1)
@@ -41,7 +40,7 @@ class ConcatDecoder(nn.Module):
     def __init__(self, width: int, *, directed: bool = False) -> None:
         super().__init__()
         self.directed = directed
-        self.mlp = scorer(2 * width, width)
+        self.mlp = _one_output_mlp(2 * width, width)
 
     def forward(self, z_u: Tensor, z_v: Tensor) -> Tensor:
         logits = self.mlp(torch.cat([z_u, z_v], dim=-1))

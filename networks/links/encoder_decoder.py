@@ -8,7 +8,7 @@ from candor.errors import CandorError
 from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors, two_node_example
 from candor.networks.dry_runs import dry_run
-from candor.networks.links.decoders import ConcatDecoder, Ends, InnerDecoder, ProductDecoder
+from candor.networks.links.decoders import ConcatDecoder, Endpoints, InnerDecoder, ProductDecoder
 from candor.networks.links.network import LinkNetwork, Step
 from candor.networks.links.sage import GraphSage
 from candor.options import Count, Factory, Share, checked
@@ -62,7 +62,7 @@ class EncoderDecoder(LinkNetwork):
             self.width = _output_width(self.encoder, in_features)
         decoders: dict[str, Factory] = {"product": ProductDecoder, "concat": ConcatDecoder, "inner": InnerDecoder}
         self.decoder = Recipe(decoders[decoder], self.width).offered(directed=directed)()
-        self.ends = Ends(self.width) if directed else None
+        self.ends = Endpoints(self.width) if directed else None
 
     def encode(self, graph: GraphTensors) -> Tensor:
         if isinstance(self.encoder, GraphSage):

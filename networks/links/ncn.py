@@ -52,11 +52,11 @@ class Ncn(LinkNetwork):
 
     def describe_pairs(self, graph: GraphTensors, pairs: Tensor) -> tuple[Tensor, SparseMatrix]:
         """The nodes that are some pair's common neighbour, and which of them each pair has."""
-        around = graph.neighbourhoods
+        neighbourhoods = graph.neighbourhoods
         if self.training and self.edge_dropout:
             dropped = np.flatnonzero(torch.rand(len(graph.graph.edges)).numpy() < self.edge_dropout)
-            around = Neighbourhoods(graph.graph.without(dropped))
-        common = around.common_neighbours(pairs.cpu().numpy())
+            neighbourhoods = Neighbourhoods(graph.graph.without(dropped))
+        common = neighbourhoods.common_neighbours(pairs.cpu().numpy())
         # Node 0 keeps the set from being empty.
         nodes, places = np.unique(np.append(common.indices, 0), return_inverse=True)
         members = sparse.csr_array((common.data, places[:-1], common.indptr), shape=(len(pairs), len(nodes)))

@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from candor.graphs.direction import DIRECTION_WIDTH, direction_signals
-from candor.graphs.profiles import PROFILE_WIDTH
+from candor.graphs.direction import DIRECTION_WIDTH, direction_features
+from candor.graphs.profiles import PAIR_WIDTH
 from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors
 from candor.networks.dropout import Dropout
 from candor.networks.linear import Linear
-from candor.networks.links.decoders import Ends, ProductDecoder
+from candor.networks.links.decoders import Endpoints, ProductDecoder
 from candor.networks.links.network import LinkNetwork, Step
 from candor.options import Count, Natural, Share, checked
 
@@ -52,11 +52,11 @@ class DirectedPropagation(Propagation):
 
 
 class PairHead(nn.Module):
-    """An MLP on the fixed profile of a pair."""
+    """An MLP on the pair features."""
 
     def __init__(self, width: int, *, directed: bool = False) -> None:
         super().__init__()
-        self.directed, in_features = directed, PROFILE_WIDTH + directed * DIRECTION_WIDTH
+        self.directed, in_features = directed, PAIR_WIDTH + directed * DIRECTION_WIDTH
         self.mlp = nn.Sequential(
             nn.BatchNorm1d(in_features, affine=False, eps=1e-3, momentum=0.2),
             Linear(in_features, width),
@@ -67,10 +67,10 @@ class PairHead(nn.Module):
         )
 
     def forward(self, graph: GraphTensors, pairs: Tensor) -> Tensor:
-        profiles = graph.profiles.of(ends := pairs.cpu().numpy())
+        features = graph.pair_features.of(numbers := pairs.cpu().numpy())
         if self.directed:
-            profiles = np.hstack([profiles, direction_signals(graph.graph, ends)])
-        return self.mlp(torch.from_numpy(profiles).to(graph.device)).squeeze(1)
+            features = np.hstack([features, direction_features(graph.graph, numbers)])
+        return self.mlp(torch.from_numpy(features).to(graph.device)).squeeze(1)
 
 
 @checked
@@ -105,7 +105,7 @@ class PlusNetwork(LinkNetwork):
         self.encoder = encoder(in_features=in_features, width=width, steps=steps, restart=restart, dropout=dropout)
         self.mix = Linear(width, width)
         self.decoder = ProductDecoder(width)
-        self.ends = Ends(width) if directed else None
+        self.ends = Endpoints(width) if directed else None
 
     def encode(self, graph: GraphTensors) -> Tensor:
         return self.mix(self.encoder(graph))
@@ -118,5 +118,5 @@ class PlusNetwork(LinkNetwork):
         return 0.0 if self.pair_head is None else self.pair_head(graph, pairs)
 
     def decode(self, z: Tensor, pairs: Tensor, described: Tensor | float = 0.0) -> Tensor:
-        ends = (gather(z, end) for end in pairs.T) if self.ends is None else self.ends(z, pairs)
-        return described + self.decoder(*ends)
+        endpoints = (gather(z, nodes) for nodes in pairs.T) if self.ends is None else self.ends(z, pairs)
+        return described + self.decoder(*endpoints)

@@ -1,18 +1,18 @@
-"""The ranker of E-ΔUQ+: an MLP on a pair's profile and on what the simple rules say of it."""
+"""The ranker of E-ΔUQ+: an MLP on pair features and on the scores of link heuristics."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from candor.graphs.graph import Graph
-from candor.graphs.profiles import Profiles
+from candor.graphs.profiles import PairFeatures
 from candor.graphs.signals import rule_signals
 
 _LOGIT_SCALE = 3  # log odds span about ±10, which small weights take long to reach
 
 
-def ranker_signals(profiles: Profiles, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
-    return np.hstack([profiles.surroundings(pairs), profiles.of(pairs), rule_signals(graph, pairs, exact=exact)])
+def ranker_input(features: PairFeatures, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
+    return np.hstack([features.shared_words(pairs), features.of(pairs), rule_signals(graph, pairs, exact=exact)])
 
 
 class RankerNetwork(nn.Module):
@@ -24,11 +24,11 @@ class RankerNetwork(nn.Module):
             nn.Linear(in_features, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1)
         )
 
-    def standardise_for(self, signals: Tensor) -> None:
-        """A signal that never varies in training is switched off."""
-        spread = signals.std(dim=0, correction=0)
-        self.centre, self.scale = signals.mean(dim=0), (spread > 1e-6) / (spread + 1e-2)
+    def standardise_for(self, features: Tensor) -> None:
+        """A feature that never varies in training is switched off."""
+        spread = features.std(dim=0, correction=0)
+        self.centre, self.scale = features.mean(dim=0), (spread > 1e-6) / (spread + 1e-2)
 
-    def forward(self, signals: Tensor, noise: float = 0.0) -> Tensor:
-        rows = (signals - self.centre) * self.scale
+    def forward(self, features: Tensor, noise: float = 0.0) -> Tensor:
+        rows = (features - self.centre) * self.scale
         return _LOGIT_SCALE * self.mlp(rows + noise * torch.randn_like(rows) if noise else rows).squeeze(-1)

@@ -4,6 +4,7 @@ import torch
 from torch_geometric.nn import GraphSAGE
 
 from candor.contracts import FitContext
+from candor.datamodules.links.batches import PairBatch
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.errors import CandorError
 from candor.evaluation.links import aupr
@@ -86,8 +87,9 @@ def test_the_encoder_does_not_see_hidden_attributes(hide):
             return torch.zeros(200, 4)
 
     graph, spy = GraphTensors.of(SPLIT.train), Spy()
+    batch = PairBatch.of(graph, SPLIT.validation)
     torch.manual_seed(0)
-    MaskingModule(network=spy, in_features=30, masking=AttributeMasking(hide=hide, rate=0.5)).training_step(graph)
+    MaskingModule(network=spy, in_features=30, masking=AttributeMasking(hide=hide, rate=0.5)).training_step(batch)
     assert spy.saw.sum() / graph.features.dense.sum() == pytest.approx(0.5, abs=0.1)
     assert ((spy.saw.sum(dim=1) == 0).float().mean() > 0.3) == (hide == "rows")
 

@@ -84,7 +84,7 @@ def test_lists_and_answers_keep_the_order(citations, tmp_path):
     [
         (["method=ncn"], r"cannot tell \(u, v\) from \(v, u\)"),
         (["method=link_back", "dataset.directed=false"], "Set dataset.directed=true"),
-        (["dataset.hard_negatives=5"], "neither direction nor time"),
+        (["dataset.hard_negatives=5"], "needs an undirected graph without timestamps"),
     ],
 )
 def test_what_cannot_be_done_is_said(citations, tmp_path, overrides, message):

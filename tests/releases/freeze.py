@@ -21,16 +21,23 @@ from pathlib import Path
 
 import numpy as np
 from hydra import compose, initialize_config_module
+from pytorch_lightning import Trainer
 
 from candor import storage
 from candor.conf.choices import choices
 from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
+from candor.lightning_modules.anchoring import Anchoring
+from candor.lightning_modules.links.module import LinkModule
+from candor.lightning_modules.links.pretraining import MaskingModule
+from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.ranking.calibration import PlattWithSigma
 from candor.runner.grid.experiment import Experiment
 from candor.runner.grid.plan import make_plan
 from candor.runner.job import run_job
 from candor.runner.predicting import predict_file
 from candor.runner.settings import Settings
+from candor.runtime.recipes import build
 
 SOURCE = Path(files("candor.conf")).parent
 STORED = Path(__file__).absolute().parents[1] / f"stored/format{storage.FORMAT}"
@@ -154,6 +161,34 @@ def freeze_python_models(folder):
     np.savez(folder / "expected.npz", rows=rows, pairs=pairs, **expected)
 
 
+def freeze_checkpoints(folder):
+    """Each module after an epoch in a plain Trainer, with what it predicts for that data module's test batch."""
+    tables = GeneratedSetsDataModule(source="wine", validation_share=0.2)
+    graphs = PlantedDataModule(nodes=60, edges=150, communities=3, features=9)
+    modules = {}
+    for name in ("dnpl", "dnpl_balanced", "proden"):
+        method = settings([*WINE, f"method={name}"]).build("method")
+        network = build(method.network, in_features=13, classes=3)
+        module = PartialLabelModule(network=network, loss=build(method.loss), optimizer=method.optimizer)
+        modules[f"PartialLabelModule-{name}"] = module, tables, []
+    for name in ("eduq_v1", "eduq_plus", "ncn", "eduq_v3"):
+        method = settings([*PLANTED, f"method={name}"]).build("method")
+        anchors = [Anchoring(method.anchoring.choices()[0])] if method.anchoring else []
+        module = LinkModule(network=build(method.network, in_features=9), in_features=9, optimizer=method.optimizer)
+        modules[f"LinkModule-{name}"] = module, graphs, anchors
+    masking = MaskingModule(network=build(method.network, in_features=9), in_features=9, masking=method.pretraining)
+    modules["MaskingModule-eduq_v3"] = masking, graphs, anchors
+    expected = {}
+    for name, (module, data, callbacks) in modules.items():
+        trainer = Trainer(
+            max_epochs=1, accelerator="cpu", callbacks=callbacks, logger=False, enable_checkpointing=False
+        )
+        trainer.fit(module, datamodule=data)
+        trainer.save_checkpoint(folder / f"{name}.ckpt")
+        expected[name] = np.concatenate(trainer.predict(module, datamodule=data))
+    np.savez(folder / "expected.npz", **expected)
+
+
 def freeze_sweep(folder):
     Path("grid.yaml").write_text(json.dumps({"grid": [[*block, *COMMON] for block in SWEEP]}, indent=1))
     subprocess.run([sys.executable, "-m", "candor.sweep", "experiment=grid.yaml", "hydra.sweep.dir=out"], check=True)
@@ -204,6 +239,7 @@ if __name__ == "__main__":
     RELEASE.mkdir(exist_ok=True)
     parts = {
         "python": freeze_python_models,
+        "checkpoints": freeze_checkpoints,
         "sweep": freeze_sweep,
         "job_folders": freeze_job_folders,
         "names.txt": freeze_names,
