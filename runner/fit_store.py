@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,9 @@ class FitStore:
     def finished(self) -> dict[int, Result]:
         """The results that an interrupted attempt has left."""
         results = {}
-        for index in self.pipeline.fit_names:
-            with suppress(CandorError):  # it is missing or damaged
-                results[index] = Result(**self._load(self.checkpoints / f"finished {index}"))
+        for place in self.checkpoints.glob("finished *[0-9]"):
+            with suppress(CandorError):  # a damaged one is fitted again
+                results[int(place.name.split()[1])] = Result(**storage.load(place, trust=self._trusted))
         return results
 
     def add(self, index: int, result: Result) -> None:
@@ -87,7 +88,8 @@ class FitStore:
             return {}
         made = record.findings.get("fit_inputs", [record.data_hash])
         shared = [index for index, inputs in self.pipeline.fit_inputs().items() if inputs in made]
-        model = self._load(record.folder / "model") if max(self.pipeline.fit_names) in shared else None
+        has_model = max(self.pipeline.fit_names) in shared
+        model = storage.load(record.folder / "model", trust=self._trusted) if has_model else None
         return dict.fromkeys(shared, EarlierRun(record, model))
 
     def _reused(self, source: Path) -> dict[int, EarlierRun]:
@@ -112,11 +114,11 @@ class FitStore:
         cause = cause or "its settings are the same, but the content of the data has changed"
         raise CandorError(Notice("{needs}, and {source} is not one: {cause}.", needs=needs, source=source, cause=cause))
 
-    def _load(self, folder: Path) -> Any:
-        """Trust the job's `_target_`s and the user's files that those have imported, since it runs them anyway."""
+    @cached_property
+    def _trusted(self) -> list[str]:
+        """The job's `_target_`s and the user's files that those have imported, since it runs their code anyway."""
         packages = {target.partition(".")[0] for target in targets(self.config)} - _LIBRARIES
-        own_modules = filter(is_own_code, list(sys.modules))
-        return storage.load(folder, trust=[*packages, *own_modules, *(self.settings.trust or ())])
+        return [*packages, *filter(is_own_code, list(sys.modules)), *(self.settings.trust or ())]
 
 
 def _without_files(config: dict[str, Any]) -> dict[str, Any]:
