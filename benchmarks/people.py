@@ -8,7 +8,6 @@ It needs the folders people/ and text/ under CANDOR_DATA, and pip install '.[dev
 import json
 import shutil
 import sys
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -21,11 +20,10 @@ from sklearn.preprocessing import StandardScaler
 from candor.datamodules.partial_labels.datamodule import BenchmarkDataModule
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.evaluation.reliability import ece
+from candor.labels.decisions import Decisions
+from candor.labels.options import ResolveOptions
+from candor.labels.resolution import resolve
 from candor.pipelines.partial_labels.checking import shuffled
-from candor.pipelines.partial_labels.deciding import decide
-from candor.pipelines.partial_labels.options import ResolveOptions
-from candor.pipelines.partial_labels.resolving import judge
-from candor.pipelines.partial_labels.weighing import miss_rate_of
 from candor.readers.data_dir import default_data_dir
 from candor.readers.partial_labels.checks import with_checks
 from candor.reporting.records import RESULT, Record
@@ -92,7 +90,7 @@ def graded(name: str, folder: Path) -> pandas.DataFrame:
 def labels() -> None:
     def row(name: str) -> list[str]:
         rows = graded(name, train(name))
-        parts = [(its["probability"].to_numpy(), its["right"].to_numpy()) for its in (rows, rows[1::2])]
+        parts = [(part["probability"].to_numpy(), part["right"].to_numpy()) for part in (rows, rows[1::2])]
         return [name, *(cell for p, right in parts for cell in (f"{right.mean():.1%}", f"{ece(p, right):.3f}"))]
 
     header = ["data", "right", "ECE", "right, second half", "ECE, second half"]
@@ -129,7 +127,7 @@ def peers() -> None:
             crowdlab(name, votes),
             ours,
         )
-        return [name, *(f"{(its == truth_of(name)[its.index]).mean():.1%}" for its in found)]
+        return [name, *(f"{(said == truth_of(name)[said.index]).mean():.1%}" for said in found)]
 
     print_table(["data", "majority", "Dawid-Skene", "CROWDLAB", "Candor"], map(row, ("scenes", "music", "sentiment")))
 
@@ -147,18 +145,16 @@ def guarantees(draws: int = 200, checked: int = 200) -> None:
             unchecked = rng.permutation(len(truth)) >= checked
             checks = Checks(np.where(unchecked, UNKNOWN, numbers), np.zeros(len(truth), dtype=bool))
             given = with_checks(data, checks, source="a draw")
-            judged = judge(given, out_of_fold, miss_rate=miss_rate_of(given, None))
-            right = judged.probabilities.argmax(axis=1) == numbers
-            for precision, its in results.items():
-                options = replace(ResolveOptions(coverage=0.9), precision=precision)
-                columns, found = decide(given, judged.probabilities, options, confined=judged.confined)
-                accepted = columns["accept"] & unchecked
-                covered = np.array([t in s.split("|") for t, s in zip(truth, columns["label_set"], strict=True)])
+            resolution = resolve(given, out_of_fold, ResolveOptions())
+            decisions, right = Decisions(given, resolution), resolution.probabilities.argmax(axis=1) == numbers
+            members, sets = decisions.label_sets(0.9)
+            covered = members[unchecked, numbers[unchecked]].mean()
+            for precision, figures in results.items():
+                accepted = decisions.accept(precision)[0] & unchecked
                 holds = not accepted.any() or right[accepted].mean() >= precision
-                size = found["label_sets"]["mean_size"]
-                its.append([holds, accepted.sum() / unchecked.sum(), covered[unchecked].mean(), size])
-        for precision, its in results.items():
-            *shares, size = np.mean(its, axis=0)
+                figures.append([holds, accepted.sum() / unchecked.sum(), covered, sets["mean_size"]])
+        for precision, figures in results.items():
+            *shares, size = np.mean(figures, axis=0)
             yield [name, precision, *(f"{share:.1%}" for share in shares), f"{size:.2f}"]
 
     header = ["data", "precision", "promise holds", "accepted", "90% sets cover", "classes in a set"]

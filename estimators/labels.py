@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas
@@ -18,9 +18,11 @@ from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule,
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
 from candor.errors import CandorError
 from candor.evaluation.partial_labels import covering_rate
+from candor.labels.aggregation import Aggregator
+from candor.labels.options import ResolveOptions
 from candor.lightning_modules.partial_labels.plus import DnplPlus
+from candor.models.labels import LabelModel
 from candor.options import check_options, drawn_seed
-from candor.pipelines.partial_labels.options import ResolveOptions
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.aligning import aligned
@@ -29,18 +31,19 @@ from candor.readers.partial_labels.given_checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, read_objects
 from candor.readers.partial_labels.tables import TableReader
 from candor.readers.sheets.frames import has_named_columns
+from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
 from candor.reporting.python_terms import python_errors, warn_of
-from candor.tabular.data import EmptySets
+from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.columns import EncoderName
 from candor.tabular.numbers import Decimal
 from candor.tabular.votes import Votes
 
 _READING = ("empty_sets", "categorical", "ignore", "candidate_separator", "decimal", "text", "image", "encoder")
-_RESOLVING = ("precision", "coverage", "miss_rate", "batch", "random_share")
 
 
 # Not a ClassifierMixin: scikit-learn would then try to stratify its folds by the candidate sets.
+@dataclasses.dataclass(eq=False, repr=False)
 class PartialLabelClassifier(BaseEstimator):
     """Learns from a set of candidate labels for each row, as `train.py dataset=table` does.
 
@@ -64,6 +67,7 @@ class PartialLabelClassifier(BaseEstimator):
         text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
         hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
         weigh_votes: False joins the columns of `y` into plain sets.
+        aggregator: Turns votes into a likelihood; Dawid and Skene's model by default.
         precision: Gives `resolved_` the column `accept`, with that share of right labels.
         coverage: Gives it the column `label_set`, which holds the truth that often.
         miss_rate: The share of sets that miss the truth; by default that among the random checks.
@@ -76,7 +80,7 @@ class PartialLabelClassifier(BaseEstimator):
         classes_: (K,), in the order of the columns of `predict_proba`.
         model_: The `LabelModel`.
         schema_: The `Schema`: what each column of `X` and `y` was taken for, and why.
-        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        statement_: What was read and found, in words. Its warnings are also raised as `CandorWarning`.
         resolved_: A DataFrame like resolved.csv; None without a cross-validation.
         to_check_: Like to_check.csv, and indexed like `X`; None if `labels` suffice, or all is checked.
         annotators_: Like annotators.csv; None without votes.
@@ -86,58 +90,32 @@ class PartialLabelClassifier(BaseEstimator):
         seed_: The seed that was used.
     """
 
-    def __init__(
-        self,
-        method: PartialLabelMethod | None = None,
-        *,
-        random_state: Any = 0,
-        calibrate: bool = True,
-        folds: int = 10,
-        validation_share: float = 0.0,
-        empty_sets: EmptySets = "error",
-        categorical: Sequence[str] = (),
-        ignore: Sequence[str] = (),
-        candidate_separator: str | None = None,
-        decimal: Decimal | None = None,
-        workers: int = 1,
-        threads: int = 1,
-        text: str | Sequence[str] | None = None,
-        image: str | Sequence[str] | None = None,
-        encoder: EncoderName = None,
-        text_prefix: str | None = None,
-        hierarchy: Mapping[Any, Any] | None = None,
-        weigh_votes: bool = True,
-        precision: float | None = None,
-        coverage: float | None = None,
-        miss_rate: float | None = None,
-        batch: int = 100,
-        random_share: float = 0.2,
-        random_sample: bool = False,
-    ) -> None:
-        self.method = method
-        self.random_state = random_state
-        self.calibrate = calibrate
-        self.folds = folds
-        self.validation_share = validation_share
-        self.empty_sets = empty_sets
-        self.categorical = categorical
-        self.ignore = ignore
-        self.candidate_separator = candidate_separator
-        self.decimal = decimal
-        self.workers = workers
-        self.threads = threads
-        self.text = text
-        self.image = image
-        self.encoder = encoder
-        self.text_prefix = text_prefix
-        self.hierarchy = hierarchy
-        self.weigh_votes = weigh_votes
-        self.precision = precision
-        self.coverage = coverage
-        self.miss_rate = miss_rate
-        self.batch = batch
-        self.random_share = random_share
-        self.random_sample = random_sample
+    method: PartialLabelMethod | None = None
+    _: dataclasses.KW_ONLY
+    random_state: Any = 0
+    calibrate: bool = True
+    folds: int = 10
+    validation_share: float = 0.0
+    empty_sets: EmptySets = "error"
+    categorical: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    candidate_separator: str | None = None
+    decimal: Decimal | None = None
+    workers: int = 1
+    threads: int = 1
+    text: str | Sequence[str] | None = None
+    image: str | Sequence[str] | None = None
+    encoder: EncoderName = None
+    text_prefix: str | None = None
+    hierarchy: Mapping[Any, Any] | None = None
+    weigh_votes: bool = True
+    aggregator: Aggregator | None = None
+    precision: float | None = None
+    coverage: float | None = None
+    miss_rate: float | None = None
+    batch: int = 100
+    random_share: float = 0.2
+    random_sample: bool = False
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -151,65 +129,28 @@ class PartialLabelClassifier(BaseEstimator):
 
         Args:
             X: (n, d): an array, or a DataFrame whose columns may be numbers, categories, texts or pictures' files.
-                Either may have gaps. Votes need no features, so with them it may be None.
+                Either may have missing values. Votes need no features, so with them it may be None.
             y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. Or
-                votes (n, people), with NaN or −1 for no vote.
+                votes (n, annotators), with NaN or −1 for no vote.
             labels: (n,) true labels, with None or NaN where unknown. They measure and calibrate, but never train.
             groups: (n,). Rows with the same value stay in one fold.
-            checked: A filled-in `to_check_`, or (n,) answers and gaps. They are final, and they train.
+            checked: A filled-in `to_check_`, or (n,) verified labels with None or NaN for the other rows. They are
+                final, and they train.
         """
         if y is None:
             raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with python_errors():
-            rows = X if isinstance(X, pandas.DataFrame) else y
-            y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
-            labels = aligned(labels, rows, "labels", may_lack_rows=True)
-            if X is not None and rows is y and isinstance(checked, pandas.Series) and checked.shape == np.shape(X)[:1]:
-                checked = list(aligned(checked, y, "checked"))
-            index, self.seed_ = getattr(y if X is None else X, "index", None), drawn_seed(self.random_state)
-            X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._checked(X, reset=True)
-            index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
-            reading = self._options(TableReader, *_READING, "text_prefix", "weigh_votes")
-            if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix):
-                raise CandorError("text, text_prefix, image and encoder need columns, so X must be a DataFrame.")
-            given = read_objects(
-                X,
-                y,
-                reader=TableReader(**reading),
-                labels=labels,
-                groups=groups,
-                hierarchy=self.hierarchy,
-            )
-            given = given._replace(data=dataclasses.replace(given.data, is_declared_random=self.random_sample))
-            given = given if checked is None else with_given_checks(given, checked, index)
-            folding = self._options(PartialLabelDataModule, "folds", "validation_share")
-            pipeline = PartialLabelPipeline(
-                method=self.method or DnplPlus(),
-                datamodule=RowsInMemory(
-                    with_copies_together(given.data, folds=folding["folds"]), seed=self.seed_, **folding
-                ),
-                seed=self.seed_,
-                resolve=ResolveOptions(**self._options(ResolveOptions, *_RESOLVING)),
-                writes_pages=False,
-                cross_validate=self.calibrate and len(given.data.rows) >= FEWEST_ROWS,
-                **self._options(PartialLabelPipeline, "threads"),
-            )
+            self.seed_ = drawn_seed(self.random_state)
+            given, index = self._read(X, y, labels=labels, groups=groups, checked=checked)
+            pipeline = self._pipeline(given.data)
             read = warn_of(pipeline.describe())
-            outcome = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
-        self.classes_, self.schema_, votes = given.classes, given.data.schema, given.data.votes
-        self.model_ = dataclasses.replace(
-            outcome.model.reordered(given.order),
-            columns=outcome.model.columns
-            | {"candidates": given.set_columns}
-            | ({"votes": votes.annotators} if votes else {}),
-            candidate_separator=self.candidate_separator,
-            frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
-        )
-        self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
-        self.resolved_, self.to_check_ = _frames(outcome, given, index)
-        people = outcome.tables.get("annotators.csv")
-        self.annotators_ = people and pandas.DataFrame(people)
-        self.statement_ = "\n".join([*read, *warn_of(label_statement(outcome.metrics, outcome.findings))])
+            result = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))
+        self.classes_, self.schema_ = given.classes, given.data.schema
+        self.model_ = self._as_given(result.model, given, X)
+        self.metrics_, self.findings_, self.notes_ = result.metrics, result.findings, result.notes
+        self.resolved_, self.to_check_, self.annotators_ = _frames(result, given, index)
+        found = warn_of(label_statement(result.metrics, cast(LabelFindings, result.findings)))
+        self.statement_ = "\n".join([*read, *found])
         return self
 
     def predict_proba(self, X: Any, candidates: Any = None) -> np.ndarray:
@@ -221,13 +162,11 @@ class PartialLabelClassifier(BaseEstimator):
         """
         check_is_fitted(self)
         with python_errors():
-            said = (None, None) if candidates is None else self._said(aligned(candidates, X, "candidates"))
-            X = (
-                np.empty((len(candidates), 0))
-                if X is None and candidates is not None
-                else self._checked(X, reset=False)
-            )
-            return self.model_.within_sets(self.model_.encoded(X), *said)
+            if candidates is None:
+                return self.model_.within_sets(self.model_.encoded(self._validated(X, reset=False)), None)
+            sets, votes = self._said(aligned(candidates, X, "candidates"))
+            X = np.empty((len(sets), 0)) if X is None else self._validated(X, reset=False)
+            return self.model_.within_sets(self.model_.encoded(X), sets, votes)
 
     def predict(self, X: Any, candidates: Any = None) -> np.ndarray:
         """The likeliest class (n,) of each row of `X`, among its `candidates` if those are given."""
@@ -252,10 +191,55 @@ class PartialLabelClassifier(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    def _read(self, X: Any, y: Any, *, labels: Any, groups: Any, checked: Any) -> tuple[GivenRows, pandas.Index]:
+        """The data, and the index by which the caller knows its rows."""
+        rows = X if isinstance(X, pandas.DataFrame) else y
+        y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
+        labels = aligned(labels, rows, "labels", may_lack_rows=True)
+        if X is not None and rows is y and isinstance(checked, pandas.Series) and checked.shape == np.shape(X)[:1]:
+            checked = list(aligned(checked, y, "checked"))
+        index = getattr(y if X is None else X, "index", None)
+        X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._validated(X, reset=True)
+        index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
+        given = read_objects(X, y, reader=self._reader(X), labels=labels, groups=groups, hierarchy=self.hierarchy)
+        given = given._replace(data=dataclasses.replace(given.data, is_declared_random=self.random_sample))
+        return (given if checked is None else with_given_checks(given, checked, index)), index
+
+    def _reader(self, X: Any) -> TableReader:
+        reading = self._options(TableReader, *_READING, "text_prefix", "weigh_votes")
+        if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix):
+            raise CandorError("text, text_prefix, image and encoder need columns, so X must be a DataFrame.")
+        return TableReader(**reading)
+
+    def _pipeline(self, data: LabelData) -> PartialLabelPipeline:
+        folding = self._options(PartialLabelDataModule, "folds", "validation_share")
+        resolving = [name for name in ResolveOptions.__dataclass_fields__ if getattr(self, name) is not None]
+        return PartialLabelPipeline(
+            method=self.method or DnplPlus(),
+            datamodule=RowsInMemory(with_copies_together(data, folds=folding["folds"]), seed=self.seed_, **folding),
+            seed=self.seed_,
+            resolve=ResolveOptions(**self._options(ResolveOptions, *resolving)),
+            writes_pages=False,
+            cross_validate=self.calibrate and len(data.rows) >= FEWEST_ROWS,
+            **self._options(PartialLabelPipeline, "threads"),
+        )
+
+    def _as_given(self, model: LabelModel, given: GivenRows, X: Any) -> LabelModel:
+        """With the caller's order of classes, and the caller's names for columns."""
+        columns = model.columns | {"candidates": given.set_columns}
+        if given.data.votes:
+            columns["votes"] = given.data.votes.annotators
+        return dataclasses.replace(
+            model.reordered(given.order),
+            columns=columns,
+            candidate_separator=self.candidate_separator,
+            frame_columns=list(map(str, X.columns)) if has_named_columns(X) else None,
+        )
+
     def _options(self, taker: type, *names: str) -> dict[str, Any]:
         return check_options(taker.__init__, {name: getattr(self, name) for name in names}, prefix="")  # type: ignore[misc]
 
-    def _checked(self, X: Any, *, reset: bool) -> Any:
+    def _validated(self, X: Any, *, reset: bool) -> Any:
         if has_named_columns(X) and (reset or self.model_.encoding is not None):
             return validate_data(self, X, skip_check_array=True) if reset else X
         kind = np.float32 if reset or self.model_.encoding is None else None
@@ -267,18 +251,18 @@ class PartialLabelClassifier(BaseEstimator):
         return self.model_.said(y, aliases=self.classes_.tolist())
 
 
-def _frames(
-    outcome: Result, given: GivenRows, index: pandas.Index
-) -> tuple[pandas.DataFrame | None, pandas.DataFrame | None]:
-    """resolved.csv and to_check.csv, with the index and the classes that the caller knows."""
-    if "resolved.csv" not in outcome.tables:
-        return None, None
-    resolved = pandas.DataFrame(outcome.tables["resolved.csv"], index=index)
+def _frames(result: Result, given: GivenRows, index: pandas.Index) -> list[pandas.DataFrame | None]:
+    """resolved.csv, to_check.csv and annotators.csv, with the index and the classes that the caller knows."""
     as_given = {given.data.classes[k]: label for k, label in zip(given.order, given.classes.tolist(), strict=True)}
-    resolved["label"], resolved["runner_up"] = (resolved[name].map(as_given) for name in ("label", "runner_up"))
-    if "to_check.csv" not in outcome.tables:
-        return resolved, None
-    form = pandas.DataFrame(outcome.tables["to_check.csv"], index=index[outcome.table_rows["to_check.csv"]])
-    for name in ("label", "guess"):
-        form[name] = pandas.Series(list(map(as_given.get, form[name])), index=form.index, dtype=object)
-    return resolved, form
+    resolved, form, annotators = (
+        pandas.DataFrame(result.tables[name]) if name in result.tables else None
+        for name in ("resolved.csv", "to_check.csv", "annotators.csv")
+    )
+    if resolved is not None:
+        resolved["label"], resolved["runner_up"] = (resolved[name].map(as_given) for name in ("label", "runner_up"))
+        resolved.index = index
+    if form is not None:
+        for name in ("label", "guess"):
+            form[name] = pandas.Series(list(map(as_given.get, form[name])), dtype=object)
+        form.index = index[result.table_rows["to_check.csv"]]
+    return [resolved, form, annotators]

@@ -1,7 +1,6 @@
 """Partial-label metrics, from probabilities (n, K), candidate sets (n, K) and true labels (n,)."""
 
 import numpy as np
-import torch
 
 
 def partial_label_metrics(
@@ -44,12 +43,18 @@ def log_of(likelihood: np.ndarray) -> np.ndarray:
     return np.log(likelihood, where=likelihood > 0, out=np.full(likelihood.shape, -np.inf), dtype=np.float64)
 
 
+def floored_log(probabilities: np.ndarray) -> np.ndarray:
+    """Finite even at 0."""
+    return np.log(np.maximum(probabilities, 1e-30))
+
+
 def best_candidate(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Resolve each row to its highest-scoring candidate."""
     return np.where(candidates, scores, -np.inf).argmax(axis=1)
 
 
 def _accuracies(predicted: np.ndarray, labels: np.ndarray, classes: int) -> tuple[float | None, float | None]:
+    import torch
     from torchmetrics.functional.classification import multiclass_accuracy
 
     if not len(labels):

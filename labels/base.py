@@ -39,7 +39,7 @@ class ClassicalMethod(ABC):
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Scaled:
         scaling = Scaling.fit(self.scaling, rows.features)
-        sets = rows.evidence if self.takes_likelihood else rows.candidates
+        sets = rows.likelihood_or_sets if self.takes_likelihood else rows.candidates
         return Scaled(scaling=scaling, classifier=self.fit_scaled(scaling(rows.features), sets, context))
 
     @abstractmethod

@@ -1,8 +1,7 @@
-"""From class probabilities (n, K) and candidate sets to each row's label, its probability, and doubts about its set."""
+"""Temperatures for class probabilities (n, K), fitted on true labels or on the candidate sets alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 import scipy
@@ -10,7 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.learnability import has_candidate_among, shadows
-from candor.evaluation.partial_labels import cc_risk
+from candor.evaluation.partial_labels import cc_risk, floored_log
 
 FEWEST_TO_CALIBRATE = 20
 _PRIOR_WRONG_SET = 0.05
@@ -27,38 +26,36 @@ class Temperatures:
     shadowed_classes: list[int] = field(default_factory=list)
 
     def within_sets(self, probabilities: np.ndarray, candidates: np.ndarray, *, confined: bool = True) -> np.ndarray:
-        """Unless they are `confined`, the probabilities are a posterior that has taken the sets into account."""
-        cool = partial(self._within_sets, confined=confined)
-        return by_rows(cool, probabilities, candidates, width=candidates.shape[1])
+        """The probabilities (n, K) at each row's temperature. If `confined`, they are 0 outside the sets."""
 
-    def _within_sets(self, probabilities: np.ndarray, candidates: np.ndarray, *, confined: bool) -> np.ndarray:
-        temperature = np.where(has_candidate_among(candidates, self.shadowed_classes), self.shadowed, self.usual)
-        return softmax(
-            np.where(candidates | (not confined), _logs(probabilities) / temperature[:, None], -np.inf), axis=1
-        )
+        def of_block(p: np.ndarray, sets: np.ndarray) -> np.ndarray:
+            temperature = np.where(has_candidate_among(sets, self.shadowed_classes), self.shadowed, self.usual)
+            return softmax(np.where(sets | (not confined), floored_log(p) / temperature[:, None], -np.inf), axis=1)
+
+        return by_rows(of_block, probabilities, candidates, width=candidates.shape[1])
 
 
 def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: float) -> np.ndarray:
-    """The chance that a row's set misses its true label.
+    """(n,) the chance that a row's set misses its true label.
 
     A low p(S) alone flags far too many rows, since any one set is unlikely to be wrong to begin with.
     """
-    return by_rows(partial(_suspicion, temperature=temperature), probabilities, candidates, width=candidates.shape[1])
 
+    def of_block(p: np.ndarray, sets: np.ndarray) -> np.ndarray:
+        p, size = softmax(floored_log(p) / temperature, axis=1), sets.sum(axis=1)
+        right = (1 - _PRIOR_WRONG_SET) * (p * sets).sum(axis=1) / size
+        wrong = _PRIOR_WRONG_SET * (p * ~sets).sum(axis=1) / np.maximum(sets.shape[1] - size, 1)
+        return wrong / (right + wrong)
 
-def _suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: float) -> np.ndarray:
-    p, size = softmax(_logs(probabilities) / temperature, axis=1), candidates.sum(axis=1)
-    right = (1 - _PRIOR_WRONG_SET) * (p * candidates).sum(axis=1) / size
-    wrong = _PRIOR_WRONG_SET * (p * ~candidates).sum(axis=1) / np.maximum(candidates.shape[1] - size, 1)
-    return wrong / (right + wrong)
+    return by_rows(of_block, probabilities, candidates, width=candidates.shape[1])
 
 
 def set_temperature(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     """The temperature that best explains the held-out sets. It needs no true label."""
     if candidates.all():
         return 1.0
-    some = _enough_for_one_number(candidates)
-    return _best_temperature(lambda t: cc_risk(softmax(_logs(probabilities[some]) / t, axis=1), candidates[some]))
+    some = _thinned(*candidates.shape)
+    return _best_temperature(lambda t: cc_risk(softmax(floored_log(probabilities[some]) / t, axis=1), candidates[some]))
 
 
 def calibrating_rows(candidates: np.ndarray, labels: np.ndarray, *, confined: bool = True) -> np.ndarray:
@@ -73,20 +70,20 @@ def calibrate(
 ) -> tuple[np.ndarray, Temperatures]:
     """Probabilities within the sets at the temperatures that fit the true labels, and those temperatures.
 
-    A labelled row gets those of the other labelled rows, so that none grades itself.
+    They are cross-fitted: a labelled row gets the temperatures of other rows, so that none grades itself.
     """
     classes = list(shadows(candidates))
     is_shadowed, allowed = has_candidate_among(candidates, classes), candidates | (not confined)
 
+    def temperature(rows: np.ndarray) -> float:
+        rows = rows[_thinned(len(rows), candidates.shape[1])]
+        return _label_temperature(probabilities[rows], allowed[rows], labels[rows])
+
     def fit(rows: np.ndarray) -> Temperatures:
-        groups = rows[~is_shadowed[rows]], rows[is_shadowed[rows]]
-        usual, shadowed = (
-            _label_temperature(
-                *(its[used[_enough_for_one_number(candidates[used])]] for its in (probabilities, allowed, labels))
-            )
-            for used in (groups if min(map(len, groups)) >= _FEWEST_IN_A_GROUP else (rows, rows))
-        )
-        return Temperatures(usual=usual, shadowed=shadowed, shadowed_classes=classes)
+        usual, shadowed = rows[~is_shadowed[rows]], rows[is_shadowed[rows]]
+        if min(len(usual), len(shadowed)) < _FEWEST_IN_A_GROUP:
+            return Temperatures(usual=(shared := temperature(rows)), shadowed=shared, shadowed_classes=classes)
+        return Temperatures(usual=temperature(usual), shadowed=temperature(shadowed), shadowed_classes=classes)
 
     rows = calibrating_rows(candidates, labels, confined=confined)
     temperatures = fit(rows)
@@ -103,18 +100,14 @@ def _label_temperature(probabilities: np.ndarray, candidates: np.ndarray, labels
     softness = 1 / (len(labels) + 2)
     targets = softness * candidates / candidates.sum(axis=1, keepdims=True)
     targets[np.arange(len(labels)), labels] += 1 - softness
-    logs = np.where(candidates, _logs(probabilities), -np.inf)
+    logs = np.where(candidates, floored_log(probabilities), -np.inf)
     return _best_temperature(lambda t: -(targets[candidates] * log_softmax(logs / t, axis=1)[candidates]).sum())
 
 
-def _enough_for_one_number(candidates: np.ndarray) -> slice:
-    """All rows, unless the matrix is large."""
-    return np.s_[:: 1 + (candidates.size - 1) // LARGE]
+def _thinned(rows: int, classes: int) -> slice:
+    """All rows, unless the matrix is large. One number needs no more."""
+    return np.s_[:: 1 + (rows * classes - 1) // LARGE]
 
 
 def _best_temperature(loss: Callable[[float], float]) -> float:
     return float(np.exp(scipy.optimize.minimize_scalar(lambda log: loss(np.exp(log)), bounds=(-1.5, 4)).x))
-
-
-def _logs(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(probabilities, 1e-30))

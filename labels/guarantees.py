@@ -1,4 +1,4 @@
-"""What a random sample of checked rows lets one promise of the others."""
+"""What a random sample of verified labels lets one promise of the others."""
 
 import math
 
@@ -48,7 +48,7 @@ def checks_that_would_help(
 ) -> tuple[int, int] | None:
     """The fewest further random checks that would spare more work than they cost, and how many rows they would add.
 
-    It draws their answers as if the probabilities of the unchecked rows, `others`, were right, and takes the median.
+    It draws their answers as if the probabilities of the unverified rows, `others`, were right, and takes the median.
     """
     rng, accepted = np.random.default_rng(0), (others >= accept_threshold(probabilities, right, precision)).sum()
     for further in (count for count in _FURTHER_CHECKS if count < len(others)):

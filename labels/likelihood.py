@@ -1,4 +1,4 @@
-"""One likelihood for all that may be said of a row: a set, a set that may miss the truth, or people's votes."""
+"""L (n, K): the chance of what was said of each row, were it of each class. That is a set, or annotators' votes."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,52 +6,70 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from candor.labels.aggregation.dawid_skene import Crowd, posterior
+from candor.evaluation.blocks import by_rows
+from candor.evaluation.partial_labels import floored_log
+from candor.labels.aggregation import VoteModel
 from candor.tabular.votes import Votes
-
-VOTE_TEMPERATURE = 1.5  # people err on the same items, so their votes say less than independent ones would
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
-    """With its defaults, a set holds the truth and says no more."""
+class Likelihood:
+    """A fitted model of L. With its defaults, a set holds the truth and says no more."""
 
     miss_rate: float = 0.0
-    crowd: Crowd | None = None
+    vote_model: VoteModel | None = None
     power: float = 1.0  # of L
 
-    def weighed(
-        self, probabilities: np.ndarray, candidates: np.ndarray, votes: Votes | None
-    ) -> tuple[np.ndarray, bool]:
-        """The posterior (n, K) before its temperature, and whether it has yet to be confined to the sets."""
-        if self.crowd is None and not self.miss_rate:
-            return probabilities, True
-        if self.crowd is None:
-            return posterior(probabilities, self.power * np.log(missing_sets(candidates, self.miss_rate))), False
+    def confines(self, votes: Votes | None) -> bool:
+        """Whether a label must be one of its row's candidates."""
+        return not self.miss_rate and (self.vote_model is None or votes is None)
+
+    def posterior(self, probabilities: np.ndarray, candidates: np.ndarray, votes: Votes | None) -> np.ndarray:
+        """∝ p L, from a classifier's p (n, K). `Temperatures` then cool it, and apply the sets that confine."""
+        if self.miss_rate:
+            return bayes(probabilities, self.power * np.log(missing_sets(candidates, self.miss_rate)))
+        if self.vote_model is None:
+            return probabilities
         # A row without votes counts nothing twice, so the part of the temperature that allows for that is undone.
-        alone = (1 / self.power - 1) * np.log(np.maximum(probabilities, 1e-30))
+        undoing = (1 / self.power - 1) * floored_log(probabilities)
         if votes is None:
-            return posterior(probabilities, alone), True
-        if self.crowd.rules:
-            probabilities = self.crowd.rules.discounted(probabilities, votes)
+            return bayes(probabilities, undoing)
         has_votes = np.bincount(votes.item, minlength=votes.items)[:, None] > 0
-        return posterior(
-            probabilities, np.where(has_votes, self.power * self.crowd.log_likelihood(votes), alone)
-        ), False
+        log_likelihood = np.where(has_votes, self.power * self.vote_model.log_likelihood(votes), undoing)
+        return bayes(self.vote_model.discounted(probabilities, votes), log_likelihood)
 
     def reordered(self, order: list[int]) -> Self:
-        return replace(self, crowd=self.crowd and self.crowd.reordered(order))
+        """With its class number `order[k]` as its k-th."""
+        return self if self.vote_model is None else replace(self, vote_model=ReorderedVotes(self.vote_model, order))
 
 
-def overlap(probabilities: np.ndarray, log_likelihood: np.ndarray) -> float:
-    """1 + Cohen's κ between a classifier and the votes, from 1 to 2.
+@dataclass(frozen=True)
+class ReorderedVotes(VoteModel):
+    """Translates the classes, so that no aggregator has to."""
 
-    A classifier that has learned from people finds the same items hard as they do. The more it agrees with them, the
-    more of the evidence would be counted twice.
-    """
-    voted, predicted = softmax(log_likelihood, axis=1), probabilities.argmax(axis=1)
-    agreement, by_chance = voted[np.arange(len(voted)), predicted].mean(), voted.mean(axis=0)[predicted].mean()
-    return 1 + max(0.0, float((agreement - by_chance) / max(1 - by_chance, 1e-9)))
+    model: VoteModel
+    order: list[int]
+
+    def log_likelihood(self, votes: Votes) -> np.ndarray:
+        return self.model.log_likelihood(self._as_fitted(votes))[:, self.order]
+
+    def discounted(self, probabilities: np.ndarray, votes: Votes) -> np.ndarray:
+        return self.model.discounted(probabilities[:, np.argsort(self.order)], self._as_fitted(votes))[:, self.order]
+
+    def unknown_annotators(self, votes: Votes) -> list[str]:
+        return self.model.unknown_annotators(votes)
+
+    def _as_fitted(self, votes: Votes) -> Votes:
+        return replace(votes, answers=votes.answers[:, np.argsort(self.order)].sorted_indices())
+
+
+def bayes(probabilities: np.ndarray, log_likelihood: np.ndarray) -> np.ndarray:
+    """∝ p L."""
+
+    def of_block(p: np.ndarray, log_l: np.ndarray) -> np.ndarray:
+        return softmax(floored_log(p) + log_l, axis=1)
+
+    return by_rows(of_block, probabilities, log_likelihood, width=probabilities.shape[1])
 
 
 def missing_sets(candidates: np.ndarray, miss_rate: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from candor.contracts import Classifier
 from candor.errors import CandorError
 from candor.evaluation.blocks import by_rows
 from candor.labels.calibration import Temperatures
-from candor.labels.likelihood import Evidence
+from candor.labels.likelihood import Likelihood
 from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.objects import ballots_in, candidates_among
 from candor.readers.sheets.frames import frame_sheet, has_named_columns
@@ -31,12 +31,12 @@ class LabelModel:
         classes: The K names, in the order of the columns of `predict_proba`.
         features: d, the number of features that `classifier` takes.
         encoding: From named columns to those features, if the model was fitted on a table.
-        medians: (d,), what fills the gaps of a matrix.
+        medians: (d,), what fills the missing values of a matrix.
         columns: The id and candidate columns of a file, by role.
         candidate_separator: What joins the names in a set, if it had to be given.
         temperatures: The calibration.
         frame_columns: All the columns of the DataFrame that it was fitted on, which an array may stand for.
-        evidence: How much a set or a person's vote says.
+        likelihood: How much a set or an annotator's vote says.
         leaves: The classes that each coarse label stands for.
         schema: The role of each column that it was fitted on. None for a benchmark, and for older models.
     """
@@ -50,7 +50,7 @@ class LabelModel:
     candidate_separator: str | None = None
     temperatures: Temperatures = field(default_factory=Temperatures)
     frame_columns: list[str] | None = None
-    evidence: Evidence = field(default_factory=Evidence)
+    likelihood: Likelihood = field(default_factory=Likelihood)
     leaves: dict[str, list[str]] = field(default_factory=dict)
     schema: Schema | None = None
 
@@ -59,7 +59,8 @@ class LabelModel:
 
         Args:
             features: A DataFrame with the model's columns, in any order, or an array (n, d).
-            candidates: What was said of each row: a matrix (n, K), a set of class names, or a column for each person.
+            candidates: What was said of each row: a matrix (n, K), a set of class names, or a column of votes for each
+                annotator.
         """
         if candidates is None or (isinstance(candidates, np.ndarray) and candidates.dtype == bool):
             return self.within_sets(self.encoded(features), candidates)
@@ -68,7 +69,9 @@ class LabelModel:
     def said(self, y: Any, *, aliases: Sequence[Any] = ()) -> tuple[np.ndarray, Votes | None]:
         """The sets (n, K) in Python's objects, and the votes behind them if the model weighs votes."""
         sets = candidates_among(y, self.classes, self.candidate_separator, aliases=aliases, leaves=self.leaves)
-        ballots = self.evidence.crowd and ballots_in(y, self.classes, self.leaves, self.candidate_separator)
+        if self.likelihood.vote_model is None:
+            return sets, None
+        ballots = ballots_in(y, self.classes, self.leaves, self.candidate_separator)
         return sets, ballots.votes(self.classes, rows=len(sets)) if ballots else None
 
     def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None, votes: Votes | None = None) -> np.ndarray:
@@ -76,8 +79,8 @@ class LabelModel:
 
         def of_block(features: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:
             probabilities, sets = self.classifier.predict_proba(features), sets | ~sets.any(axis=1, keepdims=True)
-            probabilities, confined = self.evidence.weighed(probabilities, sets, votes and votes.take(rows))
-            return self.temperatures.within_sets(probabilities, sets, confined=confined)
+            posterior = self.likelihood.posterior(probabilities, sets, votes and votes.take(rows))
+            return self.temperatures.within_sets(posterior, sets, confined=self.likelihood.confines(votes))
 
         allowed = np.ones((len(encoded), len(self.classes)), dtype=bool) if candidates is None else candidates
         return by_rows(of_block, encoded, allowed, np.arange(len(encoded)), width=len(self.classes))
@@ -108,7 +111,7 @@ class LabelModel:
             classifier=Reordered(classifier=self.classifier, order=order),
             classes=[self.classes[number] for number in order],
             temperatures=replace(self.temperatures, shadowed_classes=shadowed),
-            evidence=self.evidence.reordered(order),
+            likelihood=self.likelihood.reordered(order),
         )
 
 

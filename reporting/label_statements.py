@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from candor.errors import Notice, warning
 from candor.labels.guarantees import CONFIDENCE
+from candor.reporting.label_findings import LabelFindings
 from candor.reporting.records import Metrics
 from candor.reporting.statements import percent
+
+if TYPE_CHECKING:
+    from candor.labels.decisions import Acceptance, LabelSets
 
 _FEW_CHOICES = 20
 
 
-def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterator[Notice]:
+def _no_better_than_chance(metrics: Metrics, findings: LabelFindings) -> Iterator[Notice]:
     chance, chosen = findings.get("chance"), findings.get("chosen")
     if findings.get("all_full"):
         yield warning("No class can be told from another, so each resolved label is no better than chance.")
@@ -30,55 +34,64 @@ def _no_better_than_chance(metrics: Metrics, findings: dict[str, Any]) -> Iterat
         )
 
 
-def label_statement(metrics: Metrics, findings: dict[str, Any]) -> list[str]:
-    """The decision comes first, unless nothing was learned. A record of version 0.1 lacks most findings."""
+def label_statement(metrics: Metrics, findings: LabelFindings) -> list[str]:
+    """The guarantees come first, unless nothing was learned. A record of version 0.1 lacks most findings."""
     lines: list[str] = list(_no_better_than_chance(metrics, findings))
     if "temperature" not in findings:  # nothing was resolved
         return lines
-    lines += _decision(findings["accept"]) if "accept" in findings else []
-    lines += [_label_sets(findings["label_sets"])] if "label_sets" in findings else []
-    if unused := (findings.get("accept") or findings.get("label_sets", {})).get("not_random"):
-        lines.append(
-            f"{unused:,} true labels back no guarantee, since their rows may not be a random sample. If they are, set "
-            "dataset.random_sample=true."
+    return [*lines, *_guarantees(findings), *_accuracy(metrics, findings), *_what_to_check(findings)]
+
+
+def _guarantees(findings: LabelFindings) -> Iterator[str]:
+    if "accept" in findings:
+        yield _decision(findings["accept"])
+    if "label_sets" in findings:
+        yield _label_sets(findings["label_sets"])
+    if (backing := findings.get("accept") or findings.get("label_sets")) and backing.get("not_random"):
+        yield Notice(
+            "{unused:,} true labels back no guarantee, since their rows may not be a random sample. If they are, set "
+            "`dataset.random_sample=true`.",
+            unused=backing["not_random"],
         )
+
+
+def _accuracy(metrics: Metrics, findings: LabelFindings) -> Iterator[str]:
     if chosen := findings.get("chosen"):
         low, high = chosen["interval"]
-        lines.append(
+        yield (
             f"Where it had to choose, the model is right in {chosen['accuracy']:.0%} of the {chosen['rows']:,} rows "
             f"with a true label (95% interval {low:.0%} to {high:.0%}); guessing among the candidates gives "
             f"{chosen['chance']:.0%}."
         )
     if "labelled" in findings:
         low, high = findings["resolved_accuracy_interval"]
-        lines.append(
+        yield (
             f"{'Counting the rows with only one candidate too, the' if chosen else 'The'} resolved label is right in "
             f"{findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} rows with a true label (95% interval "
             f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
         )
-    elif not findings.get("votes", {}).get("has_features", True):
-        lines.append("Accuracy cannot be measured without true labels.")
+    elif "votes" in findings and not findings["votes"]["has_features"]:
+        yield "Accuracy cannot be measured without true labels."
     else:
         covered = percent(metrics["test/covering_rate"] or 0.0)
         chance = f", where chance gives {percent(findings['chance']['covering_rate'])}" if "chance" in findings else ""
-        lines.append(
+        yield (
             f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks one of them for "
             f"{covered} of the rows{chance}; "
             "that covering rate is not accuracy, and can be far above it."
         )
     if checked := findings.get("checked"):
-        lines.append(
+        yield (
             f"Your {checked:,} checked labels are final. They also trained the model, but each is graded above by a "
             "fit that did not see it."
         )
     if outside := findings.get("outside"):
         why = "nobody voted for" if "votes" in findings else "is not among their candidates"
         rate = f" About {percent(rate)} of the sets miss the truth." if (rate := findings["miss_rate"]) else ""
-        lines.append(f"{outside:,} rows get a label that {why}; the column outside marks them.{rate}")
-    return [*lines, *_what_to_check(findings)]
+        yield f"{outside:,} rows get a label that {why}; the column outside marks them.{rate}"
 
 
-def _decision(accept: dict[str, Any]) -> list[str]:
+def _decision(accept: "Acceptance") -> str:
     precision = f"{100 * accept['precision']:g}%"
     lines = [f"Accept {accept['accepted']:,} rows, marked in the column accept, and review {accept['to_review']:,}."]
     if accept["threshold"] is not None:
@@ -99,23 +112,26 @@ def _decision(accept: dict[str, Any]) -> list[str]:
         lines.append(f"The {accept['sample']:,} true labels do not show a precision of {precision} at any probability.")
     if accept["on_trust"]:
         lines.append(f"{accept['on_trust']:,} of the accepted rows have one candidate, which is taken on trust.")
-    if accept["would_help"]:
-        further, gain = accept["would_help"]
-        lines.append(
-            f"About {further:,} more random checks would let some {gain:,} more rows be accepted, if the probabilities "
-            f"are right. resolve.batch={further} resolve.random_share=1 asks for them."
-        )
-    elif accept["to_review"]:
-        lines.append("More random checks would not spare more rows than they cost.")
-    return [" ".join(lines)]
+    if not accept["would_help"]:
+        lines += ["More random checks would not spare more rows than they cost."] if accept["to_review"] else []
+        return " ".join(lines)
+    further, gain = accept["would_help"]
+    return Notice(
+        "{found} About {further:,} more random checks would let some {gain:,} more rows be accepted, if the "
+        "probabilities are right. Ask for them with `resolve.batch={further}` and `resolve.random_share=1`.",
+        found=" ".join(lines),
+        further=further,
+        gain=gain,
+    )
 
 
-def _label_sets(sets: dict[str, Any]) -> str:
+def _label_sets(sets: "LabelSets") -> str:
     coverage = f"{100 * sets['coverage']:g}%"
     if not sets["holds"]:
         return warning(
-            f"The column label_set gives all candidates, which miss the truth too often to promise {coverage}. Set "
-            "resolve.miss_rate, so that a set may hold other classes."
+            "The column label_set gives all candidates, which miss the truth too often to promise {coverage}. Set "
+            "`resolve.miss_rate`, so that a set may hold other classes.",
+            coverage=coverage,
         )
     if not sets["threshold"]:
         return f"{sets['sample']:,} true labels are too few to narrow the column label_set, so it rules nothing out."
@@ -127,19 +143,27 @@ def _label_sets(sets: dict[str, Any]) -> str:
     )
 
 
-def _what_to_check(findings: dict[str, Any]) -> Iterator[str]:
-    batch = findings.get("to_check", {"file": "to_check.csv"})
-    how = f"Answer them in review.html or in {batch['file']}, and run again with dataset.checked set to that file."
+def _what_to_check(findings: LabelFindings) -> Iterator[str]:
+    batch = findings.get("to_check")
+    how = Notice(
+        "Answer them in review.html or in {file}, and run again with `dataset.checked` set to that file.",
+        python="Fill in the labels of to_check_, and fit again with it as checked=.",
+        file=batch["file"] if batch else "to_check.csv",
+    )
     if not findings["calibrated"]:
         yield warning(
             "Without enough true labels to calibrate them, the probabilities run high. A random sample of your rows "
-            f"is ready to check. {how}"
+            "is ready to check. {how}",
+            how=how,
         )
         return
     yield "The probabilities are calibrated on true labels, each row's on those of the others."
-    if "rows" in batch:
-        yield (
-            f"The next {batch['rows']:,} rows to check are ready: {batch['random']:,} at random, and the "
-            f"{batch['rows'] - batch['random']:,} that the model is least sure of. {how} "
-            "It carries your earlier answers."
+    if batch and "rows" in batch:
+        yield Notice(
+            "The next {rows:,} rows to check are ready: {random:,} at random, and the {doubtful:,} that the model is "
+            "least sure of. {how} It carries your earlier answers.",
+            rows=batch["rows"],
+            random=batch["random"],
+            doubtful=batch["rows"] - batch["random"],
+            how=how,
         )

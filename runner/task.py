@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from candor.options import check_options
+from candor.runner.instantiate import instantiate
 from candor.runner.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def task_of(settings: Settings) -> "Pipeline":
     for name, value in options.items():
         if isinstance(value, dict):  # a group of options, such as `shortlist`, with a class of its own
             group = kind.__dataclass_fields__[name].type
-            options[name] = group(**check_options(group.__init__, value, prefix=f"{name}."))  # type: ignore[misc, operator]
+            parts = instantiate(value, name)
+            options[name] = group(**check_options(group.__init__, parts, prefix=f"{name}."))  # type: ignore[misc, operator]
     for watchers in ("callbacks", "logger"):
         settings.recipes(watchers)
     return kind(method=settings.build("method"), datamodule=settings.build("dataset"), **options)

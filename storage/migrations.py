@@ -9,8 +9,17 @@ from candor.storage.tags import PATHS
 if TYPE_CHECKING:
     from candor.graphs.graph import Graph
 
+
+def _renamed(**new_names: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    return lambda fields: {new_names.get(name, name): value for name, value in fields.items()}
+
+
 # By its tag, each class whose fields have changed since format 3, and how to get from the old ones to today's.
-_FIELDS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+_FIELDS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    "Crowd": _renamed(people="annotators", habits="answer_keys"),
+    "Evidence": _renamed(crowd="vote_model"),
+    "LabelModel": _renamed(evidence="likelihood"),
+}
 
 # Where version 0.1 had what a `_target_` can name. A job's hash keeps those paths, so that its folder keeps its name.
 _FIRST_PATHS = {

@@ -38,7 +38,7 @@ class CandidateRows:
         return type(self)(self.features[index], self.candidates[index], likelihood)
 
     @property
-    def evidence(self) -> np.ndarray:
+    def likelihood_or_sets(self) -> np.ndarray:
         """L, of which the sets are the case of zeros and ones."""
         return self.candidates if self.likelihood is None else self.likelihood
 
@@ -92,6 +92,11 @@ class LabelData:
         """Without true labels, and with rows and classes named by their numbers from 1."""
         ids, classes = ([str(number + 1) for number in range(count)] for count in rows.candidates.shape)
         return cls(rows=rows, labels=np.full(len(rows), UNKNOWN), classes=classes, ids=ids, kept=np.arange(len(rows)))
+
+    @property
+    def verified(self) -> np.ndarray:
+        """(n,) the labels of `checks`, and UNKNOWN for the other rows."""
+        return np.full(len(self.rows), UNKNOWN) if self.checks is None else self.checks.labels
 
     @property
     def random_sample(self) -> np.ndarray:

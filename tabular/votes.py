@@ -8,18 +8,37 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+__all__ = ["Votes"]
+
 _BLOCK = 2**18  # values of an array of votes × classes
 
 
 @dataclass(frozen=True, kw_only=True)
 class Votes:
-    """v answers, each one class or a set of them."""
+    """v votes on n items, each for one of K classes or for a set of them.
 
-    item: np.ndarray  # (v,) row numbers
-    annotator: np.ndarray  # (v,) places in `annotators`
-    answers: sparse.csr_array  # (v, K) bool, with at least one in each row
+    Args:
+        item: (v,), the row number of each vote's item.
+        annotator: (v,), places in `annotators`.
+        answers: (v, K) sparse bool, with at least one in each row.
+        annotators: Their names.
+        items: n.
+    """
+
+    item: np.ndarray
+    annotator: np.ndarray
+    answers: sparse.csr_array
     annotators: list[str]
     items: int
+
+    @property
+    def classes(self) -> int:
+        return self.answers.shape[1]
+
+    @property
+    def per_annotator(self) -> np.ndarray:
+        """(annotators,) how many votes each has cast."""
+        return np.bincount(self.annotator, minlength=len(self.annotators))
 
     def take(self, rows: np.ndarray) -> Self:
         """The votes on those items, which are numbered anew."""
@@ -33,25 +52,25 @@ class Votes:
 
     def blocks(self) -> Iterator[Self]:
         """A few votes at a time, so that an array of votes × classes stays small."""
-        step = max(1, _BLOCK // self.answers.shape[1])
+        step = max(1, _BLOCK // self.classes)
         return (self.only(np.s_[start : start + step]) for start in range(0, len(self.item), step))
 
     @property
     def arrays(self) -> list[np.ndarray | sparse.csr_array]:
         return [self.item, np.array(self.annotators)[self.annotator], self.answers]
 
-    def voters_among(self, names: Sequence[str]) -> np.ndarray:
-        """(v,) the place of each vote's giver in `names`, or −1."""
+    def annotators_among(self, names: Sequence[str]) -> np.ndarray:
+        """(v,) the place of each vote's annotator in `names`, or −1."""
         place = {name: number for number, name in enumerate(names)}
         return np.array([place.get(name, -1) for name in self.annotators], dtype=int)[self.annotator]
 
     def counts(self) -> np.ndarray:
-        """(n, K). A set shares its vote among its classes."""
-        vote, shape = self.vote_of_mark, (self.items, self.answers.shape[1])
+        """(n, K) the votes for each class. A set shares its vote among its classes."""
+        vote, shape = self.vote_of_mark, (self.items, self.classes)
         return sparse.coo_array((1 / self.sizes[vote], (self.item[vote], self.answers.indices)), shape).toarray()
 
     def shares(self) -> np.ndarray:
-        """(n, K). An item without votes is even."""
+        """(n, K) `counts` that add up to 1 in each row. An item without votes is even."""
         counts = self.counts()
         counts += 1e-9
         counts /= counts.sum(axis=1, keepdims=True)

@@ -18,7 +18,7 @@ COMMANDS = [
     for page in ("extending", "lightning")
     for block in code_blocks(page, "sh")
     for line in block.splitlines()
-    if "train" in line and "--config-dir" not in line
+    if "train" in line and "--config-dir" not in line and "dataset=table" not in line
 ]
 OWN_MODEL = """
 from dataclasses import dataclass

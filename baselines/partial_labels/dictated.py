@@ -25,7 +25,8 @@ def with_dictated_sets_settled(rows: CandidateRows, context: FitContext) -> Cand
     context.notes["dictated_share"] = float(dictated.sum() / ambiguous)
     candidates, classes = rows.candidates.copy(), rows.candidates.shape[1]
     guesses = by_rows(Clpl().fit(rows, context).predict_proba, rows.features[dictated], width=classes)
-    candidates[dictated] = one_hot(best_candidate(guesses * rows.evidence[dictated], candidates[dictated]), classes)
+    guesses = guesses * rows.likelihood_or_sets[dictated]
+    candidates[dictated] = one_hot(best_candidate(guesses, candidates[dictated]), classes)
     likelihood = None if rows.likelihood is None else np.where(dictated[:, None], candidates, rows.likelihood)
     return CandidateRows(rows.features, candidates, likelihood)
 

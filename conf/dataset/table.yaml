@@ -5,6 +5,7 @@ defaults: [_self_, /generator: null, /method: dnpl_plus]
 save_model: true
 reuse: null  # an earlier run's folder, whose unchanged fits are taken over; this run's own folder by default
 resolve:
+  aggregator: null  # what weighs votes, as {_target_:mine.Majority}; Dawid-Skene by default
   precision: null  # such as 0.95: mark the rows that can be accepted unseen
   coverage: null  # such as 0.9: give each row a set of labels that holds the truth that often
   miss_rate: null  # the share of sets that miss the truth; by default that among the random checks

@@ -12,7 +12,7 @@ from pytorch_lightning import LightningDataModule
 
 from candor.datamodules.partial_labels.batches import RowBatches
 from candor.datamodules.restricting import Always, holding_only
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.options import Count, Natural, Share, checked
 from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
@@ -102,7 +102,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         """Depends on the seed and the rows' number and groups alone: stratifying would use the true labels."""
         if (count := self._groups().max() + 1) < max(self.folds, 2) or len(self.data.rows) < 4:
             unit = "rows" if self.data.groups is None else "groups"
-            raise CandorError(f"{count} {unit} are too few for {self.folds} folds. Lower dataset.folds or add {unit}.")
+            problem = f"{count} {unit} are too few for {self.folds} folds"
+            raise CandorError(Notice("{problem}. Lower `dataset.folds` or add {unit}.", problem=problem, unit=unit))
         parts = np.array_split(np.random.default_rng(self.seed).permutation(count), self.folds)
         test = parts.pop(fold)
         return self._around(test, np.concatenate(parts), fold)

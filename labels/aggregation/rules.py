@@ -4,16 +4,16 @@ A confusion matrix learns nothing from such a voter, whose answer is the same fo
 it fired.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from candor.labels.aggregation.confusions import PRIOR_VOTES
 from candor.tabular.votes import Votes, tally
 
-_PRIOR_VOTES = 5.0
 _POWER_OF_A_CLASSIFIER = 1 / 3
 _ROUNDS = 30  # of EM
 
@@ -35,15 +35,15 @@ class Rules:
         if not len(numbers := np.flatnonzero(find_rules(votes))):
             return None
         names, own = [votes.annotators[number] for number in numbers], _answers_given(votes)[numbers] > 0
-        fired, beliefs = _fired(votes, names), votes.shares()
+        fired, posterior = _fired(votes, names), votes.shares()
         exceptions = _exceptions(fired, own)
         fired = _overruled(fired, exceptions)
         for _ in range(_ROUNDS):
-            items, hits = beliefs.sum(axis=0), fired.T @ beliefs
-            right, wrong = (((hits * its).sum(axis=1) + 0.5) / (its @ items + 1) for its in (own, ~own))
+            items, hits = posterior.sum(axis=0), fired.T @ posterior
+            right, wrong = (((hits * part).sum(axis=1) + 0.5) / (part @ items + 1) for part in (own, ~own))
             firing = np.where(own, right[:, None], np.minimum(wrong, right)[:, None])
             shares = (items + 1) / (items + 1).sum()
-            beliefs = _posterior(fired, firing, shares)
+            posterior = _posterior(fired, firing, shares)
         odds = _odds_of_a_right_vote(fired @ own.astype(float))
         return cls(names=names, firing=firing, shares=shares, exceptions=exceptions, prior=prior, odds=odds)
 
@@ -51,7 +51,7 @@ class Rules:
         """log L (n, K) of the rules' votes, and 0 for an item on which none fired."""
         fired = _fired(votes, self.names)
         counts = _posterior(_overruled(fired, self.exceptions), self.firing, self.shares) / 2
-        counts += votes.only(np.flatnonzero(votes.voters_among(self.names) >= 0)).counts()
+        counts += votes.only(np.flatnonzero(votes.annotators_among(self.names) >= 0)).counts()
         weight = np.log(self.odds * (len(self.prior) - 1))
         # The counts give a posterior. Without this division the commonest class would win every tie.
         return (weight * counts - np.log(self.prior.clip(min=1e-6))) * (fired.sum(axis=1) > 0)[:, None]
@@ -61,13 +61,10 @@ class Rules:
         shrunk = self.prior * (probabilities / self.prior.clip(min=1e-6)) ** _POWER_OF_A_CLASSIFIER
         return np.where(_fired(votes, self.names).sum(axis=1)[:, None] > 0, shrunk, probabilities)
 
-    def reordered(self, order: list[int]) -> Self:
-        return replace(self, firing=self.firing[:, order], shares=self.shares[order], prior=self.prior[order])
-
 
 def _fired(votes: Votes, names: list[str]) -> sparse.csr_array:
     """(n, rules)."""
-    rule = votes.voters_among(names)
+    rule = votes.annotators_among(names)
     return tally(votes.item[rule >= 0], rule[rule >= 0], (votes.items, len(names)))
 
 
@@ -79,7 +76,7 @@ def _posterior(fired: sparse.csr_array, firing: np.ndarray, shares: np.ndarray) 
 def _exceptions(fired: sparse.csr_array, own: np.ndarray) -> np.ndarray:
     together, count = (fired.T @ fired).tocoo(), fired.sum(axis=0)
     narrow, broad = together.row, together.col
-    is_within = (together.data >= np.maximum(0.95 * count[narrow], _PRIOR_VOTES)) & (count[broad] > count[narrow])
+    is_within = (together.data >= np.maximum(0.95 * count[narrow], PRIOR_VOTES)) & (count[broad] > count[narrow])
     pairs = np.stack([narrow, broad], axis=1)[is_within]
     return pairs[~(own[pairs[:, 0]] & own[pairs[:, 1]]).any(axis=1)]
 
@@ -93,22 +90,20 @@ def _overruled(fired: sparse.csr_array, exceptions: np.ndarray) -> sparse.csr_ar
 def _odds_of_a_right_vote(counts: np.ndarray) -> float:
     """Two votes that are each right with chance a agree with chance a² + (1 − a)² / (K − 1)."""
     total, classes = counts.sum(axis=1), counts.shape[1]
-    agreement = ((counts * (counts - 1)).sum() + _PRIOR_VOTES) / ((total * (total - 1)).sum() + 2 * _PRIOR_VOTES)
+    agreement = ((counts * (counts - 1)).sum() + PRIOR_VOTES) / ((total * (total - 1)).sum() + 2 * PRIOR_VOTES)
     right = (1 + np.sqrt((classes - 1) * max(classes * agreement - 1, 0))) / classes
     return float(np.clip(right / (1 - right), 4, 19))
 
 
 def _answers_given(votes: Votes) -> np.ndarray:
-    """(people, K) how often each voter named each class."""
-    shape = len(votes.annotators), votes.answers.shape[1]
+    """(annotators, K) how often each voter named each class."""
+    shape = len(votes.annotators), votes.classes
     return tally(votes.annotator[votes.vote_of_mark], votes.answers.indices, shape).toarray()
 
 
 def find_rules(votes: Votes) -> np.ndarray:
-    """(people,) bool. A person may also give only one answer, by chance or from laziness."""
-    people = len(votes.annotators)
-    cast = np.bincount(votes.annotator, minlength=people)
-    said = _answers_given(votes)
+    """(annotators,) bool. A human may also give only one answer, by chance or from laziness."""
+    cast, said = votes.per_annotator, _answers_given(votes)
     has_one_answer = (cast > 0) & ((said == 0) | (said == cast[:, None])).all(axis=1)
     usual = ((said > 0) @ (said.sum(axis=0) / said.sum())).clip(max=1)
     is_no_accident = has_one_answer & (usual**cast < 0.01)
@@ -118,11 +113,11 @@ def find_rules(votes: Votes) -> np.ndarray:
         agrees = _agreement(votes, judges=~has_one_answer) > 0.25
         if cast[is_no_accident & agrees].sum() > cast.sum() / 20:
             return has_one_answer & agrees
-    return np.zeros(people, dtype=bool)
+    return np.zeros_like(has_one_answer)
 
 
 def _agreement(votes: Votes, *, judges: np.ndarray) -> np.ndarray:
-    """(people,) Cohen's κ of each voter with the `judges`. It is drawn towards 1 where they share few items."""
+    """(annotators,) Cohen's κ of each voter with the `judges`. It is drawn towards 1 where they share few items."""
     counts = votes.only(np.flatnonzero(judges[votes.annotator])).counts()
     total, vote, said = counts.sum(axis=1), votes.vote_of_mark, votes.answers.indices
     item = votes.item[vote]
@@ -132,4 +127,4 @@ def _agreement(votes: Votes, *, judges: np.ndarray) -> np.ndarray:
         np.bincount(votes.annotator, (total[votes.item] > 0) * (share - by_chance), minlength=len(judges))
         for share in (agreed, 1)
     )
-    return (gained + _PRIOR_VOTES / 2) / (possible + _PRIOR_VOTES / 2)
+    return (gained + PRIOR_VOTES / 2) / (possible + PRIOR_VOTES / 2)

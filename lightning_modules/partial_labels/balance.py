@@ -68,8 +68,8 @@ class BalancedLoss(LikelihoodLoss):
         self.register_buffer("shares", self._mean_weights())
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
-        evidence = batch.candidates if self.likelihood is None else self.likelihood[batch.positions]
-        loss, posterior = _loss_and_posterior(scores.to(self.shares.dtype), self._weights(evidence), self.shares)
+        likelihood = batch.candidates if self.likelihood is None else self.likelihood[batch.positions]
+        loss, posterior = _loss_and_posterior(scores.to(self.shares.dtype), self._weights(likelihood), self.shares)
         self.counts.add_(posterior.sum(dim=0))
         return loss
 
@@ -78,10 +78,10 @@ class BalancedLoss(LikelihoodLoss):
         self.shares = self._mean_weights()
         self.counts.zero_()
 
-    def _weights(self, evidence: Tensor) -> Tensor:
-        return nn.functional.normalize(evidence * self.frequencies.clamp(min=1e-9) ** self.power, p=1)
+    def _weights(self, likelihood: Tensor) -> Tensor:
+        return nn.functional.normalize(likelihood * self.frequencies.clamp(min=1e-9) ** self.power, p=1)
 
     def _mean_weights(self) -> Tensor:
-        evidence = self.candidates if self.likelihood is None else self.likelihood.to(self.candidates.device)
-        sums = [self._weights(block).sum(dim=0) for block in evidence.split(_ROWS_AT_ONCE)]
+        likelihood = self.candidates if self.likelihood is None else self.likelihood.to(self.candidates.device)
+        sums = [self._weights(block).sum(dim=0) for block in likelihood.split(_ROWS_AT_ONCE)]
         return torch.stack(sums).sum(dim=0) / len(self.candidates)

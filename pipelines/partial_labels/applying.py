@@ -42,7 +42,7 @@ def label_rows(
         features = encoding(sheet, decimal=decimal)
         remarks += sheet.remarks
     candidates[~candidates.any(axis=1)] = True
-    probabilities, confined = model.within_sets(features, candidates, votes), not (votes or model.evidence.miss_rate)
+    probabilities, confined = model.within_sets(features, candidates, votes), model.likelihood.confines(votes)
     columns = label_columns(probabilities, candidates, model.classes, confined=confined)
     if not confined:
         columns["outside"] = ~candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
@@ -80,16 +80,18 @@ def _what_was_said(model: LabelModel, sheet: Sheet, id_column: str | None) -> tu
             sheet,
             sets,
         )
-    votes = model.evidence.crowd and sets.ballots and sets.ballots.votes(model.classes, rows=len(sets))
-    if votes and (strangers := sorted(set(votes.annotators).difference(model.evidence.crowd.people))):  # type: ignore[union-attr]
+    if model.likelihood.vote_model is None or sets.ballots is None:
+        return sheet, sets.indicators(model.classes), None
+    votes = sets.ballots.votes(model.classes, rows=len(sets))
+    if strangers := model.likelihood.vote_model.unknown_annotators(votes):
         sheet.remarks.append(f"New to the model, and so taken to be of average reliability: {names(strangers)}.")
-    return sheet, sets.indicators(model.classes), votes or None
+    return sheet, sets.indicators(model.classes), votes
 
 
 def _sets(model: LabelModel, sheet: Sheet) -> Sets | None:
     votes = model.columns.get("votes", [])
     wanted = [name for name in votes if sheet.find(name)] or model.columns.get("candidates", votes)
-    if votes and model.evidence.crowd:
+    if votes and model.likelihood.vote_model is not None:
         known = set(map(sheet.find, [*votes, *(column.name for column in getattr(model.encoding, "columns", ()))]))
         others = [name for name, its in sheet.columns.items() if name not in known and _holds_classes(its, model)]
         wanted = [name for name in wanted if sheet.find(name)] + list(filter(is_annotator, others)) or wanted

@@ -1,4 +1,4 @@
-"""The rows that a person is asked to check next, as a table and as a page."""
+"""The rows that the user is asked to verify next: to_check.csv and review.html."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from candor.contracts import derive_seed
-from candor.pipelines.partial_labels.options import ResolveOptions
+from candor.labels.options import ResolveOptions
+from candor.labels.resolution import Resolution
+from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.row_keys import row_keys
+from candor.reporting.label_findings import NextBatch
 from candor.reporting.review import review_page
 from candor.tabular.columns import as_text
 from candor.tabular.data import UNKNOWN, LabelData
 from candor.tabular.encoders.pictures import picture_path, thumbnail
 
-_OWN_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row_key")
+_FORM = "to_check.csv"
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,31 @@ class Batch:
         return np.concatenate([self.rows, self.earlier])
 
 
+def add_rows_to_check(
+    result: Result, data: LabelData, resolution: Resolution, options: ResolveOptions, *, seed: int, page: bool
+) -> None:
+    """Unless the true labels in the table already serve every purpose."""
+    could_promise_more = (options.precision or options.coverage) and not data.random_sample.all()
+    if data.checks is None and resolution.calibrated and not could_promise_more:
+        return
+    all_random = not resolution.calibrated or not data.random_sample.any()
+    batch = _next_batch(data, resolution.probabilities, options, seed=seed, all_random=all_random)
+    if not len(batch.rows):
+        return
+    form, random = _form(data, batch, resolution.probabilities), int((~batch.chosen[batch.rows]).sum())
+    result.add_table(_FORM, form)
+    result.table_rows[_FORM] = data.kept[batch.with_earlier]
+    result.findings["to_check"] = NextBatch(file=_FORM, rows=len(batch.rows), random=random)
+    if page:
+        result.pages["review.html"] = review_page(form, [_shown(data, row) for row in batch.rows], data.classes)
+
+
 def shuffled(rows: int, seed: int) -> np.ndarray:
     """Not the folds' own shuffle, whose first rows would all be judged by one fit."""
     return np.random.default_rng(derive_seed(seed, 2**31)).permutation(rows)
 
 
-def next_batch(
+def _next_batch(
     data: LabelData, probabilities: np.ndarray, options: ResolveOptions, *, seed: int, all_random: bool
 ) -> Batch:
     """The random rows go on down one shuffle of all rows, and the rest are those that the model is least sure of.
@@ -42,8 +64,7 @@ def next_batch(
     A doubtful row that the shuffle reaches joins the random sample, which would otherwise hold only easy rows.
     The rows stay shuffled, so that whoever stops halfway has still checked a random sample.
     """
-    count = len(data.rows)
-    answered = np.zeros(count, dtype=bool) if data.checks is None else data.checks.labels != UNKNOWN
+    count, answered = len(data.rows), data.verified != UNKNOWN
     chosen = np.zeros(count, dtype=bool) if data.checks is None else data.checks.chosen.copy()
     wanted = options.batch if all_random else round(options.batch * options.random_share)
     shuffle = shuffled(count, seed)
@@ -56,40 +77,32 @@ def next_batch(
     return Batch(np.concatenate([random, doubtful]), np.flatnonzero(answered), chosen)
 
 
-def to_check_columns(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str, list[str]]:
+def _form(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str, list[str]]:
     """The earlier answers follow the new rows, so that one file holds all rounds.
 
     A random row has no guess, which would sway whoever checks.
     """
     rows, names = batch.with_earlier, np.array(data.classes, dtype=object)
-    earlier = [] if data.checks is None else names[data.checks.labels[batch.earlier]].tolist()
+    earlier = names[data.verified[batch.earlier]].tolist()
     guesses = np.where(batch.chosen[batch.rows], names[probabilities[batch.rows].argmax(axis=1)], "").tolist()
     shown = {} if data.shown is None else data.shown.values
     return {
         "id": [data.ids[place] for place in data.kept[rows]],
-        "candidates": ["|".join(names[its]) for its in data.rows.candidates[rows]],
+        "candidates": ["|".join(names[members]) for members in data.rows.candidates[rows]],
         "label": [""] * len(batch.rows) + earlier,
-        "sample": [DOUBTFUL if its else RANDOM for its in batch.chosen[rows]],
+        "sample": [DOUBTFUL if chosen else RANDOM for chosen in batch.chosen[rows]],
         "guess": guesses + [""] * len(earlier),
         **{heading(name): list(map(as_text, values[data.kept[rows]].tolist())) for name, values in shown.items()},
         "row_key": row_keys(data, rows),
     }
 
 
-def review_html(data: LabelData, form: dict[str, list[Any]], places: np.ndarray, *, title: str) -> str:
-    """`places` are those of the form's rows in the input."""
-    pictures, shown = [] if data.shown is None else data.shown.pictures, [n for n in form if n not in _OWN_COLUMNS]
-    rows = []
-    for number, row in enumerate(np.searchsorted(data.kept, places)):
-        cells = {name: column[number] for name, column in form.items()}
-        entry: dict[str, Any] = {name: cells[name] for name in _OWN_COLUMNS}
-        if not cells["label"]:
-            files = [cells[heading(name)] for name in pictures]
-            entry |= {
-                "classes": np.flatnonzero(data.rows.candidates[row]).tolist(),
-                "pictures": [thumbnail(picture_path(name, data.shown.table)) for name in files if name],  # type: ignore[union-attr]
-                # Not a picture's name, which often gives a class away.
-                "values": [[name, cells[name]] for name in shown if name not in map(heading, pictures)],
-            }
-        rows.append(entry)
-    return review_page(rows, data.classes, title=title)
+def _shown(data: LabelData, row: int) -> dict[str, Any]:
+    """What review.html shows of a row. It hides a picture's file name, which often gives the class away."""
+    pictures, values = [], []
+    if data.shown is not None:
+        cells = {name: as_text(column.item(data.kept[row])) for name, column in data.shown.values.items()}
+        files = [cells.pop(name) for name in data.shown.pictures]
+        pictures = [thumbnail(picture_path(file, data.shown.table)) for file in files if file]
+        values = [[heading(name), cell] for name, cell in cells.items()]
+    return {"classes": np.flatnonzero(data.rows.candidates[row]).tolist(), "pictures": pictures, "values": values}

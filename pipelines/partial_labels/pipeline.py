@@ -10,25 +10,34 @@ import numpy as np
 from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
-from candor.errors import CandorError, listed, warning
+from candor.errors import CandorError, Notice, listed, warning
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
 from candor.evaluation.partial_labels import partial_label_metrics
-from candor.labels.aggregation.dawid_skene import fit_crowd
 from candor.labels.base import ClassicalMethod
-from candor.labels.likelihood import Evidence
+from candor.labels.likelihood import Likelihood
+from candor.labels.options import ResolveOptions
+from candor.labels.resolution import resolve
+from candor.labels.supervision import training_rows
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
 from candor.models.labels import LabelModel
 from candor.pipelines.partial_labels import probes
-from candor.pipelines.partial_labels.checking import review_html
+from candor.pipelines.partial_labels.checking import add_rows_to_check
 from candor.pipelines.partial_labels.diagnosis import diagnosis
-from candor.pipelines.partial_labels.options import ResolveOptions
-from candor.pipelines.partial_labels.resolving import resolve
+from candor.pipelines.partial_labels.resolving import add_resolved_labels
 from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
-from candor.pipelines.partial_labels.weighing import miss_rate_of, training_rows
 from candor.pipelines.pipeline import EarlierRun, Pipeline, Result, prefixed
 from candor.reporting.records import Metrics
 from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
+
+_PREDICTS_NAN = (
+    "The fit of fold {fold} predicts NaN for {rows}. Lower `method.optimizer.lr`, or correct features that are very "
+    "large."
+)
+_NEEDS_LABELS = Notice(
+    "`method=supervised` needs a true label for every row. Choose another method.",
+    python="Supervised needs labels= for every row. Choose another method.",
+)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -66,10 +75,7 @@ class PartialLabelPipeline(Pipeline):
         for part, (rows, probabilities) in parts.items():
             if not np.isfinite(probabilities).all():
                 unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
-                raise CandorError(
-                    f"The fit of fold {index + 1} predicts NaN for {listed(unusable, 'row')}. Lower "
-                    "method.optimizer.lr, or correct features that are very large."
-                )
+                raise CandorError(Notice(_PREDICTS_NAN, fold=index + 1, rows=listed(unusable, "row")))
             measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
             metrics |= prefixed(part, measured)
             is_large = data.rows.candidates.size > LARGE
@@ -93,7 +99,7 @@ class PartialLabelPipeline(Pipeline):
             return {}
         last, everything = self.datamodule.folds_run, self._all_rows(holding_out=False)
         folds = {index: everything if index == last else self.datamodule.split(index) for index in self.fit_names}
-        return fit_inputs(self.datamodule.data, folds, self.resolve.miss_rate)
+        return fit_inputs(self.datamodule.data, folds, self.resolve)
 
     def counts(self) -> str:
         rows = self.datamodule.data.rows
@@ -105,26 +111,39 @@ class PartialLabelPipeline(Pipeline):
             return []
         lines = [*self.datamodule.data.notices, *diagnosis(self.datamodule.data)]
         if self.datamodule.folds_run < self.datamodule.folds:
-            lines.append(warning("Only some folds run, so no resolved.csv is written. Leave out dataset.max_folds."))
+            lines.append(warning("Only some folds run, so no resolved.csv is written. Leave out `dataset.max_folds`."))
+        if self.datamodule.data.votes is None and self.resolve.aggregator != ResolveOptions().aggregator:
+            lines.append(warning("The data holds no votes, so `resolve.aggregator` has no effect."))
         return lines
 
-    def finish(self, outcomes: Sequence[Result]) -> Result:
-        outcome, data = super().finish(outcomes), self.datamodule.data
-        if (tested := outcome.predictions) and data.rows.features.size:
+    def finish(self, results: Sequence[Result]) -> Result:
+        result, data = super().finish(results), self.datamodule.data
+        if (tested := result.predictions) and data.rows.features.size:
             groups = None if data.groups is None else data.groups[tested["row"]]
             predicted = tested["probability"].argmax(axis=1)
-            outcome.findings["chance"] = label_chance(predicted, tested["candidates"], tested["label"], groups)
+            result.findings["chance"] = label_chance(predicted, tested["candidates"], tested["label"], groups)
         if self.datamodule.is_own and self.cross_validate and self.datamodule.folds_run == self.datamodule.folds:
-            resolve(data, outcome, seed=self.seed, options=self.resolve)
-            outcome.findings["fit_inputs"] = list(self.fit_inputs().values())
-            if self.writes_pages and (batch := outcome.findings.get("to_check")):
-                form, title = outcome.tables["to_check.csv"], f"Check {batch['rows']} rows"
-                outcome.pages["review.html"] = review_html(data, form, outcome.table_rows["to_check.csv"], title=title)
-        elif data.votes and outcome.model is not None:
-            shares = data.votes.shares()
-            crowd = fit_crowd(data.votes, np.broadcast_to(shares.mean(axis=0), shares.shape))
-            outcome.model = replace(outcome.model, evidence=Evidence(crowd=crowd))
-        return outcome
+            self._resolve(result, data)
+            result.findings["fit_inputs"] = list(self.fit_inputs().values())
+        elif data.votes and result.model is not None:
+            likelihood = Likelihood(vote_model=self.resolve.aggregator.fit_alone(data.votes))
+            result.model = replace(result.model, likelihood=likelihood)
+        return result
+
+    def _resolve(self, result: Result, data: LabelData) -> None:
+        """Add the resolved labels to a finished cross-validation, and their calibration to its model."""
+        predictions, rows = result.predictions, result.predictions["row"]
+        resolution = resolve(data, predictions["probability"][np.argsort(rows)], self.resolve)
+        add_resolved_labels(result, data, resolution, self.resolve)
+        add_rows_to_check(result, data, resolution, self.resolve, seed=self.seed, page=self.writes_pages)
+        predictions["resolved_probability"] = resolution.probabilities[rows]
+        if result.model is None:
+            return
+        result.model = replace(result.model, temperatures=resolution.temperatures, likelihood=resolution.likelihood)
+        del resolution  # with thousands of classes, each such matrix is hundreds of megabytes
+        predictions["saved_model_probability"] = result.model.within_sets(
+            data.rows.features[rows], predictions["candidates"], data.votes and data.votes.take(rows)
+        )
 
     def _model(self, context: FitContext) -> LabelModel:
         """Fitted on all rows, less the validation share if something may be watching that."""
@@ -157,19 +176,17 @@ class PartialLabelPipeline(Pipeline):
         return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
     def _fit(self, index: int, data: LabelData, fold: Fold, context: FitContext) -> Classifier:
-        """The method, its context and its data module are all given the same rows, and only checked labels."""
-        count, miss_rate = len(fold.train), miss_rate_of(data, self.resolve.miss_rate, fold.train)
+        """The method, its context and its data module are all given the same rows, and only verified labels."""
+        count = len(fold.train)
         shown = data.unlabelled_part(np.concatenate([fold.train, fold.validation]))
         rows, validation = (shown.rows.take(part) for part in (np.s_[:count], np.s_[count:]))
-        answers = None if data.checks is None else data.checks.labels[fold.train]
-        votes = data.votes and data.votes.take(fold.train)
-        rows = training_rows(rows, votes, answers, miss_rate=miss_rate, seed=context.seed)
+        rows = training_rows(rows, fold.train, data, self.resolve, seed=context.seed)
         if not rows.features.size:
             return Majority().fit(rows, context)
         shown.rows.candidates[:count] = rows.candidates
         if isinstance(self.method, Supervised):
             if (data.labels[fold.train] == UNKNOWN).any():
-                raise CandorError("method=supervised needs a true label for every row. Choose another method.")
+                raise CandorError(_NEEDS_LABELS)
             rows = CandidateRows(rows.features, data.labels[fold.train, None] == np.arange(len(data.classes)))
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
         return self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))

@@ -6,22 +6,23 @@ import numpy as np
 
 from candor.datamodules.partial_labels.datamodule import Fold
 from candor.labels.base import one_hot
-from candor.pipelines.partial_labels.weighing import miss_rate_of
+from candor.labels.options import ResolveOptions
+from candor.labels.supervision import miss_rate_of
 from candor.readers.fingerprint import fingerprint
 from candor.reporting.records import Record
 from candor.tabular.data import UNKNOWN, LabelData
 
 
-def fit_inputs(data: LabelData, folds: Mapping[int, Fold], miss_rate: float | None) -> dict[int, str]:
-    """A hash of what each fit is given. A checked label that only confirms a lone candidate changes none."""
+def fit_inputs(data: LabelData, folds: Mapping[int, Fold], options: ResolveOptions) -> dict[int, str]:
+    """A hash of what each fit is given. A verified label that only confirms a lone candidate changes none."""
     table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
-    answers = np.full(len(data.rows), UNKNOWN) if data.checks is None else data.checks.labels
+    answers, aggregator = data.verified, f"{type(options.aggregator)} {vars(options.aggregator)}"
     narrows = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1)
 
     def of(index: int, fold: Fold) -> str:
-        rate = miss_rate_of(data, miss_rate, fold.train)
+        rate = miss_rate_of(data, options.miss_rate, fold.train)
         told = np.where(narrows | bool(rate or data.votes), answers, UNKNOWN)[fold.train]
-        return fingerprint(np.array([table, index, rate]), *fold, told)[:16]
+        return fingerprint(np.array([table, index, rate, aggregator]), *fold, told)[:16]
 
     return {index: of(index, fold) for index, fold in folds.items()}
 

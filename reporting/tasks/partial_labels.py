@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from candor.reporting import charts, comparison, details, generalization
 from candor.reporting.chart import Chart, panels
+from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
 from candor.reporting.page import Section
 from candor.reporting.records import Record
@@ -18,14 +20,14 @@ class PartialLabelReport(TaskReport):
     further_outputs = ("annotators.csv",)
 
     def statements(self, record: Record) -> list[str]:
-        return label_statement(record.metrics, record.findings)
+        return label_statement(record.metrics, cast(LabelFindings, record.findings))
 
     def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
         if "temperature" not in record.findings:
             return None
         return f"Resolved labels for {record.dataset}", [
             *_label_sections(output_rows(record, "resolved.csv")),
-            *([_people_section(output_rows(record, "annotators.csv"))] if "votes" in record.findings else []),
+            *([_annotator_section(output_rows(record, "annotators.csv"))] if "votes" in record.findings else []),
         ]
 
     def metrics_caption(self, record: Record) -> str:
@@ -56,13 +58,13 @@ class PartialLabelReport(TaskReport):
             yield Section("Simplicity", [generalization.simplicity_table(study)])
 
 
-def _people_section(rows: Rows) -> Section:
+def _annotator_section(rows: Rows) -> Section:
     about = (
-        "Reliability is the estimated share of a person's answers that are right, judged by the other votes and by any "
-        "features. Someone with few votes is drawn towards the average. annotators.csv lists everyone."
+        "Reliability is the estimated share of an annotator's answers that are right, judged by the other votes and by "
+        "any features. Someone with few votes is drawn towards the average. annotators.csv lists everyone."
     )
     columns = ["annotator", "often_says", "instead_of", "votes", "reliability"]
-    return Section("The people", [about, rows_table("Least reliable", rows, columns, 3)])
+    return Section("The annotators", [about, rows_table("Least reliable", rows, columns, 3)])
 
 
 def _label_sections(rows: Rows) -> list[Section]:

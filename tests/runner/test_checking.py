@@ -81,7 +81,7 @@ class Spy:
     def fit(self, rows, context):
         assert (context.datamodule.data.labels == -1).all()
         assert context.datamodule.data.checks is None
-        self.told.append(dict(zip(rows.features[:, 0].tolist(), rows.evidence.tolist(), strict=True)))
+        self.told.append(dict(zip(rows.features[:, 0].tolist(), rows.likelihood_or_sets.tolist(), strict=True)))
         return LeaveOneOutKernel().fit(rows, context)
 
 

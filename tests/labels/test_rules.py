@@ -9,7 +9,7 @@ from scipy import sparse
 
 from candor import storage
 from candor.estimators import PartialLabelClassifier
-from candor.labels.aggregation.dawid_skene import fit_crowd
+from candor.labels.aggregation.dawid_skene import DawidSkene
 from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.tabular.votes import Votes
 from support import rows_of, run
@@ -93,7 +93,7 @@ def test_no_array_holds_votes_times_classes():
     people = list(map(str, range(20)))
     votes = Votes(item=item, annotator=rng.integers(20, size=count), answers=answers, annotators=people, items=2000)
     tracemalloc.start()
-    fit_crowd(votes, np.full((2000, classes), 1 / classes))
+    DawidSkene().fit(votes, np.full((2000, classes), 1 / classes))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < count * classes * 8

@@ -1,0 +1,80 @@
+"""The guarantees, applied to resolved rows: which can be accepted unseen, and a set of labels for each."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from candor.labels.guarantees import accept_threshold, checks_that_would_help, coverage_threshold, fewest_to_accept
+from candor.labels.resolution import Resolution
+from candor.tabular.data import UNKNOWN, LabelData
+
+
+class Backing(TypedDict):
+    """Counts of rows."""
+
+    sample: int  # the random true labels behind the guarantee
+    on_trust: int  # with one candidate, and so outside it
+    not_random: int  # true labels that cannot back it
+
+
+class Acceptance(Backing):
+    precision: float
+    threshold: float | None  # None if no probability is high enough
+    accepted: int
+    to_review: int
+    fewest: int  # the smallest sample that could show that precision
+    ambiguous_share: float
+    would_help: tuple[int, int] | None  # further checks, and the rows that they would add
+
+
+class LabelSets(Backing):
+    coverage: float
+    threshold: float
+    mean_size: float
+    holds: bool
+
+
+class Decisions:
+    """A lone candidate is taken on trust, unless there is reason to think that sets can miss the truth."""
+
+    def __init__(self, data: LabelData, resolution: Resolution) -> None:
+        self.data, self.probabilities, self.confined = data, resolution.probabilities, resolution.confined
+        candidates, known = data.rows.candidates, data.labels != UNKNOWN
+        self.trusts_sets = self.confined and bool(candidates[known, data.labels[known]].all())
+        self.ambiguous = (candidates.sum(axis=1) > 1) | (not self.trusts_sets)
+        self.unverified, self.sample = data.verified == UNKNOWN, self.ambiguous & data.random_sample
+        self.backing = Backing(
+            sample=int(self.sample.sum()),
+            on_trust=int((~self.ambiguous & self.unverified).sum()),
+            not_random=int((known & ~data.random_sample).sum()),
+        )
+
+    def accept(self, precision: float) -> tuple[np.ndarray, Acceptance]:
+        """(n,) bool: rows among which at least that share of the labels is right."""
+        top, sample = self.probabilities.max(axis=1), self.sample
+        right = (self.probabilities.argmax(axis=1) == self.data.labels)[sample]
+        threshold = accept_threshold(top[sample], right, precision)
+        accept = ~self.ambiguous | (top >= threshold)
+        return accept, Acceptance(
+            **self.backing,
+            precision=precision,
+            threshold=threshold if np.isfinite(threshold) else None,
+            accepted=int((accept & self.unverified).sum()),
+            to_review=int((~accept & self.unverified).sum()),
+            fewest=fewest_to_accept(precision),
+            ambiguous_share=float(self.ambiguous.mean()),
+            would_help=checks_that_would_help(top[sample], right, top[self.ambiguous & ~sample], precision),
+        )
+
+    def label_sets(self, coverage: float) -> tuple[np.ndarray, LabelSets]:
+        """(n, K) bool: sets that hold the truth that often."""
+        threshold = coverage_threshold(self.probabilities[self.sample, self.data.labels[self.sample]], coverage)
+        members = (self.probabilities >= threshold) & (self.data.rows.candidates | (not self.confined))
+        members[np.arange(len(members)), self.probabilities.argmax(axis=1)] = True
+        return members, LabelSets(
+            **self.backing,
+            coverage=coverage,
+            threshold=threshold,
+            mean_size=float(members[self.unverified].sum() / max(1, self.unverified.sum())),
+            holds=threshold > 0 or self.trusts_sets or not self.confined,
+        )
