@@ -17,8 +17,8 @@ import pandas
 from candor.baselines.links.heuristics import Heuristic
 from candor.evaluation.top import best_first
 from candor.graphs.windows import Window
-from candor.ranking.retrieval import screen
-from candor.ranking.retrievers import simple_rules
+from candor.ranking.heuristics import heuristics_for
+from candor.ranking.retrieval import Query, best_of_all
 from candor.readers.data_dir import default_data_dir
 from candor.reporting.records import Record
 from candor.runner.machine import reusing_memory
@@ -45,8 +45,8 @@ def overrides(name):
 def found_by_rules(data):
     graph = data.graph
     came, found = Window(graph, graph.history, data.following).linked, Counter()
-    for rule in simple_rules(graph):
-        pairs = screen(rule, graph, barred=graph, overall=1000)
+    for rule in heuristics_for(graph):
+        pairs = best_of_all(rule, graph, Query(barred=graph, overall=1000))
         listed = pairs[best_first(rule.values(graph, pairs))][:1000]
         found[rule.name, getattr(rule, "half_life", None)] = int(came.has_edges(listed).sum())
     return found

@@ -2,28 +2,29 @@
 
 python benchmarks/top_of_list.py OUTPUT_FOLDER [GRAPH ...]
 
-It resumes, and several processes can share one folder. Each rule gets the setting that is best on the test edges,
+It resumes, and several processes can share one folder. Each heuristic gets the setting that is best on the test edges,
 which flatters it. E-ΔUQ+ runs as `train.py` does, with its defaults.
 """
 
 import json
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from candor import storage
-from candor.baselines.links.heuristics import Formula, Heuristic, Score
+from candor.baselines.links.heuristics import Heuristic
 from candor.baselines.links.spectral import Ease, LowRank
 from candor.baselines.links.stack import HeuristicStack
 from candor.contracts import FitContext
 from candor.evaluation.top import best_first
-from candor.graphs.lists import are_listed, owners_of, owning_nodes
-from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.links.shortlisting import screened
-from candor.ranking.retrieval import screen, screen_popular, united
+from candor.ranking.heuristics import Formula, LocalScore
+from candor.ranking.retrieval import best_of_all, most_popular, united
+from candor.ranking.retrievers import GraphRetriever
+from candor.ranking.top_k import TopK
 from candor.readers.data_dir import default_data_dir
 from candor.runner.machine import reusing_memory
 from candor.runtime.threads import limited_threads
@@ -48,23 +49,19 @@ def overrides(name, seed):
     return ["dataset=edges", f"dataset.path={path}", f"dataset.name={name}", "dataset.benchmark=true", f"seed={seed}"]
 
 
-def found_by(model, its_screen, known, data, first=0):
+def found_by(model, retriever, known, data, first=0):
     """Test edges in its top 1,000 and, given two sides, in the top 10 of each source."""
     barred, found = known if data.excluded is None else known.plus(data.excluded), []
-    kinds = [ShortlistOptions(), *[ShortlistOptions(per_node="source")] * (known.sides is not None)]
-    for options in kinds[first:]:
-        owners = owners_of(known, options.per_node)
+    kinds = [TopK(), *[TopK(size=10, per_node="source")] * (known.sides is not None)]
+    for top_k in kinds[first:]:
+        query = top_k.query(known, barred)
         if isinstance(model, Formula):
-            wanted = (
-                {"overall": 0, "per_node": 10, "nodes": owning_nodes(owners)} if owners.any() else {"overall": 1000}
-            )
-            pairs = united(
-                known, [screen(model, known, barred=barred, **wanted), screen_popular(known, barred=barred, **wanted)]
-            )
+            query = replace(query, overall=0 if top_k.per_node else top_k.size)
+            pairs = united(known, [best_of_all(model, known, query), most_popular(known, query)])
         else:
-            pairs = screened(its_screen, known, barred, options)
+            pairs = retriever.retrieve(known, query)
         pairs = pairs[best_first(model.predict(known, pairs).logit)]
-        listed = pairs[are_listed(pairs, options.size, owners)]
+        listed = pairs[top_k.keeps(known, pairs)]
         found.append(int(known.with_edges(data.split.test.positives).has_edges(listed).sum()))
     return found
 
@@ -78,12 +75,16 @@ def data_and_known(name, seed):
 def stack(folder, name, seed):
     data, known = data_and_known(name, seed)
     model = HeuristicStack().fit(known, data.split.validation, FitContext(seed=seed))
-    return {"found": {"heuristic_stack": found_by(model, model, known, data)}}
+    return {"found": {"heuristic_stack": found_by(model, GraphRetriever(model), known, data)}}
 
 
 def rules(folder, name, seed):
     (data, known), found = data_and_known(name, seed), {}
-    for rule in [*(Heuristic(score=its) for its in get_args(Score)), *Ease().rules(known), *LowRank().rules(known)]:
+    for rule in [
+        *(Heuristic(score=name) for name in get_args(LocalScore)),
+        *Ease().formulas(known),
+        *LowRank().formulas(known),
+    ]:
         found[f"{rule.name} {vars(rule)}"] = found_by(rule, None, known, data)
     return {"found": found, "sources": len(np.unique(known.first_side_first(data.split.test.positives)[:, 0]))}
 
@@ -94,7 +95,8 @@ def ours(folder, name, seed):
     model, checks = storage.load(record.folder), record.notes[0]["shortlist"]["checks"]
     found = [checks[-1]["found"]]
     if model.known.sides is not None:
-        found += found_by(model.shortlist_scorer, model.screen, model.known, job_settings(*job).build("dataset"), 1)
+        stages = model.recommender
+        found += found_by(stages.scorer, stages.retriever, model.known, job_settings(*job).build("dataset"), 1)
     return {"found": {"eduq_plus": found}, "checks": checks}
 
 

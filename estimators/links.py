@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas
@@ -14,24 +14,25 @@ from candor.datamodules.links.datamodule import GraphInMemory
 from candor.errors import CandorError
 from candor.graphs.graph import Graph
 from candor.lightning_modules.links.plus import eduq_plus
-from candor.models.answers import Columns, about_pairs, best_links, best_links_of, current_repeats, current_shortlist
-from candor.models.link_tables import shortlist_columns, shortlist_rows
+from candor.models.answers import about_pairs, best_links, best_links_of
+from candor.models.link_tables import LinkTable, list_table
 from candor.models.links import GraphModel
-from candor.models.shortlist import PairList, ShortlistOptions
+from candor.models.shortlist import ShortlistOptions
 from candor.options import Count, as_list, check_options, drawn_seed
 from candor.pipelines.links.applying import EACH, about_unknown, with_additions
 from candor.pipelines.links.pipeline import LinkPipeline
+from candor.ranking.top_k import Recommendations
 from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import given_pairs, numbered_pairs, read_object, require_node_index
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.sheets.cells import Cells
 from candor.reporting.python_terms import python_errors, warn_of
-from candor.reporting.statements import link_statement
+from candor.reporting.statements import LinkFindings, link_statement
 from candor.tabular.columns import as_text
 
 
 class LinkPredictor:
-    """Finds a graph's missing links, or forecasts those of a log, as `train.py dataset=edges` does.
+    """Finds a graph's missing links, or forecasts those of an event log, as `train.py dataset=edges` does.
 
     Args:
         method: Any link method; E-ΔUQ+ by default.
@@ -43,10 +44,10 @@ class LinkPredictor:
     Attributes:
         model_: The `GraphModel`.
         schema_: The `Schema`: what each column was taken for, and why.
-        statement_: What was read and found, in words. Its cautions are also raised as `CandorWarning`.
+        statement_: What was read and found, in words. Its warnings are also raised as `CandorWarning`.
         nodes_: The nodes as they were given, in the order of their numbers in the model.
         graph_: The `Graph` of all known edges.
-        shortlist_: The list by node numbers, with its calibration.
+        shortlist_: The list by node numbers: its `pairs`, `scores` and `probability`.
         metrics_: As in result.json.
         findings_: The same.
         notes_: What the fit chose.
@@ -98,7 +99,7 @@ class LinkPredictor:
             exclude: Pairs (m, 2) that are known not to be links.
             bipartite: Whether to list only pairs across two sides. By default the graph decides. "columns" takes
                 a DataFrame's two columns for two kinds of node even where their ids coincide.
-            source: The column of the first end, by name or by number from 1.
+            source: The column of the first endpoint, by name or by number from 1.
             target: That of the second.
             label: The column or edge attribute whose zeros and negative values mark known non-links. False takes every
                 row as a link.
@@ -133,9 +134,9 @@ class LinkPredictor:
             remarks = warn_of(pipeline.describe())
             outcome = pipeline.finish(pipeline.fit_all(FitContext()))
         self.schema_ = read.schema
-        self.model_, self.graph_, self.shortlist_ = outcome.model, outcome.model.known, outcome.model.shortlist
+        self.model_: GraphModel = outcome.model
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
-        found = warn_of(link_statement(outcome.metrics, outcome.findings, outcome.notes))
+        found = warn_of(link_statement(outcome.metrics, cast(LinkFindings, outcome.findings), outcome.notes))
         self.statement_ = "\n".join([*found, *remarks])
         return self
 
@@ -147,21 +148,28 @@ class LinkPredictor:
             folder: What `save` wrote, or a run's folder.
             trust: As for `candor.storage.load`.
         """
-        if not isinstance(model := storage.load(folder, trust=trust), GraphModel) or model.shortlist is None:
+        if not isinstance(model := storage.load(folder, trust=trust), GraphModel) or not model.has_shortlist:
             raise CandorError(f"{folder} holds no link model with a shortlist. Open it with candor.storage.load.")
         loaded = cls()
-        loaded.model_, loaded.graph_, loaded.shortlist_ = model, model.known, model.shortlist
+        loaded.model_ = model
         loaded.nodes_, loaded.schema_ = model.graph.ids.tolist(), model.schema
         return loaded
 
+    @property
+    def graph_(self) -> Graph:
+        return self.model_.known
+
+    @property
+    def shortlist_(self) -> Recommendations:
+        return self.model_.recommender.shortlist()
+
     def shortlist(self) -> pandas.DataFrame:
         """The columns of links.csv, best first. After `add`, the list is made anew."""
-        listed = current_shortlist(self.model_, self.shortlist_) if self.model_.has_grown else self.shortlist_
-        return self._list_frame(listed)
+        return self._frame(list_table(self.model_.recommender, self.shortlist_))
 
     def repeats(self) -> pandas.DataFrame:
-        """For a log, the columns of repeats.csv: the pairs that have linked before and are likeliest to again."""
-        return self._list_frame(current_repeats(self.model_))
+        """For an event log, the columns of repeats.csv: the linked pairs that are likeliest to link again."""
+        return self._frame(list_table(self.model_.recommender, self.model_.recommender.repeats()))
 
     def top_links(
         self, nodes: Any = None, top: Count = EACH, *, side: Literal["source", "target"] = "source"
@@ -171,17 +179,20 @@ class LinkPredictor:
         Args:
             nodes: One node or a list. None gives the best of all pairs.
             top: How many links for each.
-            side: Which node is meant, where an id names one on each side. In a directed graph, which end it is.
+            side: Which node is meant, where an id names one on each side. In a directed graph, which endpoint.
         """
         top = check_options(type(self).top_links, {"top": top, "side": side}, prefix="")["top"]
         if nodes is None:
-            return self._frame(*best_links(self.model_, top))
+            return self._frame(best_links(self.model_, top))
         lookup = self._lookups(self.graph_)[side == "target"]
         nodes = nodes.tolist() if hasattr(nodes, "tolist") else nodes  # a tensor's elements equal no node
         is_one = isinstance(nodes, str) or not isinstance(nodes, Iterable) or (type(nodes) is tuple and nodes in lookup)
         if not (nodes := [nodes] if is_one else list(nodes)):
             raise CandorError("Name at least one node, or None for the best of all pairs.")
-        found = self._links_of(np.array([_number(node, lookup) for node in nodes]), nodes, top, side)
+        numbers, ids = np.array([_number(node, lookup) for node in nodes]), list(map(as_text, nodes))
+        table = best_links_of(self.model_, numbers, ids, top, as_targets=side == "target")
+        given = dict(zip(ids, nodes, strict=True))
+        found = self._frame(table).assign(node=[given.get(name, name) for name in table.columns["node"]])
         warn_of(about_unknown(found))
         return found
 
@@ -189,16 +200,16 @@ class LinkPredictor:
         """The probability and evidence of the node `pairs` (m, 2). A row with an unknown node is marked."""
         rows, lookups = self._rows(pairs), self._lookups(self.graph_)
         numbers = np.array([list(map(_number, row, lookups)) for row in rows], dtype=np.int64).reshape(-1, 2)
-        ends = {name: [row[end] for row in rows] for end, name in enumerate(("source", "target"))}
-        columns = about_pairs(self.model_, numbers, [list(map(as_text, its)) for its in ends.values()])
+        given = {"source": [u for u, _ in rows], "target": [v for _, v in rows]}
+        columns = about_pairs(self.model_, numbers, [list(map(as_text, nodes)) for nodes in given.values()])
         warn_of(about_unknown(columns))
         is_indexed = isinstance(pairs, pandas.DataFrame | pandas.Series)
-        return pandas.DataFrame(columns | ends, index=pairs.index if is_indexed else None)
+        return pandas.DataFrame(columns | given, index=pairs.index if is_indexed else None)
 
     def predict_proba(self, pairs: Any) -> np.ndarray:
         """For each of the node `pairs` (m, 2), the probability that it is a missing link; 1 if it is a known one.
 
-        For a log it is that of an event within the horizon, whether or not the pair has had one.
+        For an event log it is that of an event within the horizon, whether or not the pair has had one.
         """
         return self.model_.link_probability(self._numbers(pairs, self.graph_))
 
@@ -229,7 +240,6 @@ class LinkPredictor:
         cells = [its.iloc[:, 0] for its in tables] + ([] if edges is None else [its for _, its in edges.items()])
         given = {as_text(node): node for column in reversed(cells) for node in column.tolist()}
         given = {} if all(isinstance(node, str) for node in self.nodes_) else given  # as in a loaded model
-        self.graph_, self.shortlist_ = self.model_.known, self.model_.shortlist
         self.nodes_ = self.nodes_ + [given.get(name, name) for name in self.graph_.ids[len(self.nodes_) :]]
         warn_of(remarks)
         return self
@@ -237,11 +247,6 @@ class LinkPredictor:
     def save(self, folder: str | Path) -> None:
         """Write `model_` to `folder`, for `load`, `predict.py` or `candor.storage.load`."""
         storage.save(self.model_, folder)
-
-    def _list_frame(self, listed: PairList) -> pandas.DataFrame:
-        rows = shortlist_rows(listed, self.graph_)
-        own = {} if rows.node is None else {"node": [self.nodes_[number] for number in rows.node]}
-        return self._frame(rows.ends, shortlist_columns(listed, self.graph_) | own)
 
     def _edge_frame(self, edges: Any) -> pandas.DataFrame:
         """With the attributes of a networkx graph's edges, which may mark non-links."""
@@ -262,24 +267,22 @@ class LinkPredictor:
             raise CandorError("Give a list of pairs, each with two nodes, as in [(u, v)].")
         return rows
 
-    def _links_of(self, numbers: np.ndarray, nodes: list[Any], top: int, side: str) -> pandas.DataFrame:
-        ids = list(map(as_text, nodes))
-        pairs, columns = best_links_of(self.model_, numbers, ids, top, as_targets=side == "target")
-        given = dict(zip(ids, nodes, strict=True))
-        return self._frame(pairs, columns | {"node": [given.get(name, name) for name in columns["node"]]})
-
-    def _frame(self, pairs: np.ndarray, columns: Columns) -> pandas.DataFrame:
+    def _frame(self, table: LinkTable) -> pandas.DataFrame:
         """With the nodes as they were given."""
-        source, target = ([self.nodes_[number] if number >= 0 else None for number in end] for end in pairs.T)
-        kind = object if (pairs < 0).any() else None  # or whole numbers would become floats
-        ends = {"source": pandas.Series(source, dtype=kind), "target": pandas.Series(target, dtype=kind)}
-        return pandas.DataFrame(columns | ends)
+        kind = object if (table.pairs < 0).any() else None  # or whole numbers would become floats
+        numbers = {"source": table.pairs[:, 0], "target": table.pairs[:, 1], "node": table.owners}
+        given = {
+            name: pandas.Series([self.nodes_[number] if number >= 0 else None for number in column], dtype=kind)
+            for name, column in numbers.items()
+            if column is not None
+        }
+        return pandas.DataFrame(table.columns | given)
 
     def _lookups(self, graph: Graph) -> list[Mapping[Any, int]]:
         """By the nodes themselves. A loaded model knows only their text."""
         lookups = [_ByValue(zip(self.nodes_, range(len(self.nodes_)), strict=True))] * 2
         if len(lookups[0]) < len(self.nodes_):  # an id names a node on each side
-            lookups = [_ByValue((self.nodes_[n], n) for n in its.values()) for its in node_lookups(graph)]
+            lookups = [_ByValue((self.nodes_[n], n) for n in side.values()) for side in node_lookups(graph)]
         return list(lookups)
 
     def _numbers(self, pairs: Any, graph: Graph) -> np.ndarray:

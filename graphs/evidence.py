@@ -1,27 +1,41 @@
 """Why a pair of nodes may be linked, in the graph's own ids."""
 
+from typing import Any
+
 import numpy as np
 
 from candor.graphs.graph import Graph
 from candor.graphs.likeness import Likeness
+from candor.graphs.lists import places_within
 from candor.graphs.pair_features import Neighbourhoods
 from candor.graphs.products import row_products
 from candor.graphs.recency import recency_of
 from candor.graphs.windows import history_of
-from candor.ranking.retrieval import places_within
 
 _NEIGHBOURS, _PATHS = 5, 3  # that are named
 _FIRST_STEPS = 50  # that are tried
 _PAIRS_AT_ONCE = 2000
 
 
-def shared_neighbours(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def evidence_columns(graph: Graph, pairs: np.ndarray) -> dict[str, Any]:
+    """The columns `shared_neighbours` and `evidence` for `pairs` (m, 2)."""
+    counts, names = _shared_neighbours(graph, pairs)
+    lead = "both know " if graph.directed or graph.history is not None else ""
+    others = iter(other_evidence(graph, pairs[counts == 0]))
+    kinds = [[lead + text if count else next(others) for text, count in zip(names, counts, strict=True)]]
+    if graph.history is not None:
+        kinds.insert(0, _recent_events(graph, pairs))
+    if graph.directed:
+        kinds.insert(0, ["the target links to the source" * back for back in graph.has_edges(pairs[:, ::-1]).tolist()])
+    return {"shared_neighbours": counts, "evidence": ["; ".join(filter(None, row)) for row in zip(*kinds, strict=True)]}
+
+
+def _shared_neighbours(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Their number, and a few by name. A neighbour with few links says more than a hub does."""
     common = Neighbourhoods(graph).common_neighbours(pairs).tocoo()
     named = _best_of_each(common.row, graph.degrees[common.col], _NEIGHBOURS)
-    return np.bincount(common.row, minlength=len(pairs)), _joined(
-        common.row[named], graph.ids[common.col[named]], pairs
-    )
+    names = _joined(common.row[named], graph.ids[common.col[named]], pairs)
+    return np.bincount(common.row, minlength=len(pairs)), names
 
 
 def other_evidence(graph: Graph, pairs: np.ndarray) -> list[str]:
@@ -34,12 +48,8 @@ def other_evidence(graph: Graph, pairs: np.ndarray) -> list[str]:
     return texts.tolist()
 
 
-def links_back(graph: Graph, pairs: np.ndarray) -> list[str]:
-    return ["the target links to the source" * its for its in graph.has_edges(pairs[:, ::-1]).tolist()]
-
-
-def recent_events(graph: Graph, pairs: np.ndarray) -> list[str]:
-    """The pair's own events if it has any, and else those of each end within the last horizon."""
+def _recent_events(graph: Graph, pairs: np.ndarray) -> list[str]:
+    """The pair's own events if it has any, and else those of each endpoint within the last horizon."""
     recency, history = recency_of(graph), history_of(graph)
     counts, ages = recency.at(pairs, np.column_stack([recency.weights(np.inf), recency.last])).T
     lately = recency.of_nodes(np.bincount(recency.edge, recency.ages < 1))[graph.in_cover(pairs)]
@@ -70,20 +80,20 @@ def _paths(graph: Graph, pairs: np.ndarray) -> list[str]:
 
 
 def _similar_nodes(graph: Graph, pairs: np.ndarray) -> list[str]:
-    """For an end without edges."""
+    """For an endpoint without edges."""
     likeness, (u, v) = Likeness(graph), np.where(graph.degrees[pairs[:, :1]] == 0, pairs, pairs[:, ::-1]).T
     texts = np.full(len(pairs), "", dtype=object)
     for block in likeness.blocks(np.unique(u[graph.degrees[u] == 0])):
-        its, nearest = np.flatnonzero(np.isin(u, block)), likeness.nearest(block, likeness.cosines(block))
-        linked = nearest[np.searchsorted(block, u[its])].multiply(graph.adjacency[v[its]]).tocoo()
+        rows, nearest = np.flatnonzero(np.isin(u, block)), likeness.nearest(block, likeness.cosines(block))
+        linked = nearest[np.searchsorted(block, u[rows])].multiply(graph.adjacency[v[rows]]).tocoo()
         named = _best_of_each(linked.row, -linked.data, _PATHS)
-        texts[its] = _joined(linked.row[named], graph.ids[linked.col[named]], its, lead="similar nodes have it: ")
+        texts[rows] = _joined(linked.row[named], graph.ids[linked.col[named]], rows, lead="similar nodes have it: ")
     return texts.tolist()
 
 
 def _similar_features(graph: Graph, pairs: np.ndarray) -> list[str]:
     rows = Likeness(graph).content.tfidf
-    return [f"similar features (cosine {its:.2f})" if its >= 0.05 else "" for its in row_products(rows, rows, pairs)]
+    return [f"similar features (cosine {cos:.2f})" if cos >= 0.05 else "" for cos in row_products(rows, rows, pairs)]
 
 
 def _degrees(graph: Graph, pairs: np.ndarray) -> list[str]:
@@ -98,4 +108,4 @@ def _best_of_each(groups: np.ndarray, costs: np.ndarray, count: int) -> np.ndarr
 
 def _joined(groups: np.ndarray, names: np.ndarray, pairs: np.ndarray, *, lead: str = "") -> list[str]:
     parts = np.split(names, np.searchsorted(groups, np.arange(1, len(pairs))))[: len(pairs)]
-    return [lead + " | ".join(its) if len(its) else "" for its in parts]
+    return [lead + " | ".join(part) if len(part) else "" for part in parts]

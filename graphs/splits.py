@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.non_edges import distinct_non_edges
@@ -18,8 +18,13 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
     held_out = validation + test
     if held_out >= total:
         raise CandorError(
-            f"Holding out {held_out} of {total} edges leaves none to train on. Lower dataset.validation_share "
-            "and dataset.test_share, or use a larger graph."
+            Notice(
+                "Holding out {held_out} of {total} edges leaves none to train on. Lower `dataset.validation_share` "
+                "and `dataset.test_share`, or use a larger graph.",
+                python="Holding out {held_out} of {total} edges leaves none to train on. Use a larger graph.",
+                held_out=held_out,
+                total=total,
+            )
         )
     rng = np.random.default_rng(seed)
     edges = graph.edges[rng.permutation(total)]
@@ -32,9 +37,9 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
 
 
 def split_by_time(graph: Graph, *, validation_share: float, test_share: float, seed: int) -> EdgeSplit:
-    """Train on a log without its last horizon, and deal the new pairs since then to validation and test.
+    """Train on an event log without its last horizon, and deal the new pairs since then to validation and test.
 
-    The cut is earlier where the log ends quietly.
+    The cutoff is earlier where the log ends quietly.
     """
     for window in earlier_windows(graph):
         since = Window(graph, window.history, history_of(graph).pairs[window.events_before :])

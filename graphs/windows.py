@@ -1,4 +1,4 @@
-"""Cuts of a log: the graph up to each, and what happened within the horizon after it."""
+"""Cutoffs of an event log: the graph up to each, and what happened within the horizon after it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.graphs.graph import Graph
 from candor.graphs.history import History
 
@@ -14,7 +14,7 @@ from candor.graphs.history import History
 @dataclass(frozen=True, eq=False)
 class Window:
     nodes: Graph  # its edges do not matter
-    history: History  # up to the cut
+    history: History  # up to the cutoff
     pairs: np.ndarray  # of the events after it; −1 for a node that `nodes` lacks
 
     @cached_property
@@ -25,13 +25,9 @@ class Window:
     def events_before(self) -> int:
         return len(self.history.times)
 
-    @property
-    def events(self) -> int:
-        return len(self.pairs)
-
     @cached_property
     def is_foreseeable(self) -> np.ndarray:
-        """For each event, whether both its nodes had appeared by the cut."""
+        """For each event, whether both its nodes had appeared by the cutoff."""
         return np.append(self.before.is_present, False)[self.pairs].all(axis=1)
 
     @cached_property
@@ -49,22 +45,24 @@ class Window:
 
 def history_of(graph: Graph) -> History:
     if graph.history is None:
-        raise CandorError("This method needs to know when each edge happened. Set dataset.time to that column.")
+        raise CandorError(Notice("This method needs the time of each edge. Set `dataset.time` to that column."))
     return graph.history
 
 
 class TooLittleHistory(CandorError):
-    """At the beginning of a log there is nothing to learn from, which ends a backtest."""
+    """At the beginning of an event log there is nothing to learn from, which ends the backtests."""
 
 
 def too_little_history(graph: Graph) -> TooLittleHistory:
     history = history_of(graph)
-    return TooLittleHistory(
-        f"The log has too little history for a horizon of {history.clock.duration(history.horizon)}. It spans "
-        f"{history.ages.max(initial=0):,.1f} horizons, and a forecast needs more than two, with some dozens of new "
-        "pairs between nodes that had appeared before. Set a shorter dataset.horizon if it has few horizons, or use "
-        "a longer log."
+    message = Notice(
+        "The event log has too little history for a horizon of {horizon}. It spans {span:,.1f} horizons, and a "
+        "forecast needs more than two, with some dozens of new pairs between nodes that had appeared before. Set a "
+        "shorter `dataset.horizon` if it has few horizons, or use a longer log.",
+        horizon=history.clock.duration(history.horizon),
+        span=float(history.ages.max(initial=0)),
     )
+    return TooLittleHistory(message)
 
 
 def earlier_windows(graph: Graph) -> Iterator[Window]:

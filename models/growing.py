@@ -8,15 +8,14 @@ from scipy import sparse
 from candor.graphs.bipartite import with_its_own_sides
 from candor.graphs.graph import Graph
 from candor.models.links import GraphModel
-from candor.models.shortlist import PairList
-from candor.ranking.cold_start import Newcomers
+from candor.ranking.cold_start import ColdStart
 from candor.readers.links.additions import Additions
 
 
 def grown(model: GraphModel, added: Additions) -> GraphModel:
     if not (added.ids or len(added.edges) or len(added.non_links)):
         return model
-    before = model.known or model.graph
+    recommender, before = model.recommender, model.known
     features = before.features if not added.ids or before.features is None else _stacked(before, added)
 
     def with_additions(graph: Graph) -> Graph:
@@ -32,29 +31,27 @@ def grown(model: GraphModel, added: Additions) -> GraphModel:
             return larger.with_history(graph.history.plus(added.edges, added.times))
         return with_its_own_sides(larger.plus(added.edges).without_links(added.non_links))
 
-    known, is_new = with_additions(before), np.append(model.is_new, [True] * len(added.ids)).astype(bool)
-    new, newcomers = np.flatnonzero(is_new & (known.degrees == 0)), model.newcomers
-    if newcomers is None and len(new):  # a model of an earlier version, or one without a shortlist
-        newcomers = Newcomers.fit(before, new=new[:0])
-    return replace(
-        model,
-        graph=with_additions(model.graph),
-        known=known,
-        shortlist=_excluding(model.shortlist, added, known),
-        repeats=_excluding(model.repeats, added, known),
-        newcomers=newcomers,
-        new_nodes=new if newcomers else None,
-        has_grown=True,
+    known, is_new = with_additions(before), np.append(recommender.is_cold, [True] * len(added.ids)).astype(bool)
+    cold_nodes, cold_start = np.flatnonzero(is_new & (known.degrees == 0)), recommender.cold_start
+    if cold_start is None and len(cold_nodes):  # a model of an earlier version, or one without a shortlist
+        cold_start = ColdStart.fit(before, cold_nodes=cold_nodes[:0])
+    recommender = replace(
+        recommender,
+        graph=known,
+        excluded=_excluded(recommender.excluded, added, known),
+        cold_start=cold_start,
+        cold_nodes=cold_nodes if cold_start else cold_nodes[:0],
+        listed=None,
+        listed_repeats=None,
     )
+    return replace(model, graph=with_additions(model.graph), recommender=recommender)
 
 
-def _excluding(listed: PairList | None, added: Additions, known: Graph) -> PairList | None:
-    """What is added counts over what was known of a pair."""
-    if listed is None or (listed.excluded is None and not len(added.non_links)):
-        return listed
-    earlier = added.non_links[:0] if listed.excluded is None else listed.excluded
-    earlier = earlier[~np.isin(known.keys_of(earlier), known.keys_of(added.edges))]
-    return replace(listed, excluded=np.vstack([earlier, added.non_links]))
+def _excluded(earlier: np.ndarray | None, added: Additions, known: Graph) -> np.ndarray | None:
+    """What is added overrules what was known of a pair."""
+    if earlier is None:
+        return added.non_links if len(added.non_links) else None
+    return np.vstack([earlier[~np.isin(known.keys_of(earlier), known.keys_of(added.edges))], added.non_links])
 
 
 def _stacked(graph: Graph, added: Additions) -> sparse.csr_array:

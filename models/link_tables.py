@@ -1,63 +1,50 @@
-"""Pairs as the columns of links.csv, in the graph's own ids."""
+"""Recommendations as the columns of links.csv, in the graph's own ids."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from candor.evaluation.uncertainty import PairScores
-from candor.graphs.evidence import links_back, other_evidence, recent_events, shared_neighbours
+from candor.graphs.evidence import evidence_columns
 from candor.graphs.graph import Graph
 from candor.graphs.lists import entries_of, owners_of
-from candor.models.shortlist import PairList
+from candor.ranking.recommender import Recommender
+from candor.ranking.top_k import Recommendations
 
-RELEASED_COLUMNS = 7  # up to `evidence`; a benchmark's `is_test_edge` follows them
-
-
-class Rows(NamedTuple):
-    pair: np.ndarray  # its place in the shortlist
-    ends: np.ndarray  # (r, 2): source and target
-    node: np.ndarray | None = None  # whose list it is in
-    rank: np.ndarray | None = None  # from 1
+Columns = dict[str, Any]
 
 
-def shortlist_rows(shortlist: PairList, known: Graph) -> Rows:
-    """Without two sides or a direction, a pair that is in the lists of both its ends has two rows."""
-    pairs = known.first_side_first(shortlist.pairs)
-    if isinstance(shortlist.per_node, bool):
-        return Rows(np.arange(len(pairs)), pairs)
-    entries = entries_of(pairs, owners_of(known, shortlist.per_node))
-    pair, node, ahead = (its[entries[2] < shortlist.size] for its in entries)
-    ends = np.stack([node, pairs[pair].sum(axis=1) - node], axis=1)
-    return Rows(pair, ends if shortlist.per_node == "source" else ends[:, ::-1], node, ahead + 1)
+class LinkTable(NamedTuple):
+    """Columns, and the node numbers behind their ids. An unknown node has the number −1."""
+
+    columns: Columns
+    pairs: np.ndarray  # (r, 2): source and target
+    owners: np.ndarray | None = None  # (r,): whose list each row is in
 
 
-def shortlist_columns(shortlist: PairList, known: Graph) -> dict[str, Any]:
-    """The content of links.csv. In a plain graph, `evidence` is kept for shared neighbours, as programs expect."""
-    rows = shortlist_rows(shortlist, known)
-    columns = pair_columns(known, rows.ends, shortlist.probability[rows.pair], shortlist.scores.take(rows.pair))
-    if rows.node is not None:
-        columns |= {"node": known.ids[rows.node], "rank": rows.rank}
-    if known.sides is None and not known.directed and known.history is None:
-        has_shared = columns["shared_neighbours"] > 0
-        for name, is_its in (("other_evidence", ~has_shared), ("evidence", has_shared)):
-            columns[name] = [text if its else "" for text, its in zip(columns["evidence"], is_its, strict=True)]
-    return columns
+def list_table(recommender: Recommender, listed: Recommendations, marks: Columns | None = None) -> LinkTable:
+    """The content of links.csv or repeats.csv. `marks` are further columns, with a cell for each listed pair.
+
+    Without two sides or a direction, a pair that is in the lists of both its endpoints has two rows.
+    """
+    graph, top_k = recommender.graph, recommender.top_k
+    pairs, pair, owner, of_owners = graph.first_side_first(listed.pairs), np.arange(len(listed.pairs)), None, {}
+    if isinstance(top_k.per_node, str):
+        entries = entries_of(pairs, owners_of(graph, top_k.per_node))
+        pair, owner, ahead = (column[entries[2] < top_k.size] for column in entries)
+        pairs = np.stack([owner, pairs[pair].sum(axis=1) - owner], axis=1)
+        pairs = pairs if top_k.per_node == "source" else pairs[:, ::-1]
+        of_owners = {"node": graph.ids[owner], "rank": ahead + 1}
+    columns = link_columns(graph, pairs, listed.take(pair))
+    columns |= {name: cells[pair] for name, cells in (marks or {}).items()} | of_owners
+    if graph.sides is None and not graph.directed and graph.history is None:  # `evidence` is for shared neighbours
+        texts = list(zip(columns["evidence"], columns["shared_neighbours"], strict=True))
+        columns["evidence"] = [text if shared else "" for text, shared in texts]
+        columns["other_evidence"] = ["" if shared else text for text, shared in texts]
+    return LinkTable(columns, pairs, owner)
 
 
-def pair_columns(known: Graph, pairs: np.ndarray, probability: np.ndarray, scores: PairScores) -> dict[str, Any]:
-    ends = {"source": known.ids[pairs[:, 0]], "target": known.ids[pairs[:, 1]]}
-    figures = {"probability": probability, "score": scores.logit, "spread": scores.sigma}
-    return ends | figures | evidence_columns(known, pairs)
-
-
-def evidence_columns(known: Graph, pairs: np.ndarray) -> dict[str, Any]:
-    counts, named = shared_neighbours(known, pairs)
-    others = iter(other_evidence(known, pairs[counts == 0]))
-    kinds = [[its if count else next(others) for its, count in zip(named, counts, strict=True)]]
-    if known.directed or known.history is not None:
-        kinds = [["both know " * bool(count) + its for its, count in zip(kinds[0], counts, strict=True)]]
-    if known.history is not None:
-        kinds.insert(0, recent_events(known, pairs))
-    if known.directed:
-        kinds.insert(0, links_back(known, pairs))
-    return {"shared_neighbours": counts, "evidence": ["; ".join(filter(None, its)) for its in zip(*kinds, strict=True)]}
+def link_columns(graph: Graph, pairs: np.ndarray, found: Recommendations) -> Columns:
+    """`pairs` are those of `found`, each with its source first."""
+    endpoints = {"source": graph.ids[pairs[:, 0]], "target": graph.ids[pairs[:, 1]]}
+    figures = {"probability": found.probability, "score": found.scores.logit, "spread": found.scores.sigma}
+    return endpoints | figures | evidence_columns(graph, pairs)

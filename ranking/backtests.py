@@ -1,7 +1,8 @@
-"""What a forecast may promise, given how the lists at earlier dates turned out."""
+"""What a forecast may promise, given how the lists at earlier cutoffs turned out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -9,18 +10,18 @@ from scipy.special import expit, logit, stdtrit
 
 # The weight of a backtest beside the next later one. Activity drifts faster than the shape of a list does.
 _DECAY_OF_LEVEL, DECAY_OF_SHAPE = 0.4, 0.7
-_USUAL_ERROR, _ITS_WEIGHT = 0.5, 2  # of ln(found / promised), before any backtest; it counts as that many
+_USUAL_ERROR, _PRIOR_WEIGHT = 0.5, 2  # of ln(found / promised), before any backtest; worth that many backtests
 _ONE_SIDED = 0.95
 _WIDEST_LOGIT = 100.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
-    """The screened pairs at one date, best first."""
+    """The retrieved pairs at one cutoff, best first."""
 
     logits: np.ndarray
     is_listed: np.ndarray
-    unscreened: int  # further pairs that could have been listed
+    unretrieved: int  # further pairs that could have been listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,7 @@ class Trial(Ranking):
     """A ranking whose horizon has passed."""
 
     came: np.ndarray  # bool, for each pair
-    came_unscreened: int
+    came_unretrieved: int
 
     @property
     def found(self) -> int:
@@ -56,12 +57,12 @@ class Spread:
     @classmethod
     def of(cls, promised: Sequence[float], found: Sequence[int]) -> "Spread":
         errors = np.log((np.array(found) + 0.5) / (np.array(promised) + 0.5))
-        variance = (errors @ errors + _ITS_WEIGHT * _USUAL_ERROR**2) / (len(errors) + _ITS_WEIGHT)
+        variance = (errors @ errors + _PRIOR_WEIGHT * _USUAL_ERROR**2) / (len(errors) + _PRIOR_WEIGHT)
         return cls(variance=float(variance), backtests=len(errors))
 
-    def promise(self, expected: float, size: int) -> dict[str, float]:
+    def promise(self, expected: float, size: int) -> dict[str, Any]:
         """Each bound is meant to fail one time in twenty."""
-        margin = stdtrit(self.backtests + _ITS_WEIGHT, _ONE_SIDED) * np.sqrt(self.variance + 1 / (expected + 0.5))
+        margin = stdtrit(self.backtests + _PRIOR_WEIGHT, _ONE_SIDED) * np.sqrt(self.variance + 1 / (expected + 0.5))
         at_least, at_most = int(expected * np.exp(-margin)), int(np.ceil((expected + 0.5) * np.exp(margin)))
         return {"size": size, "promised": expected, "at_least": at_least, "at_most": min(at_most, size)}
 
@@ -78,7 +79,7 @@ def odds_curve(ranking: Ranking, earlier: Sequence[Trial], *, are_log_odds: bool
     if not (earlier and len(listed)):
         return own
     weights = _DECAY_OF_LEVEL ** np.arange(len(earlier))
-    usual = weights @ [its.found + 0.25 for its in earlier] / (weights @ [its.is_listed.sum() + 0.5 for its in earlier])
+    usual = weights @ [t.found + 0.25 for t in earlier] / (weights @ [t.is_listed.sum() + 0.5 for t in earlier])
     wanted = np.sqrt(expit(listed).mean() * usual)
     shift = scipy.optimize.brentq(lambda by: expit(listed + by).mean() - wanted, -2 * _WIDEST_LOGIT, 2 * _WIDEST_LOGIT)
     return OddsCurve(logits=own.logits, log_odds=own.log_odds + shift)
@@ -101,15 +102,15 @@ def past_promises(trials: Sequence[Trial], *, are_log_odds: bool) -> tuple[list[
 
 
 def _by_rank(ranking: Ranking, earlier: Sequence[Trial]) -> OddsCurve:
-    """Each stretch of ranks does as it did before. The lowest score gets the rate of the unscreened pairs."""
+    """Each stretch of ranks does as it did before. The lowest score gets the rate of the unretrieved pairs."""
     if not (count := len(ranking.logits)):
         return OddsCurve(logits=np.zeros(1), log_odds=np.zeros(1))
     starts = np.array([0, *(10 * 3**power for power in range(20) if 10 * 3**power < count)])
     came, pairs = np.full(len(starts) + 1, 0.1), np.full(len(starts) + 1, 0.2)
     for age, trial in enumerate(earlier):
         stretch = np.searchsorted(starts, np.arange(len(trial.came)), side="right") - 1
-        came += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, trial.came, len(starts)), trial.came_unscreened)
-        pairs += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, minlength=len(starts)), trial.unscreened)
+        came += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, trial.came, len(starts)), trial.came_unretrieved)
+        pairs += DECAY_OF_SHAPE**age * np.append(np.bincount(stretch, minlength=len(starts)), trial.unretrieved)
     log_odds = logit(scipy.optimize.isotonic_regression(came / pairs, weights=pairs, increasing=False).x)
     middles = (starts + np.append(starts[1:], count)) // 2
     logits, tied = np.unique(ranking.logits[np.append(middles, count - 1)], return_inverse=True)

@@ -65,7 +65,7 @@ def boosted(rows: np.ndarray, labels: np.ndarray, start: np.ndarray, *, count: i
         tree.fit(rows[some], errors[some] / weights, sample_weight=weights / chances[some])
         tree.tree_.threshold[:] += _ABOVE_ROUNDING
         leaves = tree.apply(rows)
-        pull, resistance = (np.bincount(leaves, its, tree.tree_.node_count) for its in (errors, curvature))
+        pull, resistance = (np.bincount(leaves, term, tree.tree_.node_count) for term in (errors, curvature))
         trees.append(tree.tree_)
         values.append((_RATE * pull / (resistance + _RIDGE)).clip(-1, 1))
         logits += values[-1][leaves]

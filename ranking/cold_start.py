@@ -1,6 +1,6 @@
-"""Links of new nodes, which have features but no edge yet. Their probabilities have a calibration of their own.
+"""Links of cold-start nodes, which have features but no edge yet.
 
-It comes from known nodes whose edges were all hidden, so a new node is taken to have as many links as those.
+Their model is fitted on known nodes whose edges were all hidden, so it takes them to have as many links as those.
 """
 
 from collections.abc import Iterator
@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 from scipy.special import expit
 
 from candor.graphs.graph import FeatureBasis, Graph
 from candor.graphs.likeness import Likeness
+from candor.ranking.retrieval import Query, united
 
 _ENOUGH_NODES = 2000
 _ENOUGH_ENTRIES = 100_000_000
@@ -21,59 +23,63 @@ _MOST_CERTAIN = 0.99
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewcomerRule:
+class ColdRegression:
     """A logistic regression on `Likeness.signals`, and a rising line through knots from its score to the log odds."""
 
     weights: np.ndarray
     scores: np.ndarray
     logits: np.ndarray
 
-    def __call__(self, signals: list[np.ndarray]) -> np.ndarray:
-        scores = sum(np.float32(weight) * its for weight, its in zip(self.weights, signals, strict=True))
+    def __call__(self, features: list[np.ndarray]) -> np.ndarray:
+        scores = sum(np.float32(weight) * feature for weight, feature in zip(self.weights, features, strict=True))
         return np.interp(scores, self.scores, self.logits)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Newcomers:
+class ColdStart:
+    """Retrieves and scores the pairs of cold-start nodes. Its logits are calibrated log odds."""
+
     basis: FeatureBasis
-    rules: list[NewcomerRule]  # one for each side, or one for all nodes
+    regressions: list[ColdRegression]  # one for each side, or one for all nodes
 
     @classmethod
-    def fit(cls, graph: Graph, *, new: np.ndarray, seed: int = 0) -> Self | None:
-        """None without features, with too few links, or with direction or time. Nodes that are `new` take no part."""
+    def fit(cls, graph: Graph, *, cold_nodes: np.ndarray, seed: int = 0) -> Self | None:
+        """None without features, with too few links, or with direction or time. The `cold_nodes` take no part."""
         if graph.features is None or not graph.features.nnz or graph.directed or graph.history is not None:
             return None
         graph, rng = graph.with_basis(FeatureBasis()), np.random.default_rng(seed)
-        is_old = ~np.isin(np.arange(graph.num_nodes), new)
-        sides = [is_old] if graph.sides is None or graph.sides_follow_edges else [~graph.sides, graph.sides]
-        examples = [_examples(graph, np.flatnonzero(is_old & side), is_old, rng) for side in sides]
+        is_warm = ~np.isin(np.arange(graph.num_nodes), cold_nodes)
+        sides = [is_warm] if graph.sides is None or graph.sides_follow_edges else [~graph.sides, graph.sides]
+        examples = [_examples(graph, np.flatnonzero(is_warm & side), is_warm, rng) for side in sides]
         if min(labels.sum() for _, labels, _ in examples) < _FEWEST_LINKS:
             return None
-        return cls(basis=Likeness(graph).content.basis, rules=[_fitted(*its) for its in examples])
+        return cls(basis=Likeness(graph).content.basis, regressions=[_fitted(*side) for side in examples])
 
     def logits(self, graph: Graph, nodes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """A few of the new `nodes` (b,) at a time, and the log odds (b, n) of their links."""
+        """A few of the `nodes` (b,) at a time, and the log odds (b, n) of their links."""
         likeness = Likeness(graph.with_basis(self.basis))
-        side = np.zeros(len(nodes)) if graph.sides is None or len(self.rules) == 1 else graph.sides[nodes]
-        for number, rule in enumerate(self.rules):
+        side = np.zeros(len(nodes)) if graph.sides is None or len(self.regressions) == 1 else graph.sides[nodes]
+        for number, regression in enumerate(self.regressions):
             for block in likeness.blocks(nodes[side == number]):
-                yield block, rule(likeness.signals(block))
+                yield block, regression(likeness.signals(block))
 
-    def logits_at(self, graph: Graph, pairs: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-        """For pairs with a new end. Where both are, it is the mean of their two views."""
-        pair, end = np.nonzero(is_new[pairs])
-        u, v, found = pairs[pair, end], pairs[pair, 1 - end], np.zeros(len(pair))
+    def logits_at(self, graph: Graph, pairs: np.ndarray, is_cold: np.ndarray) -> np.ndarray:
+        """For pairs with a cold-start node. Where both are, it is the mean of their two views."""
+        pair, endpoint = np.nonzero(is_cold[pairs])
+        u, v, found = pairs[pair, endpoint], pairs[pair, 1 - endpoint], np.zeros(len(pair))
         for block, logits in self.logits(graph, np.unique(u)):
-            its = np.flatnonzero(np.isin(u, block))
-            found[its] = logits[np.searchsorted(block, u[its]), v[its]]
-        return np.bincount(pair, found, len(pairs)) / is_new[pairs].sum(axis=1)
+            inside = np.flatnonzero(np.isin(u, block))
+            found[inside] = logits[np.searchsorted(block, u[inside]), v[inside]]
+        return np.bincount(pair, found, len(pairs)) / is_cold[pairs].sum(axis=1)
 
-    def best_pairs(self, graph: Graph, new: np.ndarray, *, barred: Graph, overall: int, per_node: int) -> np.ndarray:
-        """Pairs with a new end, among them the best `overall`, and the best `per_node` of every node."""
+    def retrieve(self, graph: Graph, query: Query) -> np.ndarray:
+        """Pairs of the cold-start `query.nodes`, among them the best `overall` and the best `per_node` of any node."""
+        assert query.nodes is not None
+        barred, overall, per_node = query.barred, query.overall, query.per_node
         everyone, found, (best, scores) = np.arange(graph.num_nodes), [], (graph.edges[:0], np.empty(0))
-        theirs: np.ndarray = np.empty((0, graph.num_nodes))  # each node's best logits with a new one, and with which
+        theirs: np.ndarray = np.empty((0, graph.num_nodes))  # each node's best logits with a cold one, and with which
         partners: np.ndarray = theirs.astype(np.int64)
-        for block, logits in self.logits(graph, new):
+        for block, logits in self.logits(graph, query.nodes):
             logits[~graph.could_link(block[:, None], everyone) | (barred.adjacency[block].toarray() > 0)] = -np.inf
             if per_node:
                 others = _highest(logits.T, 2 * per_node)
@@ -81,21 +87,21 @@ class Newcomers:
                 theirs = np.vstack([theirs, logits])
                 partners = np.vstack([partners, np.broadcast_to(block[:, None], logits.shape)])
                 kept = _highest(theirs, per_node)
-                theirs, partners = (np.take_along_axis(its, kept, axis=0) for its in (theirs, partners))
+                theirs, partners = (np.take_along_axis(table, kept, axis=0) for table in (theirs, partners))
             row, v = np.divmod(_highest(logits.ravel(), 2 * overall), graph.num_nodes)
             best, scores = np.vstack([best, np.stack([block[row], v], axis=1)]), np.append(scores, logits[row, v])
             kept = _highest(scores, 2 * overall)
             best, scores = best[kept], scores[kept]
         found += [best, np.stack(np.broadcast_arrays(partners, everyone), axis=-1).reshape(-1, 2)]
-        pairs = graph.with_edges(graph.edges[:0]).plus(np.concatenate(found)).edges
+        pairs = united(graph, found)
         return pairs[graph.could_link(*pairs.T) & ~barred.has_edges(pairs)]
 
 
-def probability_of(logits: np.ndarray) -> np.ndarray:
+def cold_probability(logits: np.ndarray) -> np.ndarray:
     return np.minimum(expit(logits), _MOST_CERTAIN)
 
 
-def look_new(graph: Graph, missing_share: float) -> bool:
+def has_cold_nodes(graph: Graph, missing_share: float) -> bool:
     """Whether far more nodes lack edges than the missing share explains.
 
     If each link is missing with chance ω, about n₁ ω / (1 − ω) nodes have lost their only one, where n₁ have one left.
@@ -110,47 +116,46 @@ def _highest(values: np.ndarray, count: int) -> np.ndarray:
     return np.argpartition(-values, min(count, len(values) - 1), axis=0)[:count]
 
 
-def _examples(graph: Graph, nodes: np.ndarray, is_old: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Signals, labels and weights. A tenth of the `nodes` at a time lose their edges, as does one of the other side."""
+def _examples(graph: Graph, nodes: np.ndarray, is_warm: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Pair features, labels and weights. In each round a tenth of the `nodes`, and of the other side, lose edges."""
     count = min(_ENOUGH_NODES, max(100, _ENOUGH_ENTRIES // graph.num_nodes))
     chosen, size, parts = rng.permutation(nodes)[:count], max(1, len(nodes) // 10), []
-    others = np.setdiff1d(np.flatnonzero(is_old), nodes)
+    others = np.setdiff1d(np.flatnonzero(is_warm), nodes)
     for hidden in (chosen[start : start + size] for start in range(0, len(chosen), size)):
         bare = np.append(hidden, rng.permutation(others)[: len(others) // 10])
         likeness = Likeness(graph.without(np.flatnonzero(np.isin(graph.edges, bare).any(axis=1))))
         for block in likeness.blocks(hidden):
-            signals, is_link = likeness.signals(block), graph.adjacency[block].toarray() > 0
-            possible = graph.could_link(block[:, None], np.arange(graph.num_nodes)) & is_old
+            features, is_link = likeness.signals(block), graph.adjacency[block].toarray() > 0
+            possible = graph.could_link(block[:, None], np.arange(graph.num_nodes)) & is_warm
             chances = np.full(is_link.shape, min(1, _UNIFORM / graph.num_nodes))
-            for plausible in (signals[0], signals[9]):
+            for plausible in (features[0], features[9]):
                 np.put_along_axis(chances.T, _highest(np.where(possible, plausible, -1).T, _PLAUSIBLE), 1, axis=0)
             chances[is_link] = 1
             taken = np.nonzero(possible & (rng.random(chances.shape) < chances))
-            parts.append((np.stack([its[taken] for its in signals], axis=1), is_link[taken], 1 / chances[taken]))
+            parts.append((np.stack([f[taken] for f in features], axis=1), is_link[taken], 1 / chances[taken]))
     return list(map(np.concatenate, zip(*parts, strict=True))) or [np.empty(0)] * 3
 
 
-def _fitted(signals: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> NewcomerRule:
+def _fitted(features: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> ColdRegression:
     from sklearn.linear_model import LogisticRegression
 
     def regression(columns: np.ndarray) -> LogisticRegression:
         centred = columns - columns.mean(axis=0, dtype=float)  # or a constant one makes the Newton step singular
         return LogisticRegression(solver="newton-cholesky").fit(centred, labels, sample_weight=weights)
 
-    scale = signals.std(axis=0) + 1e-3
-    coefficients = regression(signals / scale).coef_[0] / scale
-    scores = signals @ coefficients
+    scale = features.std(axis=0) + 1e-3
+    coefficients = regression(features / scale).coef_[0] / scale
+    scores = features @ coefficients
     inner = np.quantile(scores[labels], [0.1, 0.5, 0.9] if labels.sum() >= 200 else [0.5])
     knots = np.unique([scores.min() - 20, *inner, scores.max() + 20])
     rises = scores[:, None].clip(knots[:-1], knots[1:]) - knots[:-1]
     slopes = regression(rises).coef_[0].clip(min=0.05)
     logits = np.append(0, np.cumsum(slopes * np.diff(knots)))
-    return NewcomerRule(weights=coefficients, scores=knots, logits=logits + _level(rises @ slopes, labels, weights))
+    return ColdRegression(weights=coefficients, scores=knots, logits=logits + _level(rises @ slopes, labels, weights))
 
 
 def _level(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
     """The constant with which the probabilities add up to the links."""
-    from scipy.optimize import brentq
-
     wanted = min(labels.sum(), 0.999 * weights.sum())
-    return brentq(lambda level: weights @ expit(logits + level) - wanted, -logits.max() - 50, 50 - logits.min())
+    lowest, highest = -logits.max() - 50, 50 - logits.min()
+    return scipy.optimize.brentq(lambda level: weights @ expit(logits + level) - wanted, lowest, highest)

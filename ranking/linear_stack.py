@@ -1,6 +1,5 @@
-"""Logistic regression on link heuristics. It is cheap enough to score every pair, so it serves as a screen."""
+"""Logistic regression on link heuristics. It is cheap enough to score every pair, so it serves in retrieval."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,23 +18,16 @@ from candor.ranking.retrieval import Rows
 
 _ROUNDS = 5
 _MOST_EDGES_A_ROUND = 5000
-_BLOCK = 128
 
 
 @dataclass(frozen=True, kw_only=True)
 class StackModel:
-    weights: np.ndarray  # in the order of `heuristics`
+    weights: np.ndarray  # in the order of `stack_features`
     bias: float
     basis: FeatureBasis | None = None  # the IDF of the fitted graph
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        return combine_passes((heuristics(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
-
-    def all_pairs(self, graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The linear logits of every pair: a few nodes (b,) at a time, against all nodes (n, b)."""
-        rows = self.against_all(graph)
-        for nodes in np.split(np.arange(graph.num_nodes), range(_BLOCK, graph.num_nodes, _BLOCK)):
-            yield nodes, rows(nodes).T
+        return combine_passes((stack_features(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
 
     def against_all(self, graph: Graph) -> Rows:
         around, content = structure_of(graph).around, content_of(graph.with_basis(self.basis))
@@ -71,7 +63,7 @@ def fit_linear_stack(graph: Graph, *, seed: int, negatives: int = 5) -> StackMod
     for part in np.array_split(rng.permutation(len(graph.edges)), _ROUNDS):
         hidden = part[:_MOST_EDGES_A_ROUND]
         examples = LabelledPairs(graph.edges[hidden], random_non_edges(graph, negatives * len(hidden), rng))
-        rows.append(heuristics(graph.without(hidden), examples.pairs))
+        rows.append(stack_features(graph.without(hidden), examples.pairs))
         labels.append(examples.labels)
     features = np.concatenate(rows)
     scale = features.std(axis=0) + 1e-6
@@ -83,7 +75,7 @@ def basis_of(graph: Graph) -> FeatureBasis | None:
     return None if graph.features is None else FeatureBasis(idf=Content(graph.features, graph.basis).idf)
 
 
-def heuristics(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+def stack_features(graph: Graph, pairs: np.ndarray) -> np.ndarray:
     """ln(1 + d_u) + ln(1 + d_v), √(resource allocation), √Â², √Â⁴ and, given features, their cosine C and ÂCÂ."""
     around = Neighbourhoods(graph)
     columns = [np.log1p(graph.degrees[pairs]).sum(axis=1), np.sqrt(around.resource_allocation(pairs))]

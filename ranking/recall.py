@@ -5,27 +5,25 @@ about the top of such a list, where that sample has almost no non-links.
 """
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
 _BIN = 10
 _MOST_CERTAIN = 0.99
-
-
-def missing_links(edges: int, missing_share: float) -> float:
-    """M = |E| ω / (1 − ω), if a share ω of all true links is missing."""
-    return edges * missing_share / (1 - missing_share)
-
-
-def missing_share(edges: int, missing: float) -> float:
-    return missing / (edges + missing)
+_OTHER_SHARES = (0.02, 0.1, 0.3)
 
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOutRanks:
     ranks: np.ndarray  # for each held-out edge that made the list, how many of the list's pairs beat it
     held_out: int  # including those that did not
+
+    @classmethod
+    def of(cls, is_held_out: np.ndarray, held_out: int) -> Self:
+        """From the marks of a list that is best first."""
+        return cls(ranks=np.cumsum(~is_held_out)[is_held_out], held_out=held_out)
 
     def hits(self, size: int) -> int:
         return int((self.ranks < size).sum())
@@ -72,3 +70,54 @@ class HeldOutRanks:
         # The least of many noisy ratios would be too low, so each gets a margin of about two standard errors.
         margin = np.exp(2 * np.sqrt(1 / hits + 1 / sizes))
         return float((self.held_out * sizes / hits * margin).min())
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankCalibration:
+    """Gives a pair the probability of its rank among all unlinked pairs."""
+
+    held_out: HeldOutRanks
+    size: int  # how many listed pairs it covers, which is all but those of cold-start nodes
+    edges: int  # how many are known
+    unlinked: int
+    missing_share: float
+    ceiling: float  # the most links that can be missing
+    # For pairs off the list: rising logits of the retrieved pairs, and the held-out edges per rank at each.
+    pool_logits: np.ndarray
+    pool_density: np.ndarray
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        by_rank = np.interp(logits, self.pool_logits, self.pool_density) * self.missing() / self.held_out.held_out
+        return by_rank.clip(max=self.of_ranks(max(self.size, 1))[0])
+
+    def missing(self, share: float | None = None) -> float:
+        """M = |E| ω / (1 − ω), if a share ω of all true links is missing, but no more than the data allow."""
+        share = share or self.missing_share
+        return min(self.edges * share / (1 - share), self.ceiling, self.unlinked)
+
+    def of_ranks(self, size: int | None = None, share: float | None = None) -> np.ndarray:
+        """The probabilities of a list. None is below that of a random pair, and they sum to at most M."""
+        if not (size := self.size if size is None else size):
+            return np.empty(0)
+        missing = self.missing(share)
+        each = np.maximum(self.held_out.probabilities(size, missing), min(missing / self.unlinked, 0.5))
+        return each * min(1.0, missing / each.sum())
+
+    def summary(self) -> dict[str, Any]:
+        """What the list recovers, and what it holds under several missing shares."""
+        most = min(self.ceiling, self.unlinked)
+        return {
+            "size": self.size,
+            "held_out": self.held_out.held_out,
+            "recall": self.held_out.recall(self.size),
+            "missing_share": self.missing_share,
+            "ceiling_share": most / (self.edges + most),
+            "counts": [
+                {
+                    "missing_share": share,
+                    "expected": float(self.of_ranks(share=share).sum()),
+                    "at_least": self.held_out.at_least(self.size, self.missing(share)),
+                }
+                for share in dict.fromkeys([self.missing_share, *_OTHER_SHARES])
+            ],
+        }

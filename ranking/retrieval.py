@@ -1,6 +1,7 @@
-"""Finds the most promising unlinked pairs of a graph cheaply, in bounded memory."""
+"""Retrieval finds the promising unlinked pairs of a graph cheaply, in bounded memory. These are its building blocks."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from scipy import sparse
 
 from candor.graphs.graph import Graph, distinct, key_pairs
+from candor.graphs.lists import places_within
 from candor.graphs.products import bounded_slices
 from candor.graphs.structure import structure_of
 from candor.runtime.cores import each_block
@@ -17,111 +19,122 @@ Rows = Callable[[np.ndarray], Any]  # from nodes (b,) to their scores against al
 _BLOCK = 128
 
 
-class Screen(Protocol):
-    def against_all(self, graph: Graph) -> Rows:
-        """Among the nodes of `graph.cover`."""
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    """What a retriever is asked for.
 
-
-def screen(
-    stack: Screen, graph: Graph, *, barred: Graph, overall: int, per_node: int = 0, nodes: np.ndarray | None = None
-) -> np.ndarray:
-    """The best `overall` pairs that are not edges of `barred`, and the best `per_node` of each node.
-
-    Given `nodes`, only their pairs are looked at.
+    Args:
+        barred: Its edges must not be returned: the known links and non-links.
+        overall: How many of the best pairs are wanted.
+        per_node: How many of the best are wanted for each node.
+        nodes: (b,). If given, only the pairs of these nodes are looked at.
+        list_size: How many pairs the final list will keep.
     """
-    rows, kept = stack.against_all(graph), _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
-    parts = [kept.nodes[start : start + _BLOCK] for start in range(0, len(kept.nodes), _BLOCK)]
-    for block in each_block(lambda part: (part, rows(part)), counted(parts, "Screening all pairs")):
-        kept.offer(*block)
-    return kept.pairs() % graph.num_nodes
+
+    barred: Graph
+    overall: int = 0
+    per_node: int = 0
+    nodes: np.ndarray | None = None
+    list_size: int = 1000
+
+    def in_cover(self, graph: Graph) -> "Query":
+        """A directed graph is searched as its cover, where each node is a source and a target."""
+        if not graph.directed:
+            return self
+        loops = graph.in_cover(np.arange(graph.num_nodes)[:, None])
+        nodes = None if self.nodes is None else loops[self.nodes].T.ravel()
+        return replace(self, barred=self.barred.cover.plus(loops), nodes=nodes)
 
 
-def screen_nearby(
-    graph: Graph, *, barred: Graph, overall: int, per_node: int = 0, nodes: np.ndarray | None = None
-) -> np.ndarray:
-    """Like `screen`, but among the pairs at most three steps apart, so that its time grows with the edges.
+class Retriever(Protocol):
+    """The first stage of a `Recommender`. It is saved with the model, so it is a dataclass of plain values."""
+
+    def retrieve(self, graph: Graph, query: Query) -> np.ndarray:
+        """Distinct pairs (m, 2) that could link and are not barred, as `united` returns them."""
+
+
+class AllPairsModel(Protocol):
+    def against_all(self, graph: Graph) -> Rows:
+        """Scores among the nodes of `graph.cover`."""
+
+
+def best_of_all(model: AllPairsModel, graph: Graph, query: Query) -> np.ndarray:
+    """The pairs that `model` scores highest. Its time is quadratic in the nodes."""
+    rows, best = model.against_all(graph), _BestPairs(graph.cover, query.in_cover(graph))
+    parts = [best.nodes[start : start + _BLOCK] for start in range(0, len(best.nodes), _BLOCK)]
+    for block in each_block(lambda part: (part, rows(part)), counted(parts, "Searching all pairs")):
+        best.offer(*block)
+    return best.pairs() % graph.num_nodes
+
+
+def best_nearby(graph: Graph, query: Query) -> np.ndarray:
+    """The best of the pairs at most three steps apart. Its time grows with the edges.
 
     Their score is resource allocation carried one step further: Σ 1 / (d_a d_b) over the walks u-a-b-v, which may
     pause at a node. The walks skip hubs, which would join millions of pairs.
     """
-    around, kept = structure_of(graph.cover).around, _Kept(*_in_cover(graph, barred, nodes), overall, per_node)
-    scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[kept.nodes]
+    around, best = structure_of(graph.cover).around, _BestPairs(graph.cover, query.in_cover(graph))
+    scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[best.nodes]
     reach = (first != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
 
     def scores(part: slice) -> tuple[np.ndarray, sparse.csr_array]:
         near = first[part] @ around.two_steps
-        near.data *= np.repeat(scale[kept.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
-        return kept.nodes[part], near
+        near.data *= np.repeat(scale[best.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
+        return best.nodes[part], near
 
     parts = bounded_slices(reach.clip(max=graph.cover.num_nodes))
-    for block in each_block(scores, counted(parts, "Screening nearby pairs")):
-        kept.offer(*block)
-    return kept.pairs() % graph.num_nodes
+    for block in each_block(scores, counted(parts, "Searching nearby pairs")):
+        best.offer(*block)
+    return best.pairs() % graph.num_nodes
 
 
-def screen_popular(
-    graph: Graph,
-    *,
-    barred: Graph,
-    overall: int,
-    per_node: int = 0,
-    nodes: np.ndarray | None = None,
-    weights: np.ndarray | None = None,
-) -> np.ndarray:
-    """Like `screen`, by the product of the degrees. In a graph of any size it gives each node its `per_node` pairs.
+def most_popular(graph: Graph, query: Query, weights: np.ndarray | None = None) -> np.ndarray:
+    """The best pairs by the product of their degrees. In a graph of any size, each node gets its `per_node`.
 
     `weights`, for the nodes of `graph.cover`, take the place of the degrees.
     """
-    count, is_present = graph.num_nodes, np.resize(graph.is_present, graph.cover.num_nodes)
-    graph, barred, nodes = _in_cover(graph, barred, nodes)
-    weights = graph.degrees if weights is None else weights
-    by_degree = np.argsort(-weights, kind="stable")
-    by_degree = by_degree[is_present[by_degree]]
-    sides = [by_degree] if graph.sides is None else [by_degree[graph.sides[by_degree] == its] for its in (False, True)]
+    cover, query = graph.cover, query.in_cover(graph)
+    weights = cover.degrees if weights is None else weights
+    order = np.argsort(-weights, kind="stable")
+    order = order[np.resize(graph.is_present, cover.num_nodes)[order]]
+    sides = [order] if cover.sides is None else [order[~cover.sides[order]], order[cover.sides[order]]]
     found = []
     for own, others in zip(sides, reversed(sides), strict=True):
-        wanted = np.maximum(overall // np.arange(1, len(own) + 1), per_node)  # below the i-th node lie i times as many
-        is_asked = (wanted > 0) & (nodes is None or np.isin(own, nodes))
+        # The i-th node's j-th pair has i × j better ones.
+        wanted = np.maximum(query.overall // np.arange(1, len(own) + 1), query.per_node)
+        is_asked = (wanted > 0) & (query.nodes is None or np.isin(own, query.nodes))
         own, wanted = own[is_asked], wanted[is_asked]
-        tried = np.minimum(wanted + barred.degrees[own] + 1, len(others))
+        tried = np.minimum(wanted + query.barred.degrees[own] + 1, len(others))
         owner = np.repeat(np.arange(len(own)), tried)
         pairs = np.stack([own[owner], others[places_within(owner)]], axis=1)
-        free = graph.could_link(*pairs.T) & ~barred.has_edges(pairs)
+        free = cover.could_link(*pairs.T) & ~query.barred.has_edges(pairs)
         pairs, owner = pairs[free], owner[free]
-        found.append(pairs[places_within(owner) < per_node])
-        found.append(pairs[np.argsort(-weights[pairs].prod(axis=1), kind="stable")[: 2 * overall // len(sides)]])
-    return united(graph, found) % count
-
-
-def _in_cover(graph: Graph, barred: Graph, nodes: np.ndarray | None) -> tuple[Graph, Graph, np.ndarray | None]:
-    """A directed graph is screened as its cover, where each of the `nodes` is a source and a target."""
-    if not graph.directed:
-        return graph, barred, nodes
-    loops = graph.in_cover(np.arange(graph.num_nodes)[:, None])
-    return graph.cover, barred.cover.plus(loops), None if nodes is None else loops[nodes].T.ravel()
+        found.append(pairs[places_within(owner) < query.per_node])
+        found.append(pairs[np.argsort(-weights[pairs].prod(axis=1), kind="stable")[: 2 * query.overall // len(sides)]])
+    return united(cover, found) % graph.num_nodes
 
 
 def united(graph: Graph, parts: list[np.ndarray]) -> np.ndarray:
+    """The distinct pairs of all `parts`, in the order and form of the graph's edges."""
     return key_pairs(distinct(graph.keys_of(np.concatenate(parts))), graph.num_nodes)
 
 
-def places_within(groups: np.ndarray) -> np.ndarray:
-    """For sorted group numbers, each entry's place in its group."""
-    counts = np.bincount(groups)
-    return np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
+def with_excluded(graph: Graph, excluded: np.ndarray | None) -> Graph:
+    """The `barred` of a query: the edges, and the pairs that are known not to be links."""
+    return graph if excluded is None else graph.plus(excluded)
 
 
-class _Kept:
-    """What a screen keeps of the blocks of scores that it is offered."""
+class _BestPairs:
+    """Keeps what a query wants of the blocks of scores that it is offered."""
 
-    def __init__(self, graph: Graph, barred: Graph, nodes: np.ndarray | None, overall: int, per_node: int) -> None:
-        self.graph, self.barred, self.overall, self.per_node = graph, barred, overall, per_node
-        if nodes is None and graph.sides is not None and not per_node:
-            nodes = np.flatnonzero(graph.sides == (graph.sides.mean() < 0.5))  # the smaller side meets every pair
-        self.nodes = np.arange(graph.num_nodes) if nodes is None else nodes
+    def __init__(self, graph: Graph, query: Query) -> None:
+        self.graph, self.barred, self.overall, self.per_node = graph, query.barred, query.overall, query.per_node
+        self.nodes = np.arange(graph.num_nodes) if query.nodes is None else query.nodes
+        if query.nodes is None and graph.sides is not None and not query.per_node:
+            self.nodes = np.flatnonzero(graph.sides == (graph.sides.mean() < 0.5))  # the smaller side meets every pair
         self._is_asked = np.zeros(graph.num_nodes, dtype=bool)
         self._is_asked[self.nodes] = True
-        self._threshold = -np.inf if overall else np.inf
+        self._threshold = -np.inf if query.overall else np.inf
         self._of_nodes = [graph.edges[:0]]
         self._best, self._scores = [graph.edges[:0]], [np.empty(0)]
 
@@ -142,7 +155,7 @@ class _Kept:
             self._offer_pairs(nodes[row], v, scores[row, v])
 
     def pairs(self) -> np.ndarray:
-        self._cut()
+        self._trim()
         return united(self.graph, [*self._of_nodes, *self._best])
 
     def _offer_entries(self, nodes: np.ndarray, scores: sparse.coo_array) -> None:
@@ -164,9 +177,9 @@ class _Kept:
         self._best.append(np.stack([u[once], v[once]], axis=1))
         self._scores.append(scores[once])
         if sum(map(len, self._scores)) > 2 * self.overall:
-            self._cut()
+            self._trim()
 
-    def _cut(self) -> None:
+    def _trim(self) -> None:
         pairs, scores = np.concatenate(self._best), np.concatenate(self._scores)
         if len(pairs) > self.overall:
             top = np.argpartition(-scores, self.overall - 1)[: self.overall]

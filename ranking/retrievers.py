@@ -1,92 +1,110 @@
-"""The unlinked pairs that are worth scoring in full: those that any simple rule would put near its top."""
+"""The retrievers. Each returns the pairs that any heuristic would put near its top. `retriever_for` chooses one."""
 
-from typing import Any, get_args
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from candor.baselines.links.heuristics import Formula, Heuristic, LinkBack, Score
-from candor.baselines.links.recent import recency_rules, recent_candidates
-from candor.baselines.links.spectral import EaseRule, LowRankRule
+from candor.contracts import LinkModel
 from candor.graphs.graph import Graph
-from candor.graphs.structure import RANKS, RIDGES, structure_of
+from candor.graphs.recency import HALF_LIVES, recency_of
+from candor.graphs.structure import RIDGES, structure_of
+from candor.ranking.heuristics import EaseFormula, Formula, heuristics_for, recency_formulas
 from candor.ranking.linear_stack import StackModel, fit_linear_stack
-from candor.ranking.retrieval import screen, screen_nearby, screen_popular, united
+from candor.ranking.retrieval import Query, Retriever, best_nearby, best_of_all, most_popular, united
 
-AnyScreen = StackModel | Formula | None
+ALL_PAIRS_UP_TO = 30_000  # nodes, by default
 _MOST_ENTRIES = 20_000_000_000  # that EASE looks at in a large graph with a small side
-_SHARE_OF_A_RULE = 20  # each of the many rules passes this fraction of what the two main screens do
+_MINOR_SHARE = 20  # each of the many heuristics passes this fraction of what a main search does
 
 
-def simple_rules(graph: Graph) -> list[Formula]:
-    """What a user might try instead. Across two sides, no pair has a common neighbour."""
-    names: Any = get_args(Score) if graph.sides is None else ("degree_product", "three_step_paths")
+def retriever_for(graph: Graph, scorer: LinkModel | None = None, *, all_pairs: bool, seed: int = 0) -> Retriever:
+    """The retriever for a `scorer` that was fitted on `graph`. Without `all_pairs`, its time grows with the edges."""
     if graph.history is not None:
-        return [*recency_rules(graph), Heuristic(score="resource_allocation" if graph.sides is None else names[1])]
-    exact = structure_of(graph.cover).is_worth_inverting
-    return [
-        *(Heuristic(score=name) for name in names),
-        *[LinkBack()] * graph.directed,
-        *(EaseRule(ridge=ridge, exact=exact) for ridge in RIDGES),
-        *(LowRankRule(rank=rank) for rank in RANKS),
-    ]
+        return EventRetriever(scorer if all_pairs and isinstance(scorer, Formula) else None)
+    if not all_pairs:
+        return GraphRetriever()
+    return GraphRetriever(scorer if isinstance(scorer, StackModel | Formula) else fit_linear_stack(graph, seed=seed))
 
 
-def screen_for(model: Any, graph: Graph, *, all_pairs_up_to: int, seed: int) -> AnyScreen:
-    """What looks at all pairs for a `model` that was fitted on `graph`. None if there are too many."""
-    if graph.num_nodes > all_pairs_up_to:
-        return None
-    if graph.history is not None:  # recent events are the better screen
-        return model if isinstance(model, Formula) else None
-    return model if isinstance(model, StackModel | Formula) else fit_linear_stack(graph, seed=seed)
+@dataclass(frozen=True)
+class GraphRetriever:
+    """Nearby pairs, popular pairs, and the best of all pairs by `model`. A linear stack brings in every heuristic."""
+
+    model: StackModel | Formula | None = None
+
+    def retrieve(self, graph: Graph, query: Query) -> np.ndarray:
+        main, minor = _main(query), _minor(query)
+        found = [best_nearby(graph, main), most_popular(graph, minor)]
+        stack = self.model if isinstance(self.model, StackModel) else None
+        if graph.directed:
+            found.append(against_the_direction(stack, graph, replace(main, overall=main.overall // 4)))
+        if isinstance(self.model, Formula) or (self.model is not None and not graph.directed):
+            found.append(best_of_all(self.model, graph, main))
+        elif _has_a_small_side(graph, query):
+            found.append(best_of_all(EaseFormula(ridge=RIDGES[1], exact=True), graph, main))
+        if stack is not None:
+            formulas = [formula for formula in heuristics_for(graph) if formula.name != "degree_product"]
+            found += [best_of_all(formula, graph, minor) for formula in formulas]
+        return united(graph, found)
 
 
-def candidates(
-    stack: AnyScreen,
-    graph: Graph,
-    *,
-    barred: Graph,
-    overall: int,
-    per_node: int = 0,
-    nodes: np.ndarray | None = None,
-    size: int = 1000,
-) -> np.ndarray:
-    """What the screens keep, for a list of that `size`, or of `per_node` pairs for each of the `nodes`.
+@dataclass(frozen=True)
+class EventRetriever:
+    """For an event log: the top of each recency heuristic and of `model`, and the pairs within three recent steps."""
 
-    Without a `stack` only those run whose time grows with the edges. A formula finds its own top, and needs no other.
-    """
-    main: dict[str, Any] = {"barred": barred, "nodes": nodes, "overall": overall, "per_node": 3 * per_node}
-    minor: dict[str, Any] = main | {
-        "overall": min(overall, max(size, overall // _SHARE_OF_A_RULE)),
-        "per_node": per_node,
-    }
-    if graph.history is not None:
-        minor["per_node"] *= 2
-        found = [recent_candidates(graph, **minor)]
-    else:
-        found = [screen_nearby(graph, **main), screen_popular(graph, **minor)]
-    if graph.directed:
-        fewer: dict[str, Any] = main | {"overall": overall // 4}
-        found.append(against_the_direction(stack, graph, **fewer))
-    if isinstance(stack, Formula) or (stack is not None and not graph.directed):
-        found.append(screen(stack, graph, **main))
-    elif graph.sides is not None and graph.history is None and structure_of(graph).is_worth_inverting:
-        rows = min(graph.sides.sum(), (~graph.sides).sum()) if nodes is None else len(nodes)
-        if rows * graph.num_nodes <= _MOST_ENTRIES:
-            found.append(screen(EaseRule(ridge=RIDGES[1], exact=True), graph, **main))
-    if isinstance(stack, StackModel):
-        found += [screen(rule, graph, **minor) for rule in simple_rules(graph) if rule.name != "degree_product"]
-    pairs = united(graph, found)
-    return pairs if graph.history is None else pairs[graph.could_link(*pairs.T)]
+    model: Formula | None = None
+
+    def retrieve(self, graph: Graph, query: Query) -> np.ndarray:
+        recent, minor = recency_of(graph).recent, replace(_minor(query), per_node=2 * query.per_node)
+        of_active = replace(minor, nodes=np.flatnonzero(recent.degrees)) if query.nodes is None else minor
+        found = [best_nearby(recent, of_active)]
+        if query.nodes is not None:  # a quiet node has only its old neighbours
+            found.append(best_nearby(graph, of_active))
+        for formula in recency_formulas(graph):
+            if formula.score == "neighbours":
+                found.append(best_of_all(formula, graph, of_active))
+            elif formula.score != "replies":
+                found.append(most_popular(graph, minor, formula.of_nodes(graph)))
+        if graph.directed:
+            found.append(_reverse_edges(graph, query))
+        if self.model is not None:
+            found.append(best_of_all(self.model, graph, _main(query)))
+        pairs = united(graph, found)
+        return pairs[graph.could_link(*pairs.T)]
 
 
-def against_the_direction(stack: AnyScreen, graph: Graph, *, barred: Graph, **wanted: Any) -> np.ndarray:
-    """Links back, and both orders of the pairs that look best when directions are set aside."""
-    plain, back = graph.undirected, graph.edges[:, ::-1]
-    back = back[~barred.has_edges(back)]
-    found = [back if wanted.get("nodes") is None else back[np.isin(back, wanted["nodes"]).any(axis=1)]]
-    if graph.history is None:
-        found.append(screen_nearby(plain, barred=plain, **wanted))
-    if isinstance(stack, StackModel):
-        found.append(screen(stack, plain, barred=plain, **wanted))
-    pairs = np.concatenate([*found, *(its[:, ::-1] for its in found[1:])])
-    return pairs[~barred.has_edges(pairs)]
+def likeliest_repeats(graph: Graph, count: int) -> np.ndarray:
+    """The `count` edges of an event log with the most recent events."""
+    return graph.edges[np.sort(np.argsort(-recency_of(graph).weights(HALF_LIVES[2]), kind="stable")[:count])]
+
+
+def against_the_direction(stack: StackModel | None, graph: Graph, query: Query) -> np.ndarray:
+    """Reverse edges, and both orders of the pairs that look best when directions are set aside."""
+    plain = graph.undirected
+    found = [best_nearby(plain, replace(query, barred=plain))]
+    if stack is not None:
+        found.append(best_of_all(stack, plain, replace(query, barred=plain)))
+    pairs = np.concatenate([_reverse_edges(graph, query), *found, *(part[:, ::-1] for part in found)])
+    return pairs[~query.barred.has_edges(pairs)]
+
+
+def _reverse_edges(graph: Graph, query: Query) -> np.ndarray:
+    pairs = graph.edges[:, ::-1]
+    pairs = pairs[~query.barred.has_edges(pairs)]
+    return pairs if query.nodes is None else pairs[np.isin(pairs, query.nodes).any(axis=1)]
+
+
+def _main(query: Query) -> Query:
+    return replace(query, per_node=3 * query.per_node)
+
+
+def _minor(query: Query) -> Query:
+    return replace(query, overall=min(query.overall, max(query.list_size, query.overall // _MINOR_SHARE)))
+
+
+def _has_a_small_side(graph: Graph, query: Query) -> bool:
+    """Whether EASE can score all pairs, however large the other side is."""
+    if graph.sides is None or not structure_of(graph).is_worth_inverting:
+        return False
+    rows = min(graph.sides.sum(), (~graph.sides).sum()) if query.nodes is None else len(query.nodes)
+    return rows * graph.num_nodes <= _MOST_ENTRIES

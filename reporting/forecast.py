@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 
 from candor.reporting.chart import Chart, add_legend, literal, panels
-from candor.reporting.forecast_statements import rule_name
+from candor.reporting.forecast_statements import has_repeats, heuristic_name
 from candor.reporting.results import Result
+from candor.reporting.shortlist import total_cells
 from candor.reporting.table import Table
 
 _KINDS = {"new": "New pairs", "repeats": "Repeats"}
 
 
 def backtest_chart(summary: dict[str, Any]) -> Chart:
-    kinds = [kind for kind in _KINDS if kind == "new" or any(row["came"] for row in summary[kind]["backtests"])]
+    kinds = list(_KINDS) if has_repeats(summary) else ["new"]
     figure, all_axes = panels([_KINDS[kind] for kind in kinds], width=4.6, height=3.4)
-    dates, rule = [*summary["dates"], summary["now"]], summary["rule"]
-    other, label = "rule_found", f"found by {rule_name(rule['name'])}"
-    if rule["makes_the_list"]:
+    dates, rival = [*summary["dates"], summary["now"]], summary["rule"]
+    other, label = "rule_found", f"found by {heuristic_name(rival['name'])}"
+    if rival["makes_the_list"]:
         other, label = "method_found", "found by the model"
     for axes, kind in zip(all_axes, kinds, strict=True):
         rows, places = [*summary[kind]["backtests"], summary[kind]], np.arange(len(dates))
@@ -47,13 +48,11 @@ def forecast_table(results: Sequence[Result]) -> Table | None:
     for result in results:
         summaries = [split.notes["forecast"] for split in result.chosen.values() if "forecast" in split.notes]
         for kind, title in _KINDS.items():
-            earlier = [row for its in summaries for row in its[kind]["backtests"] if "promised" in row]
-            checked = [its[kind] for its in summaries if "found" in its[kind]]
+            earlier = [row for summary in summaries for row in summary[kind]["backtests"] if "promised" in row]
+            checked = [summary[kind] for summary in summaries if "found" in summary[kind]]
             for when, lists in (("backtests", earlier), ("after the end", checked)):
-                promised, found = (sum(row[key] for row in lists) for key in ("promised", "found"))
-                held = f"{sum(row['found'] >= row['at_least'] for row in lists)} of {len(lists)}"
-                cells = [result.dataset, result.method, title.lower(), when, f"{promised:,.0f}", f"{found:,}", held]
-                rows += [cells] * bool(lists)
+                if lists:
+                    rows.append([result.dataset, result.method, title.lower(), when, *total_cells(lists)])
     header = ["data set", "method", "pairs", "checked in", "promised", "found", '"at least" held']
     caption = "Summed over dates and seeds. What follows the end is known where dataset.until is set."
     table = Table(name="forecast", title="Forecasts", header=header, rows=rows, caption=caption, text_columns=4)

@@ -1,10 +1,12 @@
 """How the promises of shortlists turned out on a benchmark."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
+from candor.reporting.forecast_statements import totals
 from candor.reporting.results import Result, group
 from candor.reporting.table import Table
 
@@ -14,16 +16,17 @@ def shortlist_table(results: Sequence[Result]) -> Table | None:
     for result in _checked(results):
         checks = (check for split in result.chosen.values() for check in split.notes["shortlist"]["checks"])
         for size, same in group(checks, lambda check: check["size"]).items():
-            promised, found = (sum(check[key] for check in same) for key in ("promised", "found"))
-            held = sum(check["found"] >= check["at_least"] for check in same)
-            rows.append(
-                [result.dataset, result.method, f"{size:,}", f"{promised:,.0f}", f"{found:,}", f"{held} of {len(same)}"]
-            )
+            rows.append([result.dataset, result.method, f"{size:,}", *total_cells(same)])
     header = ["data set", "method", "list size", "promised", "found", '"at least" held']
     caption = "The summed probabilities of the list against the test edges in it, both summed over seeds."
     title = "Promised against found"
     table = Table(name="shortlist", title=title, header=header, rows=rows, caption=caption, text_columns=2)
     return table if rows else None
+
+
+def total_cells(lists: list[dict[str, Any]]) -> list[str]:
+    promised, found, held = totals(lists)
+    return [f"{promised:,.0f}", f"{found:,}", f"{held} of {len(lists)}"]
 
 
 def shortlist_chart(results: Sequence[Result]) -> Chart | None:

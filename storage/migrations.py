@@ -16,10 +16,14 @@ def _renamed(**new_names: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
 
 # By its tag, each class whose fields have changed since format 3, and how to get from the old ones to today's.
 _FIELDS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    "GraphModel": lambda fields: _with_recommender(fields),
+    "Newcomers": lambda fields: {"basis": fields["basis"], "regressions": fields["rules"]},
     "Crowd": _renamed(people="annotators", habits="answer_keys"),
     "Evidence": _renamed(crowd="vote_model"),
     "LabelModel": _renamed(evidence="likelihood"),
 }
+# Classes that are gone. Each is read as a dict of its fields, which the migration of its holder takes apart.
+DISSOLVED = ("candor.models.shortlist:Shortlist", "candor.models.forecast:Forecast")
 
 # Where version 0.1 had what a `_target_` can name. A job's hash keeps those paths, so that its folder keeps its name.
 _FIRST_PATHS = {
@@ -45,6 +49,49 @@ def upgraded_name(name: str) -> str:
 def upgraded_fields(name: str, fields: dict[str, Any]) -> dict[str, Any]:
     tag = upgraded_name(name)
     return _FIELDS[tag](fields) if tag != name and tag in _FIELDS else fields
+
+
+def _with_recommender(fields: dict[str, Any]) -> dict[str, Any]:
+    """A link model held the parts of its recommender, and each of its lists held its own calibration."""
+    from candor.ranking.recommender import Recommender
+    from candor.ranking.retrievers import EventRetriever, GraphRetriever
+    from candor.ranking.top_k import TopK
+
+    graph, has_grown = fields.pop("known", None) or fields["graph"], fields.pop("has_grown", False)
+    parts = {
+        "graph": graph,
+        "retriever": (GraphRetriever if graph.history is None else EventRetriever)(fields.pop("screen", None)),
+        "scorer": fields.pop("shortlist_scorer", None) or fields["scorer"],
+        "cold_start": fields.pop("newcomers", None),
+    }
+    if (cold_nodes := fields.pop("new_nodes", None)) is not None:
+        parts["cold_nodes"] = cold_nodes
+    if old := fields.pop("shortlist", None):
+        parts["top_k"] = TopK(size=old.get("size") or len(old["pairs"]), per_node=old.get("per_node", False))
+        parts["excluded"] = old["excluded"]
+        parts["calibration"], parts["listed"] = _calibration_and_list(old)
+    if old := fields.pop("repeats", None):
+        parts["repeat_calibration"], parts["listed_repeats"] = _calibration_and_list(old)
+    if has_grown:
+        parts["listed"] = parts["listed_repeats"] = None
+    return fields | {"recommender": Recommender(**parts)}
+
+
+def _calibration_and_list(old: dict[str, Any]) -> tuple[Any, Any]:
+    import numpy as np
+
+    from candor.ranking.recall import RankCalibration
+    from candor.ranking.top_k import Recommendations
+
+    if "curve" in old:  # a forecast
+        return old["curve"], Recommendations(old["pairs"], old["scores"], old["curve"](old["scores"].logit))
+    if (probability := old.get("own_probability")) is None:  # NaN but for the pairs of cold-start nodes
+        probability = np.full(len(old["pairs"]), np.nan)
+    is_warm = np.isnan(probability)
+    kept = {field.name: old.get(field.name) for field in dataclasses.fields(RankCalibration)}
+    calibration = RankCalibration(**kept | {"size": int(is_warm.sum())})  # type: ignore[arg-type]
+    probability[is_warm] = calibration.of_ranks()
+    return calibration, Recommendations(old["pairs"], old["scores"], probability)
 
 
 def current_target(target: str) -> str:
@@ -88,8 +135,9 @@ def from_format_1(model: Any) -> Any:
 
     if not isinstance(model, GraphModel):
         return model
-    scorers = {name: _with_state(getattr(model, name), model.graph) for name in ("scorer", "shortlist_scorer")}
-    return dataclasses.replace(model, **scorers)
+    scorer, ranker = _with_state(model.scorer, model.graph), model.recommender.scorer
+    ranker = scorer if ranker is model.scorer else _with_state(ranker, model.graph)
+    return dataclasses.replace(model, scorer=scorer, recommender=dataclasses.replace(model.recommender, scorer=ranker))
 
 
 def _with_state(part: Any, graph: "Graph") -> Any:

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from candor.errors import CandorError
 from candor.runtime.recipes import Fresh, Recipe, is_module
-from candor.storage.migrations import upgraded_fields, upgraded_name
+from candor.storage.migrations import DISSOLVED, upgraded_fields, upgraded_name
 from candor.storage.tags import PATHS, TAGS
 
 Trust = Callable[[str], bool]  # whether that module's code may run
@@ -42,7 +42,8 @@ def encode(value: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
     if isinstance(value, np.ndarray):
-        arrays[name := str(len(arrays))] = value
+        name = next((name for name, known in arrays.items() if known is value), str(len(arrays)))  # shared parts
+        arrays[name] = value
         return {"array": name}
     if isinstance(value, sparse.csr_array):
         return {"csr": encode([value.data, value.indices, value.indptr, value.shape], arrays)}
@@ -86,10 +87,16 @@ def decode(value: Any, arrays: Mapping[str, Any], trust: Trust) -> Any:
         case {"fresh": recipe}:
             return Fresh(again(recipe))
         case {"object": name, "fields": fields}:
-            if not dataclasses.is_dataclass(cls := _find(name, "class", trust)):
-                raise TypeError(f"{name} is not a dataclass")
-            return cls(**upgraded_fields(name, again({"dict": fields})))  # type: ignore[operator]
+            return _rebuilt(name, again({"dict": fields}), trust)
     return value
+
+
+def _rebuilt(name: str, fields: dict[str, Any], trust: Trust) -> Any:
+    if name in DISSOLVED:
+        return fields
+    if not dataclasses.is_dataclass(cls := _find(name, "class", trust)):
+        raise TypeError(f"{name} is not a dataclass")
+    return cls(**upgraded_fields(name, fields))  # type: ignore[operator]
 
 
 def trusting(modules: Any) -> Trust:

@@ -84,9 +84,9 @@ def test_features_must_be_indexed_by_the_graphs_own_nodes():
 
 
 def test_a_list_of_all_pairs_promises_just_what_is_missing():
-    listed = LinkPredictor(HeuristicStack(), size=1000).fit(nx.karate_club_graph()).shortlist_
-    assert listed.probability.sum() == pytest.approx(78 / 9)
-    assert listed.summary()["counts"][0]["expected"] == pytest.approx(78 / 9)
+    predictor = LinkPredictor(HeuristicStack(), size=1000).fit(nx.karate_club_graph())
+    assert predictor.shortlist_.probability.sum() == pytest.approx(78 / 9)
+    assert predictor.notes_["shortlist"]["counts"][0]["expected"] == pytest.approx(78 / 9)
 
 
 def test_candidates_are_read_in_the_light_of_the_fitted_classes():
@@ -162,7 +162,7 @@ def test_the_shell_and_python_give_the_same_links(tmp_path, as_networkx):
     assert predictor.shortlist()[["source", "target"]].to_dict() == listed[["source", "target"]].to_dict()
     np.testing.assert_array_equal(predictor.shortlist()["probability"], record.predictions()["shortlist_probability"])
     assert (predictor.metrics_, predictor.notes_) == (record.metrics, record.notes[0])
-    assert "best simple rule" in predictor.statement_
+    assert "best heuristic" in predictor.statement_
 
     predictor.save(tmp_path / "saved")
     pairs = pandas.read_csv(EXAMPLES / "pairs.csv")

@@ -1,4 +1,4 @@
-"""Gradient boosting on the simple rules, trained at the top of their lists."""
+"""Gradient boosting on the heuristics, trained at the top of their lists."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,20 +13,20 @@ from candor.graphs.structure import structure_of
 from candor.options import Count, Natural, checked
 from candor.ranking.boosting import Trees, boosted
 from candor.ranking.cutoffs import Forecaster, fit_forecaster
-from candor.ranking.linear_stack import StackModel, fit_linear_stack, heuristics
+from candor.ranking.linear_stack import StackModel, fit_linear_stack, stack_features
 from candor.ranking.rounds import Examples, hidden_rounds
 
 
 @dataclass(frozen=True, kw_only=True)
 class BoostedStack(StackModel):
-    """Trees that correct the linear stack, which is also its screen."""
+    """Trees that correct the linear stack, which also retrieves for them."""
 
     trees: Trees
     exact: bool
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
-        signals = _signals(self, graph, pairs, exact=self.exact)
-        return combine_passes((signals[:, 0] + self.trees(signals))[None])
+        features = _features(self, graph, pairs, exact=self.exact)
+        return combine_passes((features[:, 0] + self.trees(features))[None])
 
 
 @checked
@@ -45,9 +45,9 @@ class HeuristicStack:
 
     def fit_forecast(self, graph: Graph, context: FitContext) -> Forecaster | None:
         def fitted(examples: Examples, context: FitContext) -> Trees:
-            return boosted(examples.signals, examples.labels, examples.offsets, count=self.trees, seed=context.seed)
+            return boosted(examples.features, examples.labels, examples.offsets, count=self.trees, seed=context.seed)
 
-        return fit_forecaster(graph, fitted, context, cuts=self.rounds) if self.trees else None
+        return fit_forecaster(graph, fitted, context, cutoffs=self.rounds) if self.trees else None
 
     def refit(self, model: LinkModel, graph: Graph, context: FitContext) -> LinkModel:
         """Trees learn the density of their graph, and the shortlist is ranked on a fuller one."""
@@ -58,15 +58,15 @@ class HeuristicStack:
         if not self.trees:
             return linear
         exact = structure_of(graph).is_worth_inverting
-        describe = partial(_signals, linear, exact=exact)
+        describe = partial(_features, linear, exact=exact)
         examples = hidden_rounds(linear, graph, describe, rounds=self.rounds, seed=context.seed)
-        start = examples.signals[:, 0] + examples.offsets
-        trees = boosted(examples.signals, examples.labels, start, count=self.trees, seed=context.seed)
+        start = examples.features[:, 0] + examples.offsets
+        trees = boosted(examples.features, examples.labels, start, count=self.trees, seed=context.seed)
         return BoostedStack(weights=linear.weights, bias=linear.bias, basis=linear.basis, trees=trees, exact=exact)
 
 
-def _signals(linear: StackModel, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
-    terms = heuristics(graph.with_basis(linear.basis), pairs)
+def _features(linear: StackModel, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
+    terms = stack_features(graph.with_basis(linear.basis), pairs)
     logits = 2.5 * np.arcsinh((terms @ linear.weights + linear.bias) / 2)  # the linear fit overshoots at the top
     columns = [logits, terms, rule_signals(graph, pairs, exact=exact)]
     return np.column_stack(columns).astype(np.float32)

@@ -18,7 +18,7 @@ class ExampleBatches:
     def __init__(self, examples: Examples, *, steps: int, size: int) -> None:
         labels = examples.labels
         share = min(1.0, _NEGATIVES_FOR_A_LINK * labels.sum() / max(1, (~labels).sum()))
-        self.columns = [torch.as_tensor(part).float() for part in (examples.signals, labels, examples.offsets)]
+        self.columns = [torch.as_tensor(part).float() for part in (examples.features, labels, examples.offsets)]
         self.columns[2] -= np.log(share)
         self.chances = torch.from_numpy(np.where(labels, 1, share).cumsum())
         self.steps, self.size = steps, size

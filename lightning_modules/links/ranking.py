@@ -29,7 +29,7 @@ from candor.options import Count, NonNegative, Positive, Probability, checked
 from candor.ranking.boosting import boosted
 from candor.ranking.cutoffs import Forecaster, fit_forecaster
 from candor.ranking.linear_stack import StackModel
-from candor.ranking.rounds import Examples, hidden_rounds, quick_candidates, quick_screen
+from candor.ranking.rounds import Examples, hidden_rounds, quick_retrieval, quick_stack
 from candor.runtime.recipes import Recipe, build
 
 __all__ = ["RankedLinks", "Ranker"]
@@ -102,14 +102,14 @@ class RankedLinks(DeepLinks):
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> LinkModel:
         if self.ranker is None:
             return self.fit_network(graph, validation, context)
-        stack = quick_screen(graph, seed=context.seed)
+        stack = quick_stack(graph, seed=context.seed)
         if len(graph.edges) >= (self.ranker.alone_from or np.inf):
             context.notes["approximation"] = "the ranker alone, without embeddings or anchors"
             return self._ranker_for(self.ranker, FeatureBasis(), stack, graph, context.within("ranker"))
         fitted = self.fit_network(graph, validation, context)
         model = self._with_ranker(self.ranker, fitted, stack, graph, context.within("ranker"))
         shares = self.ranker.network_shares or [model.network_share]
-        pairs = quick_candidates(stack, graph, 10 * max(SIZES))
+        pairs = quick_retrieval(stack, graph, 10 * max(SIZES))
         network_logits, ranker_logits = fitted.predict(graph, pairs).logit, model.ranker_logits(graph, pairs).numpy()
         is_hidden = graph.with_edges(validation.positives).has_edges(pairs)
         blends = (share * network_logits + (1 - share) * ranker_logits for share in shares)
@@ -121,7 +121,7 @@ class RankedLinks(DeepLinks):
         """Train the ranker again on all known edges, since what it learns depends on the graph's density."""
         if self.ranker is None or not isinstance(model, RankedLinkModel | RankerAlone):
             return model
-        stack = quick_screen(graph, seed=context.seed)
+        stack = quick_stack(graph, seed=context.seed)
         if isinstance(model, RankerAlone):
             return self._ranker_for(self.ranker, model.basis, stack, graph, context.within("ranker"))
         again = self._with_ranker(self.ranker, model, stack, graph, context.within("ranker"))
@@ -131,7 +131,7 @@ class RankedLinks(DeepLinks):
         """The ranker alone. Embeddings know nothing of time, and would have to be trained again at every cutoff."""
         if self.ranker is None:
             return None
-        return fit_forecaster(graph, partial(self._fit_ranker, self.ranker), context, cuts=self.ranker.rounds)
+        return fit_forecaster(graph, partial(self._fit_ranker, self.ranker), context, cutoffs=self.ranker.rounds)
 
     @property
     def _ranker_epochs(self) -> int:
@@ -166,16 +166,16 @@ class RankedLinks(DeepLinks):
         return RankerAlone(ranker=self._fit_ranker(ranker, examples, context), basis=basis, exact=exact)
 
     def _fit_ranker(self, ranker: Ranker, examples: Examples, context: FitContext) -> FittedRanker:
-        recipe = Recipe.of(RankerNetwork, in_features=examples.signals.shape[1], width=ranker.width)
+        recipe = Recipe.of(RankerNetwork, in_features=examples.features.shape[1], width=ranker.width)
         with seeded(derive_seed(context.seed, 1)):
             network = build(recipe)
-            network.standardise_for(torch.from_numpy(examples.signals))
+            network.standardise_for(torch.from_numpy(examples.features))
             batches = ExamplesDataModule(ExampleBatches(examples, steps=ranker.steps, size=_BATCH))
             options = self.trainer | {"max_epochs": self._ranker_epochs, "val_check_interval": None}
             train(RankerModule(network=network, ranker=ranker), batches, options=options, context=context)
         with torch.no_grad():
-            start = network(torch.from_numpy(examples.signals)).numpy() / 2 + examples.offsets
-        trees = boosted(examples.signals, examples.labels, start, count=ranker.trees, seed=context.seed)
+            start = network(torch.from_numpy(examples.features)).numpy() / 2 + examples.offsets
+        trees = boosted(examples.features, examples.labels, start, count=ranker.trees, seed=context.seed)
         return FittedRanker(network=SavedNetwork.of(network, recipe), trees=trees)
 
 

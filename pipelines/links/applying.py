@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from candor.errors import CandorError, names, warning
-from candor.models.answers import Columns, about_pairs, best_links, best_links_of
+from candor.errors import CandorError, Notice, names, warning
+from candor.models.answers import about_pairs, best_links, best_links_of
 from candor.models.growing import grown
+from candor.models.link_tables import Columns
 from candor.models.links import GraphModel
 from candor.readers.links.additions import AdditionsReader
 from candor.readers.links.edge_tables import usual_width
@@ -18,8 +19,8 @@ from candor.readers.sheets.cells import Cells, is_comment
 from candor.tabular.numbers import Decimal
 
 EACH = 10  # links of a node, unless another number is asked for
-_UNCALIBRATED = (
-    "This model has no shortlist, so it ranks links but gives no probability. Train it with shortlist.size=1000."
+_UNCALIBRATED = Notice(
+    "This model has no shortlist, so it ranks links but gives no probability. Train it with `shortlist.size=1000`."
 )
 
 
@@ -50,13 +51,13 @@ def score_pairs(model: GraphModel, path: Path | None, remarks: list[str], **opti
         )
         remarks += [*cells.remarks, *about_unknown(columns)]
         return columns
-    remarks += [_UNCALIBRATED] * (model.shortlist is None)
+    remarks += [_UNCALIBRATED] * (not model.has_shortlist)
     if cells is None:
-        return best_links(model, question.top or usual_size(model))[1]
+        return best_links(model, question.top or usual_size(model)).columns
     numbers, ids, as_targets = read_nodes(cells, model.graph)
     if not len(ids):
         raise CandorError(f"{cells.path} names no node. Put one id on each line.")
-    _, columns = best_links_of(model, numbers, ids, question.top or EACH, as_targets=as_targets)
+    columns = best_links_of(model, numbers, ids, question.top or EACH, as_targets=as_targets).columns
     remarks += [*cells.remarks, *about_unknown(columns)]
     return columns
 
@@ -66,16 +67,16 @@ def with_additions(
 ) -> GraphModel:
     if edges is None and not nodes:
         return model
-    reader = AdditionsReader(model.known or model.graph, model.encoding, plain=model.plain_features, decimal=decimal)
+    reader = AdditionsReader(model.known, model.encoding, plain=model.plain_features, decimal=decimal)
     for cells in nodes:
         reader.add_nodes(cells)
     if edges is not None:
-        has_non_links = model.shortlist is not None and model.shortlist.excluded is not None
+        has_non_links = model.recommender.excluded is not None
         reader.add_edges(edges, model.reading or EdgeOptions(), has_non_links=has_non_links)
     added = reader.additions()
     model = grown(model, added)
     remarks += added.remarks
-    if new := int(model.is_new.sum()):
+    if new := len(model.recommender.cold_nodes):
         remarks.append(
             f"The probabilities of the {new:,} nodes without edges assume as many links as known nodes have."
         )
@@ -83,7 +84,8 @@ def with_additions(
 
 
 def usual_size(model: GraphModel) -> int:
-    return 1000 if model.shortlist is None or model.shortlist.per_node else len(model.shortlist.pairs)
+    top_k = model.recommender.top_k
+    return 1000 if top_k.per_node else top_k.size
 
 
 def about_unknown(columns: Columns) -> list[str]:
@@ -91,9 +93,11 @@ def about_unknown(columns: Columns) -> list[str]:
         return []
     return [
         warning(
-            f"Rows with an id that the model does not know: {len(marks):,} of {len(columns['unknown']):,} "
-            f"({names(list(dict.fromkeys(marks)))}). They have no figures, and the column unknown names the id. "
-            "Correct it, or add the node with nodes= or edges=."
+            "Rows with an id that the model does not know: {count:,} of {rows:,} ({ids}). They have no figures, and "
+            "the column unknown names the id. Correct it, or add the node with nodes= or edges=.",
+            count=len(marks),
+            rows=len(columns["unknown"]),
+            ids=names(list(dict.fromkeys(marks))),
         )
     ]
 

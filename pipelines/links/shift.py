@@ -25,7 +25,7 @@ class Condition:
 
     name: str
     scores: PairScores
-    degrees: np.ndarray  # of each pair's lesser end
+    degrees: np.ndarray  # of each pair's lesser endpoint
     is_shifted: np.ndarray
     validation: PairScores
     validation_labels: np.ndarray

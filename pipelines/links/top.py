@@ -1,78 +1,63 @@
-"""How a fit does at the top of the list of all unlinked pairs, and how the simple rules do there."""
+"""How a fit does at the top of the list of all unlinked pairs, and how the heuristics do there."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from candor.baselines.links.heuristics import Formula
 from candor.contracts import LinkModel
 from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr
-from candor.evaluation.top import SIZES, best_first, clear_winner, credit, top_metrics
-from candor.graphs.graph import EdgeSplit
-from candor.graphs.lists import owners_of, owning_ends
-from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.links.shortlisting import screened
+from candor.evaluation.top import SIZES, best_first, clear_winner, top_metrics
 from candor.pipelines.pipeline import prefixed
-from candor.ranking.retrieval import united
-from candor.ranking.retrievers import AnyScreen, simple_rules
+from candor.ranking.heuristics import Formula, heuristics_for
+from candor.ranking.retrieval import Retriever, united, with_excluded
+from candor.ranking.tasks import LinkTask
+from candor.ranking.top_k import TopK
 from candor.reporting.records import Metrics
+from candor.reporting.statements import HeuristicFinding
 
 
 class TopOfTheList:
     """One ranking, from the training edges, serves both parts. To validation, a test edge is any unlinked pair."""
 
-    def __init__(
-        self, split: EdgeSplit, screens: list[AnyScreen], options: ShortlistOptions, excluded: np.ndarray | None
-    ) -> None:
-        self.split, self.options, graph = split, options, split.train
-        barred = graph if excluded is None else graph.plus(excluded)
-        wanted = replace(options, size=max(SIZES), per_node=False)
-        self.pairs = united(graph, [screened(screen, graph, barred, wanted) for screen in screens])
-        self._of_nodes = lambda: screened(screens[0], graph, barred, options)
-        self._is_validation, self._is_test = (
-            graph.with_edges(part.positives).has_edges(self.pairs) for part in (split.validation, split.test)
-        )
-        self._scores: dict[int, tuple[LinkModel, np.ndarray]] = {}  # a model need not be hashable
+    def __init__(self, task: LinkTask, scorer: LinkModel, retrievers: list[Retriever]) -> None:
+        self.task, self.split, self.scorer, self.retriever = task, task.data.split, scorer, retrievers[0]
+        graph = self.split.train
+        self.barred = with_excluded(graph, task.data.excluded)
+        query = replace(task.top_k, size=max(SIZES), per_node=False).query(graph, self.barred)
+        self.pairs = united(graph, [retriever.retrieve(graph, query) for retriever in retrievers])
+        self.logits = scorer.predict(graph, self.pairs).logit
 
-    def metrics(self, model: LinkModel) -> Metrics:
+    def metrics(self, logits: np.ndarray) -> Metrics:
         """The list for the test edges leaves out the validation edges, which are known by then."""
-        order, split = best_first(self._scored(model)), self.split
-        validation = top_metrics(self._is_validation[order], len(split.validation.positives))
-        test = top_metrics(self._is_test[order][~self._is_validation[order]], len(split.test.positives))
-        return prefixed("val", dict(validation)) | prefixed("test", dict(test))
+        graph, validation, test = self.split.train, self.split.validation.positives, self.split.test.positives
+        pairs = self.pairs[best_first(logits)]
+        is_validation, is_test = (graph.with_edges(links).has_edges(pairs) for links in (validation, test))
+        metrics = prefixed("val", dict(top_metrics(is_validation, len(validation))))
+        return metrics | prefixed("test", dict(top_metrics(is_test[~is_validation], len(test))))
 
-    def best_rule(self, model: LinkModel, test_logits: np.ndarray) -> tuple[Formula, dict[str, Any]]:
+    def best_heuristic(self, test_logits: np.ndarray) -> tuple[Formula, HeuristicFinding]:
         """The best on the validation edges, for the kind of list that was asked for, and how it compares."""
-        graph, test = self.split.train, self.split.test
-        rules = simple_rules(graph)
-        ours, *theirs = self._credits([model, *rules])
-        number = int(np.argmax([its.sum() for its in theirs]))
-        rule, logits = rules[number], rules[number].values(graph, test.pairs)
-        holds_as_many = np.count_nonzero(theirs[number]) >= np.count_nonzero(ours)  # in the list as a whole
-        return rule, {
-            "name": rule.name,
-            "wins": bool(clear_winner([ours, theirs[number]]) and holds_as_many),
-            "is_above_chance": link_chance(logits, test.labels)["is_above"],
-            "aupr": aupr(logits, test.labels),
-            "margin": aupr_margin(test_logits, logits, test.labels),
-            "held_out": len(test.positives),
-            "metrics": self.metrics(rule),
-        }
-
-    def _scored(self, model: LinkModel) -> np.ndarray:
-        if id(model) not in self._scores:
-            self._scores[id(model)] = model, model.predict(self.split.train, self.pairs).logit
-        return self._scores[id(model)][1]
-
-    def _credits(self, models: list[Any]) -> list[np.ndarray]:
-        graph, options = self.split.train, self.options
-        if not options.per_node or not options.size:
-            size = max(options.size or max(SIZES), min(SIZES))
-            return [credit(self._scored(model), size=size)[self._is_validation] for model in models]
-        pairs = self._of_nodes()
-        pair, owners = owning_ends(pairs, owners_of(graph, options.per_node))
-        is_hidden = graph.with_edges(self.split.validation.positives).has_edges(pairs[pair])
-        scores = (model.predict(graph, pairs).logit[pair] for model in models)
-        return [credit(its, size=options.size, owners=owners)[is_hidden] for its in scores]
+        graph, test, top_k = self.split.train, self.split.test, self.task.top_k
+        heuristics = heuristics_for(graph)
+        if per_node := top_k.per_node and top_k.size:
+            pairs = self.retriever.retrieve(graph, top_k.query(graph, self.barred))
+            own = self.scorer.predict(graph, pairs).logit
+        else:
+            pairs, own, top_k = self.pairs, self.logits, TopK(size=max(top_k.size or max(SIZES), min(SIZES)))
+        rankings = [heuristic.predict(graph, pairs).logit for heuristic in heuristics]
+        ours, *theirs = top_k.credits(graph, pairs, self.split.validation.positives, [own, *rankings])
+        best = int(np.argmax([credit.sum() for credit in theirs]))
+        heuristic, values = heuristics[best], heuristics[best].values(graph, test.pairs)
+        holds_as_many = np.count_nonzero(theirs[best]) >= np.count_nonzero(ours)  # in the list as a whole
+        wins = bool(clear_winner([ours, theirs[best]]) and holds_as_many)
+        return heuristic, HeuristicFinding(
+            name=heuristic.name,
+            wins=wins,
+            is_above_chance=link_chance(values, test.labels)["is_above"],
+            aupr=aupr(values, test.labels),
+            margin=aupr_margin(test_logits, values, test.labels),
+            held_out=len(test.positives),
+            metrics=self.metrics(heuristic.predict(graph, self.pairs).logit if per_node else rankings[best]),
+            makes_the_list=wins and self.task.may_replace(self.scorer),
+        )

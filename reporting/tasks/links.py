@@ -1,16 +1,18 @@
 """The reports of the link task."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
 from candor.reporting import charts, comparison, details, forecast, shift, shortlist
 from candor.reporting.chart import Chart, panels
+from candor.reporting.forecast_statements import has_repeats
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result, gather_results
 from candor.reporting.settings_chart import settings_charts
-from candor.reporting.statements import link_statement
+from candor.reporting.statements import LinkFindings, link_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
 
@@ -19,7 +21,7 @@ class LinkReport(TaskReport):
     further_outputs = ("repeats.csv",)
 
     def statements(self, record: Record) -> list[str]:
-        return link_statement(record.metrics, record.findings, record.notes[0])
+        return link_statement(record.metrics, cast(LinkFindings, record.findings), record.notes[0])
 
     def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
         if summary := record.notes[0].get("forecast"):
@@ -71,14 +73,14 @@ def _is_probed(record: Record) -> bool:
 
 def _forecast_section(record: Record) -> Section:
     columns = ["source", "target", "evidence", "probability"]
-    has_repeats = any(row["came"] for row in record.notes[0]["forecast"]["repeats"]["backtests"])
+    repeats = output_rows(record, "repeats.csv") if has_repeats(record.notes[0]["forecast"]) else []
     return Section(
         "The forecast",
         [
             "links.csv lists pairs that have never linked, best first, and repeats.csv those that have. Of ten pairs "
             "with a probability of 0.3, expect three to link within the horizon.",
             rows_table("New pairs", output_rows(record, "links.csv"), columns, 3),
-            rows_table("Repeats", output_rows(record, "repeats.csv") if has_repeats else [], columns, 3),
+            rows_table("Repeats", repeats, columns, 3),
         ],
     )
 

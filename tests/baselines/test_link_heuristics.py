@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from candor.baselines.links.heuristics import Heuristic
-from candor.baselines.links.stack import StackModel, heuristics
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
+from candor.ranking.linear_stack import StackModel, stack_features
 
 GRAPH = PlantedDataModule(nodes=150, edges=300, communities=5, features=20).graph
 PAIRS = np.array(list(combinations(range(150), 2)))
@@ -36,12 +36,12 @@ def test_the_stacks_features_are_their_dense_formulas():
     x /= np.linalg.norm(x, axis=1, keepdims=True)
     walks = [np.sqrt(np.linalg.matrix_power(step, n)) for n in (2, 4)]
     dense = [np.log(np.outer(d + 1, d + 1)), np.sqrt(a / np.maximum(d, 1) @ a), *walks, x @ x.T, step @ x @ x.T @ step]
-    np.testing.assert_allclose(heuristics(GRAPH, PAIRS), np.stack([m[*PAIRS.T] for m in dense], axis=1), atol=1e-5)
+    np.testing.assert_allclose(stack_features(GRAPH, PAIRS), np.stack([m[*PAIRS.T] for m in dense], axis=1), atol=1e-5)
 
 
 def test_scoring_all_pairs_in_blocks_matches_scoring_them_one_by_one():
     model = StackModel(weights=np.array([0.3, -1, 2, 3, 4, 5]), bias=-2)
-    scores = np.hstack([block for _, block in model.all_pairs(GRAPH)])
+    scores = np.vstack([model.against_all(GRAPH)(nodes) for nodes in np.split(np.arange(150), [128])])
     np.testing.assert_allclose(scores[*PAIRS.T], model.predict(GRAPH, PAIRS).logit, atol=1e-4)
 
 
@@ -52,7 +52,7 @@ def test_a_hub_does_not_make_the_walks_dense():
     assert around.resource_allocation(np.array([[1, 2], [0, 1]])).tolist() == [1 / 10_000, 0]
 
 
-def test_the_rules_for_two_sides_agree_with_their_dense_formulas(monkeypatch):
+def test_the_heuristics_for_two_sides_agree_with_their_dense_formulas(monkeypatch):
     monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 100)
     graph = Graph.from_pairs(list(nx.barabasi_albert_graph(40, 2, seed=0).edges), num_nodes=42)
     pairs, adjacency = np.stack(np.triu_indices(42, 1), axis=1), graph.adjacency.toarray()

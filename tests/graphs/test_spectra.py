@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from candor.baselines.links.spectral import Ease, EaseRule, LowRank, LowRankRule
-from candor.baselines.links.stack import StackModel
+from candor.baselines.links.spectral import Ease, LowRank
 from candor.contracts import FitContext
 from candor.graphs import pair_features, products
 from candor.graphs.graph import Graph
 from candor.graphs.splits import split_edges
-from candor.ranking.retrieval import screen, screen_popular
-from candor.ranking.retrievers import candidates, simple_rules
+from candor.ranking.heuristics import EaseFormula, LowRankFormula, heuristics_for
+from candor.ranking.linear_stack import StackModel
+from candor.ranking.retrieval import Query, best_of_all, most_popular
+from candor.ranking.retrievers import GraphRetriever
 
 ONE_SIDE = Graph.from_pairs(list(nx.powerlaw_cluster_graph(50, 3, 0.5, seed=0).edges), num_nodes=52)
 TWO_SIDES = Graph.from_pairs(
@@ -34,7 +35,7 @@ def by_ridge_regression(x, ridge):
 
 def test_ease_is_a_ridge_regression_of_each_column_on_the_others():
     scores, pairs = by_ridge_regression(ONE_SIDE.adjacency.toarray(), 7), unlinked(ONE_SIDE)
-    ours = EaseRule(ridge=7, exact=True).values(ONE_SIDE, pairs)
+    ours = EaseFormula(ridge=7, exact=True).values(ONE_SIDE, pairs)
     np.testing.assert_allclose(ours, (scores + scores.T)[*pairs.T], atol=1e-5)
 
 
@@ -44,19 +45,21 @@ def test_one_inverse_gives_ease_over_either_side(flipped):
     graph = replace(TWO_SIDES, sides=TWO_SIDES.sides ^ flipped)
     expected = [by_ridge_regression(x, 5), by_ridge_regression(x.T, 5).T][:: -1 if flipped else 1]
     for over, scores in zip(("targets", "sources"), expected, strict=True):
-        ours = EaseRule(ridge=5, exact=True, over=over).values(graph, pairs[:, ::-1])
+        ours = EaseFormula(ridge=5, exact=True, over=over).values(graph, pairs[:, ::-1])
         np.testing.assert_allclose(ours, scores[pairs[:, 0], pairs[:, 1] - 30], atol=1e-5)
 
 
 @GRAPHS
 def test_the_truncated_form_is_exact_where_it_has_the_whole_spectrum(graph):
-    exact, truncated = (EaseRule(ridge=10, exact=its).values(graph, unlinked(graph)) for its in (True, False))
+    exact, truncated = (EaseFormula(ridge=10, exact=its).values(graph, unlinked(graph)) for its in (True, False))
     np.testing.assert_allclose(truncated, exact, atol=1e-3)
 
 
 def test_the_truncated_form_is_close_where_it_has_a_part():
     graph = Graph.from_pairs(list(nx.powerlaw_cluster_graph(300, 3, 0.5, seed=0).edges), num_nodes=300)
-    assert np.corrcoef([EaseRule(ridge=100, exact=its).values(graph, unlinked(graph)) for its in (0, 1)])[0, 1] > 0.99
+    assert (
+        np.corrcoef([EaseFormula(ridge=100, exact=its).values(graph, unlinked(graph)) for its in (0, 1)])[0, 1] > 0.99
+    )
 
 
 @GRAPHS
@@ -64,7 +67,7 @@ def test_low_rank_is_the_truncated_decomposition(graph):
     u, s, v = np.linalg.svd(graph.adjacency.toarray())
     kept = 5 if graph.sides is None else 10  # two sides have each singular value twice
     expected = (u[:, :kept] * s[:kept] @ v[:kept])[*unlinked(graph).T]
-    np.testing.assert_allclose(LowRankRule(rank=5).values(graph, unlinked(graph)), expected, atol=1e-4)
+    np.testing.assert_allclose(LowRankFormula(rank=5).values(graph, unlinked(graph)), expected, atol=1e-4)
 
 
 def test_resemblance_is_its_dense_formula(monkeypatch):
@@ -78,12 +81,12 @@ def test_resemblance_is_its_dense_formula(monkeypatch):
 
 
 @GRAPHS
-def test_the_screens_pass_the_top_of_every_rule_overall_and_for_each_node(graph):
+def test_retrieval_finds_the_top_of_every_heuristic_overall_and_for_each_node(graph):
     pairs, useless = unlinked(graph), StackModel(weights=np.array([-1.0, 0, 0, 0]), bias=0)
-    overall = candidates(useless, graph, barred=graph, overall=15, size=15)
-    for_nodes = candidates(useless, graph, barred=graph, overall=0, per_node=2, nodes=np.array([3, 40]))
+    overall = GraphRetriever(useless).retrieve(graph, Query(barred=graph, overall=15, list_size=15))
+    for_nodes = GraphRetriever(useless).retrieve(graph, Query(barred=graph, per_node=2, nodes=np.array([3, 40])))
     assert len(overall) < len(pairs) / 2
-    for rule in simple_rules(graph):
+    for rule in heuristics_for(graph):
         for passed, among, count in [
             (overall, pairs, 15),
             *((for_nodes, pairs[(pairs == n).any(1)], 2) for n in (3, 40)),
@@ -91,12 +94,12 @@ def test_the_screens_pass_the_top_of_every_rule_overall_and_for_each_node(graph)
             ours = passed[graph.with_edges(among).has_edges(passed)]
             best = [np.sort(rule.values(graph, its))[-count:] for its in (ours, among)]
             np.testing.assert_allclose(*best, atol=1e-5, err_msg=str(rule))
-        assert not graph.has_edges(screen(rule, graph, barred=graph, overall=50, per_node=3)).any()
+        assert not graph.has_edges(best_of_all(rule, graph, Query(barred=graph, overall=50, per_node=3))).any()
 
 
 @GRAPHS
 def test_every_node_gets_pairs_however_isolated(graph):
-    pairs = screen_popular(graph, barred=graph, overall=0, per_node=4)
+    pairs = most_popular(graph, Query(barred=graph, overall=0, per_node=4))
     assert np.bincount(pairs.ravel(), minlength=graph.num_nodes).min() >= 4
     assert graph.could_link(*pairs.T).all()
 
@@ -106,4 +109,4 @@ def test_validation_chooses_the_setting():
     split, context = split_edges(cliques, validation_share=0.1, test_share=0.1, seed=0), FitContext()
     assert LowRank(rank=[1, 12, 90]).fit(split.train, split.validation, context).rank == context.notes["rank"] == 12
     assert Ease(ridge=[0.001, 20]).fit(split.train, split.validation, context).ridge == 20
-    assert Ease(ridge=3, exact_up_to=10).rules(split.train) == [EaseRule(ridge=3, exact=False)]
+    assert Ease(ridge=3, exact_up_to=10).formulas(split.train) == [EaseFormula(ridge=3, exact=False)]

@@ -11,8 +11,8 @@ from candor.estimators import LinkPredictor
 from candor.graphs.evidence import other_evidence
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, distinct_non_edges
-from candor.ranking.retrieval import screen
-from candor.ranking.retrievers import simple_rules
+from candor.ranking.heuristics import heuristics_for
+from candor.ranking.retrieval import Query, best_of_all
 from support import predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
@@ -52,9 +52,9 @@ def test_the_rules_follow_the_arrows():
     np.testing.assert_allclose(LinkBack().values(GRAPH, ALL_PAIRS), arcs[v, u])
 
 
-@pytest.mark.parametrize("rule", simple_rules(GRAPH), ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", heuristics_for(GRAPH), ids=lambda rule: rule.name)
 def test_a_screen_finds_the_best_ordered_pairs(rule):
-    kept = screen(rule, GRAPH, barred=GRAPH, overall=20)
+    kept = best_of_all(rule, GRAPH, Query(barred=GRAPH, overall=20))
     every = np.sort(rule.values(GRAPH, ALL_PAIRS[~GRAPH.has_edges(ALL_PAIRS)]))
     np.testing.assert_allclose(np.sort(rule.values(GRAPH, kept))[-20:], every[-20:], rtol=1e-3, atol=1e-5)
 

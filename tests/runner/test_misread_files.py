@@ -234,7 +234,7 @@ def test_predicting_says_when_all_classes_are_allowed_and_writes_no_false_workbo
 def test_with_nothing_to_learn_the_first_line_says_so(files, tmp_path):
     graph = run_report(links(tmp_path / "graph", files / "random_graph.csv")).lead
     assert re.match(r"The model did no better than chance.*guessing gives 0\.50", graph[0])
-    assert "better than the best simple rule" not in " ".join(graph)
+    assert "better than the best heuristic" not in " ".join(graph)
     for name, first in {
         "random_sets.csv": r"The model did no better than chance.* does so for \d+%",
         "duplicated_rows.csv": "The model did no better than chance",

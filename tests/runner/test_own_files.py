@@ -88,8 +88,8 @@ def test_a_link_model_matches_its_shortlist_and_its_test_predictions(proteins, t
     np.testing.assert_allclose(column(rows, "balanced_probability", float), stored["probability"], atol=2e-4)
     model, pairs = storage.load(proteins.folder / "model"), np.stack(np.triu_indices(200, 1), axis=1)
     # Over all unlinked pairs, the probabilities add up to the links assumed to be missing.
-    assert model.real_probability(pairs[~model.known.has_edges(pairs)]).sum() == pytest.approx(800 / 9, rel=0.15)
-    assert "best simple rule" in (proteins.folder / "report.html").read_text()
+    assert model.link_probability(pairs[~model.known.has_edges(pairs)]).sum() == pytest.approx(800 / 9, rel=0.15)
+    assert "best heuristic" in (proteins.folder / "report.html").read_text()
 
 
 def test_prediction_names_what_is_wrong(birds, proteins, tmp_path):

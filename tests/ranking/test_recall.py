@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from candor.ranking.recall import HeldOutRanks, missing_links
+from candor.ranking.recall import HeldOutRanks
 
 
 def test_probabilities_on_a_worked_example():
     held_out = HeldOutRanks(ranks=np.array([0, 1, 2, 3, 15, 20, 21, 22, 99]), held_out=20)
-    assert missing_links(90, 0.1) == pytest.approx(10)
     assert held_out.recall(30) == 8 / 20
     # 4, 1 and 3 edges in three bins of ten; the last two are pooled.
     assert held_out.probabilities(30, missing=10) == pytest.approx([0.2] * 10 + [0.1] * 20)
@@ -29,6 +28,6 @@ def test_the_ceiling_is_near_the_truth_for_a_perfect_model_and_rarely_below_it()
     rng = np.random.default_rng(0)
     # A perfect model mixes 400 held-out edges at random with the 100 links that are really missing.
     ranks = (np.sort(rng.choice(500, 400, replace=False)) - np.arange(400) for _ in range(200))
-    ceilings = np.array([HeldOutRanks(ranks=its, held_out=400).ceiling() for its in ranks])
+    ceilings = np.array([HeldOutRanks(ranks=drawn, held_out=400).ceiling() for drawn in ranks])
     assert np.mean(ceilings < 90) < 0.05
     assert np.median(ceilings) < 130

@@ -57,7 +57,7 @@ def test_decayed_counts_and_windows_by_hand():
 def trial(found, chance=0.1):
     logits = np.full(100, np.log(chance / (1 - chance)))
     came = np.arange(100) * found % 100 < found  # evenly spaced
-    return Trial(logits=logits, is_listed=np.ones(100, bool), unscreened=0, came=came, came_unscreened=0)
+    return Trial(logits=logits, is_listed=np.ones(100, bool), unretrieved=0, came=came, came_unretrieved=0)
 
 
 def test_a_promise_lies_between_the_models_odds_and_the_last_count():

@@ -49,9 +49,9 @@ class Arbitrary:
 def test_a_rule_that_wins_makes_the_list_and_the_statement_says_so():
     graph = nx.Graph(GRAPH.edges.tolist())
     by_rule, own = (LinkPredictor(Arbitrary(), size=50, best_rule=its).fit(graph) for its in (True, False))
-    assert "The list is that of a simple rule" in by_rule.statement_
+    assert "The list is that of a heuristic" in by_rule.statement_
     assert "do not act on its results" not in by_rule.statement_
-    assert "the rule did better" in own.statement_
+    assert "the heuristic did better" in own.statement_
     assert by_rule.shortlist().shared_neighbours.mean() > 2 > own.shortlist().shared_neighbours.mean()
     links = by_rule.shortlist()
     np.testing.assert_allclose(by_rule.predict_proba(links[["source", "target"]]), links.probability)
@@ -77,15 +77,15 @@ def test_the_offsets_undo_the_choice_of_examples():
     """A pair's offset is the log of the links per non-link that would be drawn if it were like any other."""
     examples = hidden_rounds(fit_linear_stack(GRAPH, seed=0), GRAPH, lambda seen, pairs: pairs, rounds=10, seed=0)
     assert np.exp(examples.offsets[~examples.labels]).sum() == pytest.approx(examples.labels.sum(), rel=0.03)
-    np.testing.assert_array_equal(GRAPH.has_edges(examples.signals), examples.labels)
-    assert len(np.unique(examples.signals[examples.labels], axis=0)) == len(GRAPH.edges)
+    np.testing.assert_array_equal(GRAPH.has_edges(examples.features), examples.labels)
+    assert len(np.unique(examples.features[examples.labels], axis=0)) == len(GRAPH.edges)
 
 
 def test_no_round_sees_the_edges_that_it_asks_for():
     def are_seen(seen, pairs):
         return seen.has_edges(pairs)
 
-    assert not hidden_rounds(fit_linear_stack(GRAPH, seed=0), GRAPH, are_seen, rounds=3, seed=0).signals.any()
+    assert not hidden_rounds(fit_linear_stack(GRAPH, seed=0), GRAPH, are_seen, rounds=3, seed=0).features.any()
 
 
 def test_stored_trees_predict_as_scikit_learns_do():

@@ -4,48 +4,71 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from candor.baselines.links.stack import StackModel
+from candor.baselines.links.heuristics import Heuristic
 from candor.contracts import FitContext
-from candor.datamodules.links.datamodule import PlantedDataModule
+from candor.datamodules.links.datamodule import GraphInMemory, PlantedDataModule
 from candor.errors import CandorError
 from candor.graphs import products
 from candor.graphs.graph import LabelledPairs
 from candor.lightning_modules.links.method import DeepLinks
 from candor.models.shortlist import ShortlistOptions
-from candor.pipelines.links.shortlisting import make_shortlist
-from candor.ranking.retrieval import screen, screen_nearby
+from candor.ranking.linear_stack import StackModel
+from candor.ranking.retrieval import Query, best_nearby, best_of_all
 from candor.reporting.statements import shortlist_statement
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, pair_set, run, settings
 
 STACK = StackModel(weights=np.array([0.3, 1, 2, 3, 4, 5]), bias=-2)
-DATA = PlantedDataModule(nodes=300, edges=1200, communities=15)
-GRAPH, SPLIT = DATA.graph, DATA.split
+GRAPH = PlantedDataModule(nodes=300, edges=1200, communities=15).graph
 UNLINKED = np.array(list(combinations(range(300), 2)))
 UNLINKED = UNLINKED[~GRAPH.has_edges(UNLINKED)]
 BEST_FIRST = UNLINKED[np.argsort(-STACK.predict(GRAPH, UNLINKED).logit)]
 
 
-def shortlist(excluded=None, **options):
-    given = {"seen": SPLIT.train, "known": GRAPH, "held_out": SPLIT.test.positives, "excluded": excluded}
-    return make_shortlist(STACK, **given, options=ShortlistOptions(**options))
+def recommended(excluded=None, retriever=None, **options):
+    """The recommender, and what is said of its list."""
+    data, context = GraphInMemory(GRAPH), FitContext()
+    data.excluded, task = excluded, ShortlistOptions(**options).task(None, data)
+    recommender = task.recommender(STACK, retriever or task.retriever(STACK, GRAPH, context), context)
+    return recommender, " ".join(shortlist_statement(context.notes["shortlist"]))
 
 
-def test_the_screen_keeps_exactly_the_best_unlinked_pairs():
-    assert pair_set(screen(STACK, GRAPH, barred=GRAPH, overall=50)) == pair_set(BEST_FIRST[:50])
-    assert pair_set(screen(STACK, GRAPH, barred=GRAPH, overall=10**6)) == pair_set(UNLINKED)
+def shortlist(**options):
+    return recommended(**options)[0].shortlist()
+
+
+@dataclass(frozen=True)
+class EvenNodes:
+    def retrieve(self, graph, query):
+        pairs = UNLINKED[(UNLINKED % 2 == 0).all(axis=1)]
+        return pairs[~query.barred.has_edges(pairs)]
+
+
+def test_each_stage_can_be_replaced():
+    recommender, _ = recommended(size=20, retriever=EvenNodes())
+    np.testing.assert_array_equal(recommender.shortlist().pairs, BEST_FIRST[(BEST_FIRST % 2 == 0).all(axis=1)][:20])
+    popular = Heuristic(score="degree_product")
+    other = replace(recommender, scorer=popular, calibration=expit, listed=None).shortlist()
+    best = np.sort(popular.predict(GRAPH, EvenNodes().retrieve(GRAPH, Query(barred=GRAPH))).probability)[::-1]
+    np.testing.assert_allclose(other.probability, best[:20])
+
+
+def test_a_search_of_all_pairs_keeps_exactly_the_best_unlinked_pairs():
+    assert pair_set(best_of_all(STACK, GRAPH, Query(barred=GRAPH, overall=50))) == pair_set(BEST_FIRST[:50])
+    assert pair_set(best_of_all(STACK, GRAPH, Query(barred=GRAPH, overall=10**6))) == pair_set(UNLINKED)
 
 
 @pytest.mark.parametrize("entries", [3000, 10**7])
-def test_the_nearby_screen_keeps_the_pairs_with_most_three_step_flow(entries, monkeypatch):
+def test_the_nearby_search_keeps_the_pairs_with_most_three_step_flow(entries, monkeypatch):
     monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", entries)
     steps = GRAPH.adjacency.toarray() + np.eye(300)
     shared_out = steps / steps.sum(axis=0)
     flow = shared_out @ shared_out @ steps
-    kept = screen_nearby(GRAPH, barred=GRAPH, overall=200)
+    kept = best_nearby(GRAPH, Query(barred=GRAPH, overall=200))
     np.testing.assert_allclose(np.sort(flow[*kept.T]), np.sort(flow[*UNLINKED.T])[-200:], rtol=1e-5)
-    kept = GRAPH.with_edges(screen_nearby(GRAPH, barred=GRAPH, overall=1, per_node=1)).adjacency
+    kept = GRAPH.with_edges(best_nearby(GRAPH, Query(barred=GRAPH, overall=1, per_node=1))).adjacency
     np.testing.assert_allclose((kept.toarray() * flow).max(axis=1), (flow * (1 - steps)).max(axis=1), rtol=1e-5)
 
 
@@ -61,16 +84,17 @@ def test_each_node_gets_its_own_best():
 
 
 def test_a_large_graph_lists_the_best_of_its_nearby_pairs_and_says_so():
-    made = shortlist(size=40, all_pairs_up_to=10)
+    made, statement = recommended(size=40, all_pairs_up_to=10)
     nearby = BEST_FIRST[np.linalg.matrix_power(GRAPH.adjacency.toarray() + np.eye(300), 3)[*BEST_FIRST.T] > 0]
-    np.testing.assert_array_equal(made.pairs, nearby[:40])
-    assert any("too large to look at all pairs" in line for line in shortlist_statement(made.summary()))
+    np.testing.assert_array_equal(made.shortlist().pairs, nearby[:40])
+    assert "too large to look at all pairs" in statement
 
 
 def test_an_impossible_share_is_capped_with_a_warning():
-    made = shortlist(size=100, missing_share=0.95)
-    assert made.missing() == made.ceiling < 19 * 1200
-    assert any("95% of the links cannot be missing" in line for line in shortlist_statement(made.summary()))
+    made, statement = recommended(size=100, missing_share=0.95)
+    assert made.calibration.missing() == made.calibration.ceiling < 19 * 1200
+    assert made.calibration.missing(0.1) == pytest.approx(1200 / 9)
+    assert "95% of the links cannot be missing" in statement
 
 
 @pytest.mark.parametrize(
