@@ -58,11 +58,9 @@ def set_temperature(probabilities: np.ndarray, candidates: np.ndarray) -> float:
     return _best_temperature(lambda t: cc_risk(softmax(floored_log(probabilities[some]) / t, axis=1), candidates[some]))
 
 
-def calibrating_rows(candidates: np.ndarray, labels: np.ndarray, *, confined: bool = True) -> np.ndarray:
-    """The ambiguous rows whose true label is known and is one that they could be given."""
-    if not confined:
-        return np.flatnonzero(labels >= 0)
-    return np.flatnonzero((labels >= 0) & candidates[np.arange(len(labels)), labels] & (candidates.sum(axis=1) > 1))
+def calibrating_rows(allowed: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The rows with several `allowed` classes (n, K), one of which is known to be true."""
+    return np.flatnonzero((labels >= 0) & allowed[np.arange(len(labels)), labels] & (allowed.sum(axis=1) > 1))
 
 
 def calibrate(
@@ -85,7 +83,7 @@ def calibrate(
             return Temperatures(usual=(shared := temperature(rows)), shadowed=shared, shadowed_classes=classes)
         return Temperatures(usual=temperature(usual), shadowed=temperature(shadowed), shadowed_classes=classes)
 
-    rows = calibrating_rows(candidates, labels, confined=confined)
+    rows = calibrating_rows(allowed, labels)
     temperatures = fit(rows)
     calibrated = temperatures.within_sets(probabilities, candidates, confined=confined)
     for held_out in (rows[fold::_FOLDS] for fold in range(_FOLDS)):

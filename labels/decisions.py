@@ -31,7 +31,7 @@ class LabelSets(Backing):
     coverage: float
     threshold: float
     mean_size: float
-    holds: bool
+    holds: bool  # False if even all the candidates miss the truth too often
 
 
 class Decisions:

@@ -36,7 +36,7 @@ class KernelClassifier:
         return softmax(self.sharpness * self.scores(features), axis=1)
 
 
-# To import scikit-learn for its `rbf_kernel` takes longer than all else that predict.py does beside importing torch.
+# Not scikit-learn's `rbf_kernel`, whose import would slow down predict.py.
 def gaussian_kernel(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
     rows, points = np.asarray(rows, np.float64), np.asarray(points, np.float64)
     exponents = (2 * gamma * rows) @ points.T
@@ -106,7 +106,7 @@ class ExactRidge:
 
 
 class LandmarkRidge:
-    """The same as ridge regression on landmark features."""
+    """`ExactRidge` for many rows: linear ridge regression on landmark features."""
 
     def __init__(self, landmarks: Landmarks, ridge: float) -> None:
         self.landmarks = landmarks

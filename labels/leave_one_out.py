@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import cc_risk, log_of
-from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.classical import ClassicalMethod, normalised
 from candor.labels.kernels import KernelClassifier, kernel_ridge
 from candor.options import Count, Positive, checked
 

@@ -32,7 +32,7 @@ def resolve(data: LabelData, probabilities: np.ndarray, options: ResolveOptions)
     if not np.isfinite(posterior).all():
         name = type(likelihood.vote_model).__name__
         raise CandorError(f"{name}.log_likelihood gives NaN, or rules out every class of an item. Keep it finite.")
-    usable = calibration.calibrating_rows(candidates, labels, confined=confined)
+    usable = calibration.calibrating_rows(candidates | (not confined), labels)
     if calibrated := len(usable) >= calibration.FEWEST_TO_CALIBRATE:
         posterior, temperatures = calibration.calibrate(posterior, candidates, labels, confined=confined)
     else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from candor.labels.base import one_hot
+from candor.labels.classical import one_hot
 from candor.labels.likelihood import missing_sets, observed_miss_rate, scaled_likelihood
 from candor.labels.options import ResolveOptions
 from candor.tabular.data import UNKNOWN, CandidateRows, LabelData

@@ -75,7 +75,7 @@ class LabelModel:
         return sets, ballots.votes(self.classes, rows=len(sets)) if ballots else None
 
     def within_sets(self, encoded: np.ndarray, candidates: np.ndarray | None, votes: Votes | None = None) -> np.ndarray:
-        """The same for features (n, d) that are encoded already. A row without candidates may be of any class."""
+        """`predict_proba` for encoded features (n, d). A row without candidates may be of any class."""
 
         def of_block(features: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:
             probabilities, sets = self.classifier.predict_proba(features), sets | ~sets.any(axis=1, keepdims=True)
@@ -117,6 +117,8 @@ class LabelModel:
 
 @dataclass(frozen=True, kw_only=True)
 class Reordered:
+    """A classifier with its class number `order[k]` as its k-th."""
+
     classifier: Classifier
     order: list[int]
 
@@ -131,7 +133,7 @@ def _best_two(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
 def label_columns(
     probabilities: np.ndarray, candidates: np.ndarray, classes: list[str], *, confined: bool = True
 ) -> dict[str, Any]:
-    """`probabilities` have taken the sets into account, and are `confined` to them unless those may miss."""
+    """Each row's two likeliest classes by the posterior (n, K); only among its candidates if `confined`."""
     names, allowed = np.array(classes, dtype=object), candidates | (not confined)
     order = by_rows(_best_two, probabilities, allowed, width=len(classes))
     first, second = np.take_along_axis(probabilities, order, axis=1).T.astype(np.float64)

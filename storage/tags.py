@@ -19,7 +19,7 @@ _HOMES = {
     "graphs.history": "History",
     "labels.aggregation.dawid_skene": "Crowd=ConfusionMatrices",
     "labels.aggregation.rules": "Rules",
-    "labels.base": "Scaled Mixture",
+    "labels.classical": "Scaled Mixture",
     "labels.calibration": "Temperatures",
     "labels.kernels": "KernelExpansion KernelClassifier",
     "labels.leave_one_out": "LeaveOneOutKernel",

@@ -7,7 +7,7 @@ from candor.baselines.partial_labels.linear import Clpl
 from candor.contracts import FitContext
 from candor.evaluation.blocks import by_rows
 from candor.evaluation.partial_labels import best_candidate
-from candor.labels.base import one_hot
+from candor.labels.classical import one_hot
 from candor.tabular.data import CandidateRows
 
 _FEWEST_ROWS = 5

@@ -11,7 +11,7 @@ from candor.baselines.partial_labels.linear import fit_linear
 from candor.contracts import Classifier, FitContext
 from candor.errors import CandorError
 from candor.labels import kernels
-from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.classical import ClassicalMethod, normalised
 from candor.labels.kernels import KernelExpansion, Landmarks
 from candor.labels.scaling import ScalingName
 from candor.options import Positive, checked

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 from candor.baselines.partial_labels.neighbours import nearest, neighbour_graph, reconstruction_weights
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
-from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.classical import ClassicalMethod, normalised
 from candor.labels.scaling import ScalingName
 from candor.options import Count, Share, checked
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
-from candor.labels.base import ClassicalMethod, Mixture, normalised, one_hot
+from candor.labels.classical import ClassicalMethod, Mixture, normalised, one_hot
 from candor.labels.scaling import ScalingName
 from candor.options import Count, NonNegative, Positive, checked
 

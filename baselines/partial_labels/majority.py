@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from candor.contracts import FitContext
-from candor.labels.base import normalised
+from candor.labels.classical import normalised
 from candor.tabular.data import CandidateRows
 
 

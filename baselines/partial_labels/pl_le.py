@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from candor.baselines.partial_labels.neighbours import nearest, neighbour_graph
 from candor.contracts import Classifier, FitContext
-from candor.labels.base import ClassicalMethod, normalised
+from candor.labels.classical import ClassicalMethod, normalised
 from candor.labels.kernels import ExactRidge, KernelClassifier, LandmarkRidge, kernel_ridge
 from candor.options import Count, NonNegative, Positive, checked
 

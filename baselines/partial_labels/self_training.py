@@ -8,7 +8,7 @@ from sklearn.utils import gen_batches
 
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.partial_labels import best_candidate
-from candor.labels.base import ClassicalMethod, normalised, one_hot, project
+from candor.labels.classical import ClassicalMethod, normalised, one_hot
 from candor.labels.kernels import KernelClassifier, kernel_ridge
 from candor.options import Count, NonNegative, Positive, checked
 
@@ -58,6 +58,15 @@ class Sdim(_Alternating):
         return lambda scores: np.where(
             convexity > 0, project(scores / convexity.clip(min=1e-9), candidates), _leader(scores, candidates)
         )
+
+
+def project(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """For each row, the distribution on its candidates that is nearest to its values."""
+    masked = np.where(candidates, values, -np.inf)
+    ordered = -np.sort(-masked, axis=1)[:, : candidates.sum(axis=1).max()]
+    # The shift that makes the j largest sum to 1 peaks at the last j whose entry stays positive.
+    shifts = (ordered.cumsum(axis=1) - 1) / np.arange(1, ordered.shape[1] + 1)
+    return np.maximum(masked - shifts.max(axis=1, keepdims=True), 0)
 
 
 def disjoint_rows(candidates: np.ndarray) -> np.ndarray:

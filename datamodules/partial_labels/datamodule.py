@@ -99,19 +99,19 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         return fingerprint(*read, *checks or (), *(data.votes.arrays if data.votes else ()))
 
     def split(self, fold: int) -> Fold:
-        """Depends on the seed and the rows' number and groups alone: stratifying would use the true labels."""
+        """The rows of one fold. It is not stratified, since that would use the true labels."""
         if (count := self._groups().max() + 1) < max(self.folds, 2) or len(self.data.rows) < 4:
             unit = "rows" if self.data.groups is None else "groups"
             problem = f"{count} {unit} are too few for {self.folds} folds"
             raise CandorError(Notice("{problem}. Lower `dataset.folds` or add {unit}.", problem=problem, unit=unit))
         parts = np.array_split(np.random.default_rng(self.seed).permutation(count), self.folds)
         test = parts.pop(fold)
-        return self._around(test, np.concatenate(parts), fold)
+        return self._with_validation(test, np.concatenate(parts), fold)
 
     def split_without_test(self) -> Fold:
         """For a fit on all rows that has to validate as it trains."""
         everything = np.arange(self._groups().max() + 1)
-        return self._around(everything[:0], everything, self.folds)
+        return self._with_validation(everything[:0], everything, self.folds)
 
     def holding(self, data: LabelData, *, training_rows: int, **options: Any) -> Self:
         """A copy with only `data`, whose first rows train and whose other rows validate."""
@@ -123,7 +123,8 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         groups = self.data.groups
         return np.arange(len(self.data.rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-    def _around(self, test: np.ndarray, rest: np.ndarray, fold: int) -> Fold:
+    def _with_validation(self, test: np.ndarray, rest: np.ndarray, fold: int) -> Fold:
+        """Split the groups in `rest` into training and validation, and turn all groups into row numbers."""
         groups, rest = self._groups(), np.random.default_rng([self.seed, fold + 1]).permutation(rest)
         held_out = max(0, min(int(np.ceil(self.validation_share * len(rest))), len(rest) - 2))
         train = rest[held_out:][: max(2, round(self.train_share * (len(rest) - held_out)))]

@@ -109,7 +109,7 @@ class PartialLabelModule(NetworkModule):
                 f"{type(self.loss).__name__} keeps state for each row. Let the loader yield features, candidates and "
                 "positions, which number its rows from 0."
             )
-        sets = candidates[0].new_ones(int(seen.max()) + 1, candidates[0].shape[1])  # a subset leaves gaps
+        sets = candidates[0].new_ones(int(seen.max()) + 1, candidates[0].shape[1])  # a subset skips rows
         sets[seen] = torch.cat(candidates)
         return sets
 

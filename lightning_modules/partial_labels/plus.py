@@ -11,7 +11,7 @@ from sklearn.metrics import euclidean_distances
 from candor.baselines.partial_labels.dictated import with_dictated_sets_settled
 from candor.contracts import Classifier, FitContext
 from candor.evaluation.blocks import LARGE
-from candor.labels.base import Mixture
+from candor.labels.classical import Mixture
 from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.labels.scaling import Scaling, ScalingName
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer

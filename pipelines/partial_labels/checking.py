@@ -23,9 +23,9 @@ _FORM = "to_check.csv"
 
 @dataclass(frozen=True)
 class Batch:
-    rows: np.ndarray
+    rows: np.ndarray  # to verify next
     earlier: np.ndarray  # the rows that have an answer
-    chosen: np.ndarray  # (n,) bool: no part of the random sample
+    chosen: np.ndarray  # (n,) bool: picked for doubt, and so no part of the random sample
 
     @property
     def with_earlier(self) -> np.ndarray:
@@ -52,7 +52,7 @@ def add_rows_to_check(
 
 
 def shuffled(rows: int, seed: int) -> np.ndarray:
-    """Not the folds' own shuffle, whose first rows would all be judged by one fit."""
+    """The order of the random checks. It is not the folds' shuffle, whose first rows all lie in one fold."""
     return np.random.default_rng(derive_seed(seed, 2**31)).permutation(rows)
 
 

@@ -14,7 +14,7 @@ from candor.errors import CandorError, Notice, listed, warning
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
 from candor.evaluation.partial_labels import partial_label_metrics
-from candor.labels.base import ClassicalMethod
+from candor.labels.classical import ClassicalMethod
 from candor.labels.likelihood import Likelihood
 from candor.labels.options import ResolveOptions
 from candor.labels.resolution import resolve

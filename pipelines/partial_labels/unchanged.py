@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from candor.datamodules.partial_labels.datamodule import Fold
-from candor.labels.base import one_hot
+from candor.labels.classical import one_hot
 from candor.labels.options import ResolveOptions
 from candor.labels.supervision import miss_rate_of
 from candor.readers.fingerprint import fingerprint

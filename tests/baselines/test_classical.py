@@ -11,11 +11,10 @@ from candor.baselines.partial_labels.linear import Clpl
 from candor.baselines.partial_labels.majority import Majority
 from candor.baselines.partial_labels.neighbours import nearest
 from candor.baselines.partial_labels.pl_le import PlLe
-from candor.baselines.partial_labels.self_training import Sdim, Sure, disjoint_rows
+from candor.baselines.partial_labels.self_training import Sdim, Sure, disjoint_rows, project
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
 from candor.labels import kernels
-from candor.labels.base import project
 from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.tabular.data import CandidateRows
 

@@ -46,7 +46,7 @@ def test_the_balanced_kernel_finds_a_class_that_never_comes_without_a_common_one
     labels = np.repeat([0, 1, 2], [100, 100, 20])
     features = 4 * np.eye(3)[labels] + np.random.default_rng(0).normal(size=(220, 3))
     rows = CandidateRows(features, np.array([[1, 0, 0], [0, 1, 0], [1, 0, 1]], dtype=bool)[labels])
-    plain, balanced = (LeaveOneOutKernel(balanced=its).fit(rows, FitContext()) for its in (False, True))
+    plain, balanced = (LeaveOneOutKernel(balanced=on).fit(rows, FitContext()) for on in (False, True))
     recalls = [(model.predict_proba(features[200:]).argmax(axis=1) == 2).mean() for model in (plain, balanced)]
     assert recalls[0] < 0.5 < 0.9 < recalls[1]
 

@@ -1,4 +1,4 @@
-"""What the classical methods share: scaling inside the fit, and label weights confined to the candidates."""
+"""What the classical methods share: scaling inside the fit, and mixtures of classifiers."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -54,12 +54,3 @@ def normalised(weights: np.ndarray, fallback: np.ndarray | float = 0.0) -> np.nd
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
     return labels[:, None] == np.arange(classes)
-
-
-def project(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """For each row, the distribution on its candidates that is nearest to its values."""
-    masked = np.where(candidates, values, -np.inf)
-    ordered = -np.sort(-masked, axis=1)[:, : candidates.sum(axis=1).max()]
-    # The shift that makes the j largest sum to 1 peaks at the last j whose entry stays positive.
-    shifts = (ordered.cumsum(axis=1) - 1) / np.arange(1, ordered.shape[1] + 1)
-    return np.maximum(masked - shifts.max(axis=1, keepdims=True), 0)
