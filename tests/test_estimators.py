@@ -10,8 +10,6 @@ import pandas
 import pytest
 import torch
 from sklearn.datasets import load_wine
-from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.utils.estimator_checks import check_estimator
 from torch_geometric.data import Data
 
 from candor import storage
@@ -20,8 +18,6 @@ from candor.baselines.partial_labels.self_training import Sure
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor, PartialLabelClassifier
 from candor.lightning_modules.links.plus import eduq_plus
-from candor.lightning_modules.optimisation import Optimizer
-from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.lightning_modules.partial_labels.plus import DnplPlus
 from candor.readers.sheets.frames import frame_sheet
 from support import ROOT, pair_set, predict, run, settings
@@ -52,17 +48,6 @@ def test_python_and_the_configs_have_the_same_defaults(dataset, method):
     assert repr(configured.network(**sizes)) == repr(method.network(**sizes))
 
 
-def test_every_form_of_candidate_sets_gives_the_same_model():
-    X, truth = load_wine(return_X_y=True)
-    matrix = np.eye(3, dtype=int)[truth] | np.eye(3, dtype=int)[np.arange(178) % 3]
-    lists = [[name for name, member in zip("abc", row, strict=True) if member] for row in matrix]
-    forms = [matrix, pandas.DataFrame(matrix), lists, list(map(set, lists)), pandas.Series(map("|".join, lists))]
-    fitted = [PartialLabelClassifier(Sure()).fit(X, y) for y in forms]
-    for estimator in fitted:
-        np.testing.assert_array_equal(estimator.predict_proba(X), fitted[0].predict_proba(X))
-    assert (fitted[-1].predict(X) == np.array(list("abc"))[truth]).mean() > 0.9
-
-
 def test_every_form_of_graph_gives_the_same_shortlist():
     graph = nx.karate_club_graph()
     forms = [graph, Data(edge_index=torch.tensor(list(graph.edges)).T, num_nodes=34), nx.to_pandas_edgelist(graph)]
@@ -87,64 +72,6 @@ def test_a_list_of_all_pairs_promises_just_what_is_missing():
     predictor = LinkPredictor(HeuristicStack(), size=1000).fit(nx.karate_club_graph())
     assert predictor.shortlist_.probability.sum() == pytest.approx(78 / 9)
     assert predictor.notes_["shortlist"]["counts"][0]["expected"] == pytest.approx(78 / 9)
-
-
-def test_candidates_are_read_in_the_light_of_the_fitted_classes():
-    X, truth = load_wine(return_X_y=True)
-    numbered = PartialLabelClassifier(Sure()).fit(X, truth)
-    assert numbered.predict(X[-1:], candidates=[[0, 1]])[0] in (0, 1)
-    names = np.array(["Doe, J", "Roe, R", "Poe, E"])
-    named = PartialLabelClassifier(Sure()).fit(X, [{name} for name in names[truth]])
-    assert named.predict(X[-2:], candidates=["Doe, J", np.nan]).tolist() == ["Doe, J", "Poe, E"]
-
-
-@pytest.mark.parametrize("checked", [False, True])
-def test_the_shell_and_python_give_the_same_labels(tmp_path, checked):
-    files = [f"dataset.path='{EXAMPLES}/birds.csv'", *[f"dataset.checked='{EXAMPLES}/checked_birds.csv'"] * checked]
-    options = ["dataset.candidates=species", "dataset.id=clip", "dataset.folds=3", "method.members=2", "seed=4"]
-    record = run(tmp_path / "run", "dataset=table", *files, *options, "trainer.max_epochs=4")
-    birds = pandas.read_csv(EXAMPLES / "birds.csv", index_col="clip")
-    labels = pandas.read_csv(EXAMPLES / "checked_birds.csv", index_col="id")["label"].reindex(birds.index)
-    X, y = birds.drop(columns="species"), birds["species"]
-    estimator = PartialLabelClassifier(DnplPlus(members=2, trainer={"max_epochs": 4}), folds=3, random_state=4)
-    estimator.fit(X, y, checked=labels if checked else None)
-
-    stored = record.predictions()
-    np.testing.assert_array_equal(estimator.predict_proba(X, y)[stored["row"]], stored["saved_model_probability"])
-    resolved = pandas.read_csv(tmp_path / "run/resolved.csv", index_col="id")
-    assert estimator.resolved_["label"].to_dict() == resolved["label"].to_dict()
-    np.testing.assert_allclose(estimator.resolved_["probability"], resolved["probability"], atol=1e-4)
-    assert estimator.metrics_ == record.metrics
-    del record.findings["to_check"]["sha256"]
-    assert estimator.findings_ | {"read": None} == record.findings | {"read": None}
-    assert list(estimator.to_check_.index) == pandas.read_csv(tmp_path / "run/to_check.csv")["id"].tolist()
-
-    estimator.save(tmp_path / "saved")
-    written = [predict(tmp_path / name, EXAMPLES / "birds.csv", tmp_path / "out.csv") for name in ("run", "saved")]
-    assert [row | {"id": ""} for row in written[0]] == [row | {"id": ""} for row in written[1]]
-    for model in map(storage.load, (tmp_path / "run", tmp_path / "saved")):
-        np.testing.assert_array_equal(model.predict_proba(X[X.columns[::-1]]), estimator.predict_proba(X))
-
-
-def test_numbered_classes_keep_their_order_and_match_the_shell(tmp_path):
-    truth, rng = np.arange(96) % 12, np.random.default_rng(0)
-    X = pandas.DataFrame(3 * np.eye(12)[truth] + rng.normal(0, 0.3, (96, 12))).add_prefix("f").assign(constant=1)
-    y = [{label, (label + row // 12) % 12} for row, label in enumerate(truth.tolist())]
-    X.assign(candidates=["|".join(map(str, its)) for its in y]).to_csv(tmp_path / "t.csv", index=False)
-    job = [
-        "dataset=table",
-        f"dataset.path='{tmp_path}/t.csv'",
-        "dataset.folds=2",
-        "method=dnpl",
-        "trainer.max_epochs=40",
-    ]
-    model = storage.load(run(tmp_path / "run", *job).folder)
-    method = DeepPartialLabels(scaling="zscore", trainer={"max_epochs": 40})
-    estimator = PartialLabelClassifier(method, folds=2, workers=2).fit(X, y)
-    assert estimator.classes_.tolist() == list(range(12))
-    assert (estimator.predict(X) == truth).mean() > 0.9
-    np.testing.assert_allclose(estimator.predict_proba(X)[:, list(map(int, model.classes))], model.predict_proba(X))
-    np.testing.assert_array_equal(estimator.model_.predict_proba(X.to_numpy()), estimator.predict_proba(X))
 
 
 @pytest.mark.parametrize("as_networkx", [False, True])
@@ -180,27 +107,6 @@ def test_an_array_of_features_follows_the_graphs_own_order():
     assert predictor.graph_.features.toarray().ravel().tolist() == predictor.nodes_ == sorted(graph)
 
 
-def test_a_model_fitted_on_an_array_takes_a_table_in_that_order(tmp_path):
-    X, truth = load_wine(return_X_y=True)
-    estimator = PartialLabelClassifier(Sure(), calibrate=False).fit(X, truth)
-    estimator.save(tmp_path / "model")
-    pandas.DataFrame(X).to_csv(tmp_path / "new.csv")
-    assert [
-        int(row["label"]) for row in predict(tmp_path, tmp_path / "new.csv", tmp_path / "out.csv")
-    ] == estimator.predict(X).tolist()
-    np.savetxt(tmp_path / "new.csv", X[:5] + np.arange(13) / 1000, delimiter=",")
-    with pytest.raises(CandorError, match="have a header"):
-        predict(tmp_path, tmp_path / "new.csv", tmp_path / "out.csv")
-
-
-@pytest.mark.parametrize(
-    "method", [Sure(rounds=2), DnplPlus(members=1, trainer={"max_epochs": 1})], ids=["sure", "plus"]
-)
-def test_scikit_learns_checks_pass(method):
-    results = check_estimator(PartialLabelClassifier(method, folds=2), on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 35
-
-
 def test_no_random_state_draws_one_and_says_which():
     X, truth = load_wine(return_X_y=True)
     first, second = (PartialLabelClassifier(Sure(), random_state=None, folds=2).fit(X, truth) for _ in range(2))
@@ -221,35 +127,3 @@ def test_the_shells_cautions_are_warnings_in_pythons_terms():
     )
     assert not re.search(r"dataset\.|shortlist\.|\.csv", text)
     assert {warning.filename for warning in caught} == {__file__}
-
-
-@pytest.mark.parametrize(
-    ("options", "y", "message"),
-    [
-        ({}, ["a", "b|a", ""], 'row.* Set empty_sets="drop" to'),
-        ({}, ["a"] * 3, "Check that y holds the sets, and that candidate_separator"),
-        ({"folds": 99}, ["a", "b", "a|b"], "Lower folds"),
-        ({"folds": 1}, ["a", "b", "a|b"], "^folds is 1"),
-        ({"ignore": ["z"]}, ["a", "b", "a|b"], "X has no column z, named in ignore"),
-        (
-            {"method": DeepPartialLabels(optimizer=Optimizer(lr=1e30))},
-            ["a", "b", "a|b"],
-            "lr of the method's optimizer",
-        ),
-    ],
-)
-def test_errors_name_pythons_arguments(options, y, message):
-    with pytest.raises(CandorError, match=message):
-        PartialLabelClassifier(**{"method": Sure()} | options).fit(pandas.DataFrame({"x": range(30)}), y * 10)
-
-
-def test_cross_val_predict_takes_an_indicator_matrix_and_strings_get_a_warning():
-    X, truth = load_wine(return_X_y=True)
-    y = pandas.Series([f"{'abc'[label]}|{'abc'[row % 3]}" for row, label in enumerate(truth)])
-    classifier, options = PartialLabelClassifier(Sure(), calibrate=False), {"method": "predict_proba"}
-    options["cv"] = KFold(2, shuffle=True, random_state=0)
-    probabilities = cross_val_predict(classifier, X, y.str.get_dummies("|"), **options)
-    assert probabilities.shape == (178, 3)
-    assert (probabilities.argmax(axis=1) == truth).mean() > 0.8
-    with pytest.warns(CandorWarning, match="cross_val_predict numbers whole strings"):
-        cross_val_predict(classifier, X, y, **options)

@@ -29,17 +29,25 @@ def blobs(rows, seed=0):
 
 
 @functools.cache
-def method(name, epochs):
-    return settings("dataset=digits", f"method={name}", f"trainer.max_epochs={epochs}").build("method")
+def pipeline(name):
+    return task_of(settings(*SMALL_TABLE, f"method={name}", "trainer.max_epochs=1"))
 
 
 def fit(name, rows, *, epochs=2):
-    return method(name, epochs).fit(rows, FitContext())
+    method = pipeline(name).method
+    if hasattr(method, "trainer"):
+        method = replace(method, trainer=method.trainer | {"max_epochs": epochs})
+    return method.fit(rows, FitContext())
+
+
+@functools.cache
+def fitted(name, rows):
+    return fit(name, blobs(rows)[0])
 
 
 @pytest.mark.parametrize("rows", [50, 129])
 def test_gives_a_distribution_over_all_classes_for_any_number_of_rows(name, rows):
-    model, (new, _) = fit(name, blobs(rows)[0]), blobs(9, seed=1)
+    model, (new, _) = fitted(name, rows), blobs(9, seed=1)
     probabilities = model.predict_proba(new.features)
     assert probabilities.shape == (9, 5)
     assert (probabilities >= 0).all()
@@ -55,17 +63,17 @@ def test_learns_a_separable_problem(name):
 
 
 def test_is_deterministic_and_survives_saving(name, tmp_path):
-    rows, _ = blobs(60)
-    storage.save(fit(name, rows), tmp_path / "model")
+    rows, _ = blobs(50)
+    storage.save(fitted(name, 50), tmp_path / "model")
     loaded = storage.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.predict_proba(rows.features), fit(name, rows).predict_proba(rows.features))
 
 
 def test_true_labels_reach_no_fit_but_the_supervised_one(name):
-    task = task_of(settings(*SMALL_TABLE, f"method={name}", "trainer.max_epochs=2"))
-    data, outcomes = task.datamodule.data, []
+    task = pipeline(name)
+    data, results = task.datamodule.data, []
     deleted = [] if name == "supervised" else [np.full_like(data.labels, -1)]
     for labels in (data.labels, data.labels[::-1].copy(), *deleted):
         task.datamodule.data = replace(data, labels=labels)
-        outcomes.append(task.run(0, FitContext()).predictions["probability"].tobytes())
-    assert len(set(outcomes)) == 1 + (name == "supervised")
+        results.append(task.run(0, FitContext()).predictions["probability"].tobytes())
+    assert len(set(results)) == 1 + (name == "supervised")

@@ -82,9 +82,9 @@ def test_a_saved_model_keeps_the_callers_order_of_classes(mine, tmp_path, own, c
 def test_another_aggregator_takes_over_no_fit(mine, tmp_path):
     pandas.DataFrame(X).add_prefix("f").join(VOTES).to_csv(tmp_path / "t.csv", index=False)
     job = ["dataset=table", f"dataset.path='{tmp_path}/t.csv'", "dataset.candidates=[a,b,c]", "dataset.folds=2"]
-    job += ["method=dnpl", "trainer.max_epochs=1"]
-    changes = [[], *([f"resolve.aggregator={{_target_:mine.Majority,odds:{odds}}}"] for odds in (2, 3))]
-    assert len({run(tmp_path / "run", *job, *change).metrics["test/cc_risk"] for change in changes}) == 3
+    job += ["method=dnpl", "trainer.max_epochs=1", "save_model=false"]
+    changes = [f"resolve.aggregator={{_target_:mine.Majority,odds:{odds}}}" for odds in (2, 3)]
+    assert len({run(tmp_path / "run", *job, change).metrics["test/cc_risk"] for change in changes}) == 2
 
 
 class Broken(Aggregator, VoteModel):

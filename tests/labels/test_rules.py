@@ -17,16 +17,16 @@ from support import rows_of, run
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 
 
-def panel(seed, *, rules, people=0, lazy=0, shares=(0.5, 0.3, 0.2), items=900):
-    """A column for each voter, with −1 for no vote. A lazy person says 0 of whatever they see."""
+def panel(seed, *, rules, annotators=0, lazy=0, shares=(0.5, 0.3, 0.2), items=900):
+    """A column for each voter, with −1 for no vote. A lazy annotator says 0 of whatever they see."""
     rng, classes = np.random.default_rng(seed), len(shares)
     truth, columns = rng.choice(classes, items, p=shares), {}
     for rule in range(rules):
         fires = rng.random(items) < np.where(truth == rule % classes, rng.uniform(0.2, 0.6), rng.uniform(0.01, 0.06))
         columns[f"rule {rule}"] = np.where(fires, rule % classes, -1)
-    for person in range(people + lazy):
-        said = np.where(rng.random(items) < 0.7, truth, rng.integers(classes, size=items)) * (person < people)
-        columns[f"person {person}"] = np.where(rng.random(items) < 0.5, said, -1)
+    for annotator in range(annotators + lazy):
+        said = np.where(rng.random(items) < 0.7, truth, rng.integers(classes, size=items)) * (annotator < annotators)
+        columns[f"annotator {annotator}"] = np.where(rng.random(items) < 0.5, said, -1)
     votes = pandas.DataFrame(columns)
     return votes[has_vote := (votes >= 0).any(axis=1)], truth[has_vote]
 
@@ -49,8 +49,8 @@ def resolved(votes):
         {"rules": 9},
         {"rules": 8, "shares": (0.85, 0.15)},
         {"rules": 20, "shares": (0.1,) * 10},
-        {"rules": 6, "people": 2},
-        {"rules": 0, "people": 4, "lazy": 3},
+        {"rules": 6, "annotators": 2},
+        {"rules": 0, "annotators": 4, "lazy": 3},
     ],
     ids=str,
 )
@@ -70,7 +70,7 @@ def test_a_saved_model_counts_its_rules(tmp_path):
 @pytest.mark.parametrize(("name", "of_majority"), [("youtube", 0.852), ("semeval", 0.789), ("chemprot", 0.554)])
 def test_published_rules(data_dir, tmp_path, name, of_majority):
     [path] = data_dir.glob(f"votes/{name}_votes.csv*")
-    run(tmp_path, "dataset=table", f"dataset.path='{path}'", "dataset.folds=2")
+    run(tmp_path, "dataset=table", f"dataset.path='{path}'", "dataset.folds=2", "save_model=false")
     truth = dict(pandas.read_csv(path.with_name(f"{name}_truth.csv"), dtype=str).to_numpy())
     right = [row["label"] == truth[row["id"]] for row in rows_of(tmp_path / "resolved.csv") if row["id"] in truth]
     assert np.mean(right) >= of_majority - 0.005
@@ -79,7 +79,7 @@ def test_published_rules(data_dir, tmp_path, name, of_majority):
 @pytest.mark.parametrize("name", ["one_sided_rules", "one_sided_features"])
 def test_rules_in_a_users_table(user_files, tmp_path, name):
     table = ["dataset=table", f"dataset.path='{user_files}/exports/{name}.csv'", "dataset.candidates=lf_*"]
-    run(tmp_path, *table, "dataset.folds=3", "method.members=2")
+    run(tmp_path, *table, "dataset.folds=3", "method.members=2", "trainer.max_epochs=20", "save_model=false")
     cases = pandas.read_csv(user_files / "exports/truth.csv", dtype=str)
     truth = dict(cases[cases["case"].str.startswith("one_sided")].iloc[:, 1:3].to_numpy())
     assert sum(row["label"] == truth[row["id"]] for row in rows_of(tmp_path / "resolved.csv")) >= 166
@@ -90,8 +90,8 @@ def test_no_array_holds_votes_times_classes():
     item = np.arange(count) % 2000
     said = np.where(rng.random(count) < 0.7, item % classes, rng.integers(classes, size=count))
     answers = sparse.csr_array((np.ones(count, dtype=bool), (np.arange(count), said)))
-    people = list(map(str, range(20)))
-    votes = Votes(item=item, annotator=rng.integers(20, size=count), answers=answers, annotators=people, items=2000)
+    names = list(map(str, range(20)))
+    votes = Votes(item=item, annotator=rng.integers(20, size=count), answers=answers, annotators=names, items=2000)
     tracemalloc.start()
     DawidSkene().fit(votes, np.full((2000, classes), 1 / classes))
     peak = tracemalloc.get_traced_memory()[1]

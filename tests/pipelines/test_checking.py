@@ -1,10 +1,11 @@
-"""The loop in which a person checks rows, from the shell and from Python."""
+"""The loop in which the user verifies labels, from the shell and from Python."""
 
 import os
 import runpy
 import shlex
 import shutil
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas
@@ -27,15 +28,15 @@ POINTS, NUMBERS = make_blobs(400, centers=4 * np.eye(4), cluster_std=1.5, random
 X, TRUTH = pandas.DataFrame(POINTS.round(3)).add_prefix("f"), pandas.Series(NAMES[NUMBERS])
 OTHERS = NAMES[(NUMBERS + np.random.default_rng(0).integers(1, 4, 400)) % 4]
 SETS = (TRUTH + "|" + OTHERS).where(X.index % 4 > 0, TRUTH)
-QUICK = ["dataset.folds=3", "method.members=1", "trainer.max_epochs=3"]
 
 
-def job(folder, *more):
+def job(folder, *more, method="sure"):
     if not (folder / "t.csv").exists():
         X.assign(id=X.index, note="<b>a</b>, and " + X.index.astype(str), candidates=SETS).to_csv(
             folder / "t.csv", index=False
         )
-    return run(folder / "run", "dataset=table", f"dataset.path='{folder / 't.csv'}'", *QUICK, *more)
+    table = ["dataset=table", f"dataset.path='{folder / 't.csv'}'", "dataset.folds=3"]
+    return run(folder / "run", *table, f"method={method}", "trainer.max_epochs=1", *more)
 
 
 def filled(path):
@@ -86,40 +87,43 @@ class Spy:
 
 
 @pytest.mark.parametrize("y", [SETS, pandas.DataFrame({"a": TRUTH, "b": TRUTH.where(X.index % 2 > 0, OTHERS)})])
-def test_a_checked_label_trains_but_never_the_fold_that_grades_it(y):
+def test_a_verified_label_trains_but_never_the_fold_that_grades_it(y):
     told = {}
     for answer in NAMES:
         spy, rows = Spy([]), X.assign(f0=X.index)
         PartialLabelClassifier(spy, folds=3).fit(rows, y, checked=pandas.Series({1: answer}))
         told[answer] = spy.told
     for number, fits in enumerate(told.values()):
-        assert [its[1] for its in fits if 1 in its] == [np.eye(4)[number].tolist()] * 3
-        assert [its for its in fits if 1 not in its] == [its for its in told["elm"] if 1 not in its]
+        assert [fit[1] for fit in fits if 1 in fit] == [np.eye(4)[number].tolist()] * 3
+        assert [fit for fit in fits if 1 not in fit] == [fit for fit in told["elm"] if 1 not in fit]
 
 
 def test_unchanged_fits_are_taken_over(tmp_path, monkeypatch):
-    before, fitted, fit = job(tmp_path), [], PartialLabelPipeline.run
+    network_job = partial(job, tmp_path, method="dnpl")
+    before, fitted, fit = network_job(), [], PartialLabelPipeline.run
     resolved, curves = rows_of(before.folder / "resolved.csv"), before.curves()
     monkeypatch.setattr(PartialLabelPipeline, "run", lambda *given: fitted.append(given[1]) or fit(*given))
-    again = job(tmp_path, "resolve.precision=0.9")
+    again = network_job("resolve.precision=0.9")
     assert (fitted, again.metrics, again.curves()) == ([], before.metrics, curves)
     assert [row | {"accept": ""} for row in rows_of(again.folder / "resolved.csv")] == [
         r | {"accept": ""} for r in resolved
     ]
     (tmp_path / "c.csv").write_text(f"id,label\n0,{TRUTH[0]}\n1,{TRUTH[1]}\n")  # row 0 has no other candidate
-    reused = job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'").predictions()
+    reused = network_job(f"dataset.checked='{tmp_path / 'c.csv'}'").predictions()
     assert sorted([*fitted, *reused["fold"][reused["row"] == 1]]) == [0, 1, 2, 3]
     shutil.rmtree(before.folder)
-    np.testing.assert_equal(job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'").predictions(), reused)
+    np.testing.assert_equal(network_job(f"dataset.checked='{tmp_path / 'c.csv'}'").predictions(), reused)
     fitted.clear()
-    job(tmp_path, f"dataset.checked='{tmp_path / 'c.csv'}'", "method.noise=0.1")
+    network_job(f"dataset.checked='{tmp_path / 'c.csv'}'", "method.batch_size=64")
     assert fitted == [0, 1, 2, 3]
 
 
 def test_the_decision_leads_and_its_promises_hold():
     estimator = kernel(precision=0.9, coverage=0.97).fit(X, SETS)
     assert estimator.resolved_["accept"].tolist() == (X.index % 4 == 0).tolist()
-    assert [set(its.split("|")) for its in estimator.resolved_["label_set"]] == [set(its.split("|")) for its in SETS]
+    assert [set(cell.split("|")) for cell in estimator.resolved_["label_set"]] == [
+        set(cell.split("|")) for cell in SETS
+    ]
     assert "takes 22 random checks" in estimator.statement_
     estimator.fit(X, SETS, checked=estimator.to_check_.assign(label=TRUTH))
     unchecked = estimator.resolved_[~estimator.resolved_["checked"].astype(bool)]
@@ -127,7 +131,7 @@ def test_the_decision_leads_and_its_promises_hold():
     assert estimator.statement_.count(f"\nAccept {len(accepted)} rows") == 1
     assert len(accepted) > 200
     assert (accepted["label"] == TRUTH[accepted.index]).mean() > 0.9
-    assert np.mean([TRUTH[row] in its.split("|") for row, its in unchecked["label_set"].items()]) > 0.93
+    assert np.mean([TRUTH[row] in cell.split("|") for row, cell in unchecked["label_set"].items()]) > 0.93
     assert len(estimator.to_check_) == 200
 
 
@@ -228,10 +232,11 @@ def follow(page, encoder, folder, monkeypatch):
     """Run a tutorial's commands with a tiny encoder, and return its last record and its predictions."""
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     monkeypatch.chdir(folder)
+    quick = ["dataset.folds=2", "method.members=1", "method.scalings=[zscore]", "trainer.max_epochs=15"]
     for _, script, *arguments in map(shlex.split, code_blocks(page, "sh")):
         if script == "train.py":
             output = folder / arguments.pop().partition("=")[2]
-            record = run(output, *arguments, f"dataset.encoder='{encoder}'", *QUICK, "trainer.max_epochs=30")
+            record = run(output, *arguments, f"dataset.encoder='{encoder}'", *quick)
         elif script == "predict.py":
             predicted = predict(*(folder / argument.partition("=")[2] for argument in arguments))
         else:
