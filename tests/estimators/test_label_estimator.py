@@ -48,7 +48,7 @@ def test_the_shell_and_python_give_the_same_labels(tmp_path, checked):
     labels = pandas.read_csv(EXAMPLES / "checked_birds.csv", index_col="id")["label"].reindex(birds.index)
     X, y = birds.drop(columns="species"), birds["species"]
     estimator = PartialLabelClassifier(DnplPlus(members=2, trainer={"max_epochs": 1}), folds=2, random_state=4)
-    estimator.fit(X, y, checked=labels if checked else None)
+    estimator.set_params(random_sample=checked).fit(X, y, checked=labels if checked else None)
 
     stored = record.predictions()
     np.testing.assert_array_equal(estimator.predict_proba(X, y)[stored["row"]], stored["saved_model_probability"])
