@@ -17,7 +17,10 @@ DEVICES = pytest.mark.parametrize("device", [pytest.param("gpu", marks=NEEDS_A_G
 JOBS = {
     "dnpl": ([*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=20"], "test/accuracy"),
     "dnpl_plus": ([*SMALL_TABLE, "method=dnpl_plus", "trainer.max_epochs=20"], "test/accuracy"),
-    "eduq_v2": ([*SMALL_GRAPH, "method=eduq_v2", "trainer.max_epochs=30"], "test/auroc"),
+    "eduq_v2": (
+        [*SMALL_GRAPH, "method=eduq_v2", "method.anchoring.at=encoder.convs.1", "trainer.max_epochs=30"],
+        "test/auroc",
+    ),
     "eduq_plus": ([*SMALL_GRAPH, "method=eduq_plus", "trainer.max_epochs=5", "shortlist.size=0"], "test/auroc"),
 }
 
@@ -27,7 +30,7 @@ JOBS = {
 )
 def test_a_job_does_as_well_as_on_the_cpu(tmp_path, name, device):
     job, metric = JOBS[name]
-    plain, other = (run(tmp_path / its, *job, f"trainer.accelerator={its}").metrics[metric] for its in ("cpu", device))
+    plain, other = (run(tmp_path / on, *job, f"trainer.accelerator={on}").metrics[metric] for on in ("cpu", device))
     assert other == pytest.approx(plain, abs=0.08)  # the random draws differ
 
 
@@ -36,15 +39,15 @@ def test_a_job_does_as_well_as_on_the_cpu(tmp_path, name, device):
 def test_a_saved_model_predicts_as_on_the_cpu(tmp_path, name, device):
     folder = ROOT / "tests/stored/format2" / name
     answers = predict(folder, folder / "input.csv", tmp_path / "out.csv", device=device)
-    ours, stored = ([float(row["probability"]) for row in its] for its in (answers, rows_of(folder / "expected.csv")))
+    ours, stored = ([float(row["probability"]) for row in rows] for rows in (answers, rows_of(folder / "expected.csv")))
     np.testing.assert_allclose(ours, stored, atol=2e-3)
 
 
 @DEVICES
 def test_an_encoder_embeds_as_on_the_cpu(encoders, tmp_path, monkeypatch, device):
-    def embedded(its):
-        monkeypatch.setenv("CANDOR_CACHE", str(tmp_path / its))
-        with running_on(its):
+    def embedded(device):
+        monkeypatch.setenv("CANDOR_CACHE", str(tmp_path / device))
+        with running_on(device):
             return Pretrained.named(str(encoders["text"]), "text")(["my bill is wrong", "a late parcel"])
 
     np.testing.assert_allclose(embedded(device), embedded("cpu"), atol=1e-3)

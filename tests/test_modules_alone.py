@@ -116,6 +116,7 @@ def test_link_metrics_from_uneven_batches_are_those_of_one(tmp_path):
     module = LinkModule(network=EncoderDecoder(in_features=9), in_features=9, optimizer=Optimizer())
     [whole] = data.test_dataloader()
     parts = (whole._replace(pairs=whole.pairs[p], labels=whole.labels[p]) for p in (slice(4), slice(4, None)))
-    [one], [two] = (plain_trainer(tmp_path).test(module, its, verbose=False) for its in (data.test_dataloader(), parts))
+    trainer = plain_trainer(tmp_path)
+    [one], [two] = (trainer.test(module, loader, verbose=False) for loader in (data.test_dataloader(), parts))
     assert two == pytest.approx(one)
     assert one["test/aupr"] == one["test_aupr"]

@@ -53,11 +53,11 @@ def test_hard_negatives_on_a_path_are_the_nearest_non_neighbours():
     assert negatives.tolist() == [[9, 7], [9, 6], [12, 10], [13, 10]]
 
 
-def test_hard_negatives_cross_the_sides_of_a_bipartite_graph():
+def test_hard_negatives_join_the_node_types_of_a_bipartite_graph():
     sides = np.arange(30) >= 8
     graph = replace(Graph.from_pairs([(v % 8, v) for v in range(8, 30)], num_nodes=30), sides=sides)
     [negatives] = hard_negatives(graph, graph, np.array([[0, 9]]), count=500, seed=0)
-    assert len(pair_set(negatives)) == 2 * (8 - 1 - 1)  # node 9 has eight partners, less its link and the true end
+    assert len(pair_set(negatives)) == 2 * (8 - 1 - 1)  # node 9 has eight partners, less its link and the true endpoint
     assert (sides[negatives].sum(axis=1) == 1).all()
 
 

@@ -15,11 +15,11 @@ from candor.ranking.linear_stack import StackModel
 from candor.ranking.retrieval import Query, best_of_all, most_popular
 from candor.ranking.retrievers import GraphRetriever
 
-ONE_SIDE = Graph.from_pairs(list(nx.powerlaw_cluster_graph(50, 3, 0.5, seed=0).edges), num_nodes=52)
-TWO_SIDES = Graph.from_pairs(
+ONE_TYPE = Graph.from_pairs(list(nx.powerlaw_cluster_graph(50, 3, 0.5, seed=0).edges), num_nodes=52)
+BIPARTITE = Graph.from_pairs(
     list(nx.bipartite.random_graph(30, 20, 0.2, seed=0).edges), num_nodes=50, sides=np.arange(50) >= 30
 )
-GRAPHS = pytest.mark.parametrize("graph", [ONE_SIDE, TWO_SIDES], ids=["one side", "two sides"])
+GRAPHS = pytest.mark.parametrize("graph", [ONE_TYPE, BIPARTITE], ids=["one node type", "bipartite"])
 
 
 def unlinked(graph):
@@ -34,15 +34,15 @@ def by_ridge_regression(x, ridge):
 
 
 def test_ease_is_a_ridge_regression_of_each_column_on_the_others():
-    scores, pairs = by_ridge_regression(ONE_SIDE.adjacency.toarray(), 7), unlinked(ONE_SIDE)
-    ours = EaseFormula(ridge=7, exact=True).values(ONE_SIDE, pairs)
+    scores, pairs = by_ridge_regression(ONE_TYPE.adjacency.toarray(), 7), unlinked(ONE_TYPE)
+    ours = EaseFormula(ridge=7, exact=True).values(ONE_TYPE, pairs)
     np.testing.assert_allclose(ours, (scores + scores.T)[*pairs.T], atol=1e-5)
 
 
 @pytest.mark.parametrize("flipped", [False, True])
 def test_one_inverse_gives_ease_over_either_side(flipped):
-    x, pairs = TWO_SIDES.adjacency.toarray()[:30, 30:], unlinked(TWO_SIDES)
-    graph = replace(TWO_SIDES, sides=TWO_SIDES.sides ^ flipped)
+    x, pairs = BIPARTITE.adjacency.toarray()[:30, 30:], unlinked(BIPARTITE)
+    graph = replace(BIPARTITE, sides=BIPARTITE.sides ^ flipped)
     expected = [by_ridge_regression(x, 5), by_ridge_regression(x.T, 5).T][:: -1 if flipped else 1]
     for over, scores in zip(("targets", "sources"), expected, strict=True):
         ours = EaseFormula(ridge=5, exact=True, over=over).values(graph, pairs[:, ::-1])
@@ -51,33 +51,31 @@ def test_one_inverse_gives_ease_over_either_side(flipped):
 
 @GRAPHS
 def test_the_truncated_form_is_exact_where_it_has_the_whole_spectrum(graph):
-    exact, truncated = (EaseFormula(ridge=10, exact=its).values(graph, unlinked(graph)) for its in (True, False))
+    exact, truncated = (EaseFormula(ridge=10, exact=on).values(graph, unlinked(graph)) for on in (True, False))
     np.testing.assert_allclose(truncated, exact, atol=1e-3)
 
 
 def test_the_truncated_form_is_close_where_it_has_a_part():
     graph = Graph.from_pairs(list(nx.powerlaw_cluster_graph(300, 3, 0.5, seed=0).edges), num_nodes=300)
-    assert (
-        np.corrcoef([EaseFormula(ridge=100, exact=its).values(graph, unlinked(graph)) for its in (0, 1)])[0, 1] > 0.99
-    )
+    assert np.corrcoef([EaseFormula(ridge=100, exact=on).values(graph, unlinked(graph)) for on in (0, 1)])[0, 1] > 0.99
 
 
 @GRAPHS
 def test_low_rank_is_the_truncated_decomposition(graph):
     u, s, v = np.linalg.svd(graph.adjacency.toarray())
-    kept = 5 if graph.sides is None else 10  # two sides have each singular value twice
+    kept = 5 if graph.sides is None else 10  # a bipartite graph has each singular value twice
     expected = (u[:, :kept] * s[:kept] @ v[:kept])[*unlinked(graph).T]
     np.testing.assert_allclose(LowRankFormula(rank=5).values(graph, unlinked(graph)), expected, atol=1e-4)
 
 
 def test_resemblance_is_its_dense_formula(monkeypatch):
     monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 300)
-    a, d, pairs = ONE_SIDE.adjacency.toarray(), ONE_SIDE.degrees, unlinked(ONE_SIDE)
+    a, d, pairs = ONE_TYPE.adjacency.toarray(), ONE_TYPE.degrees, unlinked(ONE_TYPE)
     shared = a @ a
     jaccard = shared / (d[:, None] + d - shared + 1)
-    dense = [shared @ a, jaccard**2 @ a, *((its[:, None] * a).max(axis=2) for its in (jaccard, shared / (d + 1)))]
-    ours = pair_features.Neighbourhoods(ONE_SIDE).resemblance(pairs)
-    np.testing.assert_allclose(ours, np.stack([its[*pairs.T] for its in dense], axis=1), atol=1e-5)
+    dense = [shared @ a, jaccard**2 @ a, *((m[:, None] * a).max(axis=2) for m in (jaccard, shared / (d + 1)))]
+    ours = pair_features.Neighbourhoods(ONE_TYPE).resemblance(pairs)
+    np.testing.assert_allclose(ours, np.stack([matrix[*pairs.T] for matrix in dense], axis=1), atol=1e-5)
 
 
 @GRAPHS
@@ -92,7 +90,7 @@ def test_retrieval_finds_the_top_of_every_heuristic_overall_and_for_each_node(gr
             *((for_nodes, pairs[(pairs == n).any(1)], 2) for n in (3, 40)),
         ]:
             ours = passed[graph.with_edges(among).has_edges(passed)]
-            best = [np.sort(rule.values(graph, its))[-count:] for its in (ours, among)]
+            best = [np.sort(rule.values(graph, part))[-count:] for part in (ours, among)]
             np.testing.assert_allclose(*best, atol=1e-5, err_msg=str(rule))
         assert not graph.has_edges(best_of_all(rule, graph, Query(barred=graph, overall=50, per_node=3))).any()
 

@@ -102,7 +102,7 @@ def test_passes_repeat_only_what_an_anchor_changes_and_equal_whole_forward_passe
     attach(network, spec, *two_node_example(9))
     seen = {name: inputs_of(network.get_submodule(name)) for name in calls}
     passes(network, *inputs)
-    assert {name: len(its) for name, its in seen.items()} == calls
+    assert {name: len(inputs) for name, inputs in seen.items()} == calls
     assert network.training
     assert_passes_are_plain(network, *inputs)
 

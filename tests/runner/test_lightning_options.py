@@ -27,10 +27,18 @@ from candor.runner.task import task_of
 from support import SMALL_GRAPH, SMALL_TABLE, pair_set, run, settings
 
 LABELS = [*SMALL_TABLE, "dataset.max_folds=1", "trainer.max_epochs=3"]
-LINKS = [*SMALL_GRAPH, "shortlist.size=0", "trainer.max_epochs=3"]
+TINY_GRAPH = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
+LINKS = [*TINY_GRAPH, "shortlist.size=0", "trainer.max_epochs=3"]
+QUICK_RANKER = ["method.ranker.rounds=1", "method.ranker.trees=2", "method.ranker.steps=2"]
 DNPL = [*LABELS, "method=dnpl", "method.network.hidden=[8]"]
 VALIDATING = "dataset.validation_share=0.2"
 SPY = "+callbacks.spy={_target_:spies.Spy}"
+
+
+def fit(*overrides):
+    """A job's first fit, without its folder and reports."""
+    chosen = settings(*overrides)
+    return task_of(chosen).fit(0, FitContext(callbacks=chosen.recipes("callbacks")))
 
 
 @pytest.fixture
@@ -71,7 +79,7 @@ class Spy(Callback):
             [f"fit/encoder.convs.{n}{stage}" for n in (1, 2) for stage in ("/pretraining", "")],
         ),
         (
-            [*LINKS, "method=eduq_plus", "shortlist.size=10"],
+            [*LINKS, "method=eduq_plus", *QUICK_RANKER, "shortlist.size=10"],
             ["fit", "fit/ranker", "fit/shortlist", "fit/shortlist/ranker", "fit/all_edges/ranker"],
         ),
     ],
@@ -130,17 +138,16 @@ def test_the_profiler_writes_its_report(tmp_path):
     "job",
     [
         *([*LABELS, VALIDATING, f"method={name}"] for name in ("dnpl", "dnpl_plus", "pl_blc", "pop", "lws")),
-        *([*LINKS, f"method={name}"] for name in ("eduq_plus", "ncn")),
+        [*LINKS, "method=eduq_plus", *QUICK_RANKER],
+        [*LINKS, "method=ncn"],
         [*LINKS, "method=eduq_v1", "dataset.decoder=concat"],
-        [*LINKS, "method=eduq_v3", "method.pretraining.epochs=2"],
+        [*LINKS, "method=eduq_v3", "method.pretraining.epochs=2", "method.anchoring.at=encoder.convs.1"],
     ],
     ids=lambda job: next(option for option in job if option.startswith("method=")),
 )
-def test_mixed_precision_works_with_clipping(tmp_path, job):
-    plain, mixed = (
-        run(tmp_path / precision, *job, f"+trainer.precision={precision}", "+trainer.gradient_clip_val=1").curves()[0]
-        for precision in ("32-true", "bf16-mixed")
-    )
+def test_mixed_precision_works_with_clipping(job):
+    job = [*job, "trainer.max_epochs=1", "+trainer.gradient_clip_val=1"]
+    plain, mixed = (fit(*job, f"+trainer.precision={precision}").curves for precision in ("32-true", "bf16-mixed"))
     for stage in plain:
         assert mixed[stage][0]["loss"] == pytest.approx(plain[stage][0]["loss"], rel=0.1)
         assert mixed[stage][0]["loss"] != plain[stage][0]["loss"]
@@ -193,9 +200,9 @@ class Tempered(CandidateLoss):
 
 
 @pytest.mark.parametrize("optimizer", ["name=yogi", "name=adamw", "name=sgd", "_target_=torch.optim.RMSprop"])
-def test_all_trainable_weights_train_and_frozen_ones_do_not(tmp_path, seen, optimizer):
+def test_all_trainable_weights_train_and_frozen_ones_do_not(seen, optimizer):
     parts = ["~method.network", "+method.network={_target_:spies.half_frozen}", "method.loss._target_=spies.Tempered"]
-    run(tmp_path, *DNPL, *parts, f"method.optimizer.{optimizer}", "method.optimizer.weight_decay=0.1", SPY)
+    fit(*DNPL, *parts, f"method.optimizer.{optimizer}", "method.optimizer.weight_decay=0.1", SPY)
     assert seen[0].moved == {"network.1.weight", "network.1.bias", "loss.temperature", "loss.bias"}
 
 
@@ -208,8 +215,8 @@ class ScaledLogits(nn.Module):
         return nn.functional.binary_cross_entropy_with_logits(self.scale * logits, labels)
 
 
-def test_a_link_loss_trains_too_and_is_new_in_each_stage(tmp_path, seen):
-    run(tmp_path, *LINKS, "method=eduq_v2", "+method.loss._target_=spies.ScaledLogits", SPY)
+def test_a_link_loss_trains_too_and_is_new_in_each_stage(seen):
+    fit(*LINKS, "method=eduq_v2", "+method.loss._target_=spies.ScaledLogits", SPY)
     assert [(spy.first["loss.scale"].item(), "loss.scale" in spy.moved) for spy in seen] == [(1, True)] * 2
 
 
@@ -248,8 +255,8 @@ def test_a_link_loss_trains_too_and_is_new_in_each_stage(tmp_path, seen):
         ),
     ],
 )
-def test_any_optimiser_and_scheduler(tmp_path, seen, options, kind, rate):
-    run(tmp_path, *DNPL, *options, SPY)
+def test_any_optimiser_and_scheduler(seen, options, kind, rate):
+    fit(*DNPL, *options, SPY)
     [optimizer] = seen[0].trainer.optimizers
     assert isinstance(optimizer, kind)
     assert optimizer.param_groups[0]["lr"] == pytest.approx(rate)
@@ -305,7 +312,7 @@ class FlippedLabels(PlantedDataModule):
 
 
 def test_an_overridden_pair_loader_decides_what_is_learned(tmp_path, seen):
-    job = [*LINKS, "method=vanilla", "trainer.max_epochs=30", "dataset._target_=spies.FlippedLabels"]
+    job = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=30", "dataset._target_=spies.FlippedLabels"]
     assert run(tmp_path, *job).metrics["test/auroc"] < 0.4
 
 
