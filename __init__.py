@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from candor.estimators import LinkPredictor, PartialLabelClassifier
+    from candor.reporting.sweeps import read_sweep
     from candor.storage import load, save
     from candor.tabular.schema import Schema
 
-__all__ = ["LinkPredictor", "PartialLabelClassifier", "Schema", "load", "save"]
+__all__ = ["LinkPredictor", "PartialLabelClassifier", "Schema", "load", "read_sweep", "save"]
 __version__ = "0.4.0"
 
 # Each is imported on first use, so that `import candor` is instant and loads no torch.
@@ -17,6 +18,7 @@ _HOMES = {
     "PartialLabelClassifier": "estimators",
     "Schema": "tabular.schema",
     "load": "storage",
+    "read_sweep": "reporting.sweeps",
     "save": "storage",
 }
 

@@ -1,10 +1,7 @@
 """Train and evaluate one method on one data set. `python train.py --help` lists them."""
 
-from pathlib import Path
-
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
 from omegaconf import DictConfig
 
 import candor.conf  # noqa: F401 - registers the resolvers
@@ -16,9 +13,7 @@ def train(cfg: DictConfig) -> float | None:
     """Returns `optimized_metric`, for Hydra's sweepers."""
     from candor.runner.launched import train_job
 
-    run = HydraConfig.get()
-    launcher = run.launcher._target_ if run.mode == RunMode.MULTIRUN else None
-    return train_job(cfg, Path(run.runtime.output_dir), launcher=launcher, hydra=run)
+    return train_job(cfg, HydraConfig.get())
 
 
 def main() -> None:

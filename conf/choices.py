@@ -8,7 +8,7 @@ import yaml
 
 
 def choices(group: str, task: str | None = None) -> list[str]:
-    return [name for name, its_task in _tasks(group).items() if task in (None, its_task)]
+    return [name for name, own_task in _tasks(group).items() if task in (None, own_task)]
 
 
 def choices_text(group: str, task: str | None = None) -> str:
@@ -27,6 +27,7 @@ def belongs_to_sweep(key: str) -> str:
 
 @functools.cache
 def _tasks(group: str) -> dict[str, str | None]:
+    """The task of each choice in the group, by its name."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     return {
         path.name.removesuffix(".yaml"): yaml.load(path.read_text(encoding="utf-8"), loader).get(group, {}).get("task")

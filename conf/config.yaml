@@ -10,6 +10,7 @@ defaults:
   - override hydra/job_logging: none
 
 seed: 0
+dry_run: false  # show how the data is read, and stop before any fit
 save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
 probe: null  # further measurements: generalization or simplicity for partial labels, shift for links
 metrics: {}  # your own, as '+metrics.top3={_target_:mine.top3}'
@@ -35,8 +36,8 @@ wandb:
 hydra:
   output_subdir: null  # a job writes .hydra/ with its results, so one that is refused changes nothing
   callbacks:
-    multirun_yaml:
-      _target_: candor.runner.hydra_files.KeepMultirunYaml
+    guard_outputs:
+      _target_: candor.runner.hydra_files.GuardOutputs
   run:
     dir: ${fresh:"outputs/${dataset.name}/${method.name}/${now:%Y-%m-%d_%H-%M-%S}_seed${seed}"}
   sweep:

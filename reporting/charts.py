@@ -35,7 +35,7 @@ def spread_chart(results: Sequence[Result], metric: str, options: ReportOptions 
     methods = list(group(results, lambda result: result.method))
     figure, drawn = _by_dataset(results, height=1.3 + 0.28 * len(methods))
     for axes, result, colour in drawn:
-        values, row = result.values(f"test/{metric}"), methods.index(result.method)
+        values, row = result.test(metric), methods.index(result.method)
         if values:
             axes.scatter(values, row + np.linspace(-0.18, 0.18, len(values)), s=14, color=colour, alpha=0.7)
             axes.vlines(np.mean(values), row - 0.36, row + 0.36, color="black", linewidth=1.4)
@@ -47,8 +47,8 @@ def spread_chart(results: Sequence[Result], metric: str, options: ReportOptions 
 
 
 def curves_chart(results: Sequence[Result]) -> Chart | None:
-    name, remark = f"curves_{results[0].task}", " Different losses do not compare."
-    return _curves_chart(results, "loss", "training loss", name=name, title="Training curves", remark=remark)
+    name, note = f"curves_{results[0].task}", " Different losses do not compare."
+    return _curves_chart(results, "loss", "training loss", name=name, title="Training curves", note=note)
 
 
 def validation_curves_chart(results: Sequence[Result], metric: str, options: ReportOptions) -> Chart | None:
@@ -57,7 +57,7 @@ def validation_curves_chart(results: Sequence[Result], metric: str, options: Rep
 
 
 def _curves_chart(
-    results: Sequence[Result], key: str, label: str, *, name: str, title: str, remark: str = ""
+    results: Sequence[Result], key: str, label: str, *, name: str, title: str, note: str = ""
 ) -> Chart | None:
     curves = {(result.dataset, result.method): _curves(result, key) for result in results}
     if not (trained := [result for result in results if curves[result.dataset, result.method]]):
@@ -77,7 +77,7 @@ def _curves_chart(
         axes.locator_params("x", integer=True)
     add_legend(figure)
     caption = "Mean ± standard deviation over seeds and folds, up to the epoch that all of them reached."
-    return Chart(name=name, title=title, figure=figure, caption=caption + remark)
+    return Chart(name=name, title=title, figure=figure, caption=caption + note)
 
 
 def _curves(result: Result, key: str) -> list[dict[int, float]]:

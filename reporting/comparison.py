@@ -1,18 +1,23 @@
 """The papers' tables: DNPL's Table 1 and E-ΔUQ's Table 2, from our results and beside theirs."""
 
+import functools
 import math
 from collections.abc import Sequence
+from importlib.resources import files
+from itertools import product
 from statistics import mean
 from typing import Any
 
+import yaml
+
 from candor.evaluation import significance
-from candor.reporting.published import citation, published
 from candor.reporting.results import ReportOptions, Result, group
-from candor.reporting.table import Bold, Table, mean_and_spread, plus_minus
+from candor.reporting.table import Bold, Table, mean_and_spread, mean_text, plus_minus
 
 _LEVEL = 0.05
 _UNRANKED = {"supervised"}  # it sees the true labels
 _NOT_RUN = "not run"
+_LINK_TITLES = {"aupr": "AUPR", "ece": "ECE"}
 _PERCENT_TITLES = {
     "accuracy": "Test accuracy (%)",
     "balanced_accuracy": "Balanced test accuracy (%)",
@@ -22,86 +27,70 @@ _PERCENT_TITLES = {
 
 def label_metric(results: Sequence[Result]) -> str:
     """Accuracy, unless some data set lacks true labels."""
-    return "accuracy" if all(result.values("test/accuracy") for result in results) else "covering_rate"
+    return "accuracy" if all(result.test("accuracy") for result in results) else "covering_rate"
 
 
 def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """Methods by data sets. `not_run` names data sets that were wanted and could not be had."""
     methods = {result.method: result.stored[1] for result in results}
-    reference = _reference(results, options)
-    by_dataset = group(results, lambda result: result.dataset)
+    datasets = {result.dataset: result.stored[0] for result in results}
+    datasets |= {options.shown(name): name for name in not_run}
+    reference, by_dataset = _reference(results, options), group(results, lambda result: result.dataset)
     metric = options.table_metric(results) or label_metric(results)
-    style: dict[str, Any] = {"digits": 1, "scale": 100} if metric in _PERCENT_TITLES else _style(results, metric)
-    places = {dataset: ranks(same, metric) for dataset, same in by_dataset.items()}
-    datasets = {result.dataset: result.stored[0] for result in results} | {options.shown(its): its for its in not_run}
+    style: Any = {"digits": 1, "scale": 100} if metric in _PERCENT_TITLES else _style(results, metric)
     columns: dict[str, dict[str, str]] = {}
     for dataset, stored in datasets.items():
-        same = by_dataset.get(dataset, [])
-        marks = _marks(same, reference, metric, options)
-        columns[dataset] = {}
-        for result in same:
-            rank = places[dataset].get(result.method)
-            text = mean_and_spread(result.values(f"test/{metric}"), **style) + (f" ({rank})" if rank else "")
-            columns[dataset][result.method] = (Bold if rank == 1 else str)(text + marks.get(result.method, ""))
-        theirs = {method: published("partial_labels", its, stored, metric) for method, its in methods.items()}
+        columns[dataset] = _column(by_dataset.get(dataset, []), reference, metric, options, style, with_ranks=True)
+        theirs = {method: _published("partial_labels", methods[method], stored, metric, **style) for method in methods}
         if any(theirs.values()):
-            columns[f"{dataset}, published"] = {m: plus_minus(*f, **style) if f else "" for m, f in theirs.items()}
-    columns["average rank"] = {
-        method: f"{mean(its[method] for its in places.values()):.2f}"
-        if all(method in its for its in places.values())
-        else "–"
-        for method in methods
-    }
-    caption = f"Mean ± standard deviation (rank) over {_counts(results)} folds. {_legend(results, reference, options)}"
-    chances = group(((r.dataset, its[metric]) for r in results for its in r.chances if metric in its), lambda c: c[0])
-    if known := [f"{plus_minus(mean(v for _, v in its), None, **style)} on {name}" for name, its in chances.items()]:
-        caption += f" Chance, which is always to name the commonest class, gives {', '.join(known)}."
-    if any(name.endswith(", published") for name in columns):
-        caption += f" Published: {citation('partial_labels')}."
-    title = _PERCENT_TITLES.get(metric, f"Test {metric}")
-    if metric in options.names:
-        title = options.shown(metric) + " (%)" * (metric in _PERCENT_TITLES)
+            columns[f"{dataset}, published"] = theirs
+    columns["average rank"] = _average_ranks(results, metric)
+    counts = " or ".join(map(str, sorted({len(result.chosen) for result in results})))
+    caption = f"Mean ± standard deviation (rank) over {counts} folds.{_legend(results, reference, options)}"
+    caption += _chance(results, metric, style)
+    if len(columns) > len(datasets) + 1:
+        caption += f" Published: {papers()['partial_labels']['citation']}."
     return Table(
         name="partial_labels",
-        title=title + ", where lower is better" * any(result.sign(metric) < 0 for result in results),
+        title=_title(metric, options) + ", where lower is better" * any(result.sign(metric) < 0 for result in results),
         header=["method", *columns],
         rows=[[method, *(column.get(method, _NOT_RUN) for column in columns.values())] for method in methods],
-        caption=caption.replace("  ", " ").strip(),
+        caption=caption,
     )
 
 
 def link_table(results: Sequence[Result], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """One row for each data set and method."""
-    methods = {result.method: result.stored[1] for result in results}
     reference = _reference(results, options)
-    metrics = list(dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"]))
-    titles = {
-        metric: options.names.get(metric) or (metric.upper() if metric in ("aupr", "ece") else metric)
-        for metric in metrics
-    }
+    titles = {metric: metric for metric in filter(None, [options.table_metric(results)])} | _LINK_TITLES
+    titles = {metric: options.names.get(metric, title) for metric, title in titles.items()}
     rows, stored = [], []
     for dataset, same in group(results, lambda result: result.dataset).items():
-        columns = [_link_column(same, reference, metric, options) for metric in metrics]
-        for result, *cells in zip(same, *columns, strict=True):
-            floor = f"{mean(result.values('test/ece_floor')):.3f}"
-            rows.append([dataset, result.method, str(len(result.chosen)), *cells, floor])
+        columns = [_column(same, reference, metric, options, _style(same, metric)) for metric in titles]
+        for result in same:
+            cells = [column[result.method] for column in columns]
+            rows.append([dataset, result.method, str(len(result.chosen)), *cells, mean_text(result.test("ece_floor"))])
             stored.append(result.stored)
-    for dataset in not_run:
-        rows += [[options.shown(dataset), method, "0", *[_NOT_RUN] * len(metrics), ""] for method in methods]
-        stored += [(dataset, its) for its in methods.values()]
+    for dataset, (method, name) in product(not_run, {result.method: result.stored[1] for result in results}.items()):
+        rows.append([options.shown(dataset), method, "0", *[_NOT_RUN] * len(titles), ""])
+        stored.append((dataset, name))
     header = ["data set", "method", "seeds", *titles.values(), "ECE floor"]
     caption = (
         "Mean ± standard deviation over seeds, on test pairs of which half are links, so guessing gives an AUPR of "
-        "0.5. The floor is the ECE that "
-        f"chance alone gives to exact probabilities. {_legend(results, reference, options)}"
-    )
-    theirs = [[published("links", method, dataset, its) for its in ("aupr", "ece")] for dataset, method in stored]
+        "0.5. The floor is the ECE that chance alone gives to exact probabilities."
+    ) + _legend(results, reference, options)
+    theirs = [[_published("links", method, dataset, metric) for metric in _LINK_TITLES] for dataset, method in stored]
     if any(map(any, theirs)):
-        header += [f"{titles[metric]}, published" for metric in ("aupr", "ece")]
-        rows = [row + [plus_minus(*f) if f else "" for f in figures] for row, figures in zip(rows, theirs, strict=True)]
-        caption += f" Published, on that paper's own split and bins: {citation('links')}."
-    caption = caption.replace("  ", " ").strip()
+        header += [f"{titles[metric]}, published" for metric in _LINK_TITLES]
+        rows = [row + figures for row, figures in zip(rows, theirs, strict=True)]
+        caption += f" Published, on that paper's own split and bins: {papers()['links']['citation']}."
     return Table(name="links", title="Link prediction", header=header, rows=rows, caption=caption, text_columns=2)
+
+
+@functools.cache
+def papers() -> dict[str, Any]:
+    """For each task, its paper's `citation`, and its `figures` by method, data set and metric."""
+    return yaml.safe_load((files("candor.reporting") / "published.yaml").read_text(encoding="utf-8"))
 
 
 def ranks(results: Sequence[Result], metric: str) -> dict[str, int]:
@@ -109,25 +98,53 @@ def ranks(results: Sequence[Result], metric: str) -> dict[str, int]:
     means = {
         result.method: result.sign(metric) * mean(values)
         for result in results
-        if (values := result.values(f"test/{metric}")) and result.records[0].method not in _UNRANKED
+        if (values := result.test(metric)) and result.records[0].method not in _UNRANKED
     }
     return dict(zip(means, significance.ranks(list(means.values())), strict=True))
 
 
-def _link_column(results: Sequence[Result], reference: str, metric: str, options: ReportOptions) -> list[str]:
-    marks, places, style = _marks(results, reference, metric, options), ranks(results, metric), _style(results, metric)
-    return [
-        (Bold if places.get(result.method) == 1 else str)(
-            mean_and_spread(result.values(f"test/{metric}"), **style) + marks.get(result.method, "")
-        )
-        for result in results
-    ]
+def _column(
+    results: Sequence[Result], reference: str, metric: str, options: ReportOptions, style: Any, with_ranks: bool = False
+) -> dict[str, str]:
+    """The cell of each method on one data set. The best is bold."""
+    marks, places, cells = _marks(results, reference, metric, options), ranks(results, metric), {}
+    for result in results:
+        rank = places.get(result.method)
+        text = mean_and_spread(result.test(metric), **style) + (f" ({rank})" if rank and with_ranks else "")
+        cells[result.method] = (Bold if rank == 1 else str)(text + marks.get(result.method, ""))
+    return cells
+
+
+def _published(task: str, method: str, dataset: str, metric: str, **style: Any) -> str:
+    figure = papers()[task]["figures"].get(method, {}).get(dataset, {}).get(metric)
+    return plus_minus(figure[0], figure[1], **style) if figure else ""
+
+
+def _average_ranks(results: Sequence[Result], metric: str) -> dict[str, str]:
+    """Only a method that is ranked on every data set has one."""
+    places = [ranks(same, metric) for same in group(results, lambda result: result.dataset).values()]
+    ranked = {result.method: [place[result.method] for place in places if result.method in place] for result in results}
+    return {method: f"{mean(found):.2f}" if len(found) == len(places) else "–" for method, found in ranked.items()}
+
+
+def _chance(results: Sequence[Result], metric: str, style: Any) -> str:
+    figures = []
+    for dataset, same in group(results, lambda result: result.dataset).items():
+        if values := [chance[metric] for result in same for chance in result.chances if metric in chance]:
+            figures.append(f"{plus_minus(mean(values), None, **style)} on {dataset}")
+    return f" Chance, which is always to name the commonest class, gives {', '.join(figures)}." if figures else ""
+
+
+def _title(metric: str, options: ReportOptions) -> str:
+    if metric in options.names:
+        return options.shown(metric) + " (%)" * (metric in _PERCENT_TITLES)
+    return _PERCENT_TITLES.get(metric, f"Test {metric}")
 
 
 def _style(results: Sequence[Result], metric: str) -> dict[str, Any]:
     """Three decimals, unless the metric is far from the size of a share."""
-    size = max((abs(value) for result in results for value in result.values(f"test/{metric}")), default=0)
-    is_usual = size == 0 or 0.01 <= size < 10 or metric in ("aupr", "ece")
+    size = max((abs(value) for result in results for value in result.test(metric)), default=0)
+    is_usual = size == 0 or 0.01 <= size < 10 or metric in _LINK_TITLES
     return {"digits": 3 if is_usual else max(0, 2 - math.floor(math.log10(size)))}
 
 
@@ -168,8 +185,4 @@ def _legend(results: Sequence[Result], reference: str, options: ReportOptions) -
     test = (
         "Welch's test" if options.test == "welch" else "a paired t-test (corrected over folds) with Holm's adjustment"
     )
-    return f"●/○: {reference} is better/worse by {test} at 5%."
-
-
-def _counts(results: Sequence[Result]) -> str:
-    return " or ".join(map(str, sorted({len(result.chosen) for result in results})))
+    return f" ●/○: {reference} is better/worse by {test} at 5%."

@@ -43,6 +43,6 @@ def dashboard(*, entity: str, project: str) -> Any:
         name="Candor",
         entity=entity,
         project=project,
-        sections=[workspaces.Section(name=name, panels=its, is_open=True) for name, its in sections.items()],
+        sections=[workspaces.Section(name=name, panels=sections[name], is_open=True) for name in sections],
         runset_settings=workspaces.RunsetSettings(groupby=groups),
     )

@@ -9,24 +9,20 @@ from candor.reporting.comparison import label_metric, ranks
 from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions, Result, Split, group
-from candor.reporting.table import Bold, Table, mean_and_spread
+from candor.reporting.table import Bold, Table, mean_and_spread, mean_text
 
 
 def metrics_table(results: Sequence[Result]) -> Table:
-    shown = [f"test/{name}" for name in _test_metrics(results)]
+    shown, rows = _test_metrics(results), []
+    for result in results:
+        means = [mean_text(result.test(name), digits=4) for name in shown]
+        seconds = mean_text([record.seconds for record in result.records], digits=1)
+        rows.append([result.dataset, result.method, *means, seconds])
     return Table(
         name=f"{results[0].task}_metrics",
         title="All test metrics",
-        header=["data set", "method", *(key.removeprefix("test/") for key in shown), "seconds"],
-        rows=[
-            [
-                result.dataset,
-                result.method,
-                *(f"{mean(values):.4f}" if (values := result.values(key)) else "–" for key in shown),
-                f"{mean(record.seconds for record in result.records):.1f}",
-            ]
-            for result in results
-        ],
+        header=["data set", "method", *shown, "seconds"],
+        rows=rows,
         caption="Means over splits. Seconds are those of one job, under whatever else the machine was doing.",
         text_columns=2,
     )
@@ -36,10 +32,10 @@ def calibration_table(results: Sequence[Result]) -> Table | None:
     names = (*CALIBRATORS, "platt_with_sigma")
     rows = []
     for result in results:
-        briers = {name: result.values(f"test/{name}/brier") for name in names}
+        briers = {name: result.test(f"{name}/brier") for name in names}
         if briers["none"]:
             chosen = [split.metric(f"test/{_best_calibrator(split)}/brier") or 0 for split in result.chosen.values()]
-            cells = [f"{mean(values):.4f}" if values else "–" for values in (*briers.values(), chosen)]
+            cells = [mean_text(values, digits=4) for values in (*briers.values(), chosen)]
             rows.append([result.dataset, result.method, *cells])
     caption = (
         "Each calibrator is fitted on the validation pairs; lower is better. platt_with_sigma also uses the spread σ, "
@@ -63,10 +59,7 @@ def selection_table(results: Sequence[Result], options: ReportOptions) -> Table 
     rows = []
     for result in (result for result in results if len(result.tried) > 1):
         [(favourite, _)] = result.times_chosen.most_common(1)
-        figures = {
-            setting: [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
-            for setting, splits in result.tried.items()
-        }
+        figures = result.validation(metric)
         sign = result.sign(metric)
         for setting, values in sorted(figures.items(), key=lambda item: -sign * mean(item[1]) if item[1] else inf):
             chosen = f"{result.times_chosen[setting]} of {len(result.chosen)}"
@@ -102,15 +95,15 @@ def splits_csv(results: Sequence[Result]) -> str:
 def results_csv(results: Sequence[Result], options: ReportOptions) -> str:
     """Each test metric of each result as plain numbers, with the table's metric first."""
     rows: list[Sequence[object]] = [["dataset", "method", "metric", "mean", "std", "splits", "rank", "behind_best"]]
-    unprobed = [result for result in results if not result.records[0].config.get("probe")]
+    unprobed = [result for result in results if not result.probe]
     for same in group(unprobed, lambda result: result.dataset).values():
         names = _test_metrics(same)
         first = options.table_metric(same) or ("aupr" if "aupr" in names else label_metric(same))
         for name in dict.fromkeys([first, *names]):
-            places, measured = ranks(same, name), [its for its in same if its.values(f"test/{name}")]
-            best = next((mean(its.values(f"test/{name}")) for its in measured if places.get(its.method) == 1), None)
+            places, measured = ranks(same, name), [result for result in same if result.test(name)]
+            best = next((mean(result.test(name)) for result in measured if places.get(result.method) == 1), None)
             for result in measured:
-                values, rank = result.values(f"test/{name}"), places.get(result.method)
+                values, rank = result.test(name), places.get(result.method)
                 behind = abs(best - mean(values)) if rank and best is not None else None
                 spread = stdev(values) if len(values) > 1 else None
                 rows.append([*result.stored, name, mean(values), spread, len(values), rank, behind])

@@ -1,75 +1,39 @@
 """The report of a grid, built from its stored records alone."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
 
-from candor.errors import CandorError, names, warning
+from candor.errors import Notice, names, warning
 from candor.reporting import details
 from candor.reporting.page import Page, Section
-from candor.reporting.records import RESULT, DamagedRecordError, Record
+from candor.reporting.records import RESULT, Record
 from candor.reporting.results import ReportOptions, Result, gather_results, group
+from candor.reporting.sweeps import Manifest
+from candor.reporting.table import Table
 from candor.reporting.tasks import TASK_REPORTS
-from candor.reporting.terminal import warn
-from candor.runtime.files import write_json, write_text
-from candor.runtime.ownership import STAGING, Outputs
-
-_HASHES = ("code", "metrics")  # among a record's versions
-
-
-@dataclass(frozen=True, kw_only=True)
-class Manifest:
-    """`sweep.json`: which of a folder's jobs belong to the grid that was last run there."""
-
-    title: str
-    description: str = ""
-    jobs: list[str]  # folders, relative to the sweep's
-    missing: dict[str, str] = field(default_factory=dict)  # the task of each data set that could not be had
-
-    def write(self, folder: Path) -> None:
-        with Outputs(folder, "manifest", tell=warn).replacing() as staging:
-            write_json(staging / "sweep.json", asdict(self))
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        """Without a readable manifest, as after `train.py -m`, every record below the folder counts."""
-        try:
-            return cls(**json.loads((folder / "sweep.json").read_text(encoding="utf-8")))
-        except (OSError, ValueError, TypeError):
-            jobs = sorted(path.parent.relative_to(folder).as_posix() for path in folder.rglob(RESULT))
-            return cls(title=folder.name, jobs=[job for job in jobs if STAGING not in job])
+from candor.reporting.terminal import out, print_table, say, warn
+from candor.runtime.files import write_text
+from candor.runtime.ownership import Outputs
 
 
 def write_report(
     folder: Path, options: ReportOptions, *, doubts: Callable[[Sequence[Record]], list[str]] = lambda records: []
 ) -> Page:
     """`doubts` says what else may be wrong with the records, such as that their code has changed."""
-    manifest, records, cautions = Manifest.read(folder), [], []
-    for job in manifest.jobs:
-        if (folder / job / RESULT).exists():
-            try:
-                records.append(Record.read_whole(folder / job))
-            except DamagedRecordError as error:
-                cautions.append(str(error))
-    if not records:
-        raise CandorError(f"{folder} holds no finished job to report on. Run the grid first, or set hydra.sweep.dir.")
-    if manifest.missing:
-        cautions.append(f"Left out, because the data could not be had: {', '.join(manifest.missing)}.")
-    if unfinished := len(manifest.jobs) - len(records):
-        cautions.append(f"{unfinished} of {len(manifest.jobs)} jobs failed or have not finished.")
+    manifest = Manifest.read(folder)
+    records, problems = manifest.records(folder)
     options.check_metrics([record.config for record in records])
     results = gather_results(records, options)
-    cautions += [*doubts(records), *_cautions(results, options)]
-    if guessing := [f"{its.method} on {its.dataset}" for its in results if _is_no_better_than_chance(its)]:
-        cautions.insert(0, f"These did no better than chance in most of their runs: {names(guessing)}.")
-    packages = {name: its for name, its in records[-1].versions.items() if name.partition(".")[0] not in _HASHES}
+    problems += [*doubts(records), *_problems(results, options)]
+    if guessing := [f"{result.method} on {result.dataset}" for result in results if _is_guessing(result)]:
+        problems.insert(0, f"These did no better than chance in most of their runs: {names(guessing)}.")
+    versions = records[-1].versions.items()
+    packages = [f"{name} {version}" for name, version in versions if name != "code" and not name.startswith("metrics.")]
     page = Page(
         title=manifest.title,
-        lead=[manifest.description, *(warning("{text}", text=text) for text in cautions)],
+        lead=[manifest.description, *(warning("{text}", text=text) for text in problems)],
         sections=list(_sections(results, manifest, options)),
-        footer=f"{len(records)} jobs. " + ", ".join(f"{name} {v}" for name, v in packages.items()),
+        footer=f"{len(records)} jobs. {', '.join(packages)}",
     )
     with Outputs(folder, "report", tell=warn).replacing() as staging:
         if not (folder / RESULT).exists():  # a single run keeps its own page
@@ -80,23 +44,35 @@ def write_report(
     return page
 
 
-def _cautions(results: Sequence[Result], options: ReportOptions) -> Iterator[str]:
-    def those(chosen: Callable[[Result], object]) -> str:
-        found = dict.fromkeys(f"{its.records[0].method} on {its.stored[0]}" for its in results if chosen(its))
-        return names(list(found)) if found else ""
+def print_report(page: Page, folder: Path) -> None:
+    for table in page.parts(Table):
+        if not table.name.endswith("_metrics"):
+            print_table(table)
+    out.print()
+    say(filter(None, page.lead))
+    out.print(f"\nThe report is {folder / 'report.html'}, with tables/ and figures/ beside it.")
+
+
+def _problems(results: Sequence[Result], options: ReportOptions) -> Iterator[str]:
+    metrics = {task: options.table_metric(same) for task, same in group(results, lambda result: result.task).items()}
+
+    def those(is_affected: Callable[[Result], object]) -> str:
+        affected = (f"{result.records[0].method} on {result.stored[0]}" for result in filter(is_affected, results))
+        return names(list(dict.fromkeys(affected)))
+
+    def lacks_metric(result: Result) -> bool:
+        return (metric := metrics[result.task]) is not None and len(result.test(metric)) < len(result.chosen)
 
     if mixed := those(_mixes_code):
         yield f"Jobs that differ only in their seed come from different versions of the code: {mixed}."
-    if unchosen := those(lambda its: its.lacks_validation):
-        yield (
-            f"Nothing could choose among the settings of {unchosen}, for want of a validation figure, so each has a "
-            "row of its own. To pick the best row would overstate it. They need dataset.validation_share=0.1, and a "
-            "metric to select by that is defined on those rows."
+    if unchosen := those(lambda result: result.lacks_validation):
+        yield Notice(
+            "Nothing could choose among the settings of {unchosen}, for want of a validation figure, so each has a "
+            "row of its own. To pick the best row would overstate it. They need `dataset.validation_share=0.1`, and a "
+            "metric to select by that is defined on those rows.",
+            unchosen=unchosen,
         )
-    metrics = {task: options.table_metric(same) for task, same in group(results, lambda its: its.task).items()}
-    if lacking := those(
-        lambda its: metrics[its.task] and len(its.values(f"test/{metrics[its.task]}")) < len(its.chosen)
-    ):
+    if lacking := those(lacks_metric):
         yield f"The table's metric is missing from some or all splits of {lacking}."
     if options.metric and not options.table_metric(results):
         yield f"No job has a value of {options.metric}, so the table shows its usual metric."
@@ -106,13 +82,14 @@ def _mixes_code(result: Result) -> bool:
     return any(len({split.record.versions["code"] for split in same}) > 1 for same in result.tried.values())
 
 
-def _is_no_better_than_chance(result: Result) -> bool:
-    """`majority` is left out, since it is chance itself."""
-    return result.method != "majority" and 2 * sum(not its["is_above"] for its in result.chances) > len(result.chances)
+def _is_guessing(result: Result) -> bool:
+    """Whether most of its runs are no better than chance. `majority` is left out, since it is chance itself."""
+    at_chance = sum(not chance["is_above"] for chance in result.chances)
+    return result.method != "majority" and 2 * at_chance > len(result.chances)
 
 
 def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
     for task, report in TASK_REPORTS.items():
-        if its := [result for result in results if result.task == task]:
-            not_run = [dataset for dataset, its_task in manifest.missing.items() if its_task == task]
-            yield from report.grid_sections(its, options, not_run)
+        if same_task := [result for result in results if result.task == task]:
+            not_run = [dataset for dataset in manifest.missing if manifest.missing[dataset] == task]
+            yield from report.grid_sections(same_task, options, not_run)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError, Notice, suggest
 from candor.options import Name
 from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
@@ -38,16 +38,15 @@ class ReportOptions:
 
     def table_metric(self, results: Sequence["Result"]) -> str | None:
         """The first of those asked for that the results have."""
-        return next((name for name in self._metrics if any(its.values(f"test/{name}") for its in results)), None)
+        return next((name for name in self._metrics if any(result.test(name) for result in results)), None)
 
     def check_metrics(self, configs: Sequence[dict[str, Any]]) -> None:
         """Refuse a metric that none of these jobs records."""
         own = list(dict.fromkeys(name for config in configs for name in config.get("metrics") or ()))
         tasks = dict.fromkeys(config["dataset"]["task"] for config in configs)
-        asked = [("metric", name, [its for task in tasks for its in BUILT_IN[task]]) for name in self._metrics]
-        for key, name, built_in in asked + [
-            (SELECTS[task], self.select_by(task), [*BUILT_IN[task]]) for task in SELECTS
-        ]:
+        asked = [("metric", name, [known for task in tasks for known in BUILT_IN[task]]) for name in self._metrics]
+        asked += [(key, self.select_by(task), [*BUILT_IN[task]]) for task, key in SELECTS.items()]
+        for key, name, built_in in asked:
             if name not in (known := built_in + own):
                 raise CandorError(
                     f"There is no metric {name} for report.{key}. {suggest(name, known)} "
@@ -77,6 +76,8 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """One method on one data set, over its seeds and folds."""
+
     task: str
     dataset: str  # as shown, with the options that tell it from another of the same name
     method: str
@@ -94,6 +95,21 @@ class Result:
 
     def values(self, key: str) -> list[float]:
         return list(self.by_split(key).values())
+
+    def test(self, metric: str) -> list[float]:
+        """That test figure in each split that has it."""
+        return self.values(f"test/{metric}")
+
+    def validation(self, metric: str) -> dict[str, list[float]]:
+        """For each setting that was tried, that validation figure in each split that has it."""
+        return {
+            setting: [value for split in splits if (value := split.metric(f"val/{metric}")) is not None]
+            for setting, splits in self.tried.items()
+        }
+
+    @property
+    def probe(self) -> str | None:
+        return self.records[0].config.get("probe")
 
     @property
     def records(self) -> list[Record]:
@@ -121,17 +137,13 @@ def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Re
     results = []
     for (name, _), same_name in group(records, lambda record: (record.dataset, record.config.get("probe"))).items():
         for variant, same_data in _by_differences(same_name, lambda key: key.startswith("dataset.")).items():
-            for (method, its_variant), runs in _by_method(same_data).items():
-                results += _results(runs, (name, variant), (method, its_variant), options)
-    for same in group(results, lambda its: (its.dataset, its.method, its.records[0].config.get("probe"))).values():
+            for (method, method_variant), runs in _by_method(same_data).items():
+                results += _results(runs, (name, variant), (method, method_variant), options)
+    for same in group(results, lambda result: (result.dataset, result.method, result.probe)).values():
         if len(same) > 1:
-            raise CandorError(f"report.names makes two results {same[0].method} on {same[0].dataset}. Rename one.")
+            template = "`report.names` makes two results {method} on {dataset}. Rename one."
+            raise CandorError(Notice(template, method=same[0].method, dataset=same[0].dataset))
     return results
-
-
-def hyper_parameters(records: Sequence[Record]) -> dict[str, list[Any]]:
-    """For each setting that varies, its value in each record."""
-    return _varying(records, _is_hyper_parameter)
 
 
 def _results(
@@ -141,11 +153,11 @@ def _results(
     metric = options.select_by(runs[0].task)
     tried = {
         setting: [Split(run, fold, setting) for run in same for fold in range(len(run.splits))]
-        for setting, same in _by_differences(runs, _is_hyper_parameter).items()
+        for setting, same in _by_differences(runs, is_hyper_parameter).items()
     }
     is_measured = all(f"val/{metric}" in run.metrics for run in runs)
     can_choose = len(tried) == 1 or (is_measured and any(run.values(f"val/{metric}") for run in runs))
-    rivals = {"": tried} if can_choose else {setting or "default": {setting: its} for setting, its in tried.items()}
+    rivals = {"": tried} if can_choose else {setting or "default": {setting: tried[setting]} for setting in tried}
     return [
         Result(
             task=runs[0].task,
@@ -177,21 +189,21 @@ def _by_method(records: Sequence[Record]) -> dict[tuple[str, str], list[Record]]
     }
 
 
-def _is_hyper_parameter(key: str) -> bool:
+def is_hyper_parameter(key: str) -> bool:
     return key.startswith(("method.", "callbacks.")) or key == "calibration"
 
 
 def _by_differences(records: Sequence[Record], counts: Callable[[str], bool]) -> dict[str, list[Record]]:
     """Group by the config keys that count and that vary, each group named by its values of them."""
-    varying = _varying(records, counts, absent=...)
-    names = {
-        record.folder: ", ".join(_describe(key, its[index]) for key, its in varying.items() if its[index] is not ...)
-        for index, record in enumerate(records)
-    }
-    return group(records, lambda record: names[record.folder])
+    columns, groups = varying(records, counts, absent=...), defaultdict(list)
+    for index, record in enumerate(records):
+        options = [_describe(key, column[index]) for key, column in columns.items() if column[index] is not ...]
+        groups[", ".join(options)].append(record)
+    return dict(groups)
 
 
-def _varying(records: Sequence[Record], counts: Callable[[str], bool], absent: Any = None) -> dict[str, list[Any]]:
+def varying(records: Sequence[Record], counts: Callable[[str], bool], absent: Any = None) -> dict[str, list[Any]]:
+    """For each config key that counts and that varies, its value in each record."""
     configs = [record.config | {"method": as_first_released(record.config["method"])} for record in records]
     configs = [flatten(stable_targets(config)) for config in configs]
     keys = dict.fromkeys(key for config in configs for key in config if counts(key) and key not in _NOT_A_SETTING)

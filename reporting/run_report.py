@@ -11,13 +11,11 @@ from candor.reporting.terminal import out, print_table, say
 def run_report(record: Record) -> Page:
     report = task_report(record.task)
     title, sections = report.for_the_owner(record) or (f"{record.method} on {record.dataset}", [])
-    if read := [text for text, is_caution in record.findings.get("read", []) if not is_caution]:
-        sections.append(Section("What was read", read))
+    read = record.findings.get("read", [])
+    if notices := [text for text, warns in read if not warns]:
+        sections.append(Section("What was read", notices))
     # A doubt about the reading comes before any figure, but after the news that nothing was learned.
-    found, doubts = (
-        statements(record),
-        [warning("{text}", text=text) for text, its in record.findings.get("read", []) if its],
-    )
+    found, doubts = report.statements(record), [warning("{text}", text=text) for text, warns in read if warns]
     first = int(bool(found) and is_warning(found[0]))
     return Page(
         title=title,
@@ -29,12 +27,8 @@ def run_report(record: Record) -> Page:
 
 def print_summary(record: Record) -> None:
     print_table(summary_table(record))
-    say(statements(record))
+    say(task_report(record.task).statements(record))
     out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
-
-
-def statements(record: Record) -> list[str]:
-    return task_report(record.task).statements(record)
 
 
 def summary_table(record: Record) -> Table:

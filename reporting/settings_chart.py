@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from candor.reporting.chart import Chart, add_legend, literal, panels
-from candor.reporting.results import ReportOptions, Result, hyper_parameters
+from candor.reporting.results import ReportOptions, Result, is_hyper_parameter, varying
 
 _LOG_FROM = 30  # the ratio of the largest value to the smallest
 
@@ -17,12 +17,11 @@ def settings_charts(results: Sequence[Result], options: ReportOptions) -> Iterat
     """One for each data set and method, with one panel for each key. Test figures are left out."""
     for result in (result for result in results if len(result.tried) > 1):
         metric = options.select_by(result.task)
-        figures = [[split.metric(f"val/{metric}") for split in splits] for splits in result.tried.values()]
-        figures = [[figure for figure in its if figure is not None] or [np.nan] for its in figures]
-        values = hyper_parameters([splits[0].record for splits in result.tried.values()])
+        figures = [values or [np.nan] for values in result.validation(metric).values()]
+        values = varying([splits[0].record for splits in result.tried.values()], is_hyper_parameter)
         figure, all_axes = panels([""] * len(values), width=4.2)
-        for axes, (key, its) in zip(all_axes, values.items(), strict=True):
-            _draw(axes, its, figures, result.sign(metric))
+        for axes, (key, column) in zip(all_axes, values.items(), strict=True):
+            _draw(axes, column, figures, result.sign(metric))
             axes.set(xlabel=literal(key.removeprefix("method.")), ylabel=literal(f"validation {options.shown(metric)}"))
         add_legend(figure)
         yield Chart(
@@ -34,8 +33,8 @@ def settings_charts(results: Sequence[Result], options: ReportOptions) -> Iterat
 
 
 def _draw(axes: Axes, values: list[Any], figures: list[list[Any]], sign: int) -> None:
-    means = np.array([np.mean(its) for its in figures])
-    errors = [np.std(its, ddof=1) / np.sqrt(len(its)) if len(its) > 1 else 0 for its in figures]
+    means = np.array([np.mean(splits) for splits in figures])
+    errors = [np.std(splits, ddof=1) / np.sqrt(len(splits)) if len(splits) > 1 else 0 for splits in figures]
     if all(type(value) in (int, float) for value in values):
         places = np.array(values, dtype=float)
         axes.set_xscale("log" if 0 < _LOG_FROM * places.min() <= places.max() else "linear")

@@ -1,7 +1,6 @@
 """The tables and the figure of the shift probe."""
 
 from collections.abc import Sequence
-from statistics import mean
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from candor.evaluation.doubt import COVERAGES, DEGREES
 from candor.reporting.chart import Chart, add_legend, colours, panels
 from candor.reporting.page import Section
 from candor.reporting.results import Result, group
-from candor.reporting.table import Table
+from candor.reporting.table import Table, mean_text
 
 _SHIFTS = {"none": "no shift", "features": "corrupted features", "edges": "removed edges", "class": "unseen class"}
 _SIGNALS = {"confidence": "confidence", "degree": "degree", "sigma": "σ", "sigma_given_p": "σ at equal p"}
@@ -54,8 +53,8 @@ def doubt_table(results: Sequence[Result]) -> Table:
         name="shift_doubt",
         title="What each signal of doubt finds",
         caption="The AUROC of finding the pairs that are classified wrongly after Platt scaling, and those with a "
-        "shifted end; 0.5 is chance. The degree is that of the lesser end. σ at equal p is its rank among the pairs "
-        "of about the same probability.",
+        "shifted endpoint; 0.5 is chance. The degree is the lower of a pair's two. σ at equal p is its rank among the "
+        "pairs of about the same probability.",
     )
 
 
@@ -66,11 +65,11 @@ def degree_table(results: Sequence[Result]) -> Table:
         title="By degree",
         header=["data set", "method", "degree", *metrics],
         rows=[
-            [its.dataset, its.method, degree, *(_cell(its, f"none/degree_{degree}/{key}") for key in metrics.values())]
-            for its in results
+            [row.dataset, row.method, degree, *(_cell(row, f"none/degree_{degree}/{key}") for key in metrics.values())]
+            for row in results
             for degree in DEGREES
         ],
-        caption="Without a shift and under each job's own calibrator, by the training edges of a pair's lesser end.",
+        caption="Without a shift and under each job's own calibrator, by the lower of a pair's two training degrees.",
         text_columns=3,
     )
 
@@ -80,9 +79,9 @@ def risk_chart(results: Sequence[Result]) -> Chart:
     figure, all_axes = panels([result.method for result in results], width=3.2, height=2.6)
     colour = colours(_SIGNALS)
     for axes, result in zip(all_axes, results, strict=True):
-        curves = [its for split in result.chosen.values() for its in split.notes["risk_curves"].values()]
+        curves = [shift for split in result.chosen.values() for shift in split.notes["risk_curves"].values()]
         for signal in ("confidence", "degree", "sigma"):
-            if risks := [its[signal] for its in curves if signal in its]:
+            if risks := [shift[signal] for shift in curves if signal in shift]:
                 axes.plot(COVERAGES, np.mean(risks, axis=0), color=colour[signal], label=_SIGNALS[signal])
         axes.set(xlabel="share of the pairs answered", ylabel="share of those wrong", xlim=(0, 1), ylim=(0, None))
     add_legend(figure)
@@ -105,4 +104,4 @@ def _by_shift(results: Sequence[Result], columns: dict[str, str], *, name: str, 
 
 
 def _cell(result: Result, key: str) -> str:
-    return f"{mean(values):.3f}" if (values := result.values(f"test/shift/{key}")) else "–"
+    return mean_text(result.test(f"shift/{key}"))

@@ -58,16 +58,21 @@ class Table:
             if index < self.text_columns or not any(figures):
                 columns.append((name, list(map(str, cells))))
                 continue
-            columns.append((name, [float(its[1]) if its else None for its in figures]))
-            if any(its and its[2] for its in figures):
-                columns.append((f"{name}, std", [float(its[2]) if its and its[2] else None for its in figures]))
-        return [str(name) for name, _ in columns], [[its[row] for _, its in columns] for row in range(len(self.rows))]
+            columns.append((name, [float(match[1]) if match else None for match in figures]))
+            spreads = [float(match[2]) if match and match[2] else None for match in figures]
+            if set(spreads) != {None}:
+                columns.append((f"{name}, std", spreads))
+        return [str(name) for name, _ in columns], list(map(list, zip(*(cells for _, cells in columns), strict=True)))
 
 
 def mean_and_spread(values: Sequence[float], *, digits: int = 3, scale: float = 1) -> str:
     if not values:
         return "–"
     return plus_minus(statistics.mean(values), statistics.stdev(values) if len(values) > 1 else None, digits, scale)
+
+
+def mean_text(values: Sequence[float], *, digits: int = 3) -> str:
+    return f"{statistics.mean(values):.{digits}f}" if values else "–"
 
 
 def plus_minus(mean: float, spread: float | None, digits: int = 3, scale: float = 1) -> str:

@@ -1,11 +1,12 @@
-"""The configs that Hydra would write over whatever is in the folder."""
+"""Keeps Hydra's own files and folders to Candor's rule for outputs."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, read_write
 
 from candor.reporting.terminal import warn
 from candor.runtime.ownership import Outputs
@@ -18,8 +19,24 @@ def hydra_files(cfg: DictConfig) -> dict[str, str]:
     return {f".hydra/{name}.yaml": OmegaConf.to_yaml(node) for name, node in nodes.items()}
 
 
-class KeepMultirunYaml(Callback):
-    """Writes `multirun.yaml` just before the sweeper writes the same text, so that a user's file is kept."""
+class GuardOutputs(Callback):
+    """Hydra calls this before it writes anything."""
+
+    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Hydra always makes the output folder, so a dry run gets a temporary one."""
+        if config.get("dry_run"):
+            self.scratch = TemporaryDirectory()
+            with read_write(config.hydra):
+                config.hydra.run.dir = config.hydra.sweep.dir = self.scratch.name
+                config.hydra.overrides.hydra.append(f"hydra.sweep.dir='{self.scratch.name}'")  # each job composes anew
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Write `multirun.yaml` just before the sweeper writes the same text, so that a user's file is kept."""
+        self.on_run_start(config)
         Outputs(Path(config.hydra.sweep.dir), "multirun", tell=warn).write("multirun.yaml", OmegaConf.to_yaml(config))
+
+    def on_run_end(self, config: DictConfig, **kwargs: Any) -> None:
+        if config.get("dry_run"):
+            self.scratch.cleanup()
+
+    on_multirun_end = on_run_end

@@ -19,8 +19,9 @@ from candor.runner.metrics import add_metrics, metric_functions
 from candor.runner.objective import objective_key
 from candor.runner.run_folder import check_folder, save_run, what_is_replaced
 from candor.runner.settings import Settings
+from candor.runner.siblings import Siblings
 from candor.runner.task import task_of
-from candor.runner.tracking import Siblings, Tracker, tracked_job
+from candor.runner.tracking import Tracker, tracked_job
 from candor.runner.versions import versions
 from candor.runtime.cores import blocks_at_once
 from candor.runtime.side_by_side import side_by_side
@@ -44,7 +45,7 @@ def run_job(
     """
     started, siblings = time.perf_counter(), siblings or Siblings()
     shown = stage if quiet else partial(progress, bars=cores is None)
-    pipeline = checked_pipeline(settings)
+    pipeline = _checked_pipeline(settings)
     made_by, inputs = versions(asdict(settings)), pipeline.datamodule.inputs
     check_folder(folder, settings, inputs)
     with running_on(pipeline.device), shown("Reading the data"):
@@ -85,7 +86,16 @@ def run_job(
     return record
 
 
-def checked_pipeline(settings: Settings) -> Pipeline:
+def dry_run(settings: Settings) -> None:
+    """Check the options, read the data and say how it was read."""
+    pipeline = _checked_pipeline(settings)
+    with running_on(pipeline.device), progress("Reading the data"):
+        pipeline.datamodule.fingerprint()
+    say(pipeline.describe() or [pipeline.counts()])
+    say([f"This was a dry run of {settings.label}. Nothing was fitted or written."])
+
+
+def _checked_pipeline(settings: Settings) -> Pipeline:
     """Build everything that the job will need, so that a mistake is refused before any training."""
     pipeline = task_of(settings)
     metric_functions(settings.metrics, settings.task)

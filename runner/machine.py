@@ -47,7 +47,7 @@ _heap: _Heap | None = None
 
 
 def keep_freed_memory() -> None:
-    """For the rest of the process. Without it, `limit_heap` and `release_memory` do nothing."""
+    """Keep freed memory for reuse from now on. Without this, `limit_heap` and `release_memory` do nothing."""
     global _heap
     if _heap is None and platform.libc_ver()[0] == "glibc":
         _heap = _Heap()
@@ -73,7 +73,7 @@ def release_memory() -> None:
 
 @contextmanager
 def reusing_memory() -> Iterator[Callable[[], None]]:
-    """All three, for a fit that no command runs."""
+    """Reuse freed memory during a fit, then release it. Yields the function to call after each epoch."""
     keep_freed_memory()
     try:
         yield limit_heap

@@ -12,7 +12,6 @@ from candor.reporting.records import RESULT, DamagedRecordError, Record, mean_me
 from candor.reporting.run_report import run_report
 from candor.runner.instantiate import instantiate
 from candor.runner.run_folder import outputs_in
-from candor.runner.settings import ABOUT_A_METRIC
 from candor.runner.versions import metric_version
 
 Nodes = Mapping[str, dict[str, Any]]  # the config of each metric, by its name
@@ -23,7 +22,7 @@ def metric_functions(nodes: Nodes | None, task: str) -> dict[str, Callable[..., 
     functions = {}
     for name, node in (nodes or {}).items():
         if node.get("task") in (None, task):
-            options = {key: value for key, value in node.items() if key not in ABOUT_A_METRIC}
+            options = {key: value for key, value in node.items() if key not in ("higher_is_better", "task")}
             recipe = instantiate(options | {"_partial_": True}, f"metrics.{name}")
             metric_version(node, as_imported=True)  # notes the code as it was just imported
             functions[name] = function = recipe() if isinstance(recipe.func, type) else recipe

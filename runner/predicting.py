@@ -60,12 +60,12 @@ def predict_file(
     device: str | None = None,
     overwrite: bool = False,
 ) -> None:
-    model, output, tables = model.expanduser(), output.expanduser(), [its.expanduser() for its in as_list(nodes)]
+    model, output, tables = model.expanduser(), output.expanduser(), list(map(Path.expanduser, as_list(nodes)))
     input, edges = (path and path.expanduser() for path in (input, edges))
     folder = storage.model_folder(model)
     if not (folder / "model.json").exists():
         raise CandorError(
-            f"{model} holds no saved model. Name a run's folder; a benchmark saves one with save_model=true."
+            Notice("{run} holds no saved model. Name a run's folder; a benchmark needs `save_model=true`.", run=model)
         )
     if kind := format_by_ending(output.suffix):
         raise CandorError(f"The predictions are written as CSV, and {output} would pass for {kind}. End it in .csv.")
@@ -80,13 +80,13 @@ def predict_file(
             "candor.storage.load."
         )
     reading = {"separator": separator, "decimal": decimal, "encoding": encoding, "sheet": sheet}
-    question = {name: its for name, its in {"top": top, "edges": edges, "nodes": tables}.items() if its}
+    question = {name: value for name, value in {"top": top, "edges": edges, "nodes": tables}.items() if value}
     if question and not isinstance(loaded, GraphModel):
         raise CandorError(
             f"Only a link model takes {' and '.join(question)}, and {folder} holds another. Leave it out."
         )
     if input is None and not question:
-        raise CandorError("Name your file with input=FILE.")
+        raise CandorError(Notice("Name your file with `input=FILE`."))
     with running_on(device), blocks_at_once(torch.get_num_threads()), progress("Reading and predicting"):
         columns, remarks = apply_to_file(loaded, input, **reading, **question)
     say(map(_in_own_terms, remarks))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,12 +56,12 @@ class Reach:
 
     @functools.cached_property
     def digest(self) -> str:
-        """Without the places of the definitions, so that to move one changes nothing."""
+        """A hash of the reached code. It ignores where each definition is, so moving one changes nothing."""
         parts = {statement.digest for statement in self.statements} | self.borrowed
         return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:12]
 
     def is_outdated(self) -> bool:
-        return any(_source(module, as_imported=self.as_imported) != its for module, its in self.sources.items())
+        return any(_source(module, as_imported=self.as_imported) != read for module, read in self.sources.items())
 
     def follows(self, name: str) -> bool:
         return self.is_followed.get(name.partition(".")[0], False)
@@ -81,7 +82,7 @@ class Reach:
             if not _place(module := f"{module}.{rest.pop(0)}"):
                 return
         if (file := self._open(module)) is not None:
-            self._pending += [f"{module}.{its}" for its in (*file.definitions, *file.imports)]
+            self._pending += [f"{module}.{name}" for name in (*file.definitions, *file.imports)]
 
     def _look_up(self, parts: list[str], file: SourceFile) -> None:
         name, *attributes = parts
@@ -113,16 +114,16 @@ class Reach:
         for parts in (module.split(".") for module in file.modules if self._is_users(module)):
             for end in range(1, len(parts) + 1):
                 self._open(".".join(parts[:end]))
-        self._take(statement for its in file.definitions.values() for statement in its if self._registers(statement))
+        self._take(filter(self._registers, chain(*file.definitions.values())))
 
     def _registers(self, statement: Statement) -> bool:
-        """A registry is a variable or a class. A decorator that uses neither only wraps its function."""
-        takers = [its for name in statement.given_to for its in self._users_definitions(name)]
-        takers += [its for taker in takers for name in taker.uses for its in self._users_definitions(name)]
+        """Whether importing the definition enters it in a registry: a variable or a class of the user's."""
+        takers = [found for name in statement.given_to for found in self._users_definitions(name)]
+        takers += [found for taker in takers for name in taker.uses for found in self._users_definitions(name)]
         bases = [statement]
         for base in bases:
-            bases += [its for name in base.bases for its in self._users_definitions(name) if its not in bases]
-        return any(not its.is_function for its in takers) or any(its.sees_its_subclasses for its in bases[1:])
+            bases += [found for name in base.bases for found in self._users_definitions(name) if found not in bases]
+        return any(not taker.is_function for taker in takers) or any(base.sees_subclasses for base in bases[1:])
 
     def _users_definitions(self, name: str, seen: frozenset[str] = frozenset()) -> list[Statement]:
         parts, found = name.split("."), list[Statement]()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from candor import storage
-from candor.errors import CandorError, names
+from candor.errors import CandorError, Notice, names
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record, changed_keys
 from candor.reporting.run_report import run_report
@@ -42,12 +42,11 @@ def check_folder(folder: Path, settings: Settings, inputs: Sequence[Path]) -> No
     report = task_report(settings.task)
     files = RESULT, PREDICTIONS, VALIDATION, CURVES, "report.html", "review.html"
     outputs = [folder / name for name in (*files, *report.outputs, *report.further_outputs)]
-    refuse_overwriting([*outputs, *folder.glob("model/*")], inputs, remedy="Choose another hydra.run.dir.")
+    refuse_overwriting([*outputs, *folder.glob("model/*")], inputs, remedy=Notice("Choose another `hydra.run.dir`."))
     is_foreign = not storage.replaceable(folder / "model") and "model/model.json" not in outputs_in(folder).written
     if settings.save_model and is_foreign:
-        raise CandorError(
-            f"{folder / 'model'} holds files that are not a saved model. Move it, or choose another hydra.run.dir."
-        )
+        template = "{model} holds files that are not a saved model. Move it, or choose another `hydra.run.dir`."
+        raise CandorError(Notice(template, model=folder / "model"))
 
 
 def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[str]:
@@ -57,7 +56,7 @@ def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[s
     if any(key in ("dataset.name", "method.name") for key, *_ in changed):  # the rest follows from those
         changes = [f"it was {record.method} on {record.dataset}, seed {record.seed}"]
     else:
-        shown = (its for its in changed if its[0] == "seed" or shapes_a_result(its[0]))
+        shown = ((key, old, new) for key, old, new in changed if key == "seed" or shapes_a_result(key))
         once = {(key.removeprefix("method."), str(old), str(new)): key for key, old, new in shown}  # method.trainer
         changes = [f"{key} was {old} and is now {new}" for (_, old, new), key in once.items()]
         changes += ["the data has changed"] * (record.data_hash != data_hash)
@@ -65,11 +64,11 @@ def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[s
 
 
 def save_run(
-    record: Record, outcome: "Result", curves: list[Any], *, inputs: Sequence[Path], extra: Mapping[str, str]
+    record: Record, result: "Result", curves: list[Any], *, inputs: Sequence[Path], extra: Mapping[str, str]
 ) -> Record:
     """`extra` are further files, by their paths. The record does not vouch for those."""
-    folder, outputs, texts = record.folder, outputs_in(record.folder), dict(outcome.pages)
-    texts |= {name: columns_csv(columns) for name, columns in outcome.tables.items()}
+    folder, outputs, texts = record.folder, outputs_in(record.folder), dict(result.pages)
+    texts |= {name: columns_csv(columns) for name, columns in result.tables.items()}
     read = {path.resolve() for path in inputs}
 
     def stays(name: str) -> bool:
@@ -81,12 +80,12 @@ def save_run(
         name = next(name for name in numbered if not stays(name))
         texts[name], form["file"] = texts.pop(form["file"]), name
     with outputs.replacing(outdated=[name for name in outputs.written if not stays(name)], last=RESULT) as staging:
-        np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **outcome.predictions)
-        if outcome.validation:
-            np.savez_compressed(staging / VALIDATION, allow_pickle=False, **outcome.validation)
+        np.savez_compressed(staging / PREDICTIONS, allow_pickle=False, **result.predictions)
+        if result.validation:
+            np.savez_compressed(staging / VALIDATION, allow_pickle=False, **result.validation)
         write_json(staging / CURVES, curves, indent=None)
-        if outcome.model is not None:
-            storage.save(outcome.model, staging / "model")
+        if result.model is not None:
+            storage.save(result.model, staging / "model")
         for name, text in texts.items():
             write_text(staging / name, text)
         files = {path.relative_to(staging).as_posix(): str(sha256_of(path)) for path in sorted(staging.rglob("*.*"))}

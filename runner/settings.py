@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.conf.choices import belongs_to_sweep, choices, sweep_options
-from candor.errors import CandorError, suggest
+from candor.errors import CandorError, Notice, suggest
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.reporting.metric_names import BUILT_IN
 from candor.runner.instantiate import instantiate
@@ -23,7 +23,6 @@ _NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune
 # These only shape the loaders of a Trainer of your own.
 _INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
 _LATER_DEFAULTS = (("best_rule", True), ("new_nodes", "auto"), ("backtests", 8))  # they stay out of a job's hash
-ABOUT_A_METRIC = {"higher_is_better", "task"}  # the keys of its config that are not for its `_target_`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +35,11 @@ class WandbSettings:
     group: Name | None = None
     name: Name | None = None
     log_model: bool = False
+
+    def __post_init__(self) -> None:
+        for tag in self.tags:
+            if not 1 <= len(tag) <= 64:  # wandb would refuse the whole run
+                raise CandorError(Notice("Each of `wandb.tags` needs 1 to 64 characters, unlike {tag!r}.", tag=tag))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,33 +73,19 @@ class Settings:
     @classmethod
     def of(cls, cfg: DictConfig) -> Self:
         """Checks that need no heavy import, so that a slip is refused at once."""
-        if key := next((key for key in sweep_options() if key in cfg), None):
-            raise CandorError(belongs_to_sweep(key))
-        if "method" not in cfg:
-            raise CandorError("This data set recommends no method. Name one with +method=NAME.")
-        if OmegaConf.is_missing(cfg.dataset, "path"):
-            raise CandorError("Name your file with dataset.path=FILE.")
-        if (task := cfg.dataset.task) != cfg.method.task:
-            raise CandorError(
-                f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "
-                f"Choose from: {', '.join(choices('method', task))}."
-            )
-        if cfg.get("probe") == "shift" and task != "links":
-            raise CandorError(f"probe=shift needs a graph, and {cfg.dataset.name} is a table. Leave it out.")
+        _refuse_misfits(cfg)
         values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
-        values.pop("hydra", None)
-        for key in _INSTEAD.keys() & values["dataset"].keys():
-            raise CandorError(f"dataset.{key} has no effect on a job. Use {_INSTEAD[key]}.")
+        values = {key: value for key, value in values.items() if key not in ("hydra", "dry_run")}
+        values["metrics"] = checked_metrics(values.get("metrics"))
         for group in ("callbacks", "logger"):
             values[group] = _named_nodes(group, values.get(group))
-        values["metrics"] = checked_metrics(values.get("metrics"))
         if isinstance(resolve := values.get("resolve"), dict):  # what is unset stays out of a job's hash
             values["resolve"] = {key: value for key, value in resolve.items() if value is not None} or None
-        if isinstance(listing := values.get("shortlist"), dict):
-            values["shortlist"] = {key: its for key, its in listing.items() if (key, its) not in _LATER_DEFAULTS}
-        wandb = check_options(WandbSettings.__init__, values["wandb"], prefix="wandb.")
-        if wandb.get("log_model") and not values["save_model"]:
-            raise CandorError("wandb.log_model needs a model, and this job saves none. Add save_model=true.")
+        if isinstance(shortlist := values.get("shortlist"), dict):
+            values["shortlist"] = dict(option for option in shortlist.items() if option not in _LATER_DEFAULTS)
+        wandb = WandbSettings(**check_options(WandbSettings.__init__, values["wandb"], prefix="wandb."))
+        if wandb.log_model and not values["save_model"]:
+            raise CandorError(Notice("`wandb.log_model` needs a saved model. Add `save_model=true`."))
         return cls(**check_options(cls.__init__, values, prefix=""))
 
     @property
@@ -125,8 +115,29 @@ class Settings:
         return [instantiate(node | {"_partial_": True}, f"{group}.{name}") for name, node in nodes.items()]
 
 
+def _refuse_misfits(cfg: DictConfig) -> None:
+    """Refuse options that do not belong in a job, or do not go together."""
+    for key in sweep_options():
+        if key in cfg and key != "dry_run":
+            raise CandorError(belongs_to_sweep(key))
+    if "method" not in cfg:
+        raise CandorError(Notice("This data set recommends no method. Name one with +`method=NAME`."))
+    if OmegaConf.is_missing(cfg.dataset, "path"):
+        raise CandorError(Notice("Name your file with `dataset.path=FILE`."))
+    if (task := cfg.dataset.task) != cfg.method.task:
+        raise CandorError(
+            f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "
+            f"Choose from: {', '.join(choices('method', task))}."
+        )
+    if cfg.get("probe") == "shift" and task != "links":
+        template = "`probe=shift` needs a graph, and {name} is a table. Remove that option."
+        raise CandorError(Notice(template, name=cfg.dataset.name))
+    for key in _INSTEAD.keys() & cfg.dataset.keys():
+        raise CandorError(f"dataset.{key} has no effect on a job. Use {_INSTEAD[key]}.")
+
+
 def _named_nodes(group: str, given: Any) -> dict[str, Any] | None:
-    """Without those that are set to null. None if there are none, which keeps them out of a job's hash."""
+    """The group's configs by name, less those set to null. None if there are none, to stay out of a job's hash."""
     if isinstance(given, list):
         given = dict(zip(map(str, range(len(given))), given, strict=True))
     if not isinstance(given or {}, dict) or "_target_" in (given or {}):
@@ -146,7 +157,7 @@ def checked_metrics(given: Any) -> dict[str, Any] | None:
         raise CandorError("Each metric needs a name. Write '+metrics.top3={_target_:mine.top3}'.")
     nodes = _named_nodes("metrics", given)
     for name, node in (nodes or {}).items():
-        if not name.isidentifier() or name == "loss" or any(name in its for its in BUILT_IN.values()):
+        if not name.isidentifier() or name == "loss" or any(name in taken for taken in BUILT_IN.values()):
             raise CandorError(f"metrics.{name} needs a name of letters, digits and _ that is not one of Candor's own.")
         if node.get("task") not in (None, *BUILT_IN) or not isinstance(node.get("higher_is_better", True), bool):
             raise CandorError(

@@ -24,12 +24,12 @@ class Statement:
 
     @functools.cached_property
     def digest(self) -> str:
-        """The same whatever the comments, docstrings and layout."""
+        """A hash that ignores comments, docstrings and layout."""
         return hashlib.sha256(repr([self.rank, _meaning(self.node)]).encode()).hexdigest()
 
     @functools.cached_property
     def uses(self) -> set[str]:
-        """Dotted names, in full. A module's name stands for all of that module."""
+        """The full dotted names that it refers to. A module's name stands for all of that module."""
         module, inner, found = self.file.module, _imported(self.node, self.file.package), set()
         # In Candor's signatures a class is only a type. In a user's, it may be what an option is converted to.
         is_users = not module.startswith("candor.")
@@ -62,7 +62,7 @@ class Statement:
         return isinstance(self.node, ast.FunctionDef)
 
     @property
-    def sees_its_subclasses(self) -> bool:
+    def sees_subclasses(self) -> bool:
         methods = (getattr(node, "name", "") for node in getattr(self.node, "body", ()))
         return bool(getattr(self.node, "keywords", ())) or "__init_subclass__" in methods  # a metaclass is a keyword
 
@@ -77,7 +77,7 @@ class SourceFile:
         self.modules: set[str] = set()  # and what that may import
         for node in ast.parse(source).body:
             if not isinstance(node, _DEFINITIONS):
-                self.modules |= {alias.name for its in ast.walk(node) if type(its) is ast.Import for alias in its.names}
+                self.modules |= {a.name for part in ast.walk(node) if type(part) is ast.Import for a in part.names}
                 for name, origins in _imported(node, self.package).items():
                     self.imports[name] |= origins
                     self.modules |= origins
@@ -136,7 +136,7 @@ def _dotted_names(node: ast.AST, *, types: bool = True) -> Iterator[str]:
 
 
 def _outer_names(node: ast.stmt) -> set[str]:
-    """Those that are not just a function's own variables."""
+    """The names in the statement that are not just a function's local variables."""
     scopes, names = [symtable.symtable(ast.unparse(node), "", "exec")], set()
     for scope in scopes:
         scopes += scope.get_children()

@@ -6,40 +6,31 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import wandb
 
 from candor.contracts import Epoch
 from candor.pipelines.pipeline import Pipeline
+from candor.reporting.chart import Chart
 from candor.reporting.dashboard import dashboard
+from candor.reporting.page import Page
 from candor.reporting.records import Record
 from candor.reporting.table import Table
 from candor.reporting.tasks import task_report
 from candor.reporting.terminal import err, warn
 from candor.runner.objective import objective_key
 from candor.runner.settings import Settings, WandbSettings
+from candor.runner.siblings import Siblings
 from candor.runner.wandb_runs import Mirror, tracked
-
-if TYPE_CHECKING:
-    from candor.reporting.page import Page
 
 _MOST_ROWS = 10_000
 _SLOW_UPLOAD = 100_000  # bytes a second
 _FOLDERS = re.compile(r"""(?:^|(?<=[=\[,'"]))(?:~\w*|[A-Za-z]:)?[/\\][^=]*[/\\]""")  # also within key=value
 _NAMES = {"dataset", "method", "setting", "id", "source", "target", "node", "label", "runner_up", "candidates"}
-
-
-@dataclass(frozen=True)
-class Siblings:
-    """The jobs that were started with this one."""
-
-    folder: Path | None = None
-    differences: Sequence[str] = ()  # the overrides that tell this job from them
-    with_same_fit: Sequence[Path] = ()  # the folders of finished ones that differ only in what follows the fit
 
 
 class Tracker:
@@ -78,7 +69,7 @@ class Tracker:
             if fit == 0 and not (is_pretraining and part == "val"):
                 point[f"{'pretrain' if is_pretraining else part}/{name}"] = value
         if fit == 0:
-            point["epoch"] = sum(count for (its, _), count in self._epochs.items() if its == 0)
+            point["epoch"] = sum(count for (index, _), count in self._epochs.items() if index == 0)
         for key in point.keys() - self._defined - {"epoch", f"epoch/{place}"}:
             run.define_metric(key, step_metric=f"epoch/{place}" if f"/{place}/" in key else "epoch")
             self._defined.add(key)
@@ -121,9 +112,9 @@ def tracked_job(
     config, differences = asdict(settings), siblings.differences
     if pipeline.datamodule.inputs and not settings.wandb.share_data and "candidates" in config["dataset"]:
         config["dataset"]["candidates"] = "(withheld)"  # yes-or-no columns are named after the classes
-        differences = [its for its in differences if "dataset.candidates=" not in its]
-    config = _without_folders({key: its for key, its in config.items() if key != "data_dir"})
-    setting = _without_folders(", ".join(its.lstrip("+").removeprefix("method.") for its in differences))
+        differences = [override for override in differences if "dataset.candidates=" not in override]
+    config = _without_folders({key: value for key, value in config.items() if key != "data_dir"})
+    setting = _without_folders(", ".join(override.lstrip("+").removeprefix("method.") for override in differences))
     identity = {
         "name": f"{settings.label} · {setting}"[:128] if setting else settings.label,
         "group": f"{settings.dataset['name']}/{settings.method['name']}",
@@ -134,14 +125,12 @@ def tracked_job(
         yield Tracker(mirror, settings, pipeline.fit_names)
 
 
-def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: str, with_dashboard: bool) -> None:
+def log_summary(page: Page, settings: WandbSettings, folder: Path, *, with_dashboard: bool) -> None:
     """One run that holds a report's tables and figures."""
-    from candor.reporting.chart import Chart
 
     def log(run: Any) -> None:
-        run.log(
-            {f"figures/{c.name}": wandb.Image(str(folder / "figures" / f"{c.name}.png")) for c in page.parts(Chart)}
-        )
+        for chart in page.parts(Chart):
+            run.log({f"figures/{chart.name}": wandb.Image(str(folder / "figures" / f"{chart.name}.png"))})
         for table in page.parts(Table):
             header, rows = table.numbers()
             run.log({f"tables/{table.name}": wandb.Table(**_without_folders({"columns": list(header), "data": rows}))})
@@ -152,8 +141,7 @@ def log_summary(page: "Page", settings: WandbSettings, folder: Path, *, name: st
         elif with_dashboard:
             err.print(f"Dashboard: {dashboard(entity=run.entity, project=run.project).save().url}")
 
-    identity = {"name": f"{name} summary", "group": "summary", "job_type": "summary"}
-    with tracked(settings, folder, announce=False, grid=folder, **identity) as mirror:
+    with tracked(settings, folder, announce=False, grid=folder, group="summary", job_type="summary") as mirror:
         mirror.attempt(log)
 
 

@@ -8,21 +8,13 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
+from candor import __version__
 from candor.reporting.records import Record
 from candor.runner.reach import Reach, reach
 from candor.runner.settings import targets
 from candor.runner.task import TASKS
 
-_PACKAGES = (
-    "candor",
-    "torch",
-    "pytorch-lightning",
-    "torch-geometric",
-    "torchmetrics",
-    "numpy",
-    "scipy",
-    "scikit-learn",
-)
+_LIBRARIES = ("torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy", "scipy", "scikit-learn")
 
 
 def versions(config: Mapping[str, Any]) -> dict[str, str]:
@@ -52,11 +44,11 @@ def stale_metrics(record: Record) -> list[str]:
 
 
 def _reach(config: Mapping[str, Any], *, as_imported: bool = False) -> Reach:
-    pipeline = TASKS[config["dataset"]["task"]].replace(":", ".")
+    pipeline = TASKS[config["dataset"]["task"]]
     given = targets([config.get(group) for group in ("dataset", "method", "callbacks")])
     return reach([pipeline, "candor.runner.instantiate.instantiate", *given], as_imported=as_imported)
 
 
 @functools.cache
 def _package_versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+    return {"python": platform.python_version(), "candor": __version__} | {name: version(name) for name in _LIBRARIES}

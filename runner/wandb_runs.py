@@ -13,8 +13,7 @@ import wandb
 
 from candor.reporting.terminal import err, warn
 from candor.runner.settings import WandbSettings
-
-OUTAGE = ".wandb_outage"  # in a grid's folder: one job has found the server down, so that no other waits for it
+from candor.runner.siblings import OUTAGE
 
 _TIMEOUTS = {"init_timeout": 7.0, "finish_timeout": 10.0}  # wandb's own are 90 s and for ever
 # wandb's variables win over what Candor would choose, and lose to an option that the user has set.
@@ -97,7 +96,7 @@ def _open(mode: Any, options: dict[str, Any], grid: Path | None) -> Any:
 
     if mode in ("offline", "dryrun") or (grid is not None and (grid / OUTAGE).exists()):
         return start("offline")
-    timeouts = {name: float(os.environ.get(f"WANDB_{name.upper()}") or its) for name, its in _TIMEOUTS.items()}
+    timeouts = {name: float(os.environ.get(f"WANDB_{name.upper()}") or wait) for name, wait in _TIMEOUTS.items()}
     earlier = set(Path(options["dir"]).glob("wandb/run-*"))
     try:
         return start(mode, finish_timeout_raises=True, **timeouts)

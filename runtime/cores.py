@@ -38,4 +38,4 @@ def each_block(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iter
             begun.append(threads.submit(work, block))
             if len(begun) > at_once:
                 yield begun.popleft().result()
-        yield from (its.result() for its in begun)
+        yield from (future.result() for future in begun)

@@ -42,11 +42,11 @@ class Outputs:
         with suppress(OSError, ValueError, TypeError):  # without a ledger, every file is kept
             self.written |= json.loads((folder / self.ledger).read_bytes()) if self.ledger else {}
         # A folder may come from anyone, and its hashes must not reach outside it.
-        self.written = {name: its for name, its in self.written.items() if _is_inside(name)}
+        self.written = {name: digest for name, digest in self.written.items() if _is_inside(name)}
 
     def may_replace(self, name: str) -> bool:
         """Whether nothing of a user's is at that path."""
-        return all(its in (self.written.get(file), _EMPTY) for file, its in _hashes(self.folder, name).items())
+        return all(digest in (self.written.get(file), _EMPTY) for file, digest in _hashes(self.folder, name).items())
 
     def write(self, name: str, text: str) -> None:
         with self.replacing() as staging:
@@ -76,10 +76,10 @@ class Outputs:
                 staging.rmdir()
 
     def _commit(self, new: Path, outdated: set[str], last: str | None) -> None:
-        hashes = {file: its for path in new.iterdir() for file, its in _hashes(new, path.name).items()}
+        hashes = {file: digest for path in new.iterdir() for file, digest in _hashes(new, path.name).items()}
         arriving = {self._entry(file) for file in hashes}
         leaving = arriving | {self._entry(file) for file in outdated}
-        written = {file: its for file, its in self.written.items() if self._entry(file) not in leaving} | hashes
+        written = {file: digest for file, digest in self.written.items() if self._entry(file) not in leaving} | hashes
         kept = {
             name: self._name_to_keep(name)
             for name in sorted(leaving)
@@ -98,18 +98,18 @@ class Outputs:
         _move_all(moves, backup=old)
         self.written = written
         if kept:
-            renamed = names([f"{name} is now {its}" for name, its in kept.items()], most=len(kept))
+            renamed = names([f"{name} is now {kept[name]}" for name in kept], most=len(kept))
             self.tell(f"Kept what may be your own work in {self.folder}: {renamed}.")
 
     def _entry(self, file: str) -> str:
         return self.whole if self.whole and file.startswith(f"{self.whole}/") else file
 
     def _name_to_keep(self, name: str) -> str:
-        was_ours = any(self._entry(file) == name and its for file, its in self.written.items())
+        was_ours = any(self._entry(file) == name and digest for file, digest in self.written.items())
         digest = hashlib.sha256(json.dumps(_hashes(self.folder, name)).encode()).hexdigest()[:6]
         path, mark = Path(name), f"_{'changed' if was_ours else 'kept'}_{digest}"
         choices = (path.with_stem(path.stem + mark + f"_{number}" * (number > 1)) for number in count(1))
-        return next(its for its in choices if not os.path.lexists(self.folder / its)).as_posix()
+        return next(choice for choice in choices if not os.path.lexists(self.folder / choice)).as_posix()
 
 
 def _is_inside(name: str) -> bool:
@@ -117,11 +117,11 @@ def _is_inside(name: str) -> bool:
 
 
 def _hashes(folder: Path, name: str) -> dict[str, str]:
-    """Of each file at or below that path. Candor writes no link and nothing unreadable, so those match no hash."""
+    """The SHA-256 of each file at or below that path. A link or an unreadable file matches no hash."""
     path = folder / name
     if path.is_dir() and not path.is_symlink():
-        inside = sorted(its.name for its in path.iterdir() if its.name != ".DS_Store")
-        return {file: its for child in inside for file, its in _hashes(folder, f"{name}/{child}").items()}
+        inside = sorted(child.name for child in path.iterdir() if child.name != ".DS_Store")
+        return {file: digest for child in inside for file, digest in _hashes(folder, f"{name}/{child}").items()}
     if not os.path.lexists(path):
         return {}
     return {name: (path.is_file() and not path.is_symlink() and sha256_of(path)) or "unknown"}

@@ -1,16 +1,17 @@
 """Composes the cells of a grid into checked settings."""
 
 import copy
+import functools
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from hydra import compose
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.reporting.results import group
 from candor.runner.grid.experiment import key_of
 from candor.runner.settings import Settings
@@ -22,23 +23,16 @@ class Cell:
     settings: Settings
 
 
-def compose_cells(grid: Iterable[list[str]], remarks: list[str], *, is_search: bool = False) -> list[Cell]:
+def compose_cells(grid: Iterable[list[str]], notices: list[str], *, is_search: bool = False) -> list[Cell]:
     """A cell drops the options that its method lacks, and a method skips the data sets of the other task."""
-    cells, mismatches = [], []
-    refusals: dict[str, Exception] = {}
-    composed: dict[tuple[str, ...], tuple[list[str], DictConfig]] = {}
-    for overrides in grid:
-        seeds = [override for override in overrides if re.fullmatch(r"seed=\d+", override)]
-        rest = tuple(override for override in overrides if override not in seeds)
-        if rest not in composed:  # composing is slow, and seeds differ in one key
-            composed[rest] = _compose(list(rest), refusals)
-        kept, cfg = copy.deepcopy(composed[rest])
-        if seeds:
-            cfg.seed = int(seeds[0].removeprefix("seed="))
+    cells, mismatches, refusals = [], [], dict[str, Exception]()
+    for overrides, cfg in _composed(grid, refusals):
+        if cfg.get("dry_run"):
+            raise CandorError(Notice("`dry_run` is no axis of a grid. Give it on the command line."))
         if "method" in cfg and cfg.dataset.task != cfg.method.task:
             mismatches.append(cfg)
         else:
-            cells.append(Cell(kept + seeds, Settings.of(cfg)))
+            cells.append(Cell(overrides, Settings.of(cfg)))
     if not cells and not mismatches:
         raise CandorError("The grid has no jobs, since one of its axes is empty. Give each axis a value.")
     if not cells:
@@ -47,14 +41,26 @@ def compose_cells(grid: Iterable[list[str]], remarks: list[str], *, is_search: b
     for key, error in refusals.items():
         if key not in used:
             raise error
-        remarks.append(f"{key} applies only to the jobs that have such an option.")
+        notices.append(f"{key} applies only to the jobs that have such an option.")
     if mismatches:
-        remarks.append(f"{len(mismatches)} cells pair a method with a data set of the other task and are skipped.")
-    _hold_out_validation(cells, remarks, always=is_search)
+        notices.append(f"{len(mismatches)} cells pair a method with a data set of the other task and are skipped.")
+    _hold_out_validation(cells, notices, always=is_search)
     return cells
 
 
+def _composed(grid: Iterable[list[str]], refusals: dict[str, Exception]) -> Iterator[tuple[list[str], DictConfig]]:
+    """Composing is slow, so cells that differ only in their seed are composed once."""
+    compose_once = functools.cache(lambda overrides: _compose(list(overrides), refusals))
+    for overrides in grid:
+        seeds = [override for override in overrides if re.fullmatch(r"seed=\d+", override)]
+        kept, cfg = copy.deepcopy(compose_once(tuple(override for override in overrides if override not in seeds)))
+        if seeds:
+            cfg.seed = int(seeds[0].removeprefix("seed="))
+        yield kept + seeds, cfg
+
+
 def _compose(overrides: list[str], refusals: dict[str, Exception]) -> tuple[list[str], DictConfig]:
+    """Drop each override that the config refuses, and note why in `refusals`."""
     try:
         return overrides, compose("config", overrides)
     except ConfigCompositionException as error:
@@ -66,7 +72,7 @@ def _compose(overrides: list[str], refusals: dict[str, Exception]) -> tuple[list
         return _compose(kept, refusals)
 
 
-def _hold_out_validation(cells: Sequence[Cell], remarks: list[str], *, always: bool) -> None:
+def _hold_out_validation(cells: Sequence[Cell], notices: list[str], *, always: bool) -> None:
     """Choosing among settings needs validation rows, and every method on that data set then gives up the same.
 
     So does a search of one trial, or its job would not count towards a longer one.
@@ -83,4 +89,4 @@ def _hold_out_validation(cells: Sequence[Cell], remarks: list[str], *, always: b
         cell.overrides.append("+" * ("validation_share" not in cell.settings.dataset) + "dataset.validation_share=0.1")
         cell.settings.dataset["validation_share"] = 0.1
     if lacking:
-        remarks.append("A tenth of each training fold is held out, to choose among the settings.")
+        notices.append("A tenth of each training fold is held out, to choose among the settings.")

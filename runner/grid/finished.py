@@ -22,7 +22,7 @@ def complete_records(metrics: Mapping[Path, Nodes | None]) -> list[str]:
             except MetricError as error:
                 problems.append(str(error))
             else:
-                if record.files and not _has_its_page(record) and not record.damaged_files():
+                if record.files and not _has_page(record) and not record.damaged_files():
                     outputs_in(folder).write("report.html", run_report(record).html())
     return list(dict.fromkeys(problems))
 
@@ -44,6 +44,6 @@ def doubts(records: Sequence[Record]) -> list[str]:
     return found
 
 
-def _has_its_page(record: Record) -> bool:
+def _has_page(record: Record) -> bool:
     page = record.folder / "report.html"
     return page.exists() and page.read_bytes().rstrip().endswith(b"</html>")

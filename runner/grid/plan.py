@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -44,7 +45,7 @@ class Plan:
     rerun_stale: bool
     jobs: list[Job] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)  # data set: task
-    remarks: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     @property
     def to_run(self) -> list[Job]:
@@ -73,7 +74,7 @@ class Plan:
             title=f"Plan: {len(self.jobs) - len(pending)} done, {len(pending)} to run",
             header=["data set", "methods", "done", "to run"],
             rows=rows,
-            caption="\n".join(self.remarks),
+            caption="\n".join(self.notices),
             text_columns=2,
         )
 
@@ -89,7 +90,7 @@ def make_plan(
 ) -> Plan:
     """Call inside Hydra's `initialize`. Every job is built here, so a mistake stops the grid before it starts."""
     plan = Plan(rerun_stale=rerun_stale)
-    cells = compose_cells(grid, plan.remarks, is_search=is_search)
+    cells = compose_cells(grid, plan.notices, is_search=is_search)
     before_building([cell.settings for cell in cells])
     hashes: dict[str, str] = {}
     jobs: dict[Path, Job] = {}
@@ -108,20 +109,27 @@ def make_plan(
                     hashes[data] = datamodule.fingerprint()
             except MissingDataError as error:
                 plan.missing[name] = settings.task
-                plan.remarks.append(f"{name}: {error}" + ("" if download else " A real run tries to download it."))
+                plan.notices.append(f"{name}: {error}" + ("" if download else " A real run tries to download it."))
                 continue
         label = re.sub(r"[^A-Za-z0-9_]+", "_", f"{name}_{settings.method['name']}")[:80]
         keys = f"{fit_key(asdict(settings), hashes[data])}-{settings.key(hashes[data])}"
         place = folder / "jobs" / f"{label}_seed{settings.seed}_{keys}"
         jobs.setdefault(place, Job(cell.overrides, settings, place, state_of(place), _written_at(place)))
     plan.jobs = list(jobs.values())
-    if stale := [job for job in plan.jobs if job.state == "stale"]:
-        methods = names(list(group(stale, lambda job: job.settings.method["name"])))
-        action = "They will run again." if rerun_stale else "They are kept; rerun_stale=true runs them again."
-        plan.remarks.append(f"{len(stale)} records were made by another version of the code ({methods}). {action}")
-    for job in (job for job in plan.jobs if job.state == "damaged"):
-        plan.remarks.append(f"The record in {job.folder} is damaged{_which_files(job.folder)} and will be made again.")
+    plan.notices += _about_records(plan)
     return plan
+
+
+def _about_records(plan: Plan) -> Iterator[str]:
+    if stale := [job.settings.method["name"] for job in plan.jobs if job.state == "stale"]:
+        methods = names(list(dict.fromkeys(stale)))
+        action = "They will run again." if plan.rerun_stale else "They are kept; rerun_stale=true runs them again."
+        yield f"{len(stale)} records were made by another version of the code ({methods}). {action}"
+    for job in (job for job in plan.jobs if job.state == "damaged"):
+        files = ""
+        with suppress(DamagedRecordError):
+            files = names(Record.read(job.folder).damaged_files())
+        yield f"The record in {job.folder} is damaged{files and f' ({files})'} and will be made again."
 
 
 def state_of(folder: Path) -> State:
@@ -136,13 +144,6 @@ def state_of(folder: Path) -> State:
 
 def needs_running(state: State, *, rerun_stale: bool) -> bool:
     return state != "done" and (state != "stale" or rerun_stale)
-
-
-def _which_files(folder: Path) -> str:
-    try:
-        return f" ({names(files)})" if (files := Record.read(folder).damaged_files()) else ""
-    except DamagedRecordError:
-        return ""
 
 
 def _written_at(folder: Path) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep, Override, ValueType
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.options import Count, Natural
 
 _SETTINGS = ("method.", "trainer.", "callbacks", "calibration")  # what validation can choose among
@@ -32,16 +32,15 @@ class Search:
                 f"Validation cannot choose {override.key_or_group}, so it cannot be searched. List its values instead."
             )
         if self.trials is None:
-            raise CandorError(
-                f"{override.input_line} is not a finite axis. Add search.trials=20 to draw from it, or list its values."
-            )
+            template = "{axis} is not a finite axis. Add `search.trials=20` to draw from it, or list its values."
+            raise CandorError(Notice(template, axis=override.input_line))
         return True
 
     def settings(self, space: Sequence[Override]) -> list[list[str]]:
         """The overrides of each trial. More trials begin with the same ones, and no setting comes twice."""
         trials: dict[tuple[str, ...], None] = {}
         for number in range(_DRAWS_FOR_A_TRIAL * (self.trials or 1)):
-            trials[tuple(f"{its.get_key_element()}={self._draw(its, number)}" for its in space)] = None
+            trials[tuple(f"{axis.get_key_element()}={self._draw(axis, number)}" for axis in space)] = None
             if len(trials) == (self.trials or 1):
                 break
         return list(map(list, trials))

@@ -21,6 +21,7 @@ from candor.runner.grid.plan import needs_running, state_of
 from candor.runner.hydra_files import hydra_files
 from candor.runner.metrics import MetricError
 from candor.runner.settings import Settings
+from candor.runner.siblings import Siblings
 from candor.runner.tuning import tune_process
 from candor.runtime.files import HIDDEN, write_text
 from candor.runtime.ownership import Outputs
@@ -43,7 +44,6 @@ class Worker:
         print_in_any_encoding()
         tune_process(settings := Settings.of(cfg))
         from candor.runner.job import run_job
-        from candor.runner.tracking import Siblings
 
         folder = Path(HydraConfig.get().runtime.output_dir)
         _retire_when_orphaned(self.sweep_process)

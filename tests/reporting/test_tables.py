@@ -3,10 +3,9 @@ import csv
 import pytest
 
 from candor.errors import CandorError
-from candor.reporting.comparison import accuracy_table, link_table
+from candor.reporting.comparison import accuracy_table, link_table, papers
 from candor.reporting.details import results_csv, selection_table
 from candor.reporting.page import Page, Section
-from candor.reporting.published import published
 from candor.reporting.results import ReportOptions, gather_results
 from candor.reporting.table import Bold, Table
 from support import record
@@ -29,7 +28,7 @@ def cells(build, records, column, not_run=(), **options):
 
 def test_the_papers_means_give_the_papers_average_ranks():
     records = [
-        record(method, dataset, accuracies(published("partial_labels", method, dataset, "accuracy")[0]))
+        record(method, dataset, accuracies(papers()["partial_labels"]["figures"][method][dataset]["accuracy"][0]))
         for method in AVERAGE_RANKS
         for dataset in ("lost", "msrcv2", "soccer", "yahoo")
     ]

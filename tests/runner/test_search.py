@@ -7,7 +7,7 @@ from scipy import stats
 from candor.errors import CandorError
 from candor.runner.grid.experiment import Experiment
 from candor.runner.grid.search import Search
-from candor.runner.objective import check_direction
+from candor.runner.objective import ready_for_a_sweeper
 from support import settings
 
 SPACE = [
@@ -61,10 +61,10 @@ def test_a_faulty_search_is_explained(override, trials, message):
 
 
 def test_a_sweeper_may_not_search_for_the_worst_setting():
-    sweeper = OmegaConf.create({"direction": "minimize"})
-    check_direction(settings("optimized_metric=val/cc_risk"), sweeper)
+    sweeper = OmegaConf.create({"_target_": "OptunaSweeper", "direction": "minimize"})
+    ready_for_a_sweeper(settings("optimized_metric=val/cc_risk"), sweeper)
     with pytest.raises(CandorError, match=r"hydra\.sweeper\.direction=maximize"):
-        check_direction(settings(), sweeper)
+        ready_for_a_sweeper(settings(), sweeper)
 
 
 def test_a_key_can_be_dropped_and_added_again():
