@@ -1,6 +1,7 @@
 """Helpers shared by the tests."""
 
 import csv
+import functools
 import json
 import re
 import subprocess
@@ -29,24 +30,31 @@ SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
 
 
 def settings(*overrides):
+    return Settings.of(_composed(*overrides))
+
+
+@functools.cache
+def _composed(*overrides):
     with initialize_config_module("candor.conf", version_base="1.3"):
-        return Settings.of(compose("config", ["wandb.mode=disabled", "workers=1", "download=false", *overrides]))
+        return compose("config", ["wandb.mode=disabled", "workers=1", "download=false", *overrides])
 
 
 def run(folder, *overrides):
     return run_job(settings(*overrides), folder, quiet=True)
 
 
-def start(script, *arguments, cwd, **options):
-    command = [sys.executable, ROOT / script, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+def start(script, *arguments, cwd):
+    """Start a script of the repository's, or `python -m wandb`."""
+    target = script if script == "wandb" else ROOT / script
+    if warm.IS_POSSIBLE:
+        return warm.Command(target, arguments, cwd=cwd)
+    command = [sys.executable, *["-m"] * (script == "wandb"), target, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=cwd, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
-def shell(script, *arguments, cwd, cold=False):
-    """Run a command to its end; return its status and everything that it printed. `cold` starts Python anew."""
-    if warm.IS_POSSIBLE and not cold:
-        return warm.run_warm(ROOT / script, arguments, cwd=cwd, timeout=400)
-    process = start(script, *arguments, cwd=cwd, errors="replace")
+def shell(script, *arguments, cwd):
+    """Run a command to its end. Returns its status and everything that it printed."""
+    process = start(script, *arguments, cwd=cwd)
     output, _ = process.communicate(timeout=400)
     return process.returncode, output
 
@@ -88,11 +96,8 @@ def wait_until(condition, seconds=120):
 
 def wandb_runs(folder):
     """The offline runs under a folder, read back through wandb's own reader."""
-    command = [sys.executable, "-m", "wandb", "leet", "summary"]
-    return [
-        json.loads(subprocess.run([*command, path], capture_output=True, check=True).stdout) | {"path": path}
-        for path in sorted(Path(folder).rglob("offline-run-*"))
-    ]
+    paths = sorted(Path(folder).rglob("offline-run-*"))
+    return [json.loads(shell("wandb", "leet", "summary", path, cwd=folder)[1]) | {"path": path} for path in paths]
 
 
 def cycle(nodes):

@@ -42,7 +42,7 @@ def test_marks_ranks_and_published_figures():
         "better": (0.9, 0.91, 0.92),
         "near": (0.6, 0.7, 0.8),
     }
-    records = [record(method, "lost", accuracies(*its)) for method, its in values.items()]
+    records = [record(method, "lost", accuracies(*folds)) for method, folds in values.items()]
     assert cells(accuracy_table, records, "lost") == {
         "dnpl": "71.0 ± 1.0 (2)",
         "worse": "51.0 ± 1.0 (4) ●",

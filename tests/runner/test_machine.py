@@ -43,9 +43,9 @@ from candor import train
 from candor.runner import machine
 
 def tuned():
-    return gc.get_freeze_count() > frozen, machine._heap is not None
+    return gc.get_freeze_count() > 0, machine._heap is not None
 
-frozen = gc.get_freeze_count()
+gc.unfreeze()
 sys.argv[1:] = [*{SMALL_TABLE}, "method=majority", "wandb.mode=disabled", "workers=1", "tune_process=false"]
 train.main()
 assert tuned() == (False, False)

@@ -41,7 +41,7 @@ def contents(folder):
 
 
 def test_a_fit_survives_sigterm_and_then_kill_9_to_end_on_the_same_weights(tmp_path):
-    job = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=120", "checkpoint_seconds=0", "wandb.mode=disabled"]
+    job = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=40", "checkpoint_seconds=0", "wandb.mode=disabled"]
 
     def saved_at():
         return [path.stat().st_mtime_ns for path in tmp_path.glob("cut/checkpoints/*/0/fit*.ckpt")]

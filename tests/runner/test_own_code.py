@@ -68,8 +68,8 @@ def forget():
 
 def edit(folder, old, new):
     [name] = [name for name, code in FILES.items() if old in code]
-    for its, code in FILES.items():
-        (folder / f"{its}.py").write_text(code.replace(old, new) if its == name else code)
+    for module, code in FILES.items():
+        (folder / f"{module}.py").write_text(code.replace(old, new) if module == name else code)
 
 
 def test_an_edit_makes_exactly_its_own_jobs_stale(tmp_path):

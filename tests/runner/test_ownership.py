@@ -6,9 +6,11 @@ import os
 import random
 import shutil
 from itertools import count
+from pathlib import Path
 
 import pytest
 import yaml
+from matplotlib.figure import Figure
 
 from candor import storage
 from candor.errors import CandorError, CandorWarning
@@ -20,6 +22,12 @@ from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run, setti
 
 QUICK = ["method=pl_knn", "wandb.mode=disabled"]
 LINKS = [*SMALL_GRAPH, "method=adamic_adar", "shortlist.size=5"]
+
+
+@pytest.fixture(autouse=True)
+def blank_figures(monkeypatch):
+    """Drawing them would take most of the time."""
+    monkeypatch.setattr(Figure, "savefig", lambda _, file, **options: isinstance(file, Path) and file.write_text("pdf"))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +54,7 @@ def tree(folder):
 
 def holder_of(content, folder):
     """The one visible file with those bytes."""
-    [path] = [path for path, its in tree(folder).items() if its == content]
+    [path] = [path for path, held in tree(folder).items() if held == content]
     return path.relative_to(folder).as_posix()
 
 
@@ -99,7 +107,7 @@ def test_a_sweep_keeps_edited_tables_and_a_users_files(tmp_path, job, capsys):
     annotators.with_name("error.txt").write_bytes(b"my errors")
     grid(tmp_path, *job)
     printed = capsys.readouterr().err
-    assert all(holder_of(its, tmp_path).rpartition("/")[2] in printed for its in [*contents, b"my errors"])
+    assert all(holder_of(held, tmp_path).rpartition("/")[2] in printed for held in [*contents, b"my errors"])
     assert len(rows_of(annotators)) == 3
 
 
@@ -167,7 +175,7 @@ def test_a_save_that_fails_at_any_step_leaves_the_old_results_whole(tmp_path, jo
     """As on Windows, where a file that is open can be neither moved nor removed."""
 
     def results():
-        return {path: its for path, its in tree(tmp_path).items() if its and "checkpoints" not in path.parts}
+        return {path: held for path, held in tree(tmp_path).items() if held and "checkpoints" not in path.parts}
 
     def failing_once(act, calls, step):
         def fail(source, *more, **options):

@@ -16,6 +16,7 @@ from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
 from candor.runner.grid.experiment import Experiment, shipped_experiments
 from candor.runner.grid.plan import make_plan, state_of
+from candor.runner.grid.search import Search
 from candor.runner.job import run_job
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, SMALL_TABLE, run
@@ -60,12 +61,14 @@ def test_a_faulty_experiment_file_is_explained(tmp_path, text, message):
 
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_every_shipped_experiment_builds_without_dropping_an_option(name):
-    experiment, remarks = Experiment.load(name), []
-    # One data set and scaling for each block keep this quick.
+    experiment = Experiment.load(name)
+    # One trial, and one data set and scaling for each block, keep this quick.
     blocks = [re.sub(r"((dataset|scaling)=\w+),\S+", r"\1", block) for block in experiment.grid]
-    grid = list(replace(experiment, grid=blocks).cells(["seed=0"]))
+    grid = list(
+        replace(experiment, grid=blocks).cells(["seed=0"], Search(trials=experiment.search.get("trials") and 1))
+    )
     with initialize_config_module("candor.conf", version_base="1.3"):
-        cells = compose_cells(grid, remarks)
+        cells = compose_cells(grid, [])
     dropped = {
         (options[1], option.partition("=")[0])
         for options, cell in zip(grid, cells, strict=True)

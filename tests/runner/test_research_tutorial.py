@@ -3,6 +3,7 @@ import shlex
 
 from matplotlib.collections import PolyCollection
 
+import warm
 from candor.reporting.chart import Chart
 from candor.reporting.grid_report import write_report
 from candor.reporting.results import ReportOptions
@@ -16,15 +17,16 @@ def test_the_research_tutorial_even_with_windows_encoding_and_a_long_tmpdir(tmp_
     (tmp_path / "focal.py").write_text(code)
     (tmp_path / "study.yaml").write_text(experiment)
     (long := tmp_path / ("long" * 30 * (os.name == "posix") + "tmp")).mkdir()
-    for name, value in {"PYTHONPATH": ".", "PYTHONIOENCODING": "cp1252", "TMPDIR": str(long)}.items():
+    path = os.pathsep.join([".", warm.PYTHONPATH])
+    for name, value in {"PYTHONPATH": path, "PYTHONIOENCODING": "cp1252", "TMPDIR": str(long)}.items():
         monkeypatch.setenv(name, value)
     command = [*shlex.split(commands.splitlines()[-1])[1:], "trainer.max_epochs=2", "dataset.max_folds=2", "workers=1"]
-    status, output = shell("sweep.py", *command, "search.trials=2", cwd=tmp_path, cold=True)
+    status, output = shell("sweep.py", *command, "search.trials=2", cwd=tmp_path)
     assert status == 0, output
     assert "Warning" not in output
 
     more = ["search.trials=3", "hydra/launcher=basic", "report.names.digits='Δ●'"]
-    status, output = shell("sweep.py", *command, *more, cwd=tmp_path, cold=True)
+    status, output = shell("sweep.py", *command, *more, cwd=tmp_path)
     assert status == 0, output
     assert "4 done, 2 to run" in output
     assert "Delta*" in output

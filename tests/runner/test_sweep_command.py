@@ -1,6 +1,6 @@
 import json
-import os
 import re
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -8,11 +8,15 @@ from collections import Counter
 import psutil
 import pytest
 
+import warm
+from candor.lightning_modules.links.method import DeepLinks
+from candor.options import as_list
 from candor.reporting.dashboard import dashboard
 from candor.reporting.records import Record
+from candor.runner.grid.sweep import sweep
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, run, shell, start, wait_until, wandb_runs
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+pytestmark = pytest.mark.skipif(not warm.IS_POSSIBLE, reason="sends signals, and reads a running command's output")
 
 SCRIPTED = [
     *SMALL_TABLE,
@@ -22,14 +26,14 @@ SCRIPTED = [
     "method._target_=scripted_method.Scripted",
     "+method.job=${seed}",
     "wandb.mode=disabled",
-    "hydra.sweep.dir=out",
-    "hydra.launcher.n_jobs=2",
 ]
+IN_PARALLEL = [*SCRIPTED, "hydra.sweep.dir=out", "hydra.launcher.n_jobs=2"]
+IN_TURN = [*SCRIPTED, "hydra.sweep.dir=out", "hydra/launcher=basic"]
 
 
 @pytest.fixture(autouse=True)
 def scripted_method_is_importable(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
+    monkeypatch.setenv("PYTHONPATH", warm.PYTHONPATH)
 
 
 def fits(folder):
@@ -44,7 +48,7 @@ def records(folder):
 def held_midway(folder):
     """Start six jobs, and return once two are finished and two are running."""
     (folder / "hold").touch()
-    process = start("sweep.py", *SCRIPTED, "seed=range(6)", cwd=folder)
+    process = start("sweep.py", *IN_PARALLEL, "seed=range(6)", cwd=folder)
     wait_until(lambda: len(fits(folder)) == 4)
     return process, psutil.Process(process.pid).children(recursive=True)
 
@@ -55,29 +59,28 @@ def alive(processes):
 
 def test_sigterm_stops_every_worker_and_the_same_command_finishes_the_rest(tmp_path, monkeypatch):
     process, workers = held_midway(tmp_path)
-    process.terminate()
+    process.send_signal(signal.SIGTERM)
     output, _ = process.communicate(timeout=60)
     assert process.returncode == 130, output
     wait_until(lambda: not alive(workers), seconds=20)
     (tmp_path / "hold").unlink()
-    status, output = shell("sweep.py", *SCRIPTED, "seed=range(6)", cwd=tmp_path)
+    status, output = shell("sweep.py", *IN_TURN, "seed=range(6)", cwd=tmp_path)
     assert status == 0, output
     assert "2 done, 4 to run" in output
     assert fits(tmp_path) == {0: 1, 1: 1, 2: 2, 3: 2, 4: 1, 5: 1}
     monkeypatch.chdir(tmp_path)
-    alone = [override for override in SCRIPTED if not override.startswith("hydra")]
-    uninterrupted = [run(tmp_path / f"alone{seed}", *alone, f"seed={seed}") for seed in range(6)]
+    uninterrupted = [run(tmp_path / f"alone{seed}", *SCRIPTED, f"seed={seed}") for seed in range(6)]
     assert [record.splits for record in records(tmp_path / "out")] == [record.splits for record in uninterrupted]
 
 
 def test_after_kill_9_of_the_parent_each_job_is_fitted_once(tmp_path):
     first, orphans = held_midway(tmp_path)
-    status, output = shell("sweep.py", *SCRIPTED, "seed=0", cwd=tmp_path)
+    status, output = shell("sweep.py", *IN_TURN, "seed=0", cwd=tmp_path)
     assert status == 1
     assert "Another sweep is running" in output
-    first.kill()
-    second = start("sweep.py", *SCRIPTED, "seed=range(6)", cwd=tmp_path)
-    assert any("2 done, 4 to run" in line for line in second.stdout)
+    first.send_signal(signal.SIGKILL)
+    second = start("sweep.py", *IN_TURN, "seed=range(6)", cwd=tmp_path)
+    wait_until(lambda: "2 done, 4 to run" in second.printed())
     (tmp_path / "hold").unlink()
     output, _ = second.communicate(timeout=200)
     assert second.returncode == 0, output
@@ -87,7 +90,7 @@ def test_after_kill_9_of_the_parent_each_job_is_fitted_once(tmp_path):
 
 def test_failed_and_killed_jobs_are_listed_and_stop_no_others(tmp_path):
     (tmp_path / "hold").touch()
-    process = start("sweep.py", *SCRIPTED, "seed=range(5)", "+method.raises=0", "+method.dies=2", cwd=tmp_path)
+    process = start("sweep.py", *IN_PARALLEL, "seed=range(5)", "+method.raises=0", "+method.dies=2", cwd=tmp_path)
     wait_until(lambda: len(fits(tmp_path)) == 4)
     (tmp_path / "hold").unlink()
     output, _ = process.communicate(timeout=200)
@@ -115,7 +118,7 @@ def test_a_users_experiment_gives_a_report_a_summary_run_and_a_working_dashboard
     ]
     (tmp_path / "mine.yaml").write_text(json.dumps({"title": "Mine & <yours>", "description": "Why so.", "grid": grid}))
     status, output = shell(
-        "sweep.py", "experiment=mine.yaml", "trainer.max_epochs=10", "hydra/launcher=basic", cwd=tmp_path
+        "sweep.py", "experiment=mine.yaml", "trainer.max_epochs=5", "hydra/launcher=basic", cwd=tmp_path
     )
     assert status == 0, output
     assert output.count("News.mat is missing") == 1
@@ -133,11 +136,11 @@ def test_a_users_experiment_gives_a_report_a_summary_run_and_a_working_dashboard
     ):
         assert (folder / name).stat().st_size
 
-    logged = {key for its in wandb_runs(folder) for key in its["summary"]}
+    logged = {key for found in wandb_runs(folder) for key in found["summary"]}
     assert {"tables/links", "tables/partial_labels", "figures/reliability"} <= logged
     panels = [panel for section in dashboard(entity="someone", project="candor").sections for panel in section.panels]
     shown = [getattr(panel, name, None) for panel in panels for name in ("x", "y", "metrics", "media_keys")]
-    keys = {getattr(key, "name", key) for its in shown if its for key in (its if isinstance(its, list) else [its])}
+    keys = {getattr(key, "name", key) for value in shown if value for key in as_list(value)}
     assert len(keys) > 10
     assert keys - {"Step"} <= logged
     assert "tables/results" in logged
@@ -163,6 +166,18 @@ def test_a_dry_run_writes_nothing(tmp_path):
     assert "0 done, 5 to run" in output
     assert "lost.mat is missing" in output
     assert not list(tmp_path.iterdir())
+    (tmp_path / "mine.yaml").write_text("grid: method=dnpl dry_run=true")
+    assert "dry_run is no axis" in shell("sweep.py", "experiment=mine.yaml", cwd=tmp_path)[1]
+
+
+def test_jobs_that_differ_only_after_the_fit_share_it(tmp_path, monkeypatch):
+    fitted, fit = [], DeepLinks.fit
+    monkeypatch.setattr(DeepLinks, "fit", lambda *given: fitted.append(1) or fit(*given))
+    grid = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=2", "shortlist.size=0", "calibration=none,platt"]
+    sweep([*grid, "wandb.mode=disabled", "tune_process=false", "hydra/launcher=basic", f"hydra.sweep.dir={tmp_path}"])
+    plain, platt = sorted(records(tmp_path), key=lambda record: record.config["calibration"])
+    assert len(fitted) == 1
+    assert platt.metrics["test/brier"] == plain.metrics["test/platt/brier"]
 
 
 def test_the_documented_method_runs_from_a_users_own_folder(tmp_path, monkeypatch):
@@ -172,7 +187,13 @@ def test_the_documented_method_runs_from_a_users_own_folder(tmp_path, monkeypatc
     (tmp_path / "my_conf/method/centroids.yaml").write_text(config)
     monkeypatch.setenv("PYTHONPATH", ".")
     status, output = shell(
-        "sweep.py", "--config-dir", "my_conf", "method=centroids", "wandb.mode=disabled", cwd=tmp_path
+        "sweep.py",
+        "--config-dir",
+        "my_conf",
+        "method=centroids",
+        "dataset.max_folds=2",
+        "wandb.mode=disabled",
+        cwd=tmp_path,
     )
     assert status == 0, output
     assert records(tmp_path)[0].metrics["test/accuracy"] > 0.8

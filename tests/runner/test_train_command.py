@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import psutil
 import pytest
 
 from candor.conf.choices import choices
-from support import ROOT, SMALL_TABLE, shell, start, wait_until
+from support import ROOT, SMALL_GRAPH, SMALL_TABLE, settings, shell, start, wait_until
 
 
 def test_help_lists_every_choice_without_importing_torch(tmp_path):
@@ -26,6 +27,8 @@ def test_help_lists_every_choice_without_importing_torch(tmp_path):
         ("data_dir=Yahoo! News", "inner quotes"),
         ("experiment=demo", "option of sweep.py"),
         ("method=vanilla", "does not fit digits"),
+        (f"wandb.tags=[{'x' * 65}]", "1 to 64 characters"),
+        ("wandb.tags=['']", "1 to 64 characters"),
     ],
 )
 def test_a_slip_ends_with_a_message_and_no_traceback(tmp_path, argument, message):
@@ -33,6 +36,32 @@ def test_a_slip_ends_with_a_message_and_no_traceback(tmp_path, argument, message
     assert status == 1
     assert message in output
     assert "Traceback" not in output
+
+
+BIRDS = ["dataset=table", f"dataset.path='{ROOT / 'docs/examples/birds.csv'}'", "dataset.candidates=species"]
+PROTEINS = ["dataset=edges", f"dataset.path='{ROOT / 'docs/examples/interactions.csv'}'"]
+
+
+@pytest.mark.parametrize(
+    ("job", "said"),
+    [
+        (SMALL_TABLE, "178 rows, 13 features and 3 classes"),
+        ([*SMALL_GRAPH, "hydra.run.dir=out"], "200 nodes, 700 edges"),
+        (["-m", *BIRDS, "seed=0,1", "hydra.sweep.dir=out"], "230 rows"),
+        (["-m", *PROTEINS], "800 edges"),
+    ],
+)
+def test_a_dry_run_says_what_it_read_and_writes_nothing(tmp_path, job, said):
+    status, output = shell("train.py", *job, "dry_run=true", cwd=tmp_path)
+    assert status == 0, output
+    assert said in output
+    assert "Weights & Biases" not in output
+    assert "Warning" not in output
+    assert not list(tmp_path.iterdir())
+
+
+def test_dry_run_stays_out_of_a_jobs_settings():
+    assert settings("dry_run=true") == settings()
 
 
 def test_both_launchers_give_the_same_numbers_without_noise(tmp_path):
@@ -64,7 +93,7 @@ def test_sigterm_fails_the_command_and_leaves_no_worker(tmp_path, workers):
     process = start("train.py", *SMALL_TABLE, *options, f"workers={workers}", "hydra.run.dir=run", cwd=tmp_path)
     wait_until(lambda: list(tmp_path.rglob("fit*.ckpt")))
     children = psutil.Process(process.pid).children(recursive=True)
-    process.terminate()
+    process.send_signal(signal.SIGTERM)
     output, _ = process.communicate(timeout=60)
     assert process.returncode == 130
     assert "Traceback" not in output

@@ -5,7 +5,6 @@ import re
 import shutil
 import socket
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 
@@ -42,16 +41,15 @@ def table(logged, key):
 
 
 def sync(folder):
-    command = [sys.executable, "-m", "wandb", "sync", *Path(folder).rglob("offline-run-*")]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
+    status, output = shell("wandb", "sync", *Path(folder).rglob("offline-run-*"), cwd=folder)
+    assert status == 0, output
 
 
 def test_every_fold_and_stage_is_read_back(server, tmp_path, capsys):
     labels, links = run(tmp_path / "a", *DNPL, "workers=2"), run(tmp_path / "b", *EDUQ, "wandb.log_model=true")
     assert "Warning" not in capsys.readouterr().err
     dnpl, eduq = server.runs.values()
-    stages = [(dnpl, f"fold_{fold + 1}", its[""]) for fold, its in enumerate(labels.curves())]
+    stages = [(dnpl, f"fold_{fold + 1}", curves[""]) for fold, curves in enumerate(labels.curves())]
     stages += [(eduq, f"fit/{stage.replace('.', '_')}", points) for stage, points in links.curves()[0].items()]
     assert len(stages) == 3 + 4
     for logged, place, points in stages:
@@ -67,14 +65,14 @@ def test_every_fold_and_stage_is_read_back(server, tmp_path, capsys):
     assert [row[folds["columns"].index("test/accuracy")] for row in folds["data"]] == accuracies
     assert eduq["summary"]["val/aupr"] == eduq["summary"]["optimized_metric"] == links.metrics["val/aupr"]
     assert (dnpl["exit_code"], dnpl["summary"]["progress"], dnpl["groupName"]) == (0, 1, "wine/dnpl")
-    assert [its["input"]["artifactTypeName"] for its in server.artifacts].count("model") == 1
+    assert [artifact["input"]["artifactTypeName"] for artifact in server.artifacts].count("model") == 1
 
 
 def test_options_win_over_variables_and_a_users_rows_stay_at_home(server, tmp_path, monkeypatch):
     for name in ("NAME", "RUN_GROUP", "PROJECT", "JOB_TYPE", "TAGS", "RUN_ID"):
         monkeypatch.setenv(f"WANDB_{name}", name.lower())
     table = ["dataset=table", f"dataset.path='{ROOT / 'docs/examples/birds.csv'}'", "dataset.candidates=species"]
-    record = run(tmp_path, *table, "method=pl_knn", "wandb.mode=online", "wandb.group=mine")
+    record = run(tmp_path, *table, "method=pl_knn", "dataset.folds=2", "wandb.mode=online", "wandb.group=mine")
     logged = server.runs["run_id"]
     assert [logged[key] for key in ("displayName", "groupName", "project", "jobType", "tags")] == [
         *("name", "mine", "project", "job_type"),
@@ -123,14 +121,15 @@ def test_a_server_that_fails_in_the_middle_leaves_a_run_to_sync(server, tmp_path
 
 def test_the_command_of_a_wandb_agent(server, tmp_path, monkeypatch):
     sweep = yaml.safe_load((ROOT / "conf/wandb_sweep.yaml").read_text())
-    drawn = {key: {"value": its.get("min") or its["values"][1]} for key, its in sweep["parameters"].items()}
-    words = {"${env}": [], "python": [sys.executable], "${program}": [sweep["program"]], "dataset=lost": SMALL_TABLE}
+    drawn = {key: {"value": axis.get("min") or axis["values"][1]} for key, axis in sweep["parameters"].items()}
+    words = {"${env}": [], "python": [], "${program}": [sweep["program"]], "dataset=lost": SMALL_TABLE}
     words["${args_no_hyphens}"] = create_sweep_command_args({"args": drawn})["args_no_hyphens"]
     (tmp_path / "drawn.yaml").write_text(yaml.safe_dump({"wandb_version": 1, **drawn}))
     for name, value in {"SWEEP_ID": "s", "RUN_ID": "trial", "SWEEP_PARAM_PATH": "drawn.yaml"}.items():
         monkeypatch.setenv(f"WANDB_{name}", value)
-    command = [word for its in sweep["command"] for word in words.get(its, [its])]
-    subprocess.run([*command, "trainer.max_epochs=2", "hydra.run.dir=run"], cwd=tmp_path, check=True)
+    command = [word for part in sweep["command"] for word in words.get(part, [part])]
+    status, output = shell(*command, "trainer.max_epochs=2", "hydra.run.dir=run", cwd=tmp_path)
+    assert status == 0, output
     record, logged = Record.read(tmp_path / "run"), server.runs["trial"]
     assert record.config["method"]["optimizer"]["weight_decay"] == 1e-6
     assert logged["sweep"] == "s"
