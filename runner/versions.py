@@ -45,7 +45,7 @@ def stale_metrics(record: Record) -> list[str]:
 
 def _reach(config: Mapping[str, Any], *, as_imported: bool = False) -> Reach:
     pipeline = TASKS[config["dataset"]["task"]]
-    given = targets([config.get(group) for group in ("dataset", "method", "callbacks")])
+    given = targets([config.get(group) for group in ("dataset", "method", "callbacks", "resolve", "shortlist")])
     return reach([pipeline, "candor.runner.instantiate.instantiate", *given], as_imported=as_imported)
 
 
