@@ -32,6 +32,6 @@ def coloured_sides(graph: Graph, *, insist: bool = False) -> np.ndarray | None:
     return own > copy if (own != copy).all() and (insist or cycles >= _CONVINCING_CYCLES) else None
 
 
-def with_its_own_sides(part: Graph) -> Graph:
+def with_inferred_sides(part: Graph) -> Graph:
     """Infer the node types again from the edges that are left, or they would give away the held-out ones."""
     return part.variant(sides=coloured_sides(part, insist=True)) if part.sides_follow_edges else part

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from candor.graphs.cold_start_features import ColdStartFeatures
 from candor.graphs.graph import Graph
-from candor.graphs.likeness import Likeness
 from candor.graphs.lists import places_within
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.products import row_products
 from candor.graphs.recency import recency_of
 from candor.graphs.windows import history_of
@@ -81,10 +81,10 @@ def _paths(graph: Graph, pairs: np.ndarray) -> list[str]:
 
 def _similar_nodes(graph: Graph, pairs: np.ndarray) -> list[str]:
     """For an endpoint without edges."""
-    likeness, (u, v) = Likeness(graph), np.where(graph.degrees[pairs[:, :1]] == 0, pairs, pairs[:, ::-1]).T
+    comparison, (u, v) = ColdStartFeatures(graph), np.where(graph.degrees[pairs[:, :1]] == 0, pairs, pairs[:, ::-1]).T
     texts = np.full(len(pairs), "", dtype=object)
-    for block in likeness.blocks(np.unique(u[graph.degrees[u] == 0])):
-        rows, nearest = np.flatnonzero(np.isin(u, block)), likeness.nearest(block, likeness.cosines(block))
+    for block in comparison.blocks(np.unique(u[graph.degrees[u] == 0])):
+        rows, nearest = np.flatnonzero(np.isin(u, block)), comparison.nearest(block, comparison.cosines(block))
         linked = nearest[np.searchsorted(block, u[rows])].multiply(graph.adjacency[v[rows]]).tocoo()
         named = _best_of_each(linked.row, -linked.data, _PATHS)
         texts[rows] = _joined(linked.row[named], graph.ids[linked.col[named]], rows, lead="similar nodes have it: ")
@@ -92,7 +92,7 @@ def _similar_nodes(graph: Graph, pairs: np.ndarray) -> list[str]:
 
 
 def _similar_features(graph: Graph, pairs: np.ndarray) -> list[str]:
-    rows = Likeness(graph).content.tfidf
+    rows = ColdStartFeatures(graph).content.tfidf
     return [f"similar features (cosine {cos:.2f})" if cos >= 0.05 else "" for cos in row_products(rows, rows, pairs)]
 
 

@@ -1,115 +1,129 @@
-"""Common neighbours, paths and walks between the endpoints of pairs."""
+"""The pair features that E-ΔUQ+ learns from: the role of each endpoint, and what joins the two."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from scipy import sparse
 
-from candor.graphs.graph import Graph
-from candor.graphs.products import TwoSteps, are_giants, bounded_slices, row_products
-from candor.runtime.cores import each_block
+from candor.graphs.content import Content, content_of
+from candor.graphs.graph import FeatureBasis, Graph
+from candor.graphs.neighbourhoods import Neighbourhoods
+from candor.graphs.products import row_products
+from candor.graphs.sparse_matrix import SparseMatrix
+from candor.graphs.structure import structure_of
 
-_SAMPLE_OF_A_GIANT = 200
-_MOST_WALK_DEGREE = 500
+_SMOOTHINGS = (1, 3, 8)  # steps
+_ROLE, _COHERENCE, _CONNECTION, _SIMILARITY = 8, 4, 4, 7  # numbers of columns
+PAIR_WIDTH = 2 * (_ROLE + _COHERENCE) + _CONNECTION + _SIMILARITY
+_PAIRS_AT_ONCE = 512  # their rows fit in the processor's cache
 
 
-@dataclass(frozen=True, eq=False)
-class Neighbourhoods:
-    """Counts for pairs (b, 2), at a cost that stays bounded around hubs. Ignores edge direction."""
+class PairFeatures:
+    """Describes pairs (b, 2) of one graph. A `basis` takes the place of the graph's own."""
 
-    graph: Graph
+    def __init__(self, neighbourhoods: Neighbourhoods, basis: FeatureBasis | None = None) -> None:
+        self.neighbourhoods = neighbourhoods
+        self.graph = neighbourhoods.graph if basis is None else neighbourhoods.graph.with_basis(basis)
+        self._answered: tuple[np.ndarray, np.ndarray] | None = None
 
-    def common_neighbours(self, pairs: np.ndarray) -> sparse.csr_array:
-        """(b, n), with a one at each node adjacent to both endpoints."""
-        degrees = self.graph.degrees
-        small, large = np.where((degrees[pairs[:, 0]] <= degrees[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1]).T
+    def of(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, PAIR_WIDTH), the same for (u, v) and (v, u)."""
+        # Each epoch validates on the same pairs. They are stored with their result in one step, so threads cannot race.
+        answered = self._answered
+        if answered is None or not np.array_equal(answered[0], pairs):
+            ordered = self.graph.lower_degree_first(pairs)
+            columns = [*self.roles[ordered.T], *self.coherence[ordered.T]]
+            columns += [self.connection(ordered), self.similarity(ordered)]
+            answered = self._answered = pairs.copy(), np.concatenate(columns, axis=1, dtype=np.float32)
+        return answered[1]
 
-        def common(part: slice) -> sparse.csr_array:
-            block = self.graph.adjacency[small[part]]
-            others = np.repeat(large[part], np.diff(block.indptr))
-            block.data *= self.graph.undirected.has_edges(np.stack([others, block.indices], axis=1))
-            block.eliminate_zeros()
-            return block
+    @cached_property
+    def roles(self) -> np.ndarray:
+        """(n, 8): a node's degree, and the mean degree and share of leaves where short random walks from it end.
 
-        blocks = list(each_block(common, bounded_slices(degrees[small])))
-        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
-
-    def resource_allocation(self, pairs: np.ndarray) -> np.ndarray:
-        """Σ 1 / d_w over the common neighbours w (Zhou, Lü and Zhang, 2009)."""
-        return self.common_neighbours(pairs) @ self.inverse_degrees
-
-    def three_step_paths(self, pairs: np.ndarray, *, weighted: bool = True) -> np.ndarray:
-        """Σ 1 / √(d_a d_b) over the paths u-a-b-v (Kovács et al., 2019), or just their number."""
-        degrees, steps = self.graph.degrees[pairs], self._weighted_steps if weighted else self._plain_steps
-        paths, hub_first = np.zeros(len(pairs)), np.where(degrees[:, :1] >= degrees[:, 1:], pairs, pairs[:, ::-1])
-        for rows, last, sums in steps.to_neighbours(hub_first, self.graph.adjacency):
-            paths[rows] = np.bincount(last.row, sums * steps.scale[last.col], len(rows))
-        return paths
-
-    def resemblance(self, pairs: np.ndarray) -> np.ndarray:
-        """(b, 4): how much u resembles the neighbours w of v. It is high if a node much like u has the link.
-
-        With c the common neighbours of u and w, and J their Jaccard index: Σ c, Σ J², max J and max c / (d_w + 1).
-        If v is a giant (see `are_giants`), the sums are estimated from a sample of its neighbours.
+        They tell a paper that cites from one that is cited, or a hub from its spokes, and so who links to whom.
         """
-        found, degrees, sampled = np.zeros((len(pairs), 4)), self.graph.degrees, self._sampled_neighbours
-        for rows, last, shared in self._plain_steps.to_neighbours(pairs, sampled):
-            jaccard = shared / (degrees[pairs[rows, 0]][last.row] + degrees[last.col] - shared + 1)
-            starts = np.flatnonzero(np.diff(last.row, prepend=-1))
-            columns = [np.add.reduceat(terms, starts) for terms in (shared, jaccard**2)]
-            columns += [np.maximum.reduceat(terms, starts) for terms in (jaccard, shared / (degrees[last.col] + 1))]
-            found[rows[last.row[starts]]] = np.stack(columns, axis=1)
-        found[:, :2] *= (degrees[pairs[:, 1]] / np.diff(sampled.indptr)[pairs[:, 1]].clip(min=1))[:, None]
-        return found
+        graph = self.graph
+        columns = [graph.degrees == 0]
+        for start, steps in ((np.log1p(graph.degrees), 3), (graph.degrees == 1, 2)):
+            columns.append(start)
+            for _ in range(steps):
+                columns.append(graph.adjacency @ columns[-1] * self.neighbourhoods.inverse_degrees)
+        return np.stack(columns, axis=1, dtype=np.float32)
 
     @cached_property
-    def _plain_steps(self) -> TwoSteps:
-        return TwoSteps(self.graph, np.ones(self.graph.num_nodes, dtype=np.float32))
+    def coherence(self) -> np.ndarray:
+        """(n, 4): how much of a node's topics survives smoothing, which says how far its cosines can be trusted."""
+        if self._content is None:
+            return np.zeros((self.graph.num_nodes, _COHERENCE), dtype=np.float32)
+        topics, lengths = self._topics_and_lengths
+        return np.stack([*lengths, np.vecdot(topics[0], topics[2])], axis=1)
+
+    def connection(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, 4): common neighbours, resource allocation, and walks of three and four steps."""
+        common = self.neighbourhoods.common_neighbours(pairs)
+        columns = [
+            np.log1p(np.diff(common.indptr)),
+            np.sqrt(common @ self.neighbourhoods.inverse_degrees),
+            np.log1p(300 * self.neighbourhoods.walks(pairs, 3)),
+            np.log1p(1000 * self.neighbourhoods.walks(pairs, 4)),
+        ]
+        return np.stack(columns, axis=1)
+
+    def similarity(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, 7): the cosines of the TF-IDF rows, and of the `topics` at equal and at different smoothings."""
+        if (content := self._content) is None:
+            return np.zeros((len(pairs), _SIMILARITY))
+        compared = [(0, 0), (1, 1), (2, 2), (3, 3), (0, 2), (2, 0)]
+        cosines = np.empty((len(pairs), len(compared)), dtype=np.float32)
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            part = slice(start, start + _PAIRS_AT_ONCE)
+            u, v = ([table.take(nodes, axis=0) for table in self.topics] for nodes in pairs[part].T)
+            cosines[part] = np.stack([np.vecdot(u[left], v[right]) for left, right in compared], axis=1)
+        return np.column_stack([row_products(content.tfidf, content.tfidf, pairs), cosines])
+
+    def shared_words(self, pairs: np.ndarray) -> np.ndarray:
+        """(b, 4), or (b, 0) without features: the rare words that two neighbourhoods share, which topics blur.
+
+        With S = Â X for the TF-IDF rows X: S_u · S_v, its cosine, and in rising order X_u · S_v and S_u · X_v.
+        """
+        if (content := self._content) is None:
+            return np.zeros((len(pairs), 0), dtype=np.float32)
+        smoothed, lengths = self._smoothed_tfidf
+        both = row_products(smoothed, smoothed, pairs)
+        across = np.stack([row_products(content.tfidf, smoothed, way) for way in (pairs, pairs[:, ::-1])], axis=1)
+        return np.column_stack([both, both / lengths[pairs].prod(axis=1), np.sort(across)]).astype(np.float32)
+
+    @property
+    def topics(self) -> list[np.ndarray]:
+        """Four tables (n, r) with rows of length 1: the latent topics Z, and ÂᵏZ for each k of the smoothings."""
+        return self._topics_and_lengths[0]
 
     @cached_property
-    def _weighted_steps(self) -> TwoSteps:
-        return TwoSteps(self.graph, np.sqrt(self.inverse_degrees, dtype=np.float32))
+    def _content(self) -> Content | None:
+        return content_of(self.graph)
 
     @cached_property
-    def _sampled_neighbours(self) -> sparse.csr_array:
-        adjacency = self.graph.adjacency
-        if len(giants := np.flatnonzero(are_giants(self.graph))):
-            adjacency, rng = adjacency.copy(), np.random.default_rng(0)
-            for row in (adjacency.data[adjacency.indptr[node] : adjacency.indptr[node + 1]] for node in giants):
-                row[rng.permutation(len(row))[_SAMPLE_OF_A_GIANT:]] = 0
-            adjacency.eliminate_zeros()
-        return adjacency
+    def _smoothed_tfidf(self) -> tuple[sparse.csr_array, np.ndarray]:
+        assert self._content is not None
+        smoothed = (self.neighbourhoods.normalised @ self._content.tfidf).sorted_indices()
+        return smoothed, np.sqrt(smoothed.power(2).sum(axis=1)).clip(min=1e-6)
 
     @cached_property
-    def inverse_degrees(self) -> np.ndarray:
-        return 1 / np.maximum(self.graph.degrees, 1)
+    def _topics_and_lengths(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        assert self._content is not None
+        smoothing = SparseMatrix.from_scipy(self.neighbourhoods.normalised)
+        z, topics, lengths = torch.from_numpy(self._content.topics), [self._content.topics], []
+        for step in range(1, max(_SMOOTHINGS) + 1):
+            z = smoothing @ z
+            if step in _SMOOTHINGS:
+                length = z.norm(dim=1, keepdim=True)
+                topics.append((z / length.clamp(min=1e-12)).numpy())
+                lengths.append(length.squeeze(1).numpy())
+        return topics, lengths
 
-    @cached_property
-    def normalised(self) -> sparse.csr_array:
-        """Â = D̃^(-1/2) (A + I) D̃^(-1/2), where D̃ holds the degrees of A + I."""
-        matrix = self.graph.adjacency + sparse.eye_array(self.graph.num_nodes, format="csr", dtype=np.float32)
-        scale = (1 / np.sqrt(self.graph.degrees + 1)).astype(np.float32)
-        matrix.data *= np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
-        return matrix
 
-    @cached_property
-    def one_step(self) -> sparse.csr_array:
-        """Â without the largest hubs, which would make its square dense and add little to any one walk."""
-        degrees = self.graph.degrees
-        ordered = np.sort(degrees)
-        affordable = np.cumsum(ordered**2) <= 100 * len(self.graph.edges) + 10_000_000
-        kept = degrees <= min(ordered[affordable].max(initial=0), _MOST_WALK_DEGREE)
-        if kept.all():
-            return self.normalised
-        mask = sparse.diags_array(kept.astype(np.float32))
-        return (mask @ self.normalised @ mask).tocsr()
-
-    @cached_property
-    def two_steps(self) -> sparse.csr_array:
-        return (self.one_step @ self.one_step).T.tocsr()  # symmetric; transposing is the fastest way to sort its rows
-
-    def walks(self, pairs: np.ndarray, steps: int) -> np.ndarray:
-        """(Â^steps)_uv for 2, 3 or 4 steps."""
-        left, right = (self.one_step if length == 1 else self.two_steps for length in (steps // 2, steps - steps // 2))
-        return row_products(left, right, pairs)
+def pair_features_of(graph: Graph, basis: FeatureBasis | None) -> PairFeatures:
+    """With the walks that the graph's heuristics and retrievers have computed already."""
+    return PairFeatures(structure_of(graph).neighbourhoods, basis)

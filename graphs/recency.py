@@ -7,7 +7,7 @@ from scipy import sparse
 
 from candor.graphs.direction import direction_features
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.products import row_products, scaled_columns
 from candor.graphs.windows import history_of
 
@@ -51,7 +51,7 @@ class Recency:
         matrix = (matrix + matrix.T).log1p().tocsr()
         return scaled_columns(matrix, 1 / (matrix.sum(axis=1) + np.float32(0.1))), matrix
 
-    def signals(self, pairs: np.ndarray) -> np.ndarray:
+    def features(self, pairs: np.ndarray) -> np.ndarray:
         """(b, s): each endpoint's activity, the expected and the past events of the pair, and what joins the two."""
         graph = self.graph
         if graph.sides is not None and not graph.sides_follow_edges:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.products import bounded_slices
 
 _PAIRS_AT_ONCE = 2048  # their rows fit in the processor's cache

@@ -3,7 +3,7 @@
 import numpy as np
 
 from candor.errors import CandorError, Notice
-from candor.graphs.bipartite import with_its_own_sides
+from candor.graphs.bipartite import with_inferred_sides
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.non_edges import distinct_non_edges
 from candor.graphs.windows import Window, earlier_windows, history_of, too_little_history
@@ -30,7 +30,7 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
     edges = graph.edges[rng.permutation(total)]
     negatives = distinct_non_edges(graph, held_out, rng)
     return EdgeSplit(
-        train=with_its_own_sides(graph.with_edges(edges[held_out:])),
+        train=with_inferred_sides(graph.with_edges(edges[held_out:])),
         validation=LabelledPairs(edges[test:held_out], negatives[test:]),
         test=LabelledPairs(edges[:test], negatives[:test]),
     )

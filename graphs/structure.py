@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.spectra import Block, ExactEase, Spectrum, TruncatedEase
 
 RIDGES = (10.0, 100.0, 500.0)  # EASE's λ
@@ -18,7 +18,7 @@ class Structure:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.around = Neighbourhoods(graph)
+        self.neighbourhoods = Neighbourhoods(graph)
         self._spectra: dict[int, Spectrum] = {}
         self._eases: dict[tuple[float, bool], ExactEase | TruncatedEase] = {}
 
@@ -44,7 +44,7 @@ class Structure:
             if exact:
                 ease = ExactEase(self.graph, self.block, ridge)
             else:
-                ease = TruncatedEase(self.around, self.spectrum(), ridge)
+                ease = TruncatedEase(self.neighbourhoods, self.spectrum(), ridge)
             self._eases[ridge, exact] = ease
         return ease
 

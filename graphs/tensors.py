@@ -11,8 +11,8 @@ from torch import Tensor
 
 from candor.graphs.content import content_of
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.profiles import PairFeatures
+from candor.graphs.neighbourhoods import Neighbourhoods
+from candor.graphs.pair_features import PairFeatures
 from candor.graphs.sparse_matrix import SparseMatrix
 
 __all__ = ["GraphTensors"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from candor.graphs.bipartite import with_its_own_sides
+from candor.graphs.bipartite import with_inferred_sides
 from candor.graphs.graph import Graph
 from candor.models.links import GraphModel
 from candor.ranking.cold_start import ColdStart
@@ -29,7 +29,7 @@ def grown(model: GraphModel, added: Additions) -> GraphModel:
         )
         if graph.history is not None:
             return larger.with_history(graph.history.plus(added.edges, added.times))
-        return with_its_own_sides(larger.plus(added.edges).without_links(added.non_links))
+        return with_inferred_sides(larger.plus(added.edges).without_links(added.non_links))
 
     known, is_new = with_additions(before), np.append(recommender.is_cold, [True] * len(added.ids)).astype(bool)
     cold_nodes, cold_start = np.flatnonzero(is_new & (known.degrees == 0)), recommender.cold_start

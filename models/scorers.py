@@ -15,7 +15,7 @@ from candor.errors import CandorError
 from candor.evaluation.uncertainty import PairScores, Rule, combine_passes
 from candor.graphs.content import Content
 from candor.graphs.graph import FeatureBasis, Graph
-from candor.graphs.profiles import PairFeatures, pair_features_of
+from candor.graphs.pair_features import PairFeatures, pair_features_of
 from candor.graphs.sparse_matrix import SparseMatrix
 from candor.graphs.tensors import GraphTensors, two_node_example
 from candor.models.saved_network import SavedNetwork

@@ -11,8 +11,8 @@ import numpy as np
 import scipy
 from scipy.special import expit
 
+from candor.graphs.cold_start_features import ColdStartFeatures
 from candor.graphs.graph import FeatureBasis, Graph
-from candor.graphs.likeness import Likeness
 from candor.ranking.retrieval import Query, united
 
 _ENOUGH_NODES = 2000
@@ -24,7 +24,7 @@ _MOST_CERTAIN = 0.99
 
 @dataclass(frozen=True, kw_only=True)
 class ColdRegression:
-    """A logistic regression on `Likeness.signals`, and a rising line through knots from its score to the log odds."""
+    """A logistic regression on `ColdStartFeatures`, and a rising line through knots from its score to the log odds."""
 
     weights: np.ndarray
     scores: np.ndarray
@@ -53,15 +53,15 @@ class ColdStart:
         examples = [_examples(graph, np.flatnonzero(is_warm & side), is_warm, rng) for side in sides]
         if min(labels.sum() for _, labels, _ in examples) < _FEWEST_LINKS:
             return None
-        return cls(basis=Likeness(graph).content.basis, regressions=[_fitted(*side) for side in examples])
+        return cls(basis=ColdStartFeatures(graph).content.basis, regressions=[_fitted(*side) for side in examples])
 
     def logits(self, graph: Graph, nodes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """A few of the `nodes` (b,) at a time, and the log odds (b, n) of their links."""
-        likeness = Likeness(graph.with_basis(self.basis))
+        comparison = ColdStartFeatures(graph.with_basis(self.basis))
         side = np.zeros(len(nodes)) if graph.sides is None or len(self.regressions) == 1 else graph.sides[nodes]
         for number, regression in enumerate(self.regressions):
-            for block in likeness.blocks(nodes[side == number]):
-                yield block, regression(likeness.signals(block))
+            for block in comparison.blocks(nodes[side == number]):
+                yield block, regression(comparison.of(block))
 
     def logits_at(self, graph: Graph, pairs: np.ndarray, is_cold: np.ndarray) -> np.ndarray:
         """For pairs with a cold-start node. Where both are, it is the mean of their two views."""
@@ -123,9 +123,9 @@ def _examples(graph: Graph, nodes: np.ndarray, is_warm: np.ndarray, rng: np.rand
     others = np.setdiff1d(np.flatnonzero(is_warm), nodes)
     for hidden in (chosen[start : start + size] for start in range(0, len(chosen), size)):
         bare = np.append(hidden, rng.permutation(others)[: len(others) // 10])
-        likeness = Likeness(graph.without(np.flatnonzero(np.isin(graph.edges, bare).any(axis=1))))
-        for block in likeness.blocks(hidden):
-            features, is_link = likeness.signals(block), graph.adjacency[block].toarray() > 0
+        comparison = ColdStartFeatures(graph.without(np.flatnonzero(np.isin(graph.edges, bare).any(axis=1))))
+        for block in comparison.blocks(hidden):
+            features, is_link = comparison.of(block), graph.adjacency[block].toarray() > 0
             possible = graph.could_link(block[:, None], np.arange(graph.num_nodes)) & is_warm
             chances = np.full(is_link.shape, min(1, _UNIFORM / graph.num_nodes))
             for plausible in (features[0], features[9]):

@@ -44,7 +44,7 @@ class Forecaster:
         logits, is_repeat = np.zeros(len(pairs)), graph.has_edges(pairs)
         for odds, places in ((self.new, np.flatnonzero(~is_repeat)), (self.repeats, np.flatnonzero(is_repeat))):
             for part in (places[start : start + _PAIRS_AT_ONCE] for start in range(0, len(places), _PAIRS_AT_ONCE)):
-                logits[part] = odds(recency_of(graph).signals(pairs[part]))
+                logits[part] = odds(recency_of(graph).features(pairs[part]))
         return combine_passes(logits[None])
 
 
@@ -98,7 +98,7 @@ def _sample(
     offsets = np.where(pool.has_edges(pairs), 0, np.log(max(among, 1) / _UNIFORM))
     offsets += np.log(min(1, _MOST_LINKS / max(len(links), 1)))
     return Examples(
-        features=recency_of(graph).signals(pairs), labels=np.arange(len(pairs)) < len(kept), offsets=offsets
+        features=recency_of(graph).features(pairs), labels=np.arange(len(pairs)) < len(kept), offsets=offsets
     )
 
 

@@ -66,10 +66,10 @@ class LocalFormula(Formula):
         if self.score == "degree_product":
             return graph.cover.degrees[graph.in_cover(pairs)].prod(axis=1, dtype=np.float64)
         if self.score == "three_step_paths":
-            return structure_of(graph.cover).around.three_step_paths(graph.in_cover(pairs))
+            return structure_of(graph.cover).neighbourhoods.three_step_paths(graph.in_cover(pairs))
         if graph.directed:
             return row_products(scaled_columns(graph.arcs, self._weights(graph)), graph.arcs.T.tocsr(), pairs)
-        return structure_of(graph).around.common_neighbours(pairs) @ self._weights(graph)
+        return structure_of(graph).neighbourhoods.common_neighbours(pairs) @ self._weights(graph)
 
     def against_all(self, graph: Graph) -> Rows:
         cover = graph.cover

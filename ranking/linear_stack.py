@@ -9,8 +9,8 @@ from scipy import sparse
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.content import Content, content_of
 from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.non_edges import random_non_edges
-from candor.graphs.pair_features import Neighbourhoods
 from candor.graphs.products import row_products
 from candor.graphs.sparse_matrix import SparseMatrix
 from candor.graphs.structure import structure_of
@@ -30,19 +30,19 @@ class StackModel:
         return combine_passes((stack_features(graph.with_basis(self.basis), pairs) @ self.weights + self.bias)[None])
 
     def against_all(self, graph: Graph) -> Rows:
-        around, content = structure_of(graph).around, content_of(graph.with_basis(self.basis))
+        neighbourhoods, content = structure_of(graph).neighbourhoods, content_of(graph.with_basis(self.basis))
         for_degree, for_allocation, for_two, for_four, *for_content = self.weights.tolist()
-        step, allocation = _fast(around.one_step), graph.adjacency * around.inverse_degrees[:, None]
+        step, allocation = _fast(neighbourhoods.one_step), graph.adjacency * neighbourhoods.inverse_degrees[:, None]
         allocation = allocation.tocsr()
         own = torch.tensor(for_degree * np.log1p(graph.degrees) + self.bias / 2, dtype=torch.float32)
-        profiles = [] if content is None else [content.tfidf, around.normalised @ content.tfidf]
+        profiles = [] if content is None else [content.tfidf, neighbourhoods.normalised @ content.tfidf]
         fast_profiles = list(map(_fast, profiles))
 
         def rows(nodes: np.ndarray) -> np.ndarray:
-            two = _columns(around.two_steps[nodes])
+            two = _columns(neighbourhoods.two_steps[nodes])
             scores = (step @ (step @ two)).sqrt_().mul_(for_four).add_(own[:, None]).add_(own[nodes])
             for weight, near in (
-                (for_two, around.two_steps[nodes]),
+                (for_two, neighbourhoods.two_steps[nodes]),
                 (for_allocation, graph.adjacency[nodes] @ allocation),
             ):
                 near = near.tocoo()
@@ -77,11 +77,11 @@ def basis_of(graph: Graph) -> FeatureBasis | None:
 
 def stack_features(graph: Graph, pairs: np.ndarray) -> np.ndarray:
     """ln(1 + d_u) + ln(1 + d_v), √(resource allocation), √Â², √Â⁴ and, given features, their cosine C and ÂCÂ."""
-    around = Neighbourhoods(graph)
-    columns = [np.log1p(graph.degrees[pairs]).sum(axis=1), np.sqrt(around.resource_allocation(pairs))]
-    columns += [np.sqrt(around.walks(pairs, steps)) for steps in (2, 4)]
+    neighbourhoods = Neighbourhoods(graph)
+    columns = [np.log1p(graph.degrees[pairs]).sum(axis=1), np.sqrt(neighbourhoods.resource_allocation(pairs))]
+    columns += [np.sqrt(neighbourhoods.walks(pairs, steps)) for steps in (2, 4)]
     if (content := content_of(graph)) is not None:
-        smoothed = (around.normalised @ content.tfidf).sorted_indices()
+        smoothed = (neighbourhoods.normalised @ content.tfidf).sorted_indices()
         columns += [row_products(profiles, profiles, pairs) for profiles in (content.tfidf, smoothed)]
     return np.stack(columns, axis=1)
 

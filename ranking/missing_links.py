@@ -7,7 +7,7 @@ import numpy as np
 
 from candor.contracts import FitContext, LinkModel
 from candor.evaluation.uncertainty import PairScores, joined
-from candor.graphs.bipartite import with_its_own_sides
+from candor.graphs.bipartite import with_inferred_sides
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges
 from candor.ranking.cold_start import ColdStart, cold_probability, has_cold_nodes
@@ -41,16 +41,16 @@ class MissingLinks(LinkTask):
     @stage("Making the shortlist")
     def recommender(self, scorer: LinkModel, retriever: Retriever, context: FitContext) -> Recommender:
         split = self.data.split
-        known = with_its_own_sides(split.train.plus(split.validation.positives))
+        known = with_inferred_sides(split.train.plus(split.validation.positives))
         if self.data.benchmark:  # its test edges play the missing links, so a second fit gives up other edges
             count = min(max(1, round(_HELD_OUT_SHARE * len(known.edges))), len(split.train.edges) // 2)
             numbers = np.random.default_rng(context.seed).permutation(len(split.train.edges))[:count]
-            seen, held_out = with_its_own_sides(split.train.without(numbers)), split.train.edges[numbers]
+            seen, held_out = with_inferred_sides(split.train.without(numbers)), split.train.edges[numbers]
             scorer = self.fit(seen, split.validation, further_fit(context, "shortlist"))
             retriever = self.retriever(scorer, seen, context)
         else:
             held_out = split.test.positives
-            known = with_its_own_sides(known.plus(held_out))
+            known = with_inferred_sides(known.plus(held_out))
         final = scorer
         if hasattr(self.method, "refit"):
             final = self.method.refit(scorer, known, further_fit(context, "all edges"))
@@ -87,7 +87,7 @@ class MissingLinks(LinkTask):
             pairs = pairs[~stages.is_cold[pairs].any(axis=1)]
             return ranked(pairs, scorer.predict(graph, pairs), seed=seed)
 
-        without = with_its_own_sides(known.without_links(held_out))
+        without = with_inferred_sides(known.without_links(held_out))
         rehearsal, _ = ranking(blind, without, barred.without_links(held_out))
         is_held_out = known.has_edges(rehearsal)
         in_pool = HeldOutRanks.of(is_held_out, len(held_out))

@@ -73,12 +73,12 @@ def best_nearby(graph: Graph, query: Query) -> np.ndarray:
     Their score is resource allocation carried one step further: Σ 1 / (d_a d_b) over the walks u-a-b-v, which may
     pause at a node. The walks skip hubs, which would join millions of pairs.
     """
-    around, best = structure_of(graph.cover).around, _BestPairs(graph.cover, query.in_cover(graph))
-    scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), around.one_step[best.nodes]
-    reach = (first != 0) @ np.diff(around.two_steps.indptr).astype(np.int64)
+    neighbourhoods, best = structure_of(graph.cover).neighbourhoods, _BestPairs(graph.cover, query.in_cover(graph))
+    scale, first = np.sqrt(graph.cover.degrees + 1, dtype=np.float32), neighbourhoods.one_step[best.nodes]
+    reach = (first != 0) @ np.diff(neighbourhoods.two_steps.indptr).astype(np.int64)
 
     def scores(part: slice) -> tuple[np.ndarray, sparse.csr_array]:
-        near = first[part] @ around.two_steps
+        near = first[part] @ neighbourhoods.two_steps
         near.data *= np.repeat(scale[best.nodes[part]], np.diff(near.indptr)) * scale[near.indices]
         return best.nodes[part], near
 

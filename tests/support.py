@@ -17,11 +17,13 @@ from scipy import sparse
 
 import warm
 from candor.conf.choices import choices
+from candor.contracts import FitContext
 from candor.graphs.graph import Graph
 from candor.reporting.records import Record, mean_metrics
 from candor.runner.job import run_job
 from candor.runner.predicting import predict_command
 from candor.runner.settings import Settings
+from candor.runner.task import task_of
 
 ROOT = Path(__file__).parents[1]
 SMALL_GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.edges=700", "dataset.communities=8"]
@@ -41,6 +43,12 @@ def _composed(*overrides):
 
 def run(folder, *overrides):
     return run_job(settings(*overrides), folder, quiet=True)
+
+
+def first_fit(*overrides):
+    """The result of a job's first fit, without the job's folder and reports."""
+    chosen = settings(*overrides)
+    return task_of(chosen).fit(0, FitContext(callbacks=chosen.recipes("callbacks")))
 
 
 def start(script, *arguments, cwd):

@@ -10,7 +10,7 @@ from candor.devices import device_of, network_device, running_on
 from candor.errors import CandorError
 from candor.runner.grid.gpus import claim_gpu, gpus_for
 from candor.tabular.encoders.pretrained import Pretrained
-from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run
+from support import ROOT, SMALL_GRAPH, SMALL_TABLE, first_fit, predict, rows_of
 
 NEEDS_A_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")]
 DEVICES = pytest.mark.parametrize("device", [pytest.param("gpu", marks=NEEDS_A_GPU), "auto"])
@@ -28,9 +28,9 @@ JOBS = {
 @pytest.mark.parametrize(
     ("name", "device"), [*(pytest.param(name, "gpu", marks=NEEDS_A_GPU) for name in JOBS), ("eduq_v2", "auto")]
 )
-def test_a_job_does_as_well_as_on_the_cpu(tmp_path, name, device):
+def test_a_job_does_as_well_as_on_the_cpu(name, device):
     job, metric = JOBS[name]
-    plain, other = (run(tmp_path / on, *job, f"trainer.accelerator={on}").metrics[metric] for on in ("cpu", device))
+    plain, other = (first_fit(*job, f"trainer.accelerator={on}").metrics[metric] for on in ("cpu", device))
     assert other == pytest.approx(plain, abs=0.08)  # the random draws differ
 
 

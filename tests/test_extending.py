@@ -63,12 +63,12 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
 def test_a_documented_command_learns(command, tmp_path):
-    small = (
-        [*SMALL_GRAPH, "trainer.max_epochs=30"]
-        if "dataset=planted" in command
-        else [*SMALL_TABLE, "dataset.max_folds=1", "trainer.max_epochs=20"]
-    )
-    record = run(tmp_path / "run", *command, *small, *["method.pretraining.epochs=3"] * ("method=eduq_v3" in command))
+    small = [*SMALL_TABLE, "dataset.max_folds=1", "trainer.max_epochs=8"]
+    if "dataset=planted" in command:
+        small = [*SMALL_GRAPH, "dataset.features=40", "trainer.max_epochs=20"]
+    if "method=eduq_v3" in command:
+        small.append("method.pretraining.epochs=3")
+    record = run(tmp_path / "run", *command, *small, "save_model=false")
     for points in (points for stage, points in record.curves()[0].items() if "pretraining" not in stage):
         assert points[-1]["loss"] < points[0]["loss"]
     assert record.metrics.get("test/accuracy", record.metrics.get("test/auroc")) > 0.55

@@ -8,7 +8,7 @@ import numpy as np
 from candor.contracts import FitContext, LinkModel
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.graph import Graph, LabelledPairs
-from candor.graphs.signals import rule_signals
+from candor.graphs.heuristic_features import heuristic_features
 from candor.graphs.structure import structure_of
 from candor.options import Count, Natural, checked
 from candor.ranking.boosting import Trees, boosted
@@ -68,5 +68,5 @@ class HeuristicStack:
 def _features(linear: StackModel, graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
     terms = stack_features(graph.with_basis(linear.basis), pairs)
     logits = 2.5 * np.arcsinh((terms @ linear.weights + linear.bias) / 2)  # the linear fit overshoots at the top
-    columns = [logits, terms, rule_signals(graph, pairs, exact=exact)]
+    columns = [logits, terms, heuristic_features(graph, pairs, exact=exact)]
     return np.column_stack(columns).astype(np.float32)

@@ -15,7 +15,7 @@ from candor.datamodules.links.examples import ExampleBatches, ExamplesDataModule
 from candor.evaluation.top import SIZES, clear_winner, credit
 from candor.graphs.content import content_of
 from candor.graphs.graph import FeatureBasis, Graph, LabelledPairs
-from candor.graphs.profiles import pair_features_of
+from candor.graphs.pair_features import pair_features_of
 from candor.graphs.structure import structure_of
 from candor.lightning_modules.links.method import DeepLinks
 from candor.lightning_modules.module import NetworkModule

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.sparse_matrix import SparseMatrix, gather
 from candor.graphs.tensors import GraphTensors
 from candor.networks.dropout import Dropout

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from candor.graphs.direction import DIRECTION_WIDTH, direction_features
-from candor.graphs.profiles import PAIR_WIDTH
+from candor.graphs.pair_features import PAIR_WIDTH
 from candor.graphs.sparse_matrix import gather
 from candor.graphs.tensors import GraphTensors
 from candor.networks.dropout import Dropout

@@ -6,7 +6,7 @@ import pytest
 
 from candor.baselines.links.heuristics import Heuristic
 from candor.datamodules.links.datamodule import PlantedDataModule
-from candor.graphs import pair_features, products
+from candor.graphs import neighbourhoods, products
 from candor.graphs.graph import Graph
 from candor.ranking.linear_stack import StackModel, stack_features
 
@@ -47,7 +47,7 @@ def test_scoring_all_pairs_in_blocks_matches_scoring_them_one_by_one():
 
 def test_a_hub_does_not_make_the_walks_dense():
     star = Graph.from_pairs([(0, leaf) for leaf in range(1, 10_001)], num_nodes=10_001)
-    around = pair_features.Neighbourhoods(star)
+    around = neighbourhoods.Neighbourhoods(star)
     assert around.two_steps.nnz <= 10_001
     assert around.resource_allocation(np.array([[1, 2], [0, 1]])).tolist() == [1 / 10_000, 0]
 

@@ -11,7 +11,7 @@ from candor.datamodules.links.datamodule import LesMiserablesDataModule, Planeto
 from candor.datamodules.links.hard_negatives import hard_negatives, personalised_pagerank
 from candor.errors import CandorError
 from candor.graphs.graph import Graph, pair_keys
-from candor.graphs.pair_features import Neighbourhoods
+from candor.graphs.neighbourhoods import Neighbourhoods
 from candor.graphs.tensors import GraphTensors
 from candor.readers.links.split_files import read_split
 from support import cycle_graph, pair_set

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from candor.baselines.links.spectral import Ease, LowRank
 from candor.contracts import FitContext
-from candor.graphs import pair_features, products
+from candor.graphs import neighbourhoods, products
 from candor.graphs.graph import Graph
 from candor.graphs.splits import split_edges
 from candor.ranking.heuristics import EaseFormula, LowRankFormula, heuristics_for
@@ -74,7 +74,7 @@ def test_resemblance_is_its_dense_formula(monkeypatch):
     shared = a @ a
     jaccard = shared / (d[:, None] + d - shared + 1)
     dense = [shared @ a, jaccard**2 @ a, *((m[:, None] * a).max(axis=2) for m in (jaccard, shared / (d + 1)))]
-    ours = pair_features.Neighbourhoods(ONE_TYPE).resemblance(pairs)
+    ours = neighbourhoods.Neighbourhoods(ONE_TYPE).resemblance(pairs)
     np.testing.assert_allclose(ours, np.stack([matrix[*pairs.T] for matrix in dense], axis=1), atol=1e-5)
 
 

@@ -15,7 +15,7 @@ from candor.networks.dropout import Dropout
 from candor.networks.links.decoders import ConcatDecoder
 from candor.networks.links.ncn import Ncn
 from candor.networks.links.sage import GraphSage
-from support import SMALL_GRAPH, run, settings
+from support import SMALL_GRAPH, first_fit, settings
 
 SPLIT = PlantedDataModule(nodes=200, edges=400, communities=8, features=30).split
 
@@ -42,17 +42,10 @@ def test_our_graphsage_agrees_with_the_stock_one_in_outputs_and_gradients():
 
 
 @pytest.mark.parametrize(("encoder", "decoder"), [("gcn", "inner"), ("gat", "product"), ("gin", "concat")])
-def test_other_encoders_and_decoders_learn_when_anchored(tmp_path, encoder, decoder):
+def test_other_encoders_and_decoders_learn_when_anchored(encoder, decoder):
     network = [f"method.network.encoder={encoder}", f"method.network.decoder={decoder}"]
-    record = run(
-        tmp_path,
-        *SMALL_GRAPH,
-        "method=eduq_v2",
-        *network,
-        "method.anchoring.at=encoder.convs.1",
-        "trainer.max_epochs=80",
-    )
-    assert record.metrics["test/auroc"] > 0.65
+    job = [*SMALL_GRAPH, "method=eduq_v2", "method.anchoring.at=encoder.convs.1", "trainer.max_epochs=50"]
+    assert first_fit(*job, *network, "dataset.features=40").metrics["test/auroc"] > 0.65
 
 
 def test_the_attribute_loss_is_a_mean_that_survives_an_empty_mask():
@@ -102,10 +95,10 @@ def test_v3_pretrains_and_keeps_the_place_with_the_best_validation_aupr():
         return aupr(model.predict(SPLIT.train, SPLIT.validation.pairs).logit, SPLIT.validation.labels), context.notes
 
     epochs = []
-    v3 = ["method=eduq_v3", "method.pretraining.epochs=15"]
+    v3 = ["method=eduq_v3", "method.pretraining.epochs=6"]
     chosen, notes = fit(*v3)
     losses = [epoch.metrics["loss"] for epoch in epochs if epoch.stage == "encoder.convs.1/pretraining"]
-    assert len(losses) == 15
+    assert len(losses) == 6
     assert losses[-1] < losses[0]
     alone = [fit(*v3, f"method.anchoring.at=encoder.convs.{layer}")[0] for layer in (1, 2)]
     assert chosen == max(alone)
@@ -113,9 +106,9 @@ def test_v3_pretrains_and_keeps_the_place_with_the_best_validation_aupr():
     assert fit("method=eduq_v2")[0] != chosen
 
 
-def test_mc_dropout_needs_dropout(tmp_path):
+def test_mc_dropout_needs_dropout():
     with pytest.raises(CandorError, match="needs an encoder with dropout"):
-        run(tmp_path, *SMALL_GRAPH, "method=mc_dropout", "method.network.dropout=0")
+        first_fit(*SMALL_GRAPH, "method=mc_dropout", "method.network.dropout=0")
 
 
 def test_early_stopping_ends_on_the_best_epochs_weights():

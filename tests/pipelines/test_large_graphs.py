@@ -12,7 +12,7 @@ from candor.datamodules.links.batches import Batching, TrainingBatches
 from candor.datamodules.links.datamodule import DdiDataModule, PlantedDataModule
 from candor.datamodules.links.subgraphs import subgraph_around
 from candor.errors import CandorError
-from candor.graphs import pair_features, products
+from candor.graphs import neighbourhoods, products
 from candor.graphs.graph import Graph
 from candor.graphs.tensors import GraphTensors
 from candor.networks.links.encoder_decoder import EncoderDecoder
@@ -29,7 +29,7 @@ def test_paths_and_edges_are_those_of_the_whole_matrix(graph, monkeypatch):
     monkeypatch.setattr(products, "_GIANT_DEGREE", 8)
     assert products.are_giants(graph).any() != graph.is_dense
     a, pairs = graph.adjacency.toarray(), np.stack(np.triu_indices(graph.num_nodes, 1), axis=1)
-    step, around = a / np.sqrt(graph.degrees.clip(min=1)), pair_features.Neighbourhoods(graph)
+    step, around = a / np.sqrt(graph.degrees.clip(min=1)), neighbourhoods.Neighbourhoods(graph)
     np.testing.assert_array_equal(graph.has_edges(pairs), a[*pairs.T])
     np.testing.assert_allclose(around.three_step_paths(pairs), (step @ step @ a)[*pairs.T], rtol=1e-4)
     np.testing.assert_allclose(around.resemblance(pairs)[:, 0], (a @ a @ a)[*pairs.T], rtol=1e-4)
@@ -67,9 +67,9 @@ def test_more_workers_give_a_link_job_threads_and_the_same_list(tmp_path, monkey
 
 def test_a_sample_of_a_giants_neighbours_stands_for_all(monkeypatch):
     monkeypatch.setattr(products, "_GIANT_DEGREE", 100)
-    monkeypatch.setattr(pair_features, "_SAMPLE_OF_A_GIANT", 60)
+    monkeypatch.setattr(neighbourhoods, "_SAMPLE_OF_A_GIANT", 60)
     a, giant = PLANTED.adjacency.toarray(), PLANTED.degrees.argmax()
-    paths = pair_features.Neighbourhoods(PLANTED).resemblance(np.array([(n, giant) for n in range(300)]))[:, 0]
+    paths = neighbourhoods.Neighbourhoods(PLANTED).resemblance(np.array([(n, giant) for n in range(300)]))[:, 0]
     exact = (a @ a @ a)[giant]
     assert not np.allclose(paths, exact)
     assert paths.sum() == pytest.approx(exact.sum(), rel=0.15)

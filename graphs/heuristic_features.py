@@ -7,7 +7,7 @@ from candor.graphs.graph import Graph
 from candor.graphs.structure import RANKS, RIDGES, structure_of
 
 
-def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
+def heuristic_features(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
     """(b, 37): degrees, common neighbours, three-step paths, resemblance, low-rank scores and EASE.
 
     `exact` chooses between EASE's inverse and its truncated form. A directed graph gets the columns twice, without
@@ -15,19 +15,20 @@ def rule_signals(graph: Graph, pairs: np.ndarray, *, exact: bool) -> np.ndarray:
     """
     if graph.directed:
         views = (graph.undirected, pairs), (graph.cover, graph.in_cover(pairs))
-        return np.hstack([*(rule_signals(*view, exact=exact) for view in views), direction_features(graph, pairs)])
+        tables = [heuristic_features(*view, exact=exact) for view in views]
+        return np.hstack([*tables, direction_features(graph, pairs)])
     has_given_types = graph.sides is not None and not graph.sides_follow_edges
     pairs = graph.first_side_first(np.sort(pairs, axis=1)) if has_given_types else graph.lower_degree_first(pairs)
     structure = structure_of(graph)
-    common, degrees = structure.around.common_neighbours(pairs), graph.degrees[pairs] + 1.0
-    flow, shared = structure.around.three_step_paths(pairs), np.diff(common.indptr)
-    twins = np.stack([structure.around.resemblance(way) for way in (pairs, pairs[:, ::-1])], axis=1)
+    common, degrees = structure.neighbourhoods.common_neighbours(pairs), graph.degrees[pairs] + 1.0
+    flow, shared = structure.neighbourhoods.three_step_paths(pairs), np.diff(common.indptr)
+    twins = np.stack([structure.neighbourhoods.resemblance(way) for way in (pairs, pairs[:, ::-1])], axis=1)
     paths = np.where(degrees[:, 1] <= degrees[:, 0], *twins[..., 0].T)  # the same, unless one is from a sample
     size, spectrum = np.sqrt(degrees.prod(axis=1)), structure.spectrum()
     columns = [
         np.log(degrees),
         np.log1p(shared),
-        np.sqrt(common @ structure.around.inverse_degrees),
+        np.sqrt(common @ structure.neighbourhoods.inverse_degrees),
         shared / (degrees.sum(axis=1) - shared - 1),
         shared / degrees.min(axis=1),
         np.log1p(5 * flow),

@@ -24,7 +24,7 @@ from candor.lightning_modules.links.module import LinkModule
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, deep_naive_loss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.runner.task import task_of
-from support import SMALL_GRAPH, SMALL_TABLE, pair_set, run, settings
+from support import SMALL_GRAPH, SMALL_TABLE, first_fit, pair_set, run, settings
 
 LABELS = [*SMALL_TABLE, "dataset.max_folds=1", "trainer.max_epochs=3"]
 TINY_GRAPH = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
@@ -33,12 +33,6 @@ QUICK_RANKER = ["method.ranker.rounds=1", "method.ranker.trees=2", "method.ranke
 DNPL = [*LABELS, "method=dnpl", "method.network.hidden=[8]"]
 VALIDATING = "dataset.validation_share=0.2"
 SPY = "+callbacks.spy={_target_:spies.Spy}"
-
-
-def fit(*overrides):
-    """A job's first fit, without its folder and reports."""
-    chosen = settings(*overrides)
-    return task_of(chosen).fit(0, FitContext(callbacks=chosen.recipes("callbacks")))
 
 
 @pytest.fixture
@@ -147,7 +141,9 @@ def test_the_profiler_writes_its_report(tmp_path):
 )
 def test_mixed_precision_works_with_clipping(job):
     job = [*job, "trainer.max_epochs=1", "+trainer.gradient_clip_val=1"]
-    plain, mixed = (fit(*job, f"+trainer.precision={precision}").curves for precision in ("32-true", "bf16-mixed"))
+    plain, mixed = (
+        first_fit(*job, f"+trainer.precision={precision}").curves for precision in ("32-true", "bf16-mixed")
+    )
     for stage in plain:
         assert mixed[stage][0]["loss"] == pytest.approx(plain[stage][0]["loss"], rel=0.1)
         assert mixed[stage][0]["loss"] != plain[stage][0]["loss"]
@@ -178,9 +174,9 @@ def test_what_cannot_work_is_refused_before_training(tmp_path, seen, job, messag
     assert not any(spy.losses for spy in seen)
 
 
-def test_a_warning_that_is_not_on_the_list_reaches_the_user(tmp_path, seen):
+def test_a_warning_that_is_not_on_the_list_reaches_the_user(seen):
     with pytest.warns(UserWarning, match="in eval mode"):
-        run(tmp_path, *DNPL, "~method.network", "+method.network={_target_:spies.half_frozen,asleep:true}")
+        first_fit(*DNPL, "~method.network", "+method.network={_target_:spies.half_frozen,asleep:true}")
 
 
 def half_frozen(in_features, classes, asleep=False):
@@ -202,7 +198,7 @@ class Tempered(CandidateLoss):
 @pytest.mark.parametrize("optimizer", ["name=yogi", "name=adamw", "name=sgd", "_target_=torch.optim.RMSprop"])
 def test_all_trainable_weights_train_and_frozen_ones_do_not(seen, optimizer):
     parts = ["~method.network", "+method.network={_target_:spies.half_frozen}", "method.loss._target_=spies.Tempered"]
-    fit(*DNPL, *parts, f"method.optimizer.{optimizer}", "method.optimizer.weight_decay=0.1", SPY)
+    first_fit(*DNPL, *parts, f"method.optimizer.{optimizer}", "method.optimizer.weight_decay=0.1", SPY)
     assert seen[0].moved == {"network.1.weight", "network.1.bias", "loss.temperature", "loss.bias"}
 
 
@@ -216,7 +212,7 @@ class ScaledLogits(nn.Module):
 
 
 def test_a_link_loss_trains_too_and_is_new_in_each_stage(seen):
-    fit(*LINKS, "method=eduq_v2", "+method.loss._target_=spies.ScaledLogits", SPY)
+    first_fit(*LINKS, "method=eduq_v2", "+method.loss._target_=spies.ScaledLogits", SPY)
     assert [(spy.first["loss.scale"].item(), "loss.scale" in spy.moved) for spy in seen] == [(1, True)] * 2
 
 
@@ -256,7 +252,7 @@ def test_a_link_loss_trains_too_and_is_new_in_each_stage(seen):
     ],
 )
 def test_any_optimiser_and_scheduler(seen, options, kind, rate):
-    fit(*DNPL, *options, SPY)
+    first_fit(*DNPL, *options, SPY)
     [optimizer] = seen[0].trainer.optimizers
     assert isinstance(optimizer, kind)
     assert optimizer.param_groups[0]["lr"] == pytest.approx(rate)
@@ -298,9 +294,9 @@ class ShiftedSets(GeneratedSetsDataModule):
 
 
 @pytest.mark.parametrize("method", ["dnpl", "proden"])
-def test_an_overridden_row_loader_decides_what_is_learned(tmp_path, seen, method):
+def test_an_overridden_row_loader_decides_what_is_learned(seen, method):
     job = [*LABELS, f"method={method}", "trainer.max_epochs=30", "dataset._target_=spies.ShiftedSets"]
-    stored = run(tmp_path, *job).predictions()
+    stored = first_fit(*job).predictions
     assert np.mean(stored["probability"].argmax(axis=1) == (stored["label"] + 1) % 3) > 0.85
 
 
@@ -311,23 +307,23 @@ class FlippedLabels(PlantedDataModule):
         return torch.utils.data.DataLoader([batch._replace(labels=1 - batch.labels)], None, collate_fn=lambda b: b)
 
 
-def test_an_overridden_pair_loader_decides_what_is_learned(tmp_path, seen):
+def test_an_overridden_pair_loader_decides_what_is_learned(seen):
     job = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=30", "dataset._target_=spies.FlippedLabels"]
-    assert run(tmp_path, *job).metrics["test/auroc"] < 0.4
+    assert first_fit(*job).metrics["test/auroc"] < 0.4
 
 
-def test_a_fits_data_module_holds_neither_test_rows_nor_true_labels(tmp_path, seen):
-    record = run(tmp_path, *DNPL, VALIDATING, "method.scaling=none", SPY)
+def test_a_fits_data_module_holds_neither_test_rows_nor_true_labels(seen):
+    result = first_fit(*DNPL, VALIDATING, "method.scaling=none", SPY)
     given, whole = seen[0].trainer.datamodule, settings(*DNPL).build("dataset").data.rows.features
     for data in (given.data, given.load()):
         assert (data.labels == -1).all()
-        assert set(map(bytes, data.rows.features)) == set(map(bytes, np.delete(whole, record.predictions()["row"], 0)))
+        assert set(map(bytes, data.rows.features)) == set(map(bytes, np.delete(whole, result.predictions["row"], 0)))
     assert [len(loader.features) for loader in (given.train_dataloader(), given.val_dataloader())] == [94, 24]
     assert not len(given.test_dataloader())
 
 
-def test_a_fits_data_module_holds_no_test_edge(tmp_path, seen):
-    stored = run(tmp_path, *LINKS, "method.ranker=null", "shortlist.size=10", SPY).predictions()
+def test_a_fits_data_module_holds_no_test_edge(seen):
+    stored = first_fit(*LINKS, "method.ranker=null", "shortlist.size=10", SPY).predictions
     for given in (spy.trainer.datamodule for spy in seen):
         held = [given.graph.edges, given.load().edges, given.split.validation.pairs, given.split.test.pairs]
         assert not pair_set(np.concatenate(held)) & pair_set(stored["pair"])

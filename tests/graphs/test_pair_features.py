@@ -3,8 +3,8 @@ import numpy as np
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.graphs.content import content_of
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.profiles import PAIR_WIDTH, PairFeatures
+from candor.graphs.neighbourhoods import Neighbourhoods
+from candor.graphs.pair_features import PAIR_WIDTH, PairFeatures
 
 
 def test_roles_on_a_star_beside_a_lone_node():

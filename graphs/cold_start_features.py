@@ -5,14 +5,14 @@ from scipy import sparse
 
 from candor.graphs.content import content_of
 from candor.graphs.graph import Graph
-from candor.graphs.pair_features import Neighbourhoods
-from candor.graphs.profiles import PairFeatures
+from candor.graphs.neighbourhoods import Neighbourhoods
+from candor.graphs.pair_features import PairFeatures
 
 _NEAREST = 10
 _ENTRIES_AT_ONCE = 1_000_000
 
 
-class Likeness:
+class ColdStartFeatures:
     """Compares a few nodes (b,) with all nodes (n,) of a graph that has features."""
 
     def __init__(self, graph: Graph) -> None:
@@ -40,7 +40,7 @@ class Likeness:
         parts = np.take_along_axis(positive, best, axis=1).ravel(), best.ravel(), np.arange(0, best.size + 1, count)
         return sparse.csr_array(parts, shape=cosines.shape)
 
-    def signals(self, nodes: np.ndarray) -> list[np.ndarray]:
+    def of(self, nodes: np.ndarray) -> list[np.ndarray]:
         """Seventeen tables (b, n). For a cold-start node u and another node v, they measure:
 
         - u's cosine with v and its mean cosine with v's neighbours, also relative to that with u's nearest nodes;
