@@ -63,7 +63,8 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
 def test_a_documented_command_learns(command, tmp_path):
-    small = [*SMALL_TABLE, "dataset.max_folds=1", "trainer.max_epochs=8"]
+    epochs = 20 if "~method.network" in command else 8  # that network is small, and learns more slowly
+    small = [*SMALL_TABLE, "dataset.max_folds=1", f"trainer.max_epochs={epochs}"]
     if "dataset=planted" in command:
         small = [*SMALL_GRAPH, "dataset.features=40", "trainer.max_epochs=20"]
     if "method=eduq_v3" in command:
