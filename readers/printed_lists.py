@@ -15,17 +15,8 @@ from candor.tabular.numbers import NO, YES
 _DEEPEST = 6
 _NUMPY_ARRAY = re.compile(r"""\[\s*(('[^']*'|"[^"]*"|-?[\d.]+|True|False)(\s+|(?=\])))+\]""")
 _CALLS = ("c(", "list(", "array(", "np.array(", "tensor(", "set(", "frozenset(", "character(0)", "integer(0)")
-_KEYS = (
-    "choices",
-    "labels",
-    "taxonomy",
-    "candidates",
-    "label",
-    "value",
-    "result",
-    "accept",
-    "name",
-)  # where such tools put the answer
+# Where labelling tools put the answer.
+_KEYS = ("choices", "labels", "taxonomy", "candidates", "label", "value", "result", "accept", "name")
 
 
 def parse_list(cell: str) -> list[str] | None:
@@ -70,12 +61,12 @@ def _items(value: Any, cell: str, depth: int) -> list[str] | None:
     if isinstance(value, dict):
         if key := next((key for key in _KEYS if key in value and not isinstance(value[key], int | float)), None):
             return _items(value[key], cell, depth + 1)
-        if all(isinstance(its, int | float) for its in value.values()):  # counts of votes, say
-            return [as_text(name) for name, its in value.items() if its > 0]
+        if all(isinstance(entry, int | float) for entry in value.values()):  # counts of votes, say
+            return [as_text(name) for name, entry in value.items() if entry > 0]
         if len(value) == 1 and isinstance(only := next(iter(value.values())), list):
             return _items(only, cell, depth + 1)
-        if all(as_text(its).casefold() in YES | NO for its in value.values()):
-            return [as_text(name) for name, its in value.items() if as_text(its).casefold() in YES]
+        if all(as_text(entry).casefold() in YES | NO for entry in value.values()):
+            return [as_text(name) for name, entry in value.items() if as_text(entry).casefold() in YES]
         return None
     if not isinstance(value, list | tuple):
         return [as_text(value)]

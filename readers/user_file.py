@@ -16,36 +16,28 @@ from typing import IO, Any, Self
 from charset_normalizer import from_bytes
 
 from candor.errors import CandorError, MissingDataError, names
+from candor.tabular.source import Source
 
 MOST_BYTES = 1_000_000_000
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".gzip": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BESIDE_THE_DATA = ("readme", "license", "licence", "citation", "meta.", "thumbs.db", ".")
 
 
-@dataclass(frozen=True)
-class Settable:
-    """The options under `dataset.` that apply to a file; all of them by default."""
-
-    options: Collection[str] | None = None
-
-    def remedy(self, advice: str, *settings: str) -> str:
-        """`advice` needs no option. Those of the `settings` that apply follow it."""
-        offered = [f"dataset.{s}" for s in settings if self.options is None or s.partition("=")[0] in self.options]
-        return f"{advice}, or set {' or '.join(offered)}." if offered else f"{advice}."
-
-
 @dataclass(frozen=True, kw_only=True)
 class UserFile:
-    path: Path
+    """The content of a file, with the user's options for parsing it. They are None where the parser is to find out."""
+
+    source: Source
     suffix: str  # of the file inside any compression, in lower case
     content: bytes = field(repr=False)
     encoding: str | None = None
-    settable: Settable = field(default_factory=Settable)
-    remarks: list[str] = field(default_factory=list)
+    separator: str | None = None
+    sheet: str | None = None
 
     @classmethod
-    def open(cls, path: Path, *, encoding: str | None = None, options: Collection[str] | None = None) -> Self:
-        require_file(path)
+    def open(cls, path: Path, *, options: Collection[str] | None = None, **parsing: str | None) -> Self:
+        """Messages offer only these `options` under `dataset.`; all of them by default."""
+        _require_file(path)
         try:
             with _unpacked(path) as (name, size, stream):
                 check_bytes(path, size)
@@ -59,20 +51,35 @@ class UserFile:
         check_bytes(path, len(content))
         if not content:
             raise CandorError(f"{path} is empty. Check that it was saved.")
-        suffix = PurePath(name).suffix.lower()
-        return cls(path=path, suffix=suffix, content=content, encoding=encoding, settable=Settable(options))
+        source = Source(path=path, options=options)
+        return cls(source=source, suffix=PurePath(name).suffix.lower(), content=content, **parsing)
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @contextmanager
+    def parsing(self, name: str, advice: str) -> Iterator[None]:
+        """Turns whatever a library raises on a damaged file into one message."""
+        try:
+            yield
+        except (CandorError, MemoryError):
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise CandorError(f"Cannot read {self.path} as {name} ({cause}). {advice}.") from error
 
     def text(self, *, declared: str | None = None) -> str:
         """With plain line ends. `declared` is an encoding that the file itself names."""
-        remedy = self.settable.remedy("Save it as UTF-8", "encoding")
+        remedy = self.source.remedy("Save it as UTF-8", "encoding")
         try:
             text = self.content.decode(self.encoding) if self.encoding else self._decoded(declared or "cp1252")
         except (UnicodeError, LookupError) as error:
-            raise CandorError(f"Cannot read {self.path} as text ({error}). {remedy}") from error
+            template = "Cannot read {path} as text ({cause}). {remedy}"
+            raise self.source.error(template, cause=str(error), remedy=remedy) from error
         if text is None or "\0" in text:
-            raise CandorError(
-                f"{self.path} is not a text file, or has an unusual encoding. Give it its format's ending. {remedy}"
-            )
+            template = "{path} is not a text file, or has an unusual encoding. Give it its format's ending. {remedy}"
+            raise self.source.error(template, remedy=remedy)
         text = unicodedata.normalize("NFC", text)  # an accent may be saved as one character or as two
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         return text.lstrip("\ufeff").rstrip("\x1a")
@@ -83,12 +90,12 @@ class UserFile:
         matches = from_bytes(self.content, cp_isolation=list(ranks), threshold=1, preemptive_behaviour=False)
         best = min(matches, key=lambda match: ranks.get(match.encoding, 1), default=None)
         if best is not None and best.encoding == "cp1252":
-            remedy = self.settable.remedy("If accents look wrong, save it as UTF-8", "encoding")
-            self.remarks.append(f"{self.path.name} is not UTF-8 and was read as Windows-1252. {remedy}")
+            remedy = self.source.remedy("If accents look wrong, save it as UTF-8", "encoding")
+            self.source.note("{file} is not UTF-8 and was read as Windows-1252. {remedy}", remedy=remedy)
         return None if best is None else str(best)
 
 
-def require_file(path: Path) -> None:
+def _require_file(path: Path) -> None:
     if not path.is_file():
         raise MissingDataError(f"There is no file {path}. Check the path, which counts from {Path.cwd()}.")
     if path.stat().st_size > MOST_BYTES:
@@ -106,13 +113,13 @@ def _unpacked(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
     suffix = path.suffix.lower()
     if suffix == ".zip":
         with zipfile.ZipFile(path) as zipped:
-            member = _only(path, {its.filename: its for its in zipped.infolist() if not its.is_dir()})
+            member = _only(path, {entry.filename: entry for entry in zipped.infolist() if not entry.is_dir()})
             yield member.filename, member.file_size, zipped.open(member)
     elif suffix in (".tar", ".tgz") or PurePath(path.stem).suffix.lower() == ".tar":
         with tarfile.open(path) as tar:
             for member in tar:  # to list the next one unpacks this one
                 check_bytes(path, member.offset_data + member.size)
-            member = _only(path, {its.name: its for its in tar if its.isfile()})
+            member = _only(path, {entry.name: entry for entry in tar if entry.isfile()})
             yield member.name, member.size, tar.extractfile(member)  # type: ignore[misc]
     else:
         with _COMPRESSED.get(suffix, open)(path, "rb") as stream:

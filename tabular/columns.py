@@ -1,143 +1,139 @@
-"""A column of cells, held so that work is done once for each distinct text."""
+"""Questions about one column. It is a Series of numbers, or of text as typed with "" for an empty cell."""
 
 import json
+import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import compress, count
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas
+from pandas import Series
+
+from candor.tabular.numbers import NUMBER
+from candor.tabular.source import source_of
 
 SAMPLE = 2000
+_SAMPLE_OF_NUMBERS = 500  # they have to be printed first
 
 
-class Column(Sequence[str]):
-    """The cells as they were typed: `texts[codes[row]]`. Every text occurs."""
+def is_numeric(values: Series) -> bool:
+    """Whether it was parsed as numbers. A column of text may hold numbers too."""
+    return values.dtype.kind in "if"
 
-    def __init__(self, codes: np.ndarray, texts: list[str]) -> None:
-        self._coded = codes, texts
 
-    @staticmethod
-    def of(cells: Any) -> "Column":
-        if isinstance(cells, Column):
-            return cells
-        codes, texts = pandas.factorize(np.asarray(cells, dtype=object))
-        return Column(codes, texts.tolist())
+def text_column(cells: Any, *, like: Series | None = None) -> Series:
+    """With the lines, the name and the source of `like`."""
+    if like is None:
+        return Series(cells, dtype=object, copy=False)
+    values = Series(cells, index=like.index, name=like.name, dtype=object, copy=False)
+    values.attrs = like.attrs
+    return values
 
-    @property
-    def codes(self) -> np.ndarray:
-        return self._coded[0]
 
-    @property
-    def texts(self) -> list[str]:
-        return self._coded[1]
+def as_typed(values: Series) -> Series:
+    """The column as text if its numbers may have lost their spelling, and else as it is."""
+    if not is_numeric(values) or (read_again := source_of(values).as_typed.get(values.name)) is None:
+        return values
+    return text_column(read_again().reindex(values.index, fill_value="").to_numpy(), like=values)
 
-    @cached_property
-    def sample(self) -> list[str]:
-        """The first cells, which cost nothing to look at."""
-        return self[:SAMPLE]
 
-    @cached_property
-    def integers(self) -> np.ndarray | None:
-        """The values, if all are whole numbers written plainly: 7, but not 007 or 7.0."""
-        if all(text.isascii() and text.isdigit() and len(text) < 19 and str(int(text)) == text for text in self.texts):
-            return np.array(self.texts, dtype=np.int64)[self.codes]
+def factorized(values: Series) -> tuple[np.ndarray, list[str]]:
+    """Codes (n,) and the distinct cells as typed, in order of appearance. Work is then done once for each of those."""
+    values = as_typed(values)
+    codes, found = pandas.factorize(values.to_numpy(), use_na_sentinel=not is_numeric(values))
+    return codes, list(map(as_text, found.tolist())) if is_numeric(values) else found.tolist()
+
+
+def distinct(values: Series) -> list[str]:
+    return factorized(values)[1]
+
+
+def cells_of(values: Series) -> np.ndarray:
+    """(n,) every cell as typed."""
+    if not is_numeric(values):
+        return values.to_numpy(dtype=object)
+    codes, texts = factorized(values)
+    return np.array(texts, dtype=object)[codes]
+
+
+def cell_at(values: Series, row: int) -> str:
+    return cells_of(values.iloc[[row]])[0]
+
+
+def sample(values: Series, size: int = SAMPLE) -> list[str]:
+    """The first cells, to infer from. Numbers are printed anew, since that is quicker than reading them again."""
+    if is_numeric(values):
+        return list(map(as_text, values.to_numpy()[: min(size, _SAMPLE_OF_NUMBERS)].tolist()))
+    return values.to_numpy()[:size].tolist()
+
+
+def where(values: Series, holds: Callable[[str], Any]) -> np.ndarray:
+    """(n,) bool."""
+    codes, texts = factorized(values)
+    return np.array([bool(holds(text)) for text in texts], dtype=bool)[codes]
+
+
+def is_blank(values: Series) -> np.ndarray:
+    """(n,) bool. NA is not blank, since it may be a name."""
+    if is_numeric(values) and not (missing := np.isnan(values.to_numpy())).any():
+        return missing
+    return cells_of(values) == ""
+
+
+def map_cells(values: Series, change: Callable[[str], str]) -> Series:
+    codes, texts = factorized(values)
+    return text_column(np.array(list(map(change, texts)), dtype=object)[codes], like=values)
+
+
+def count_distinct(values: Series) -> int:
+    return len(pandas.unique(values.to_numpy()))
+
+
+def never_repeats(values: Series) -> bool:
+    first = values.to_numpy()[:SAMPLE]
+    return len(pandas.unique(first)) == len(first) and count_distinct(values) == len(values)
+
+
+def integers(values: Series) -> np.ndarray | None:
+    """The values, if all are whole numbers from 0. As text they must be plain: 7, but not 007 or 7.0."""
+    if is_numeric(values):
+        numbers = values.to_numpy()
+        are_whole = values.dtype.kind == "i" or ((numbers == np.floor(numbers)) & (numbers < 1e18)).all()
+        return numbers.astype(np.int64, copy=False) if are_whole and numbers.min(initial=0) >= 0 else None
+    if not all(map(_is_plain_integer, sample(values, 10))):
         return None
-
-    @cached_property
-    def distinct(self) -> np.ndarray:
-        return np.array(self.texts, dtype=object) if self.integers is None else pandas.unique(self.integers)
-
-    @property
-    def never_repeats(self) -> bool:
-        return len(set(self.sample)) == len(self.sample) and len(self.distinct) == len(self)
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, index: Any) -> Any:
-        texts = self.texts
-        return [texts[code] for code in self.codes[index]] if isinstance(index, slice) else texts[self.codes[index]]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(np.array(self.texts, dtype=object)[self.codes].tolist())
-
-    def where(self, holds: Callable[[str], Any]) -> np.ndarray:
-        return np.array([bool(holds(text)) for text in self.texts], dtype=bool)[self.codes]
-
-    def blank(self) -> np.ndarray:
-        return self.codes == (self.texts.index("") if "" in self.texts else -1)
-
-    def map(self, change: Callable[[str], str]) -> "Column":
-        if (changed := list(map(change, self.texts))) == self.texts:
-            return self
-        merged = Column.of(changed)
-        return Column(merged.codes[self.codes], merged.texts)
-
-    def take(self, rows: Any) -> "Column":
-        codes, used = pandas.factorize(self.codes[rows])
-        return Column(codes, [self.texts[code] for code in used])
-
-    def below(self, cells: Sequence[str]) -> "Column":
-        """With a few `cells` put first."""
-        wanted = dict.fromkeys(cells)
-        place = {self.texts[code]: code for code in compress(count(), map(wanted.__contains__, self.texts))}
-        new = [cell for cell in wanted if cell not in place]
-        place |= zip(new, count(len(self.texts)))
-        codes = np.array([place[cell] for cell in cells], dtype=self.codes.dtype)
-        return Column(np.concatenate([codes, self.codes]), self.texts + new)
+    codes, texts = factorized(values)
+    return np.array(texts, dtype=np.int64)[codes] if all(map(_is_plain_integer, texts)) else None
 
 
-class NumberColumn(Column):
-    """A column that a library has read as numbers, with NaN for a gap. Its text is fetched only if asked for."""
-
-    def __init__(
-        self, numbers: np.ndarray, typed: Callable[[], Column], *, sample: list[str], plain: bool, exact: bool = False
-    ) -> None:
-        self.numbers, self._typed, self.sample = numbers, typed, sample
-        self.is_plain = plain and numbers.dtype.kind == "i" and numbers.min(initial=0) >= 0  # typed just as they print
-        self.exact = exact  # they were never text, so no decimal mark can have been mistaken
-
-    @cached_property
-    def _coded(self) -> tuple[np.ndarray, list[str]]:  # type: ignore[override]
-        if not self.is_plain:
-            return self._typed()._coded
-        codes, values = pandas.factorize(self.numbers)
-        return codes, list(map(str, values.tolist()))
-
-    @cached_property
-    def integers(self) -> np.ndarray | None:
-        return self.numbers if self.is_plain else None if "." in "".join(self.sample) else super().integers
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __iter__(self) -> Iterator[str]:
-        return map(str, self.numbers.tolist()) if self.is_plain else super().__iter__()
-
-    def blank(self) -> np.ndarray:
-        gaps = np.isnan(self.numbers)
-        return super().blank() if gaps.any() else gaps
-
-    def take(self, rows: Any) -> Column:
-        first = np.arange(len(self))[rows][:SAMPLE]
-        sample = [self.sample[row] for row in first if row < len(self.sample)]
-        return NumberColumn(
-            self.numbers[rows], lambda: Column.take(self, rows), sample=sample, plain=self.is_plain, exact=self.exact
-        )
+def _is_plain_integer(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 19 and str(int(text)) == text
 
 
-def overlap(first: Column, second: Column) -> float:
+def overlap(first: Series, second: Series) -> float:
     """The share of their distinct values that both have."""
-    is_numeric = first.integers is not None and second.integers is not None
-    a, b = (its.distinct if is_numeric else np.array(its.texts, dtype=object) for its in (first, second))
+    a, b = integers(first), integers(second)
+    if a is None or b is None:
+        a, b = cells_of(first), cells_of(second)
+    a, b = pandas.unique(a), pandas.unique(b)
     either = len(pandas.unique(np.concatenate([a, b])))
     return (len(a) + len(b) - either) / max(1, either)
 
 
+def is_fractional(values: Series) -> bool:
+    """Whether it holds measurements. An id such as 7.0 is none."""
+    cells = list(filter(None, sample(values, 200)))
+    fractions = sum(bool(re.search(r"[.,]\d*[1-9]|[eE]-", cell)) for cell in cells)
+    return bool(cells) and all(map(NUMBER.fullmatch, cells)) and fractions > len(cells) / 4
+
+
+def has_words(values: Series) -> bool:
+    return not all(NUMBER.fullmatch(cell) for cell in sample(values, 200) if cell)
+
+
 def as_text(value: Any) -> str:
+    """Any Python value as a file would have it."""
     if isinstance(value, list | dict | np.ndarray):
         return json.dumps(_texts(value))
     if value is None or value is pandas.NA or value != value:

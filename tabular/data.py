@@ -45,7 +45,7 @@ class CandidateRows:
 
 @dataclass(frozen=True)
 class Checks:
-    """The answers of a person who has looked at some rows."""
+    """The labels that someone has verified."""
 
     labels: np.ndarray  # (n,) class numbers, or UNKNOWN
     chosen: np.ndarray  # (n,) bool: it is not known to be part of a random sample
@@ -57,7 +57,7 @@ class Checks:
 
 @dataclass(frozen=True, kw_only=True)
 class Shown:
-    """What a person needs to judge a row."""
+    """What an annotator needs to judge a row."""
 
     values: dict[str, np.ndarray]  # of all input rows, by column
     pictures: list[str]  # those of the columns that name files
@@ -76,12 +76,12 @@ class LabelData:
     kept: np.ndarray  # (n,) the places of `rows` among them
     groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
     encoding: FeatureEncoding | None = None  # for a table with named columns
-    medians: np.ndarray | None = None  # for a matrix: what fills its gaps
+    medians: np.ndarray | None = None  # for a matrix: what fills its missing values
     gaps: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
     columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
     schema: Schema | None = None  # for a user's own data
     notices: list[str] = field(default_factory=list)  # what the reader did, for the user
-    votes: Votes | None = None  # if the sets are those of several people's answers
+    votes: Votes | None = None  # if the sets are those of several annotators' answers
     checks: Checks | None = None
     shown: Shown | None = None
     leaves: dict[str, list[str]] = field(default_factory=dict)  # of each coarse label
@@ -107,13 +107,13 @@ class LabelData:
         return np.zeros_like(known) if self.checks is None else self.checks.is_random
 
     def counted(self, source: str) -> Self:
-        """With its sizes as the first notice."""
+        """With its sizes and its schema as the first notices."""
         rows, features = self.rows.features.shape
         read = f"Read {rows:,} rows, {features:,} features and {len(self.classes):,} classes from {source}."
-        return replace(self, notices=[read, *self.notices])
+        return replace(self, notices=[read, *(self.schema.lines() if self.schema else ()), *self.notices])
 
     def filled_from(self, training: np.ndarray) -> Self:
-        """With each gap filled by the median of those rows alone."""
+        """With each missing value filled by the median of those rows alone."""
         if not self.gaps:
             return self
         features = self.rows.features.copy()

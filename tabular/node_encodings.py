@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pandas import DataFrame
 
-from candor.readers.sheets.sheet import Sheet
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.numbers import Decimal
 
@@ -19,8 +19,8 @@ class NodeEncoding:
     id_column: str | None = None
     side: bool | None = None  # True if the table was about the second side alone, False if about the first
 
-    def __call__(self, sheet: Sheet, *, decimal: Decimal | None = None) -> np.ndarray:
-        return (self.columns(sheet, decimal=decimal) - self.centre) / self.scale
+    def __call__(self, frame: DataFrame, *, decimal: Decimal | None = None) -> np.ndarray:
+        return (self.columns(frame, decimal=decimal) - self.centre) / self.scale
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,98 +1,110 @@
-"""Finds a sheet's columns of numbers, and the decimal mark that they share."""
+"""Reads columns as numbers, with the decimal mark that they share."""
 
 import numpy as np
+from pandas import DataFrame, Series
 
-from candor.errors import CandorError, listed
-from candor.readers.sheets.sheet import Sheet
-from candor.tabular.columns import Column, NumberColumn
+from candor.tabular.columns import cell_at, distinct, factorized, is_numeric, map_cells, sample
 from candor.tabular.limits import LARGEST
 from candor.tabular.numbers import NO, YES, Decimal, common_unit, is_missing, parse_numbers
+from candor.tabular.source import source_of
 
 _LINKS = ("link", "linked", "edge", "connected", "interaction")
 _NO_LINKS = (f"{no}{word}" for word in _LINKS for no in ("no ", "no_", "non-", "non_", "non", "not ", "not_", "un"))
-_VERDICTS = dict.fromkeys([*YES, *_LINKS, "positive", "pos"], "1")
-_VERDICTS |= dict.fromkeys([*NO - {""}, *_NO_LINKS, "negative", "neg"], "0")
+_AS_DIGITS = dict.fromkeys([*YES, *_LINKS, "positive", "pos"], "1")
+_AS_DIGITS |= dict.fromkeys([*NO - {""}, *_NO_LINKS, "negative", "neg"], "0")
+
+Readings = dict[Decimal, np.ndarray]  # a column's values under each decimal mark
 
 
-def unit_of(column: Column) -> str:
-    return "" if isinstance(column, NumberColumn) else common_unit(column.texts)
+def unit_of(values: Series) -> str:
+    return "" if is_numeric(values) else common_unit(distinct(values))
 
 
-def numbers_in(column: Column, decimal: Decimal = "point") -> np.ndarray:
+def numbers_in(values: Series, decimal: Decimal = "point") -> np.ndarray:
     """NaN where a cell is missing, and infinity where it is no number."""
-    if isinstance(column, NumberColumn) and (decimal == "point" or column.exact or column.is_plain):
-        return column.numbers.astype(np.float64, copy=False)
-    return parse_numbers(column.texts, decimal)[column.codes]
+    if is_numeric(values) and (decimal == "point" or values.name not in source_of(values).as_typed):
+        return values.to_numpy(dtype=np.float64)
+    codes, texts = factorized(values)
+    return parse_numbers(texts, decimal)[codes]
 
 
-def cell_values(column: Column) -> np.ndarray:
+def cell_values(values: Series) -> np.ndarray:
     """The same for weights and labels, where yes is 1, no is 0, and only the sign matters."""
-    if not isinstance(column, NumberColumn):
-        column = column.map(lambda cell: _VERDICTS.get(cell.casefold(), cell.replace(",", ".")))
-    return numbers_in(column)
+    if is_numeric(values):
+        return numbers_in(values)
+    codes, texts = factorized(values)
+    return parse_numbers([_AS_DIGITS.get(text.casefold(), text.replace(",", ".")) for text in texts], "point")[codes]
+
+
+def count_non_numbers(values: Series, unit: str, decimal: Decimal | None) -> int:
+    """Under the decimal mark that suits the column best."""
+    return len(_non_numbers(_tried(_without(unit, values), decimal)))
 
 
 def read_numbers(
-    sheet: Sheet, units: dict[str, str], decimal: Decimal | None, *, must: bool = False, usual: Decimal | None = None
+    frame: DataFrame, units: dict[str, str], decimal: Decimal | None, *, usual: Decimal | None = None
 ) -> tuple[dict[str, np.ndarray], Decimal | None]:
-    """The values of those columns that hold numbers, and the convention that they show. With `must`, all have to."""
-    columns = {name: _without(unit, sheet.columns[name]) for name, unit in units.items()}
-    readings = {name: _readings(name, column, sheet, decimal, must=must) for name, column in columns.items()}
+    """The values of the columns in `units`, and the decimal mark that they show. `usual` settles a doubt."""
+    source, columns = source_of(frame), {name: _without(unit, frame[name]) for name, unit in units.items()}
+    readings = {name: _readings(values, decimal) for name, values in columns.items()}
     # A column such as 1,234 reads both ways, and 1.234 too among decimal commas. The clear columns decide.
-    shown = {
-        next(iter(ways))
-        for name, ways in readings.items()
-        if len(ways) == 1
-        and not getattr(columns[name], "exact", False)
-        and ("comma" in ways or any(np.isinf(parse_numbers([c], "comma")) for c in set(columns[name].sample[:200])))
-    }
-    if not shown and sheet.separator == ";" and any(len(ways) == 2 for ways in readings.values()):
-        shown = {usual or "comma"}
-    elif not shown and (known := decimal or usual):
-        shown = {known}
-    numbers = {}
-    for name, ways in readings.items():
-        if len(ways) == 2 and len(shown) != 1:
-            cell = next(cell for cell in columns[name].texts if "," in cell)
-            raise CandorError(
-                f"In column {name} of {sheet.path}, the comma in {cell!r} may mark decimals or thousands. "
-                + sheet.settable.remedy("Write it with a decimal point", "decimal=comma", "decimal=point")
-            )
-        if ways:
-            values = ways.get("comma") if shown == {"comma"} else None
-            values = numbers_in(columns[name], "comma") if shown == {"comma"} and values is None else values
-            numbers[name] = next(iter(ways.values())) if values is None or np.isinf(values).any() else values
-    return numbers, next(iter(shown)) if len(shown) == 1 else None
-
-
-def _without(unit: str, column: Column) -> Column:
-    if not unit or isinstance(column, NumberColumn):
-        return column
-    return column.map(lambda cell: cell if is_missing(cell) else cell.removesuffix(unit).rstrip())
-
-
-def _readings(
-    name: str, column: Column, sheet: Sheet, decimal: Decimal | None, *, must: bool
-) -> dict[Decimal, np.ndarray]:
-    """The conventions under which every cell is a number. A column of mostly numbers must have one."""
-    is_parsed = isinstance(column, NumberColumn)
-    if not must and not is_parsed and _is_surely_text(column):
-        return {}
-    has_comma = not is_parsed and "," in "".join(column.texts)
-    conventions: list[Decimal] = [decimal] if decimal else ["point", "comma"] if has_comma else ["point"]
-    tried = {convention: numbers_in(column, convention) for convention in conventions}
-    unreadable = {convention: np.abs(values) > LARGEST for convention, values in tried.items()}
-    wrong = np.flatnonzero(min(unreadable.values(), key=np.sum))
-    if len(wrong) and (must or len(wrong) <= (~column.where(is_missing)).sum() / 2):
-        settings = ("categorical", "ignore", "decimal")
-        raise CandorError(
-            f"Column {name} of {sheet.path} holds numbers, but not so {listed(sheet.lines[wrong], 'line')} "
-            f"({column[wrong[0]]!r}). {sheet.settable.remedy('Correct or empty those cells', *settings)}"
+    shown = {_mark_shown(columns[name], ways) for name, ways in readings.items()} - {None}
+    ambiguous = [name for name, ways in readings.items() if len(ways) == 2]
+    if not shown:
+        shown = {usual or "comma"} if ambiguous and source.separator == ";" else {decimal or usual}
+    mark = shown.pop() if len(shown) == 1 else None
+    if ambiguous and mark is None:
+        raise source.error(
+            "In column {name} of {path}, the comma in {cell!r} may mark decimals or thousands. {remedy}",
+            name=ambiguous[0],
+            cell=next(cell for cell in columns[ambiguous[0]] if "," in cell),
+            remedy=source.remedy("Write it with a decimal point", "decimal=comma", "decimal=point"),
         )
-    return {convention: values for convention, values in tried.items() if not unreadable[convention].any()}
+    return {name: _under(mark, columns[name], ways) for name, ways in readings.items()}, mark
 
 
-def _is_surely_text(column: Column) -> bool:
-    """Spares parsing a million names, where cells from all over the column are no numbers."""
-    cells = column[:: max(1, len(column) // 200)]
-    return len(column) > 2000 and all(np.isinf(parse_numbers(cells, its)).all() for its in ("point", "comma"))
+def _without(unit: str, values: Series) -> Series:
+    if not unit or is_numeric(values):
+        return values
+    return map_cells(values, lambda cell: cell if is_missing(cell) else cell.removesuffix(unit).rstrip())
+
+
+def _tried(values: Series, decimal: Decimal | None) -> Readings:
+    has_comma = not is_numeric(values) and "," in "".join(values.to_numpy())
+    marks: list[Decimal] = [decimal] if decimal else ["point", "comma"] if has_comma else ["point"]
+    return {mark: numbers_in(values, mark) for mark in marks}
+
+
+def _non_numbers(tried: Readings) -> np.ndarray:
+    return min((np.flatnonzero(np.abs(numbers) > LARGEST) for numbers in tried.values()), key=len)
+
+
+def _readings(values: Series, decimal: Decimal | None) -> Readings:
+    """Those in which every cell is a number. There must be one."""
+    source, tried = source_of(values), _tried(values, decimal)
+    if len(wrong := _non_numbers(tried)):
+        raise source.error(
+            "Column {name} of {path} holds numbers, but not so {at} ({cell!r}). {remedy}",
+            name=values.name,
+            at=source.at(values.index[wrong]),
+            cell=cell_at(values, wrong[0]),
+            remedy=source.remedy("Correct or empty those cells", "categorical", "ignore", "decimal"),
+        )
+    return {mark: numbers for mark, numbers in tried.items() if len(tried) == 1 or not (abs(numbers) > LARGEST).any()}
+
+
+def _mark_shown(values: Series, ways: Readings) -> Decimal | None:
+    cells = source_of(values).first_cells.get(values.name, ()) if is_numeric(values) else sample(values)
+    if len(ways) != 1 or not cells:
+        return None
+    if "comma" in ways:
+        return "comma"
+    return "point" if any(np.isinf(parse_numbers([cell], "comma")) for cell in set(cells[:200])) else None
+
+
+def _under(mark: Decimal | None, values: Series, ways: Readings) -> np.ndarray:
+    if mark == "comma":
+        numbers = ways["comma"] if "comma" in ways else numbers_in(values, "comma")
+        if not np.isinf(numbers).any():
+            return numbers
+    return next(iter(ways.values()))

@@ -13,6 +13,7 @@ Decimal = Literal["point", "comma"]
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "–", "—", "."}
 YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "✓", "✔", "checked", "selected"}
 NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "", "unchecked", "not selected"}
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _WHOLE = re.compile(r"-?\d+\.0+|\d(\.\d+)?[eE]\+\d\d")  # as pandas, R and Excel print a whole number
 _SIGNS = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%"))
 _WITH_UNIT = re.compile(r"[+\-−]?[\d.,]*\d\s*(?P<unit>(?:[^\W\d_]|[°℃℉/²³]){1,12})")
@@ -24,6 +25,10 @@ _FORMS = {
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
+
+
+def is_yes_or_no(cell: str) -> bool:
+    return cell.casefold() in YES | NO or is_missing(cell)
 
 
 def as_whole(name: str) -> str:

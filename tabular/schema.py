@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from typing import Self
 
-from candor.errors import Notice, names
+from candor.errors import names
 
 __all__ = ["ColumnRole", "Schema"]
 
+GIVEN = "as you asked"  # the reason for a role that an option gives
 _WIDEST = 40  # characters; longer lists of names are not aligned
 
 
@@ -17,9 +18,9 @@ class ColumnRole:
 
     Args:
         name: As the file spells it, or "column 3" if it has none.
-        role: For labels: id, candidates, votes, annotator, label, group, feature or ignored. For links: source,
-            target, time, label, relation, node id, feature or ignored.
-        dtype: What its cells hold: number, time, category, text or image, for example.
+        role: For labels: id, item (the id in a table with a row for each vote), candidates, votes, annotator, label or
+            group. For links: source, target, time, label, relation or node id. For both: feature or ignored.
+        dtype: What its cells are read as. For a feature: number, time, category, text or image.
         reason: Why it has that role.
         given: True if an option named the column, False if its role was inferred.
     """
@@ -30,13 +31,22 @@ class ColumnRole:
     reason: str
     given: bool = False
 
+    @classmethod
+    def named(cls, name: str, role: str, dtype: str = "") -> Self:
+        """For a column that an option names."""
+        return cls(name, role, dtype, GIVEN, given=True)
+
+    @classmethod
+    def ignored(cls, name: str, reason: str) -> Self:
+        return cls(name, "ignored", "", reason)
+
 
 @dataclass(frozen=True)
 class Schema:
     """The role of each column that Candor read. Print it to see a table.
 
     Args:
-        columns: In the order of the files and of their columns.
+        columns: Those that name the rows and hold the labels or edges come first, and then the features.
     """
 
     columns: list[ColumnRole] = field(default_factory=list)
@@ -54,21 +64,12 @@ class Schema:
 
     def lines(self) -> list[str]:
         """A table with a heading. Columns that are read alike share a line, so that a wide file stays short."""
-        order = {kind: place for place, kind in enumerate(dict.fromkeys(map(_kind, self.columns)))}
-        groups = groupby(sorted(self.columns, key=lambda column: order[_kind(column)]), key=_kind)
-        rows = [(names([column.name for column in same], most=5), *kind) for kind, same in groups]
-        if not rows:
-            return []
-        rows.insert(0, ("Column", "Role", "Type", "Reason"))
+        alike: dict[tuple[str, str, str], list[str]] = {}
+        for column in self.columns:
+            alike.setdefault((column.role, column.dtype, column.reason), []).append(column.name)
+        rows = [("Column", "Role", "Type", "Reason"), *((names(same, most=5), *kind) for kind, same in alike.items())]
         widths = [min(_WIDEST, max(len(row[place]) for row in rows)) for place in range(3)]
-        return [
-            Notice("  {cells}  {reason}", cells="  ".join(map(str.ljust, cells, widths)), reason=reason)
-            for *cells, reason in rows
-        ]
+        return ["  ".join(["", *map(str.ljust, row, widths), row[3]]) for row in rows] if alike else []
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
-
-
-def _kind(column: ColumnRole) -> tuple[str, str, str]:
-    return column.role, column.dtype, column.reason

@@ -1,7 +1,7 @@
 """Dates, timestamps and times of day as seconds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse, islice
 from typing import Literal
 
@@ -29,7 +29,7 @@ def is_time(cell: str) -> bool:
     return any(form.fullmatch(cell) for form in (_YEAR_FIRST, _YEAR_LAST, _CLOCK, _IN_WORDS))
 
 
-def holds_times(cells: Sequence[str]) -> bool:
+def holds_times(cells: Iterable[str]) -> bool:
     filled = list(islice(filterfalse(is_missing, cells), 200))
     return any(map(is_time, filled[:21])) and sum(map(is_time, filled)) >= 0.9 * len(filled)
 

@@ -8,23 +8,24 @@ from typing import Literal
 import numpy as np
 
 from candor.datamodules.links.datamodule import LinkDataModule
-from candor.errors import CandorError
+from candor.errors import Notice
 from candor.graphs.graph import Graph
 from candor.options import Name, as_list, checked
 from candor.readers.fingerprint import fingerprint
 from candor.readers.links.graph_files import read_graph
 from candor.readers.links.listing import Bipartite, EdgeOptions, Listing, check_graph_size
+from candor.readers.formats import read_table
+from candor.readers.links.link_data import link_data
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, joined_table
-from candor.readers.links.own_graph import own_graph
 from candor.readers.links.pair_files import read_pairs
-from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.sheet import Sheet
-from candor.readers.user_file import Settable
+from candor.tabular.frames import new_frame
 from candor.tabular.numbers import Decimal
+from candor.tabular.source import Source
 
 _OF_NODES = ("node_id", "ignore", "categorical", "decimal", "encoding")
 FEWEST_EDGES = 20
+_OR_ALL = Notice(", or set `dataset.label=false` if its non-links are links too")
 
 
 @checked
@@ -61,20 +62,20 @@ class EdgesDataModule(LinkDataModule):
 
     def load(self) -> Graph:
         path = self.path.expanduser()
-        self.reading = options = EdgeOptions(
-            **{option.name: getattr(self, option.name) for option in fields(EdgeOptions)}
-        )
+        options = EdgeOptions(**{option.name: getattr(self, option.name) for option in fields(EdgeOptions)})
         listing = read_graph(path, options, encoding=self.encoding)
         tables = self._node_tables(listing, path)
         check_graph_size(path, len(listing.ids), len(listing.pairs))
         encoding, features = encode_tables(
             tables, listing, ignore=self.ignore, categorical=self.categorical, decimal=self.decimal
         )
-        read = own_graph(listing, features, encoding, name=path.name, options=options)
+        read = link_data(listing, features, encoding, options)
         if (edges := len(read.graph.edges)) < FEWEST_EDGES:
-            or_all = ", or set dataset.label=false if its non-links are links too" * bool(len(listing.non_links))
-            raise CandorError(
-                f"{path} has {edges} distinct edges, too few to learn from. Give at least {FEWEST_EDGES}{or_all}."
+            raise listing.source.error(
+                "{path} has {edges} distinct edges, too few to learn from. Give at least {fewest}{or_all}.",
+                edges=edges,
+                fewest=FEWEST_EDGES,
+                or_all=_OR_ALL if len(listing.non_links) else "",
             )
         self._non_links = read.non_links
         return self.take(read, options)
@@ -84,9 +85,9 @@ class EdgesDataModule(LinkDataModule):
         graph = self.graph
         if self.exclude is None:
             return self._non_links if len(self._non_links) else None
-        cells = read_cells(self.exclude.expanduser(), encoding=self.encoding, options=["encoding"])
-        pairs = read_pairs(cells, graph)
-        self.notices += [*cells.remarks, f"Excluded the {len(pairs):,} pairs of {self.exclude.name}."]
+        raw = read_table(self.exclude.expanduser(), encoding=self.encoding, options=["encoding"])
+        pairs = read_pairs(raw, graph)
+        self.notices += [*raw.source.notices, f"Excluded the {len(pairs):,} pairs of {self.exclude.name}."]
         return np.concatenate([pairs, self._non_links])
 
     def fingerprint(self) -> str:
@@ -97,7 +98,6 @@ class EdgesDataModule(LinkDataModule):
         """From the node tables, whose further nodes join `listing` as isolated ones, or from the graph file itself."""
         if not self.nodes:
             lines = np.arange(len(listing.ids)) + 1
-            sheet = Sheet(path=path, columns=listing.attributes, lines=lines, settable=Settable(_OF_NODES), remarks=[])
-            return [NodeTable(sheet, lines > 0)]
-        files = (read_cells(its.expanduser(), encoding=self.encoding, options=_OF_NODES) for its in as_list(self.nodes))
-        return [joined_table(cells, listing, self.node_id, may_have_sides=bool(self.bipartite)) for cells in files]
+            return [NodeTable(new_frame(listing.attributes, lines, Source(path=path, options=_OF_NODES)), lines > 0)]
+        files = (read_table(p.expanduser(), encoding=self.encoding, options=_OF_NODES) for p in as_list(self.nodes))
+        return [joined_table(raw, listing, self.node_id, may_have_sides=bool(self.bipartite)) for raw in files]

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
-from candor.errors import CandorError
-from candor.options import Name, checked
+from candor.errors import CandorError, Notice
+from candor.options import Name, as_list, checked
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
 from candor.readers.partial_labels.checks import with_checked_labels
 from candor.readers.partial_labels.copies import with_copies_together
-from candor.readers.partial_labels.tables import TableReader
-from candor.readers.sheets.cells import cells_of, read_cells
+from candor.readers.partial_labels.options import TableOptions
+from candor.readers.partial_labels.tables import read_labels
+from candor.readers.formats import parse, read_table
 from candor.readers.user_file import UserFile
 from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.pretrained import Kind
@@ -57,14 +58,12 @@ class TableDataModule(PartialLabelDataModule):
 
     @property
     def _checked_files(self) -> list[Path]:
-        return [
-            path.expanduser() for path in (self.checked if isinstance(self.checked, list) else [self.checked]) if path
-        ]
+        return [path.expanduser() for path in as_list(self.checked) if path]
 
     def load(self) -> LabelData:
         path = self.path.expanduser()
-        file = UserFile.open(path, encoding=self.encoding)
-        data = self._from_matrices(file) if file.suffix in matrices.SUFFIXES else self._from_sheet(file)
+        file = UserFile.open(path, encoding=self.encoding, separator=self.separator, sheet=self.sheet)
+        data = self._from_matrices(file) if file.suffix in matrices.SUFFIXES else self._from_table(file)
         if len(data.rows) < FEWEST_ROWS:
             raise CandorError(
                 f"{path} has {len(data.rows)} usable rows, too few to learn from. Give at least {FEWEST_ROWS}."
@@ -77,8 +76,8 @@ class TableDataModule(PartialLabelDataModule):
     def _from_matrices(self, file: UserFile) -> LabelData:
         named = self.id, self.group, self.ignore, self.text, self.image, self.encoder, self.votes, self.hierarchy
         if isinstance(self.features, list) or isinstance(self.candidates, list) or any(named) or self.text_prefix:
-            raise CandorError(
-                f"{file.path} has no named columns. Give only dataset.features, candidates and label, as variables."
+            raise file.source.error(
+                "{path} has no named columns. Give only `dataset.features`, candidates and label, as variables."
             )
         generator = self.generator
         return matrices.read_matrices(
@@ -90,12 +89,13 @@ class TableDataModule(PartialLabelDataModule):
             generate=None if generator is None else lambda y: generator(y, classes=y.max() + 1, seed=self.seed),
         )
 
-    def _from_sheet(self, file: UserFile) -> LabelData:
+    def _from_table(self, file: UserFile) -> LabelData:
         if self.generator is not None:
-            raise CandorError("generator= applies to MATLAB and .npz files with true labels. Leave it out for a table.")
-        reader = TableReader(**{option.name: getattr(self, option.name) for option in fields(TableReader)})
-        return reader.read(
-            cells_of(file, separator=self.separator, sheet=self.sheet),
-            vote_cells=None if self.votes is None else read_cells(self.votes.expanduser(), options=()),
+            raise CandorError(Notice("`generator` applies to MATLAB and .npz files with true labels. Leave it out for a table."))
+        options = TableOptions(**{option.name: getattr(self, option.name) for option in fields(TableOptions)})
+        return read_labels(
+            parse(file),
+            options,
+            votes=None if self.votes is None else read_table(self.votes.expanduser(), options=()),
             hierarchy=self.hierarchy and self.hierarchy.expanduser(),
         )

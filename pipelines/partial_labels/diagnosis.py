@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from candor.errors import Notice, names, warning
+from candor.readers.partial_labels.rows import CHECK_THE_SETS
 from candor.evaluation.learnability import has_candidate_among, never_alone, shadows
 from candor.tabular.data import LabelData
 
@@ -21,11 +22,11 @@ def diagnosis(data: LabelData) -> list[str]:
     ]
     if votes := data.votes:
         lines = [
-            f"{len(votes.annotators):,} people gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
-            "each row. Each vote is weighed by its giver's reliability"
+            f"{len(votes.annotators):,} annotators gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
+            "each row. Each vote is weighed by its annotator's reliability"
             + ("." if data.rows.features.size else "; there are no features, so no classifier is trained.")
         ]
-    lines += _signs_of_a_misreading(data)
+    lines += filter(None, [_about_the_sets(data), *_about_the_classes(data)])
     if len(rare := never_alone(candidates)):
         lines.append(f"Never seen alone, and so harder to learn: {names(classes[rare].tolist())}.")
     if hidden := shadows(candidates):
@@ -33,61 +34,76 @@ def diagnosis(data: LabelData) -> list[str]:
             f"{classes[number]} (always with {names(classes[others].tolist(), most=3)})"
             for number, others in hidden.items()
         ]
-        lines.append(
-            warning(
-                f"These classes never appear without another, so they cannot be told from it: {names(pairs)}. The "
-                f"{has_candidate_among(candidates, list(hidden)).sum():,} rows that have one as a candidate are "
-                "marked; do not trust their probabilities."
-            )
+        template = (
+            "These classes never appear without another, so they cannot be told from it: {pairs}. The {rows:,} rows "
+            "that have one as a candidate are marked; do not trust their probabilities."
         )
+        lines.append(warning(template, pairs=names(pairs), rows=has_candidate_among(candidates, list(hidden)).sum()))
     elif not candidates.all():
         lines.append("Each class appears somewhere without each other one, so all can be told apart in principle.")
     if repeated := [name or "(empty)" for name, count in Counter(data.ids).items() if count > 1]:
         lines.append(
             warning(
-                f"Some ids name several rows: {names(repeated)}. Set dataset.id to a column that names each row "
-                "once, so that you can tell them apart in resolved.csv."
+                "Some ids name several rows: {ids}. Set `dataset.id` to a column that names each row once, so that you "
+                "can tell them apart in resolved.csv.",
+                python="Some ids name several rows: {ids}. The rows of resolved_ are in the order of X.",
+                ids=names(repeated),
             )
         )
     return lines
 
 
-def _signs_of_a_misreading(data: LabelData) -> Iterator[Notice]:
+def _about_the_sets(data: LabelData) -> Notice | None:
+    """The first sign that the sets were misread."""
     candidates, classes = data.rows.candidates, data.classes
-    sizes, uses = candidates.sum(axis=1), candidates.sum(axis=0)
     if candidates.all() and data.votes is None:
-        yield warning(
-            "No class can be told from another: every row has every class as a candidate. Check that "
-            "dataset.candidates names the right column, and that it holds each row's own candidates."
+        template = "No class can be told from another: every row has every class as a candidate. Check that {which}."
+        which = Notice(
+            "`dataset.candidates` names the right column, and that it holds each row's own candidates",
+            python="y holds the sets, with each row's own candidates",
         )
-    elif (sizes == 1).all() and data.votes is None:
-        yield warning(
-            f"Every set has just one member, so there is nothing to resolve. The classes are {names(classes, most=5)}. "
-            "If a cell holds several names, set dataset.candidate_separator. If a row is only one vote, set "
-            "dataset.id and dataset.annotator."
+        return warning(template, which=which)
+    if (candidates.sum(axis=1) == 1).all() and data.votes is None:
+        return _nothing_to_resolve(classes)
+    if broken := names([name for name in classes if _is_a_fragment(name)], most=3):
+        return warning(
+            "These classes look like pieces of a printed list: {classes}. Write each set as names joined by |, or as a "
+            "JSON list.",
+            classes=broken,
         )
-    elif broken := [name for name in classes if _is_a_fragment(name)]:
-        yield warning(
-            f"These classes look like pieces of a printed list: {names(broken, most=3)}. Write each set as names "
-            "joined by |, or as a JSON list."
+    if joined := names([name for name in classes if _is_several(name, set(classes))], most=3):
+        return warning(
+            "These classes look like several others joined: {classes}. If they are, join the names of every set with "
+            "the same mark.",
+            classes=joined,
         )
-    elif joined := [name for name in classes if _is_several(name, set(classes))]:
-        yield warning(
-            f"These classes look like several others joined: {names(joined, most=3)}. If they are, join the names "
-            "of every set with the same mark."
-        )
-    elif (uses == 1).sum() > max(10, len(classes) / 2):
-        yield warning(
-            f"Most classes occur only once ({names(np.array(classes)[uses == 1].tolist(), most=3)}), and nothing can "
-            "be learned of those. Check that dataset.candidates names the right column, and that "
-            "dataset.candidate_separator splits it."
-        )
+    if len(once := np.array(classes)[candidates.sum(axis=0) == 1].tolist()) > max(10, len(classes) / 2):
+        template = "Most classes occur only once ({classes}), and nothing can be learned of those. {remedy}"
+        return warning(template, classes=names(once, most=3), remedy=CHECK_THE_SETS)
+    return None
+
+
+def _nothing_to_resolve(classes: list[str]) -> Notice:
+    numbered = ("scikit-learn's cross_val_predict numbers whole strings before a fit sees them, so give it "
+    "y.str.get_dummies('|'). ")
+    return warning(
+        "Every set has just one member, so there is nothing to resolve. {hint}The classes are {classes}. If a cell "
+        "holds several names, set `dataset.candidate_separator`. If a row is only one vote, {remedy}.",
+        hint=Notice("", python=numbered * (classes[:2] == ["0", "1"])),
+        classes=names(classes, most=5),
+        remedy=Notice("set `dataset.id` and `dataset.annotator`", python="give y a column for each annotator"),
+    )
+
+
+def _about_the_classes(data: LabelData) -> Iterator[Notice]:
+    classes, uses = data.classes, data.rows.candidates.sum(axis=0)
     if totals := [name for name, count in zip(classes, uses, strict=True) if count == 1 and name.casefold() == "total"]:
-        yield warning(f"One row has the class {totals[0]}. If it sums the others, remove it.")
+        yield warning("One row has the class {name}. If it sums the others, remove it.", name=totals[0])
     if sum(bool(re.fullmatch(r"0\.\d+", name)) for name in classes) > max(2, len(classes) / 2):
         yield warning(
-            f"The classes look like probabilities: {names(classes, most=5)}. Give the names of each row's candidates, "
-            "or a 1 or a 0 for each class."
+            "The classes look like probabilities: {classes}. Give the names of each row's candidates, or a 1 or a 0 "
+            "for each class.",
+            classes=names(classes, most=5),
         )
 
 

@@ -1,30 +1,36 @@
 """Reads edges and nodes that a saved model has not seen."""
 
-from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas
+from pandas import DataFrame
 
-from candor.errors import CandorError, listed, names, warning
+from candor.errors import CandorError, names, warning
 from candor.graphs.graph import Graph
 from candor.graphs.windows import history_of
-from candor.readers.links.edge_tables import NUMBER, EdgeTable
-from candor.readers.links.ends import Ends
+from candor.readers.headers import with_header
+from candor.readers.links.edge_headers import Label, called
+from candor.readers.links.endpoints import Endpoints
 from candor.readers.links.event_times import read_times
+from candor.readers.links.events import of_relation
+from candor.readers.links.link_data import standing_non_links
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.links.logs import time_like
 from candor.readers.links.node_lists import ID_NAMES, side_named
-from candor.readers.links.own_graph import standing_non_links
-from candor.readers.links.pair_files import node_lookups, node_numbers, numbered_ends, pair_table
-from candor.readers.links.row_meanings import column_called, of_one_relation
-from candor.readers.links.verdicts import verdicts_of
-from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.readers.links.node_tables import require_each_once, without_header
+from candor.readers.links.non_links import label_role, read_signs
+from candor.readers.links.pair_files import node_lookups, node_numbers, pair_numbers, pair_table, time_like
+from candor.readers.links.roles import given_column, relation_column
+from candor.readers.raw_table import RawTable
+from candor.tabular.columns import cells_of, sample, text_column
+from candor.tabular.frames import UNNAMED, find, find_all, matching_form
 from candor.tabular.node_encodings import NodeEncoding, SideEncodings
 from candor.tabular.number_columns import read_numbers
-from candor.tabular.numbers import Decimal
+from candor.tabular.numbers import NUMBER, Decimal
+from candor.tabular.schema import Schema
+from candor.tabular.source import source_of
 
 Encoding = NodeEncoding | SideEncodings | None
 
@@ -39,19 +45,21 @@ class Additions:
     edges: np.ndarray
     times: np.ndarray  # of each, in a log
     non_links: np.ndarray  # they outweigh any edge of the same pair
-    remarks: list[str]
+    notices: list[str]
 
 
-def _verdicts(table: EdgeTable, ends: Ends, like: EdgeOptions, time: int | None, *, has_non_links: bool) -> np.ndarray:
+def _signs(frame: DataFrame, ends: Endpoints, like: EdgeOptions, time: Label | None, has_non_links: bool) -> np.ndarray:
     """By the label of the training file if this one has that column too, and else by its own columns."""
-    try:
-        has_label = not like.label or column_called(table, like.label, option="label") not in (*ends, time)
-    except CandorError:
-        has_label = False
+    label = None
+    with suppress(CandorError):
+        label = given_column(frame, "label", like.label)
     if like.label is None and time is not None and not has_non_links:  # many logs have a label that is always 0
-        columns = [its if its.texts != ["0"] else its.map(lambda _: "") for its in table.columns]
-        table = replace(table, columns=columns)
-    return verdicts_of(table, ends, like if has_label else replace(like, label=None), time=time, is_addition=True)[0]
+        frame = frame.copy()
+        for name in [name for name in frame if set(sample(frame[name], 1)) == {"0"} and frame[name].nunique() == 1]:
+            frame[name] = text_column([""] * len(frame), like=frame[name])
+    label, like = None if label in (*ends, time) else label, replace(like, label=None) if like.label else like
+    roles = label_role(frame, ends, like, label=label, time=time, is_addition=True)
+    return read_signs(frame, Schema(roles), is_addition=True)
 
 
 def _unseen_events(graph: Graph, pairs: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
@@ -60,8 +68,8 @@ def _unseen_events(graph: Graph, pairs: np.ndarray, times: np.ndarray) -> tuple[
     known = pandas.MultiIndex.from_arrays([graph.keys_of(history.pairs), history.times])
     is_new = ~pandas.MultiIndex.from_arrays([graph.keys_of(pairs), times]).isin(known) & (pairs[:, 0] != pairs[:, 1])
     now, within = history.moment(times.max(initial=history.now)), history.clock.duration(history.horizon)
-    remark = f"Added {is_new.sum():,} events that the model had not seen. The forecast is for {within} after {now}."
-    return pairs[is_new], times[is_new], remark
+    notice = f"Added {is_new.sum():,} events that the model had not seen. The forecast is for {within} after {now}."
+    return pairs[is_new], times[is_new], notice
 
 
 class AdditionsReader:
@@ -73,58 +81,80 @@ class AdditionsReader:
         self.numbers: dict[tuple[str, bool], int] = {}  # by id, and by side where an id may name a node on each
         self.sides: list[bool | None] = []
         self.features: dict[int, np.ndarray] = {}
-        self.pairs, self.is_link, self.remarks = graph.edges[:0], np.empty(0, dtype=bool), list[str]()
+        self.pairs, self.is_link, self.notices = graph.edges[:0], np.empty(0, dtype=bool), list[str]()
         self.times, self.is_negative = np.empty(0), np.empty(0, dtype=bool)
 
-    def add_nodes(self, cells: Cells) -> None:
-        sheet = self._sheet(cells)
-        side, encoding, start = self._encoding_for(sheet)
-        id_column = self._id_column(sheet, encoding)
-        ids, named = sheet.columns[id_column], side_named(id_column, self.graph)
-        has_features = self.graph.features is not None and (
-            None in (side, named) or side == named or len(self._encodings()) > 1
-        )
+    def add_nodes(self, raw: RawTable) -> None:
+        frame = self._frame(raw)
+        source, (side, encoding, start) = source_of(frame), self._encoding_for(frame)
+        id_column = self._id_column(frame, encoding)
+        ids, named = cells_of(frame[id_column]), side_named(id_column, self.graph)
+        is_same_side = None in (side, named) or side == named or len(self._encodings()) > 1
+        has_features = self.graph.features is not None and is_same_side
         side = named if side is None or not has_features else side
-        if twice := [name or "(empty)" for name, count in Counter(ids).items() if count > 1 or not name]:
-            raise CandorError(f"Column {id_column} of {sheet.path} should name each node once, unlike {names(twice)}.")
+        require_each_once(ids.tolist(), frame[id_column])
         if side is None and self.lookups[0] is not self.lookups[1]:
-            raise self._side_unclear(sheet.path)
-        is_new = node_numbers(ids, self.lookups[bool(side)]) < 0
-        numbers = [self._number(name, side) for name in ids.take(is_new)]
+            raise self._side_unclear(source.path)
+        is_new = node_numbers(frame[id_column], self.lookups[bool(side)]) < 0
+        numbers = [self._number(name, side) for name in ids[is_new]]
         if numbers and has_features:
-            values = self._features(sheet.take(is_new), id_column, encoding)
+            values = self._features(frame[is_new], id_column, encoding)
             padding = (start, self.graph.feature_width - start - values.shape[1])
             self.features.update(zip(numbers, np.pad(values, ((0, 0), padding)), strict=True))
-        self.remarks += [*sheet.remarks, f"Added {len(numbers):,} nodes from column {id_column} of {sheet.path.name}."]
-        if not is_new.all():
-            self.remarks.append(f"Its other {(~is_new).sum():,} nodes are known, and keep the features that they had.")
-        if not has_features and len(sheet.columns) > 1:
-            self.remarks.append(warning("The model was trained without features for such nodes, so it cannot use any."))
+        source.note("Added {count:,} nodes from column {name} of {file}.", count=len(numbers), name=id_column)
+        if known := (~is_new).sum():
+            source.note("Its other {known:,} nodes are known, and keep the features that they had.", known=known)
+        if not has_features and frame.shape[1] > 1:
+            source.warn("The model was trained without features for such nodes, so it cannot use any.")
+        self.notices += source.notices
 
-    def add_edges(self, cells: Cells, options: EdgeOptions, *, has_non_links: bool = False) -> None:
+    def add_edges(self, raw: RawTable, options: EdgeOptions, *, has_non_links: bool = False) -> None:
         """The label and the relation of the training file's `options` apply where there are columns for them."""
-        table, ends = pair_table(cells, self.graph, like=options)
-        table = of_one_relation(table, ends, options.relation if len(table.columns) > 2 else None)
-        verdicts = _verdicts(table, ends, options, time := time_like(table, options), has_non_links=has_non_links)
-        self.is_link, self.is_negative = verdicts > 0, verdicts[verdicts <= 0] < 0
+        frame, ends = pair_table(raw, self.graph, like=options)
+        if frame.shape[1] > 2 and (relation := relation_column(frame, ends, options.relation)) is not None:
+            frame = of_relation(frame, called(relation), options.relation)
+        signs = _signs(frame, ends, options, time := time_like(frame, options), has_non_links)
+        self.is_link, self.is_negative = signs > 0, signs[signs <= 0] < 0
         if self.graph.history is not None and time is not None:
-            self.times = read_times(table, time, like=self.graph.history.clock)[0][self.is_link]
-        self.pairs = pairs = numbered_ends(table, ends, self.lookups)
-        for row, end in np.argwhere(pairs < 0).tolist():
-            other = int(pairs[row, 1 - end])
+            self.times = read_times(frame[time], like=self.graph.history.clock)[0][self.is_link]
+        self.pairs, ids = pair_numbers(frame, ends, self.lookups), [cells_of(frame[end]) for end in ends]
+        for row, end in np.argwhere(self.pairs < 0).tolist():
+            other = int(self.pairs[row, 1 - end])
             known = self._side(other) if other >= 0 and self.lookups[0] is self.lookups[1] else None
-            pairs[row, end] = self._number(table.columns[ends[end]][row], bool(end) if known is None else not known)
+            self.pairs[row, end] = self._number(ids[end][row], bool(end) if known is None else not known)
         if self.graph.sides is not None and not self.graph.sides_follow_edges:
-            sides = np.append(self.graph.sides, [bool(side) for side in self.sides])[pairs]
-            if len(wrong := table.lines[(sides[:, 0] == sides[:, 1]) & self.is_link]):
-                raise CandorError(
-                    f"The graph has two sides, but {cells.path} joins two nodes of one in {listed(wrong, 'line')}. "
-                    "Correct or remove those."
-                )
-        self.remarks += cells.remarks
+            sides = np.append(self.graph.sides, list(map(bool, self.sides)))[self.pairs]
+            if len(wrong := frame.index[(sides[:, 0] == sides[:, 1]) & self.is_link]):
+                template = "The graph has two sides, but {path} joins two nodes of one in {at}. Correct or remove those."
+                raise raw.source.error(template, at=raw.source.at(wrong))
+        self.notices += raw.source.notices
 
     def additions(self) -> Additions:
-        graph, ids = self.graph, [name for name, _ in self.numbers]
+        graph, ids, notices = self.graph, [name for name, _ in self.numbers], list(self.notices)
+        self._check_sides(ids)
+        larger, times = replace(graph, num_nodes=graph.num_nodes + len(ids)), self.times
+        if graph.history is not None:
+            links, times, notice = _unseen_events(larger, self.pairs[self.is_link], times)
+        else:
+            links = larger.with_edges(graph.edges[:0]).plus(self.pairs[self.is_link]).edges
+            notice = f"Added {(~larger.has_edges(links)).sum():,} edges that the model had not seen."
+        notices += [notice] * bool(len(self.pairs))
+        if bare := [name for (name, _), number in self.numbers.items() if number not in self.features]:
+            lacking = " Their features, if they have any, must come with them as nodes." * (graph.features is not None)
+            notices.append(f"New nodes: {names(bare)}.{lacking}")
+        linked = replace(larger, sides=None, history=None).plus(links)
+        return Additions(
+            ids=ids,
+            sides=np.array(list(map(bool, self.sides)), dtype=bool),
+            features=self._new_features(),
+            edges=links,
+            times=times,
+            non_links=standing_non_links(linked, self.pairs[~self.is_link], self.is_negative, notices),
+            notices=notices,
+        )
+
+    def _check_sides(self, ids: list[str]) -> None:
+        graph = self.graph
         if graph.sides is not None and not graph.sides_follow_edges and None in self.sides:
             raise self._side_unclear(f"the new node {ids[self.sides.index(None)]}")
         if graph.sides_follow_edges and (alone := set(self.numbers.values()) - set(self.pairs[self.is_link].ravel())):
@@ -132,39 +162,24 @@ class AdditionsReader:
                 f"Only its edges show this graph's two sides, so that of {ids[min(alone) - graph.num_nodes]} is "
                 "unknown. Give it an edge, or train on a file that lists every edge from the same side."
             )
-        features = np.zeros((len(ids), 0 if graph.features is None else graph.feature_width), dtype=np.float32)
-        if graph.features is not None and graph.sides is not None and getattr(self.encoding, "side", None) is not None:
-            other = not getattr(self.encoding, "side", None)  # its nodes all have the features of an empty row
-            features[[side == other for side in self.sides]] = graph.features[
-                [np.argmax(graph.sides == other)]
-            ].toarray()
+
+    def _new_features(self) -> np.ndarray:
+        graph, described = self.graph, getattr(self.encoding, "side", None)
+        features = np.zeros((len(self.sides), 0 if graph.features is None else graph.feature_width), dtype=np.float32)
+        if graph.features is not None and graph.sides is not None and described is not None:
+            empty_row = graph.features[[np.argmax(graph.sides != described)]].toarray()  # all of the other side have it
+            features[[side == (not described) for side in self.sides]] = empty_row
         for number, row in self.features.items():
             features[number - graph.num_nodes] = row
-        larger = replace(graph, num_nodes=graph.num_nodes + len(ids))
-        links, remarks = larger.with_edges(graph.edges[:0]).plus(self.pairs[self.is_link]).edges, self.remarks
-        times = self.times
-        if graph.history is not None:
-            links, times, remark = _unseen_events(larger, self.pairs[self.is_link], self.times)
-            remarks = [*remarks, *[remark] * bool(len(self.pairs))]
-        elif len(self.pairs):
-            remarks = [*remarks, f"Added {(~larger.has_edges(links)).sum():,} edges that the model had not seen."]
-        if bare := [name for (name, _), number in self.numbers.items() if number not in self.features]:
-            lacking = " Their features, if they have any, must come with them as nodes." * (graph.features is not None)
-            remarks = [*remarks, f"New nodes: {names(bare)}.{lacking}"]
-        sides = np.array(list(map(bool, self.sides)), dtype=bool)
-        linked = replace(larger, sides=None, history=None).plus(links)
-        non_links = standing_non_links(linked, self.pairs[~self.is_link], self.is_negative, remarks)
-        return Additions(
-            ids=ids, sides=sides, features=features, edges=links, times=times, non_links=non_links, remarks=remarks
-        )
+        return features
 
-    def _id_column(self, sheet: Sheet, encoding: NodeEncoding | None) -> str:
+    def _id_column(self, frame: DataFrame, encoding: NodeEncoding | None) -> str:
         """An index, one with a usual name, or else the first that holds no feature."""
-        needed = {matching_form(column.name) for column in encoding.columns.columns} if encoding else set()
-        free = [name for name in sheet.columns if matching_form(name) not in needed] or list(sheet.columns)
+        needed = find_all(frame, *encoding.columns.names) if encoding else []
+        free = [name for name in frame if name not in needed] or list(frame)
         usual = [getattr(encoding, "id_column", None) or "id", *(self.graph.kinds or ()), "id", "node", "node_id"]
-        choices = [*sheet.index, *(name for name in map(sheet.find, usual) if name in free)]
-        return next(filter(None, choices), next((n for n in free if not n.startswith("Unnamed: ")), free[0]))
+        choices = [*find_all(frame, *source_of(frame).row_names), *(n for n in find_all(frame, *usual) if n in free)]
+        return [*choices, *(name for name in free if not name.startswith(UNNAMED)), *free][0]
 
     def _number(self, name: str, side: bool | None) -> int:
         key = name, bool(side) and self.lookups[0] is not self.lookups[1]
@@ -178,11 +193,8 @@ class AdditionsReader:
     def _side(self, number: int) -> bool | None:
         if self.graph.sides is None:
             return None
-        return (
-            bool(self.graph.sides[number])
-            if number < self.graph.num_nodes
-            else self.sides[number - len(self.graph.sides)]
-        )
+        place = number - self.graph.num_nodes
+        return bool(self.graph.sides[number]) if place < 0 else self.sides[place]
 
     def _side_unclear(self, what: Any) -> CandorError:
         kinds = " or ".join(self.graph.kinds or ["source", "target"])
@@ -191,52 +203,43 @@ class AdditionsReader:
     def _encodings(self) -> list[NodeEncoding]:
         return self.encoding.sides if isinstance(self.encoding, SideEncodings) else list(filter(None, [self.encoding]))
 
-    def _sheet(self, cells: Cells) -> Sheet:
+    def _frame(self, raw: RawTable) -> DataFrame:
         """A table has no header if the model's own had none, or if its first row could be a node's."""
-        first = next((row for row in cells.rows if not is_comment(row)), cells.rows[0])
-        needed = [column.name for its in self._encodings() for column in its.columns.columns]
-        named = {matching_form(name) for name in (*needed, *ID_NAMES, *(self.graph.kinds or ()))}
-        has_names = not named.isdisjoint(map(matching_form, first.cells)) or not first.cells[0]
-        is_bare = (
-            all(name.startswith("column ") for name in needed)
-            if needed
-            else all(map(NUMBER.fullmatch, first.cells[1:]))
-        )
-        if cells.has_header or has_names or not is_bare:
-            return Sheet.of(cells, expected=needed)
-        header = ["id", *(f"column {number + 2}" for number in range(len(first.cells) - 1))]
-        return Sheet.under(header, cells.rows[cells.rows.index(first) :], cells, list(cells.remarks))
+        first = (raw.uncommented or raw.rows)[0].cells
+        needed = [name for encoding in self._encodings() for name in encoding.columns.names]
+        usual = set(map(matching_form, (*needed, *ID_NAMES, *(self.graph.kinds or ()))))
+        has_names = raw.has_header or not first[0] or not usual.isdisjoint(map(matching_form, first))
+        is_bare = all(n.startswith("column ") for n in needed) if needed else all(map(NUMBER.fullmatch, first[1:]))
+        return without_header(raw) if is_bare and not has_names else with_header(raw, expected=needed)
 
-    def _encoding_for(self, sheet: Sheet) -> tuple[bool | None, NodeEncoding | None, int]:
+    def _encoding_for(self, frame: DataFrame) -> tuple[bool | None, NodeEncoding | None, int]:
         """The side that the table describes, its encoding, and where its features start."""
         if not isinstance(self.encoding, SideEncodings):
             return getattr(self.encoding, "side", None), self.encoding, 0
-        first, second = (
-            (
-                np.mean([bool(sheet.find(c.name)) for c in its.columns.columns] or [False]),
-                bool(sheet.find(its.id_column or "")),
-            )
-            for its in self.encoding.sides
-        )
-        sides = {side_named(name, self.graph) for name in sheet.columns} - {None}
+
+        def fit_of(encoding: NodeEncoding) -> tuple[float, bool]:
+            needed = encoding.columns.names
+            return len(find_all(frame, *needed)) / max(1, len(needed)), bool(find(frame, encoding.id_column or ""))
+
+        first, second = map(fit_of, self.encoding.sides)
+        sides = {side_named(name, self.graph) for name in frame} - {None}
         if first == second and len(sides) != 1:
-            raise self._side_unclear(sheet.path)
+            raise self._side_unclear(source_of(frame).path)
         side = bool(sides.pop() if first == second else second > first)
         return side, self.encoding.sides[side], side * len(self.encoding.sides[0].centre)
 
-    def _features(self, sheet: Sheet, id_column: str, encoding: NodeEncoding | None) -> np.ndarray:
+    def _features(self, frame: DataFrame, id_column: str, encoding: NodeEncoding | None) -> np.ndarray:
         if encoding is not None:
-            return encoding(sheet, decimal=self.decimal)
+            return encoding(frame, decimal=self.decimal)
         if not self.plain:
             raise CandorError("This model does not say how its features were made from a table. Train it again.")
-        columns = [name for name in sheet.columns if name != id_column and not name.startswith("Unnamed: ")]
+        source, columns = source_of(frame), [n for n in frame if n != id_column and not n.startswith(UNNAMED)]
         if len(columns) != self.graph.feature_width:
             raise CandorError(
-                f"{sheet.path} has {len(columns):,} columns beside its ids. Give the model's "
+                f"{source.path} has {len(columns):,} columns beside its ids. Give the model's "
                 f"{self.graph.feature_width:,} features, in their order."
             )
-        numbers, _ = read_numbers(sheet, dict.fromkeys(columns, ""), self.decimal, must=True)
-        values = np.stack([numbers[name] for name in columns], axis=1)
-        if len(gaps := sheet.lines[np.isnan(values).any(axis=1)]):
-            raise CandorError(f"{sheet.path} lacks a feature in {listed(gaps, 'line')}. Fill in every cell.")
+        values = np.stack(list(read_numbers(frame, dict.fromkeys(columns, ""), self.decimal)[0].values()), axis=1)
+        if len(missing := frame.index[np.isnan(values).any(axis=1)]):
+            raise source.error("{path} lacks a feature in {at}. Fill in every cell.", at=source.at(missing))
         return values

@@ -3,9 +3,9 @@
 import re
 from itertools import combinations, product
 
-from candor.readers.sheets.sheet import matching_form
+from candor.tabular.frames import matching_form
 
-_ENDS = (
+_ENDPOINTS = (
     re.compile(r"(source|from|src|head|citing)( ?(node)? ?n?(id|name)?)|u|(node|id|vertex) ?[1a]"),
     re.compile(r"(target|to|dst|dest|destination|tail|cited)( ?(node)? ?n?(id|name)?)|v|(node|id|vertex) ?[2b]"),
 )
@@ -51,9 +51,9 @@ _LIKES = {"like", "liked", "trusted", "trusts", "friend", "recommend", "recommen
 _RATINGS = {"rating", "stars", "trust", "sign", "vote", "polarity", "sentiment", "feedback", "opinion", "preference"}
 _RATED = {"user", "star", "review", "overall", "mean", "average", "avg"}
 _SCORES = {"score", "value", "amount", "probability", "affinity", "similarity", "correlation", "attr"}
-_NO_VERDICTS = {"x", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "altitude", "elevation", "dx", "dy"}
-_NO_VERDICTS |= {"offset", "lag", "delay", "delta", "shift", "tz", "timezone", "zone", "days", "hours", "minutes"}
-_NO_VERDICTS |= {"seconds", "distance", "length", "cost", "price", "age", "temperature", "angle", "floor"}
+_NO_LABELS = {"x", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "altitude", "elevation", "dx", "dy"}
+_NO_LABELS |= {"offset", "lag", "delay", "delta", "shift", "tz", "timezone", "zone", "days", "hours", "minutes"}
+_NO_LABELS |= {"seconds", "distance", "length", "cost", "price", "age", "temperature", "angle", "floor"}
 _RELATIONS = {"relation", "relationship", "rel", "predicate", "interaction", "type", "kind", "verb", "property"}
 _ROW_IDS = {"", "index", "idx", "row", "no", "nr", "key", "edge", "rel", "relationship", "interaction", "link", "x"}
 _FILLERS = {"id", "ids", "name", "names", "code", "number", "num", "is", "has", "node"}
@@ -70,12 +70,12 @@ def noun(name: str) -> str:
     return next((word for word in reversed(words_of(name)) if word not in _FILLERS and not word.isdigit()), "")
 
 
-def named_ends(names: list[str], source: str | None, target: str | None) -> tuple[int, int] | None:
+def named_endpoints(names: list[str], source: str | None = None, target: str | None = None) -> tuple[int, int] | None:
     """The columns with the names given, or with the usual ones."""
     keys = [matching_form(name.lstrip("#")) for name in names]
     firsts, seconds = (
         [n for n, key in enumerate(keys) if (key == matching_form(name) if name else usual.fullmatch(key))]
-        for name, usual in zip((source, target), _ENDS, strict=True)
+        for name, usual in zip((source, target), _ENDPOINTS, strict=True)
     )
     pairs = list(product(firsts, seconds))  # from goes with to, and source_id with target_id
     return next((pair for pair in pairs if are_twins(*(names[n] for n in pair))), pairs[0] if pairs else None)
@@ -125,8 +125,8 @@ def go_together(first: str, second: str) -> bool:
 def read_as_a_header(cells: list[str]) -> bool:
     """Whether these are words for columns rather than for nodes."""
     known = [kind_of(cell) is not None or noun(cell).removesuffix("s") in _OTHER_NODES for cell in cells]
-    known = [its or cell.casefold() in ("node", "id") for its, cell in zip(known, cells, strict=True)]
-    plain = [cell for its, cell in zip(known, cells, strict=True) if its and not re.search(r"\d", cell)]
+    known = [is_known or cell.casefold() in ("node", "id") for is_known, cell in zip(known, cells, strict=True)]
+    plain = [cell for is_known, cell in zip(known, cells, strict=True) if is_known and not re.search(r"\d", cell)]
     has_opposites = any(f"{a}/{b}" in _ROLES for a, b in combinations(map(noun, cells[:10]), 2))
     return len(plain) > 1 or has_opposites
 
@@ -135,14 +135,14 @@ def is_measure(name: str) -> bool:
     return noun(name) in _MEASURES
 
 
-def role_in_verdict(name: str) -> str | None:
+def says_of_links(name: str) -> str | None:
     """What a column of this name says about whether its row is a link. None for an unknown name.
 
     A "label", a "weight" or a "rating" decides it, a "score" may, and an "other" does not, as with retweet_count.
     A "y" is a label or a coordinate.
     """
     word, words = noun(name), set(words_of(name)) - _FILLERS - {"edge", "true", "ground", "total"} or {"edge"}
-    if word in TIMES or word in _NO_VERDICTS or words_of(name)[-1:] == ["id"]:
+    if word in TIMES or word in _NO_LABELS or words_of(name)[-1:] == ["id"]:
         return "other"
     if "weight" in words or words <= WEIGHTS - {"value", "amount"}:
         return "weight"

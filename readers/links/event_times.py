@@ -1,17 +1,20 @@
-"""The times of a log's rows, and the horizon of its forecast."""
+"""The times of an event log, and the horizon of its forecast."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 import pandas
+from pandas import DataFrame, Series
 
-from candor.errors import CandorError, Notice, listed, warning
+from candor.errors import CandorError, Notice
 from candor.graphs.clocks import DAY, SECONDS_IN, Clock
 from candor.readers.links import column_names
-from candor.readers.links.edge_tables import NUMBER, EdgeTable
-from candor.tabular.columns import Column
+from candor.readers.links.edge_headers import Label, called, title
+from candor.tabular.columns import cell_at, factorized, sample, text_column
 from candor.tabular.number_columns import cell_values
+from candor.tabular.numbers import NUMBER
+from candor.tabular.source import Source, option, source_of
 from candor.tabular.times import date_order, holds_times, names_a_zone, parse_times
 
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month"}
@@ -22,127 +25,127 @@ _USUAL_HORIZONS = (1, 10, 60, 600, 3600, 6 * 3600, *(DAY * days for days in (1, 
 _EVENTS_A_HORIZON = 200
 
 
-def likely_time_column(table: EdgeTable, others: list[int]) -> int | None:
-    for number in others:
-        column, word = table.columns[number], column_names.noun(table.name(number))
-        if holds_times(column.sample):
-            return number
-        if all(map(NUMBER.fullmatch, column.sample)) and len(set(column.sample) | {column[len(column) - 1]}) > 1:
+def likely_time_column(frame: DataFrame, labels: list[Label]) -> Label | None:
+    for label in labels:
+        cells, word = sample(frame[label]), column_names.noun(title(label))
+        if holds_times(cells):
+            return label
+        if all(map(NUMBER.fullmatch, cells)) and len({*cells, *sample(frame[label].iloc[-1:])}) > 1:
             is_named = word in column_names.TIMES - {"duration"} or word in ("ms", "created", "epoch", "unixtime")
-            if is_named or (not word and _unix_unit(cell_values(column))):
-                return number
+            if is_named or (not word and _unix_unit(cell_values(frame[label]))):
+                return label
     return None
 
 
-def not_a_forecast(table: EdgeTable, number: int) -> Notice:
-    return warning(
-        f"In {table.path.name}, {table.called(number)} seems to hold times, and they were set aside: the list is of "
-        "links that are missing from the data, and not a forecast. For a forecast set "
-        f"dataset.time={table.name(number) or number + 1}; if none is wanted, dataset.time=false."
-    )
-
-
-def read_times(table: EdgeTable, number: int, *, like: Clock | None = None) -> tuple[np.ndarray, Clock]:
+def read_times(values: Series, *, like: Clock | None = None) -> tuple[np.ndarray, Clock]:
     """Each row's time. Rows that are added to a log are read `like` its own."""
-    column, where = table.columns[number], f"{table.called(number)} of {table.path}"
-    if not len(column):
+    source, where = source_of(values), f"{called(values.name)} of {source_of(values).path}"
+    if not len(values):
         return np.empty(0), like or Clock()
-    times, clock = _times(column, table.name(number), where, like)
-    if len(bad := np.flatnonzero(~np.isfinite(times))) and names_a_zone(column[bad[0]]):
+    times, clock = _times(values, title(values.name), where, like)
+    if len(bad := np.flatnonzero(~np.isfinite(times))):
+        if names_a_zone(cell := cell_at(values, bad[0])):
+            raise CandorError(
+                f"In {where}, {source.at(values.index[bad[:1]])} ({cell!r}) abbreviates its time zone, and different "
+                "zones share abbreviations. Write each zone as an offset such as +02:00 or UTC+2."
+            )
         raise CandorError(
-            f"In {where}, {listed(table.lines[bad[:1]], 'line')} ({column[bad[0]]!r}) abbreviates its time zone, and "
-            "different zones share abbreviations. Write each zone as an offset such as +02:00 or UTC+2."
-        )
-    if len(bad):
-        raise CandorError(
-            f"In {where}, there is no time in {listed(table.lines[bad], 'line')} ({column[bad[0]]!r}). Write a date "
-            "such as 2024-03-01 or a number in each row, all in one way, or remove those rows."
+            f"In {where}, there is no time in {source.at(values.index[bad])} ({cell!r}). Write a date such as "
+            "2024-03-01 or a number in each row, all in one way, or remove those rows."
         )
     if like is None:
-        clock = replace(clock, reads_zones=True)
-    elif not like.reads_zones and (times != _times(column, "", where, replace(like, reads_zones=True))[0]).any():
-        table.remarks.append(
-            warning(
-                "This model was saved by a version that reversed the sign of zones such as UTC+2, so the times in "
-                f"{table.path.name} were read in the same way to match its log. Train it again to correct both."
-            )
+        like = clock = replace(clock, reads_zones=True)
+        if clock.kind == "dates" and (np.diff(np.unique(times)) * (clock.unit or 1) > 27 * DAY).all():
+            like = replace(clock, kind="months", unit=SECONDS_IN["month"])
+    elif not like.reads_zones and (times != _times(values, "", where, replace(like, reads_zones=True))[0]).any():
+        source.warn(
+            "This model was saved by a version that reversed the sign of zones such as UTC+2, so the times in {file} "
+            "were read in the same way to match its log. Train it again to correct both."
         )
-    if like is None and clock.kind == "dates":
-        distinct = np.unique(times) * (clock.unit or 1)
-        like = replace(clock, kind="months", unit=SECONDS_IN["month"]) if (np.diff(distinct) > 27 * DAY).all() else None
-    return (times, clock) if like is None else (_on(like, times, clock, where), like)
+    return _on(like, times, clock, where), like
 
 
 def read_moment(text: str, like: Clock) -> float:
     """The value of dataset.until. A day counts to its end."""
-    times, clock = _times(Column.of([text]), "", "dataset.until", like)
+    times, clock = _times(text_column([text]), "", option("until"), like)
     if not np.isfinite(times).all():
-        raise CandorError(f"dataset.until={text} is no time. Write it as 2024-03-01, or as the log's own times are.")
+        template = "`dataset.until={text}` is no time. Write it as 2024-03-01, or as the log's own times are."
+        raise CandorError(Notice(template, text=text))
     is_a_day = not NUMBER.fullmatch(text) and times[0] % DAY == 0 and ":" not in text
-    return float(_on(like, times + is_a_day * (DAY - 1e-3), clock, "dataset.until")[0])
+    return float(_on(like, times + is_a_day * (DAY - 1e-3), clock, option("until"))[0])
 
 
-def read_horizon(text: str | None, times: np.ndarray, clock: Clock, remarks: list[str]) -> float:
+def read_horizon(text: str | None, times: np.ndarray, clock: Clock, source: Source) -> float:
     """In the log's own unit."""
     steps = np.diff(np.unique(times))
     if not len(steps):
-        raise CandorError("All events have the same time, so there is no history. Check dataset.time.")
+        raise source.error("All events have the same time, so there is no history. Check `dataset.time`.")
     if text is None:
         horizon = _usual_horizon(times, clock, step=steps.min())
-        remarks.append(f"Chose a horizon of {clock.duration(horizon)}; dataset.horizon sets another.")
+        source.note("Chose a horizon of {length}; `dataset.horizon` sets another.", length=clock.duration(horizon))
         return horizon
-    parts = re.fullmatch(r"(\d*\.?\d+(?:e\+?\d+)?)\s*([a-z]*)", text.strip().lower())
-    unit = _unit_called(parts[2]) if parts else None
-    if not parts or not float(parts[1]) or (parts[2] and not unit):
-        raise CandorError(
-            f"dataset.horizon={text} is no length of time. Write one such as 12h, 7d, 2weeks, 3months or 1y, or a "
-            "positive number in the log's own unit."
-        )
-    if unit and clock.unit is None:
-        raise CandorError(
-            f"The log's times are plain numbers of no known unit. Give dataset.horizon as one too, not as {text}: "
-            f"if they are seconds, set dataset.horizon={float(parts[1]) * unit:.12g}."
-        )
-    horizon = float(parts[1]) * (unit / (clock.unit or 1) if unit else 1)
-    if not unit and clock.kind == "dates" and horizon < 1000 and steps.sum() > 1000 * horizon:
-        horizon *= DAY / (clock.unit or 1)  # nobody means seven seconds of a log of months
-    if (clock.unit or 0) >= SECONDS_IN["month"] and unit and horizon > 0.9:
-        horizon = round(horizon)
-    if horizon < 0.999 * steps.min():
-        raise CandorError(
-            f"The horizon of {clock.duration(horizon)} is shorter than any step between the log's times. Set "
-            f"dataset.horizon to at least {clock.duration(steps.min())}."
+    if (horizon := _given_horizon(text, clock, span=steps.sum())) < 0.999 * steps.min():
+        raise source.error(
+            "The horizon of {length} is shorter than any step between the log's times. Set `dataset.horizon` to at "
+            "least {step}.",
+            length=clock.duration(horizon),
+            step=clock.duration(steps.min()),
         )
     return horizon
 
 
-def _times(column: Column, name: str, where: str, like: Clock | None) -> tuple[np.ndarray, Clock]:
-    if holds_times(column.sample):
-        order = date_order(column.texts)
-        if like is not None and like.day_first is not None and order == "either":
-            order = "day_first" if like.day_first else "month_first"
-        if order == "either":
-            raise CandorError(f"In {where}, {column[0]} could have the day or the month first. Write it as 2024-03-01.")
-        seconds = parse_times(column.texts, order, reads_zones=like is None or like.reads_zones)[column.codes]
-        kind = "numbers" if (np.nan_to_num(seconds, posinf=0) <= DAY).all() else "dates"  # times of one day
-        return seconds, Clock(kind=kind, unit=1.0, day_first=order and order == "day_first")  # type: ignore[arg-type]
-    values = cell_values(column).astype(np.float64)
-    if not np.isfinite(values).all() or (like is not None and like.kind == "numbers"):
-        return values, like or Clock()
-    if (seconds := _dates_without_marks(values)) is not None:
+def _given_horizon(text: str, clock: Clock, *, span: float) -> float:
+    parts = re.fullmatch(r"(\d*\.?\d+(?:e\+?\d+)?)\s*([a-z]*)", text.strip().lower())
+    unit = _unit_called(parts[2]) if parts else None
+    if not parts or not (count := float(parts[1])) or (parts[2] and not unit):
+        template = (
+            "`dataset.horizon={text}` is no length of time. Write one such as 12h, 7d, 2weeks, 3months or 1y, or a "
+            "positive number in the log's own unit."
+        )
+        raise CandorError(Notice(template, text=text))
+    if not unit:  # nobody means seven seconds of a log of months
+        return count * (DAY / (clock.unit or 1)) if clock.kind == "dates" and count < min(1000, span / 1000) else count
+    if clock.unit is None:
+        template = (
+            "The log's times are plain numbers of no known unit. Give `dataset.horizon` as one too, not as {text}: "
+            "if they are seconds, set `dataset.horizon={seconds:.12g}`."
+        )
+        raise CandorError(Notice(template, text=text, seconds=count * unit))
+    horizon = count * (unit / clock.unit)
+    return round(horizon) if clock.unit >= SECONDS_IN["month"] and horizon > 0.9 else horizon
+
+
+def _times(values: Series, name: str, where: str, like: Clock | None) -> tuple[np.ndarray, Clock]:
+    if holds_times(sample(values)):
+        return _written_times(values, where, like)
+    numbers = cell_values(values)
+    if not np.isfinite(numbers).all() or (like is not None and like.kind == "numbers"):
+        return numbers, like or Clock()
+    if (seconds := _dates_without_marks(numbers)) is not None:
         return seconds, Clock(kind="dates", unit=1.0)
-    if unit := _unix_unit(values):
-        return values, Clock(kind="dates", unit=unit)
-    are_years = (values % 1 == 0).all() and 1800 <= values.min() <= values.max() <= 2100
-    word = column_names.noun(name)
-    unit = _unit_called(word) if len(word) > 1 else None
-    return values, Clock(unit=unit or (SECONDS_IN["year"] if are_years else None))
+    if unit := _unix_unit(numbers):
+        return numbers, Clock(kind="dates", unit=unit)
+    are_years = (numbers % 1 == 0).all() and 1800 <= numbers.min() <= numbers.max() <= 2100
+    unit = _unit_called(word) if len(word := column_names.noun(name)) > 1 else None
+    return numbers, Clock(unit=unit or (SECONDS_IN["year"] if are_years else None))
+
+
+def _written_times(values: Series, where: str, like: Clock | None) -> tuple[np.ndarray, Clock]:
+    codes, texts = factorized(values)
+    if (order := date_order(texts)) == "either":
+        if like is None or like.day_first is None:
+            template = "In {where}, {cell} could have the day or the month first. Write it as 2024-03-01."
+            raise CandorError(Notice(template, where=where, cell=texts[0]))
+        order = "day_first" if like.day_first else "month_first"
+    seconds = parse_times(texts, order, reads_zones=like is None or like.reads_zones)[codes]
+    kind = "numbers" if (np.nan_to_num(seconds, posinf=0) <= DAY).all() else "dates"  # times of one day
+    return seconds, Clock(kind=kind, unit=1.0, day_first=order and order == "day_first")  # type: ignore[arg-type]
 
 
 def _on(wanted: Clock, times: np.ndarray, clock: Clock, where: str) -> np.ndarray:
     if (wanted.kind == "numbers") != (clock.kind == "numbers"):
-        kind = "plain numbers" if wanted.kind == "numbers" else "dates"
-        raise CandorError(f"The log's times are {kind}, unlike {where}. Write them in the same way.")
+        template = "The log's times are {kind}, unlike {where}. Write them in the same way."
+        raise CandorError(Notice(template, kind="plain numbers" if wanted.kind == "numbers" else "dates", where=where))
     if wanted.kind == "months":
         return (times * (clock.unit or 1)).astype(np.int64).astype("M8[s]").astype("M8[M]").astype(np.float64)
     return times if wanted.unit == clock.unit else times * (clock.unit or 1) / (wanted.unit or 1)

@@ -7,11 +7,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas
+from pandas import Series
 
 from candor.errors import CandorError
 from candor.graphs.clocks import Clock
 from candor.options import Name
-from candor.tabular.columns import Column
+from candor.tabular.columns import as_typed, cells_of, integers, is_numeric, text_column
+from candor.tabular.schema import Schema
+from candor.tabular.source import Source
 
 MOST_NODES = 5_000_000
 MOST_EDGES = 20_000_000
@@ -49,13 +52,15 @@ class Timing:
     now: float
     horizon: float
     clock: Clock
-    following: list[Column] | None  # the two ends of the events in the next horizon, if the log goes on that far
+    following: list[Series] | None  # the endpoints of the events in the next horizon, if the log goes on that far
 
 
 @dataclass(kw_only=True)
 class Listing:
     """A file's nodes and edges as it lists them, duplicates and all."""
 
+    source: Source
+    schema: Schema
     ids: list[str]  # with `sides`, one id may name a node on each
     pairs: np.ndarray  # (m, 2) places in `ids`
     non_links: np.ndarray = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
@@ -64,31 +69,23 @@ class Listing:
     kinds: list[str] | None = None  # the names of the two columns
     aliases: list[str] | None = None  # the file's own ids, where its nodes also have names
     attributes: dict[str, list[str]] = field(default_factory=dict)  # of the nodes
-    columns: tuple[int, int] | None = None  # of a table: the two that were taken for the ends
-    remarks: list[str] = field(default_factory=list)
+    columns: list[int] | None = None  # of a table: the places of the two that hold the endpoints
     direction: Literal["all", "none", "some"] | None = None  # which edges have one, if the file says so
     timing: Timing | None = None
 
     @classmethod
-    def of_ids(
-        cls,
-        sources: Sequence[str],
-        targets: Sequence[str],
-        *,
-        others: Iterable[str] = (),
-        path: Path | None = None,
-        **fields: Any,
-    ) -> Self:
-        """Ids are sorted, so that nothing depends on the order of the rows."""
-        ids, (u, v, _) = numbered([Column.of(sources), Column.of(targets), Column.of(list(others))], path)
-        return cls(ids=ids, pairs=np.stack([u, v], axis=1), **fields)
+    def of_ids(cls, sources: Series, targets: Series, *, others: Iterable[str], source: Source, **fields: Any) -> Self:
+        """`others` are further nodes. Ids are sorted, so that nothing depends on the order of the rows."""
+        ids, (u, v, _) = numbered([sources, targets, text_column(list(others))], source.path)
+        return cls(ids=ids, pairs=np.stack([u, v], axis=1), source=source, **fields)
 
     @classmethod
-    def of_kinds(cls, sources: Column, targets: Column, *, path: Path, **fields: Any) -> Self:
-        """The two columns number their nodes apart, and the first one's come first."""
-        (first, [u]), (second, [v]) = numbered([sources], path), numbered([targets], path)
-        sides = np.arange(len(first) + len(second)) >= len(first)
-        return cls(ids=first + second, pairs=np.stack([u, v + len(first)], axis=1), sides=sides, **fields)
+    def of_kinds(cls, sources: Series, targets: Series, *, others: list[str], source: Source, **fields: Any) -> Self:
+        """The two columns number their nodes apart. The first one's come first, with the `others`."""
+        first, (u, _) = numbered([sources, text_column(others)], source.path)
+        second, (v,) = numbered([targets], source.path)
+        pairs, sides = np.stack([u, v + len(first)], axis=1), np.arange(len(first) + len(second)) >= len(first)
+        return cls(ids=first + second, pairs=pairs, sides=sides, source=source, **fields)
 
     def add_nodes(self, ids: list[str], *, like: int) -> None:
         """Without edges, and on the side of the node `like`."""
@@ -96,30 +93,34 @@ class Listing:
         self.aliases = self.aliases and self.aliases + ids
         self.sides = None if self.sides is None else np.append(self.sides, [self.sides[like]] * len(ids)).astype(bool)
 
-    def keep_links(self, verdicts: np.ndarray) -> None:
-        """The pairs whose verdict is not positive become known non-links."""
-        if not (is_link := verdicts > 0).all():
+    def keep_links(self, signs: np.ndarray) -> None:
+        """The pairs whose sign is not positive become known non-links."""
+        if not (is_link := signs > 0).all():
             self.pairs, self.non_links = self.pairs[is_link], self.pairs[~is_link]
-            self.is_negative = verdicts[~is_link] < 0
+            self.is_negative = signs[~is_link] < 0
 
 
-def numbered(columns: Sequence[Column], path: Path | None) -> tuple[list[str], list[np.ndarray]]:
+def as_ids(values: Series) -> Series:
+    """As int64 if the cells are plain whole numbers, and else as text."""
+    values = as_typed(values)
+    ids = text_column(cells_of(values)) if (whole := integers(values)) is None else Series(whole, copy=False)
+    ids.attrs = values.attrs  # without a name, so that it is not read again
+    return ids
+
+
+def numbered(columns: Sequence[Series], path: Path) -> tuple[list[str], list[np.ndarray]]:
     """The sorted ids of all columns, and each cell's place among them."""
-    integers = [column.integers for column in columns if column.integers is not None]
-    if len(integers) == len(columns):
-        values, places = _numbered_integers(np.concatenate(integers))
-        check_graph_size(path, len(values), len(columns[0]))
-        return list(map(str, values.tolist())), np.split(
-            places, np.cumsum([len(its) for its in columns[:-1]], dtype=int)
-        )
-    merged = Column.of([text for column in columns for text in column.texts])
-    check_graph_size(path, len(merged.texts), len(columns[0]))
-    order = sorted(range(len(merged.texts)), key=merged.texts.__getitem__)
-    if any(map(str.isdigit, merged.texts)):
-        order.sort(key=[id_order(name)[0] for name in merged.texts].__getitem__)
-    places = np.argsort(order)[merged.codes]
-    parts = np.split(places, np.cumsum([len(column.texts) for column in columns[:-1]], dtype=int))
-    return [merged.texts[n] for n in order], [part[c.codes] for part, c in zip(parts, columns, strict=True)]
+    columns, starts = list(map(as_ids, columns)), np.cumsum([len(values) for values in columns[:-1]], dtype=int)
+    if all(map(is_numeric, columns)):
+        found, places = _numbered_integers(np.concatenate([values.to_numpy() for values in columns]))
+        check_graph_size(path, len(found), len(columns[0]))
+        return list(map(str, found.tolist())), np.split(places, starts)
+    codes, found = pandas.factorize(np.concatenate(list(map(cells_of, columns))))
+    check_graph_size(path, len(texts := found.tolist()), len(columns[0]))
+    order = sorted(range(len(texts)), key=texts.__getitem__)
+    if any(map(str.isdigit, texts)):
+        order.sort(key=[id_order(name)[0] for name in texts].__getitem__)
+    return found[order].tolist(), np.split(np.argsort(order)[codes], starts)
 
 
 def _numbered_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -141,10 +142,10 @@ def id_order(name: str) -> tuple[float, str]:
     return len(name) if name.isdigit() else np.inf, name
 
 
-def check_graph_size(path: Path | None, nodes: int, edges: int) -> None:
+def check_graph_size(path: Path, nodes: int, edges: int) -> None:
     if nodes > MOST_NODES or edges > MOST_EDGES:
         size = f"{nodes:,} nodes" if nodes > MOST_NODES else f"{edges:,} edges"
         raise CandorError(
-            f"{path or 'The graph'} has {size}, and the limits are {MOST_NODES:,} nodes and {MOST_EDGES:,} edges. "
+            f"{path} has {size}, and the limits are {MOST_NODES:,} nodes and {MOST_EDGES:,} edges. "
             "Use a part of the graph."
         )

@@ -1,234 +1,247 @@
-"""Adjacency matrices: Matrix Market, MATLAB, and tables with or without names."""
+"""Adjacency matrices: sparse ones, and tables with or without names."""
 
-import io
 import re
 from collections.abc import Callable
 from itertools import dropwhile
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from pandas import Series
 from scipy import sparse
 
-from candor.errors import CandorError, names, suggest
+from candor.errors import names, suggest
 from candor.readers.links import column_names
-from candor.readers.links.edge_tables import usual_width
-from candor.readers.links.ends import is_fractional
+from candor.readers.links.edge_headers import usual_width
 from candor.readers.links.listing import EdgeOptions, Listing, check_graph_size, numbered
-from candor.readers.matlab import read_arrays
-from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.user_file import UserFile
-from candor.tabular.columns import Column, overlap
+from candor.readers.links.roles import endpoint_roles
+from candor.readers.raw_table import RawTable, Row
+from candor.tabular.columns import (
+    cell_at,
+    cells_of,
+    count_distinct,
+    is_blank,
+    is_fractional,
+    never_repeats,
+    overlap,
+    sample,
+    text_column,
+)
 from candor.tabular.number_columns import cell_values
 from candor.tabular.numbers import NO
+from candor.tabular.schema import Schema
+from candor.tabular.source import Source
 
 _FEWEST_COLUMNS = 4
 _USUAL_ZEROS = 0.3
 
-
-def read_matrix_market(file: UserFile, options: EdgeOptions) -> Listing:
-    from scipy.io import mminfo, mmread
-
-    content = (file.text().replace("\u00a0", " ").strip() + "\n").encode()
-    try:
-        rows, columns, entries, *_ = mminfo(io.BytesIO(content))
-        check_graph_size(file.path, max(rows, columns), entries)
-        matrix = sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False))
-    except CandorError:
-        raise
-    except (ValueError, OverflowError) as error:
-        raise CandorError(
-            f"Cannot read {file.path} as Matrix Market ({error}). Check that the file is whole."
-        ) from error
-    return _listing(matrix, None, None, file.path, options, file.remarks)
+Names = list[str] | None
 
 
-def read_matlab_matrix(file: UserFile, options: EdgeOptions) -> Listing:
-    arrays = {name: array for name, array in read_arrays(file).items() if array.ndim == 2}
+class _Grid(NamedTuple):
+    """The inside of a table that may be a matrix, and the names of its rows and columns."""
+
+    columns: list[Series]
+    down: Names
+    across: Names
+
+    @property
+    def is_square(self) -> bool:
+        if self.down is None or self.across is None:
+            return False
+        shared = len(set(self.across) & set(self.down))
+        return shared >= max(_FEWEST_COLUMNS, 0.9 * max(len(self.across), len(self.down)))
+
+    def keeping(self, is_wanted: Callable[[str, Series], object]) -> "_Grid":
+        kept = [pair for pair in zip(self.across or [], self.columns, strict=True) if is_wanted(*pair)]
+        return self._replace(across=[name for name, _ in kept], columns=[values for _, values in kept])
+
+
+def variable_listing(arrays: dict[str, Any], source: Source, options: EdgeOptions) -> Listing:
+    """From the variables of a MATLAB file."""
+    arrays = {name: array for name, array in arrays.items() if array.ndim == 2}
     square = [name for name, array in arrays.items() if array.shape[0] == array.shape[1]] or list(arrays)
     if (variable := options.variable or (square[0] if len(square) == 1 else None)) not in arrays:
-        raise CandorError(
-            f"Which variable of {file.path} is the adjacency matrix? Set dataset.variable. {suggest('', arrays)}"
-        )
-    file.remarks.append(f"Read the adjacency matrix {variable}.")
-    return _listing(sparse.coo_array(arrays[variable]), None, None, file.path, options, file.remarks)
+        template = "Which variable of {path} is the adjacency matrix? Set `dataset.variable`. {choices}"
+        raise source.error(template, choices=suggest("", arrays))
+    source.note("Read the adjacency matrix {variable}.", variable=variable)
+    return matrix_listing(sparse.coo_array(arrays[variable]), source, options)
 
 
-def matrix_in_table(cells: Cells, options: EdgeOptions) -> Listing | None:
-    """None if the table is no matrix. Its rows and its columns may each have names or not."""
-    rows = [row for row in cells.rows if cells.has_header or not is_comment(row) or len(row.cells) > 20]
-    rows = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
-    while rows and not cells.rest and all(not row.cells[0] and row.cells[1:] for row in rows):  # a sheet's empty margin
-        rows = [row._replace(cells=row.cells[1:]) for row in rows]
-    width = len(cells.rest) or usual_width(rows)
-    if (
-        len(rows) + cells.rest_size < _FEWEST_COLUMNS
-        or width < _FEWEST_COLUMNS
-        or any(len(row.cells) != width for row in rows[1:])
-    ):
+def matrix_in_table(raw: RawTable, options: EdgeOptions) -> Listing | None:
+    """None if the table is no matrix."""
+    rows = _full_rows(raw)
+    width = raw.body.shape[1] or usual_width(rows)
+    if min(len(rows) + len(raw.body), width) < _FEWEST_COLUMNS or any(len(row.cells) != width for row in rows[1:]):
         return None
-    top = rows[0].cells
-    has_header = cells.has_header or (
-        _are_names(Column.of(top[1 : None if top[-1] else -1])) if options.header is None else options.header
-    )
-    if len(top) not in (width, width - has_header):
+    if (grid := _grid(raw, rows, width, options)) is None:
         return None
-    columns = cells.columns(rows[has_header:], width)
-    across = top[-width:] if has_header else None
-    down = columns.pop(0) if _are_names(columns[0]) else None
-    across = across and across[-len(columns) :]
-    if across and len(across) != len(columns):
-        return None
-    if across:  # a separator at the end of each line makes an empty column
-        across, columns = _kept(across, columns, lambda name, column: name or not column.blank().all())
-    if across and down is not None:
-        across = _as_before_r(across, list(down))
-    is_square = down is not None and across is not None and _are_alike(across, down.texts)
-    if not is_square and (len(columns) < _FEWEST_COLUMNS or _has_ends(top, down, columns)):
-        return None
-    if down is not None and across is not None:
-        if any(map(_is_total, [*down.texts, *across])):
-            cells.remarks.append(f"Set aside the totals of {cells.path.name}.")
-            inner = ~down.where(_is_total)
-            down, columns = down.take(inner), [column.take(inner) for column in columns]
-            across, columns = _kept(across, columns, lambda name, column: not _is_total(name))
-        if is_square and set(down.texts) < set(across):
-            cells.remarks.append(f"Set aside the columns {names([n for n in across if n not in down.texts])}.")
-            across, columns = _kept(across, columns, lambda name, column: name in down.texts)
-        if is_square:
-            _require_numbers(down, across, columns, cells.path)
-    if (matrix := _values(columns)) is None:
+    is_square, grid = grid.is_square, _without_margins(grid, raw.source)
+    if (matrix := _values(grid, raw.source, must=is_square)) is None:
         return None
     if not is_square and matrix.nnz > (1 - _USUAL_ZEROS) * np.prod(matrix.shape) and (matrix.data != 1).any():
         return None
     if matrix.nnz >= 0.95 * matrix.shape[0] * (matrix.shape[1] - 1):
-        raise CandorError(
-            f"{cells.path} is a matrix with a value for nearly every pair, as distances and similarities are, so no "
-            "link is missing. Put 0 wherever there is no link."
+        raise raw.source.error(
+            "{path} is a matrix with a value for nearly every pair, as distances and similarities are, so no link is "
+            "missing. Put 0 wherever there is no link."
         )
-    cells.remarks.append(f"Read {cells.path.name} as an adjacency matrix, in which 0 or an empty cell is no link.")
-    return _listing(matrix, None if down is None else list(down), across, cells.path, options, cells.remarks)
+    return matrix_listing(matrix, raw.source, options, grid.down, grid.across)
 
 
-def _are_names(column: Column) -> bool:
-    return len(column) > 2 and "" not in column.sample and column.never_repeats and not is_fractional(column)
-
-
-def _has_ends(top: list[str], down: Column | None, columns: list[Column]) -> bool:
-    """Whether it is rather a list of edges with many numbers beside each."""
-
-    def may_be_nodes(column: Column) -> bool:
-        zeros = sum(cell.casefold() in NO for cell in column.sample)
-        return zeros < _USUAL_ZEROS * len(column.sample) and len(set(column.sample)) > 2
-
-    if column_names.named_ends(top, None, None):
-        return True
-    if down is None:
-        return any(map(may_be_nodes, columns[:2]))
-    is_tree = may_be_nodes(columns[0]) and overlap(down, columns[0]) > 0.1
-    return is_tree or all(may_be_nodes(column) and len(column.distinct) > 10 for column in columns[:2])
-
-
-def _kept(
-    header: list[str], columns: list[Column], is_wanted: Callable[[str, Column], object]
-) -> tuple[list[str], list[Column]]:
-    places = [place for place, pair in enumerate(zip(header, columns, strict=True)) if is_wanted(*pair)]
-    return [header[place] for place in places], [columns[place] for place in places]
-
-
-def _as_before_r(across: list[str], down: list[str]) -> list[str]:
-    """R calls a square matrix's columns V1 or X1 for 1, and Al.Li for Al Li."""
-    spelled = [re.sub(r"\W", ".", name) for name in down]
-    forms = (spelled, [f"X{name}" for name in spelled], [f"V{name}" for name in spelled])
-    return (
-        down
-        if all(name in its for name, *its in zip(across, *forms, strict=False)) and len(down) == len(across)
-        else across
-    )
-
-
-def _is_total(name: str) -> bool:
-    return name.casefold() in ("total", "totals", "sum", "grand total") or name == "All"  # the last is pandas'
-
-
-def _are_alike(across: list[str], down: list[str]) -> bool:
-    return len(set(across) & set(down)) >= max(_FEWEST_COLUMNS, 0.9 * max(len(across), len(down)))
-
-
-def _require_numbers(down: Column, across: list[str], columns: list[Column], path: Path) -> None:
-    for name, column in zip(across, columns, strict=True):
-        for row in np.flatnonzero(np.isinf(cell_values(column)))[:1]:
-            raise CandorError(
-                f"{path} is an adjacency matrix, but has {column[row]!r} in the row {down[row]} of the column {name}. "
-                "Write a number there, or remove that row or column."
-            )
-
-
-def _values(columns: list[Column]) -> sparse.coo_array | None:
-    """None unless every cell is a number, a yes or no, or empty."""
-    filled, values = [], []
-    for column in columns:
-        if np.isinf(numbers := cell_values(column)).any():
-            return None
-        filled.append(np.flatnonzero(np.nan_to_num(numbers)))
-        values.append(numbers[filled[-1]])
-    places = np.concatenate(filled), np.repeat(np.arange(len(columns)), list(map(len, filled)))
-    return sparse.coo_array((np.concatenate(values), places), shape=(len(columns[0]), len(columns)))
-
-
-def _listing(
-    matrix: sparse.coo_array,
-    down: list[str] | None,
-    across: list[str] | None,
-    path: Path,
-    options: EdgeOptions,
-    remarks: list[str],
+def matrix_listing(
+    matrix: sparse.coo_array, source: Source, options: EdgeOptions, down: Names = None, across: Names = None
 ) -> Listing:
     """Nodes without names are numbered from 1. Rows and columns are two sides unless they are the same nodes."""
     if options.label or options.relation:
-        raise CandorError(f"{path} is a matrix, without labels or relations. Leave out dataset.label and relation.")
+        template = "{path} is a matrix, without labels or relations. Leave out `dataset.label` and `dataset.relation`."
+        raise source.error(template)
     matrix.data[np.isnan(matrix.data)] = 0
     matrix.eliminate_zeros()
-    (rows, columns), pairs = matrix.shape, np.stack(matrix.coords, axis=1).astype(np.int64)
-    check_graph_size(path, max(rows, columns), matrix.nnz)
-    verdicts = np.where((matrix.data < 0) & (options.label is None), -1, 1)
-    if negative := (verdicts < 0).sum():
-        remarks.append(
-            f"The {negative:,} negative values are known non-links, which are never proposed; dataset.label=false "
-            "takes them as links."
+    check_graph_size(source.path, max(matrix.shape), matrix.nnz)
+    signs = np.where((matrix.data < 0) & (options.label is None), -1, 1)
+    if negative := (signs < 0).sum():
+        source.note(
+            "The {negative:,} negative values are known non-links, which are never proposed; `dataset.label=false` "
+            "takes them as links.",
+            negative=negative,
         )
     if (matrix.data != 1).any():
-        remarks.append("Set aside the weights.")
-    is_symmetric = rows == columns and not (matrix != matrix.T).nnz
-    if options.bipartite == "columns" or not _are_the_same_nodes(matrix, down, across, is_symmetric):
-        first, second = (
-            given or [f"{side} {number + 1}" for number in range(count)]
-            for side, given, count in (("row", down, rows), ("column", across, columns))
-        )
-        sides = np.arange(rows + columns) >= rows
-        listing = Listing(ids=first + second, pairs=pairs + np.array([0, rows]), sides=sides, remarks=remarks)
-        listing.keep_links(verdicts)
-        return listing
-    if down is None or across is None or (rows == columns and set(down) != set(across) and is_symmetric):
-        down = across = down or across
-    if is_symmetric and down == across and not options.directed:
-        is_lower = pairs[:, 0] >= pairs[:, 1]
-        pairs, verdicts = pairs[is_lower], verdicts[is_lower]
-    is_one_way = down == across and not is_symmetric and (np.diff(pairs) > 0).any() and (np.diff(pairs) < 0).any()
-    ids = [str(number + 1) for number in range(rows)]
-    if down is not None:
-        ids, (u, v) = numbered([Column.of(down), Column.of(across)], path)
-        pairs = np.stack([u[pairs[:, 0]], v[pairs[:, 1]]], axis=1)
-    listing = Listing(ids=ids, pairs=pairs, remarks=remarks, direction="all" if is_one_way else None)
-    listing.keep_links(verdicts)
+        source.note("Set aside the weights.")
+    schema = Schema(endpoint_roles(["rows", "columns"], "an adjacency matrix, in which 0 or an empty cell is no link"))
+    listing = Listing(ids=[], pairs=np.stack(matrix.coords, axis=1).astype(np.int64), source=source, schema=schema)
+    is_symmetric = matrix.shape[0] == matrix.shape[1] and not (matrix != matrix.T).nnz
+    if options.bipartite == "columns" or not _are_the_same_nodes(matrix, down, across, is_symmetric=is_symmetric):
+        _as_two_sides(listing, matrix.shape, down, across)
+    else:
+        signs = signs[_as_one_side(listing, matrix.shape[0], down, across, is_symmetric, bool(options.directed))]
+    listing.keep_links(signs)
     return listing
 
 
-def _are_the_same_nodes(
-    matrix: sparse.coo_array, down: list[str] | None, across: list[str] | None, is_symmetric: bool
-) -> bool:
+def _as_two_sides(listing: Listing, shape: tuple[int, int], down: Names, across: Names) -> None:
+    for side, given, count in zip(("row", "column"), (down, across), shape, strict=True):
+        listing.ids += given or [f"{side} {number + 1}" for number in range(count)]
+    listing.pairs[:, 1] += shape[0]
+    listing.sides = np.arange(sum(shape)) >= shape[0]
+
+
+def _as_one_side(listing: Listing, rows: int, down: Names, across: Names, is_symmetric: bool, directed: bool) -> Any:
+    """Returns the entries that are kept: of a symmetric matrix, those of one triangle."""
+    if down is None or across is None or (is_symmetric and set(down) != set(across)):
+        down = across = down or across
+    (u, v), kept = listing.pairs.T, np.s_[:]
+    if down == across and is_symmetric and not directed:
+        kept = u >= v
+    elif down == across and not is_symmetric and (u < v).any() and (u > v).any():
+        listing.direction = "all"
+    if down is None:
+        listing.ids = [str(number + 1) for number in range(rows)]
+    else:
+        listing.ids, (of_rows, of_columns) = numbered([text_column(down), text_column(across)], listing.source.path)
+        u, v = of_rows[u], of_columns[v]
+    listing.pairs = np.stack([u, v], axis=1)[kept]
+    return kept
+
+
+def _are_the_same_nodes(matrix: sparse.coo_array, down: Names, across: Names, *, is_symmetric: bool) -> bool:
     if down is None or across is None:
         return matrix.shape[0] == matrix.shape[1]
     if set(down) == set(across) or (is_symmetric and not matrix.diagonal().any()):
         return True
     shared = set(down) & set(across)
     return len(shared) >= min(matrix.shape) / 2 and not all(map(str.isdigit, shared))
+
+
+def _full_rows(raw: RawTable) -> list[Row]:
+    """Without titles, comments, and a spreadsheet's empty margin."""
+    rows = [row for row in raw.rows if raw.has_header or not row.is_comment or len(row.cells) > 20]
+    rows = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
+    while rows and raw.body.empty and all(not row.cells[0] and row.cells[1:] for row in rows):
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]
+    return rows
+
+
+def _grid(raw: RawTable, rows: list[Row], width: int, options: EdgeOptions) -> _Grid | None:
+    """The rows and the columns may each have names or not."""
+    top = rows[0].cells if rows else []
+    has_header = raw.has_header or options.header
+    has_header = _are_names(text_column(top[1 : None if any(top[-1:]) else -1])) if has_header is None else has_header
+    if len(top) not in (width, width - has_header):
+        return None
+    columns = raw.columns(rows[has_header:], width)
+    down = columns.pop(0) if _are_names(columns[0]) else None
+    if has_header and len(top) < len(columns):
+        return None
+    grid = _Grid(columns, None if down is None else cells_of(down).tolist(), top[-len(columns) :] if has_header else None)
+    if grid.across:  # a separator at the end of each line makes an empty column
+        grid = grid.keeping(lambda name, values: name or not is_blank(values).all())
+        grid = grid._replace(across=grid.down) if _is_renamed_by_r(grid) else grid
+    is_matrix = grid.is_square or (len(grid.columns) >= _FEWEST_COLUMNS and not _has_endpoints(top, down, grid.columns))
+    return grid if is_matrix else None
+
+
+def _are_names(values: Series) -> bool:
+    return len(values) > 2 and "" not in sample(values) and never_repeats(values) and not is_fractional(values)
+
+
+def _has_endpoints(top: list[str], down: Series | None, columns: list[Series]) -> bool:
+    """Whether it is rather a list of edges with many numbers beside each."""
+
+    def may_be_nodes(values: Series) -> bool:
+        cells = sample(values)
+        return sum(cell.casefold() in NO for cell in cells) < _USUAL_ZEROS * len(cells) and len(set(cells)) > 2
+
+    if column_names.named_endpoints(top):
+        return True
+    if down is None:
+        return any(map(may_be_nodes, columns[:2]))
+    is_tree = may_be_nodes(columns[0]) and overlap(down, columns[0]) > 0.1
+    return is_tree or all(may_be_nodes(values) and count_distinct(values) > 10 for values in columns[:2])
+
+
+def _is_renamed_by_r(grid: _Grid) -> bool:
+    """R calls a square matrix's columns V1 or X1 for 1, and Al.Li for Al Li."""
+    if grid.down is None or grid.across is None or len(grid.down) != len(grid.across):
+        return False
+    spelled = (re.sub(r"\W", ".", name) for name in grid.down)
+    return all(name in (row, f"X{row}", f"V{row}") for name, row in zip(grid.across, spelled, strict=True))
+
+
+def _without_margins(grid: _Grid, source: Source) -> _Grid:
+    """Without totals, and without a square matrix's further columns."""
+    if grid.down is None or grid.across is None:
+        return grid
+    is_square, down = grid.is_square, [name for name in grid.down if not _is_total(name)]
+    if any(map(_is_total, grid.down + grid.across)):
+        source.note("Set aside the totals of {file}.")
+        inner = np.array([not _is_total(name) for name in grid.down])
+        grid = _Grid([values[inner] for values in grid.columns], down, grid.across)
+        grid = grid.keeping(lambda name, _: not _is_total(name))
+    if is_square and (nodes := set(down)) < set(across := grid.across or []):
+        source.note("Set aside the columns {others}.", others=names([name for name in across if name not in nodes]))
+        return grid.keeping(lambda name, _: name in nodes)
+    return grid
+
+
+def _is_total(name: str) -> bool:
+    return name.casefold() in ("total", "totals", "sum", "grand total") or name == "All"  # the last is pandas'
+
+
+def _values(grid: _Grid, source: Source, *, must: bool) -> sparse.coo_array | None:
+    """None unless every cell is a number, a yes or no, or empty. With `must`, any other is refused."""
+    filled, values = [], []
+    for place, column in enumerate(grid.columns):
+        if len(odd := np.flatnonzero(np.isinf(numbers := cell_values(column)))):
+            if not (must and grid.down and grid.across):
+                return None
+            raise source.error(
+                "{path} is an adjacency matrix, but has {cell!r} in the row {row} of the column {column}. Write a "
+                "number there, or remove that row or column.",
+                cell=cell_at(column, odd[0]),
+                row=grid.down[odd[0]],
+                column=grid.across[place],
+            )
+        filled.append(np.flatnonzero(np.nan_to_num(numbers)))
+        values.append(numbers[filled[-1]])
+    places = np.concatenate(filled), np.repeat(np.arange(len(filled)), list(map(len, filled)))
+    return sparse.coo_array((np.concatenate(values), places), shape=(len(grid.columns[0]), len(filled)))

@@ -1,17 +1,21 @@
-"""Turns tables of nodes into features."""
+"""Infers the roles of a node table's columns, and turns them into features."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from pandas import DataFrame
 
-from candor.errors import CandorError, names
+from candor.errors import CandorError, Notice, names
 from candor.readers.links.listing import Listing
 from candor.readers.links.node_tables import NodeTable
-from candor.readers.sheets.sheet import Sheet
 from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.feature_roles import feature_role
+from candor.tabular.frames import find, named_in
 from candor.tabular.node_encodings import NodeEncoding, SideEncodings
 from candor.tabular.numbers import Decimal
+from candor.tabular.schema import ColumnRole, Schema
+from candor.tabular.source import source_of
 
 
 def encode_tables(
@@ -22,51 +26,61 @@ def encode_tables(
     categorical: Sequence[str] = (),
     decimal: Decimal | None = None,
 ) -> tuple[NodeEncoding | SideEncodings | None, np.ndarray | None]:
-    """One table for all nodes, or one for each side. What was made of them is added to the listing's remarks."""
-    sides = [None if its.described.all() else bool(listing.sides[its.described.argmax()]) for its in tables]  # type: ignore[index]
+    """One table for all nodes, or one for each side. Their roles and notices are added to the listing's."""
+    sides, given = [table.side(listing) for table in tables], {"ignore": ignore, "categorical": categorical}
     if len(tables) == 1:
-        encoding, features = encode_nodes(tables[0].sheet, ignore=ignore, categorical=categorical, decimal=decimal)
-        listing.remarks += tables[0].sheet.remarks
-        return encoding and replace(encoding, id_column=tables[0].id_column, side=sides[0]), features
+        return _encoded(tables[0], tables[0].frame, listing, given, decimal)
     if len(tables) != 2 or set(sides) != {False, True}:
-        raise CandorError(
-            f"Of {names([its.sheet.path for its in tables])}, each should describe one of the graph's two sides. "
-            "Give one table of nodes, or one for each side; dataset.bipartite=columns makes two sides of two columns."
+        template = (
+            "Of {paths}, each should describe one of the graph's two sides. Give one table of nodes, or one for each "
+            "side; `dataset.bipartite=columns` makes two sides of two columns."
         )
-    for name in (*ignore, *categorical):
-        if not any(its.sheet.find(name) for its in tables):
-            tables[0].sheet.require(name, "named in dataset.ignore or dataset.categorical")
+        raise CandorError(Notice(template, paths=names([source_of(table.frame).path for table in tables])))
+    for key, columns in given.items():
+        named_in(tables[0].frame, key, [name for name in columns if not find(tables[1].frame, name)])
     encodings, blocks = [], []
-    for side in (False, True):
-        table = tables[sides.index(side)]
-        nodes = np.flatnonzero(table.described)
-        sheet = table.sheet.take(nodes)
-        its_own = [[name for name in given if sheet.find(name)] for given in (ignore, categorical)]
-        encoding, features = encode_nodes(sheet, ignore=its_own[0], categorical=its_own[1], decimal=decimal)
+    for table in (tables[sides.index(side)] for side in (False, True)):
+        own = {key: [name for name in columns if find(table.frame, name)] for key, columns in given.items()}
+        encoding, features = _encoded(table, table.frame[table.described], listing, own, decimal)
         if encoding is None:
-            raise CandorError(f"{sheet.path} has no column that can serve as a feature. Leave that table out.")
-        listing.remarks += sheet.remarks
-        encodings.append(replace(encoding, id_column=table.id_column, side=side))
+            raise source_of(table.frame).error("{path} has no column that can serve as a feature. Leave that table out.")
+        encodings.append(encoding)
         blocks.append(np.zeros((len(listing.ids), len(encoding.centre)), dtype=np.float32))
-        blocks[-1][nodes] = features
+        blocks[-1][np.flatnonzero(table.described)] = features
     return SideEncodings(sides=encodings), np.hstack(blocks)
 
 
-def encode_nodes(
-    sheet: Sheet, *, ignore: Sequence[str] = (), categorical: Sequence[str] = (), decimal: Decimal | None = None
+def infer_node_roles(
+    frame: DataFrame, *, ignore: Sequence[str], categorical: Sequence[str], decimal: Decimal | None
+) -> list[ColumnRole]:
+    """Of a node table without its ids."""
+    ignore, categorical = named_in(frame, "ignore", ignore), named_in(frame, "categorical", categorical)
+
+    def role(name: str) -> ColumnRole:
+        if name in ignore:
+            return ColumnRole.named(name, "ignored")
+        if name in source_of(frame).row_names:
+            return ColumnRole.ignored(name, "it only names the rows")
+        return feature_role(frame[name], is_category=name in categorical, decimal=decimal)
+
+    return sorted(map(role, frame), key=lambda column: column.role == "ignored")
+
+
+def _encoded(
+    table: NodeTable, frame: DataFrame, listing: Listing, given: dict, decimal: Decimal | None
 ) -> tuple[NodeEncoding, np.ndarray] | tuple[None, None]:
-    """The encoding that suits a table with one row for each node, and the features that it gives."""
-    left_out, forced = (
-        set(sheet.spellings(given, f"named in dataset.{option}").values())
-        for option, given in (("ignore", ignore), ("categorical", categorical))
-    )
-    used = [name for name in sheet.columns if name not in left_out and name not in sheet.index]
-    columns = FeatureEncoding.fit(sheet, used, categorical=forced, decimal=decimal)
+    """`frame` holds the rows of `table` to fit on."""
+    roles = infer_node_roles(frame, **given, decimal=decimal)
+    columns = FeatureEncoding.fit(frame, roles, decimal=decimal)
+    features = columns(frame, decimal=decimal)
+    listing.schema = Schema([*listing.schema, *filter(None, [table.id_role]), *roles])
+    listing.source.notices += source_of(frame).notices
     if not columns.columns:
         return None, None
-    features = columns(sheet, decimal=decimal)
     centre, scale = _standardisation(features)
-    return NodeEncoding(columns=columns, centre=centre, scale=scale), (features - centre) / scale
+    id_column = table.id_role and table.id_role.name
+    encoding = NodeEncoding(columns=columns, centre=centre, scale=scale, id_column=id_column, side=table.side(listing))
+    return encoding, (features - centre) / scale
 
 
 def _standardisation(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

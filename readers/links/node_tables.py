@@ -1,102 +1,107 @@
 """Joins a table of node features to a graph by id."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from pandas import DataFrame, Series
 
 from candor.errors import CandorError, names
 from candor.graphs.bipartite import listed_sides
+from candor.readers.headers import under_header, with_header
 from candor.readers.links import column_names
-from candor.readers.links.ends import is_fractional
 from candor.readers.links.listing import Listing
-from candor.readers.sheets.cells import Cells, is_comment
-from candor.readers.sheets.sheet import Sheet, matching_form
-from candor.tabular.columns import Column
+from candor.readers.raw_table import RawTable
+from candor.tabular.columns import cells_of, distinct, is_fractional
+from candor.tabular.frames import UNNAMED, find, matching_form, named_in, take_or_blank
 from candor.tabular.numbers import as_whole
+from candor.tabular.schema import ColumnRole
+from candor.tabular.source import source_of
 
 
-@dataclass(frozen=True)
-class NodeTable:
-    sheet: Sheet  # one row for each node so far, empty where the table has none, and without the id
+class NodeTable(NamedTuple):
+    frame: DataFrame  # one row for each node so far, empty where the table has none, and without the id
     described: np.ndarray  # the same nodes: which of them the table is about
-    id_column: str | None = None
+    id_role: ColumnRole | None = None
+
+    def side(self, listing: Listing) -> bool | None:
+        """The one that it is about, if not both."""
+        return None if listing.sides is None or self.described.all() else bool(listing.sides[self.described.argmax()])
 
 
-def join_node_table(cells: Cells, listing: Listing, id_column: str | None) -> Sheet:
-    return joined_table(cells, listing, id_column).sheet
-
-
-def joined_table(cells: Cells, listing: Listing, id_column: str | None, *, may_have_sides: bool = False) -> NodeTable:
+def joined_table(raw: RawTable, listing: Listing, id_column: str | None, *, may_have_sides: bool = False) -> NodeTable:
     """The table's further nodes join `listing`."""
     spellings = {name: name for name in listing.ids} | dict(zip(listing.aliases or [], listing.ids, strict=False))
-    sheet, id_column = read_node_table(cells, spellings, id_column)
-    rows = sheet.columns[id_column].map(lambda name: spellings.get(name) or spellings.get(as_whole(name), name))
-    if twice := [name or "(empty)" for name, count in Counter(rows).items() if count > 1 or not name]:
-        raise CandorError(
-            f"Column {id_column} of {sheet.path} should name each node once, unlike {names(twice)}. "
-            "Correct it, or set dataset.node_id."
-        )
+    frame, role = _with_id_role(raw, spellings, id_column)
+    source = source_of(frame)
+    rows = [spellings.get(name) or spellings.get(as_whole(name), name) for name in cells_of(frame[role.name])]
+    require_each_once(rows, frame[role.name])
     place = {name: row for row, name in enumerate(rows)}
-    described = side_of_table(listing, id_column, str(sheet.path), "Name its id column", listed=place)
+    described = side_of_table(listing, role.name, str(source.path), "Name its id column", listed=place)
     described = only_side(listing, place) if may_have_sides and described.all() else described
-    ids = [name for name, its in zip(listing.ids, described, strict=True) if its]
-    if len(absent := [name for name in ids if name not in place]) > len(ids) / 2:
-        raise CandorError(
-            f"Column {id_column} of {sheet.path} lacks most of the graph's nodes ({names(absent)}). "
-            "Set dataset.node_id."
-        )
-    sheet.remarks.append(f"Joined {sheet.path.name} by its column {id_column}.")
+    order = np.where(described, [place.get(name, -1) for name in listing.ids], -1)
+    absent = [listing.ids[node] for node in np.flatnonzero(described & (order < 0))]
+    if len(absent) > described.sum() / 2:
+        template = "Column {name} of {path} lacks most of the graph's nodes ({absent}). Set `dataset.node_id`."
+        raise source.error(template, name=role.name, absent=names(absent))
     if absent:
-        sheet.remarks.append(f"Not in {sheet.path.name}, so their features count as missing: {names(absent)}.")
-    further = sorted(place.keys() - set(ids))
-    order = [place.get(name, -1) if its else -1 for name, its in zip(listing.ids, described, strict=True)]
-    order += map(place.__getitem__, further)
+        source.note("Not in {file}, so their features count as missing: {absent}.", absent=names(absent))
+    further = sorted(place.keys() - {rows[row] for row in order[order >= 0]})
     listing.add_nodes(further, like=int(described.argmax()))
-    columns = {name: its.below([""]).take(np.add(order, 1)) for name, its in sheet.columns.items() if name != id_column}
-    sheet = replace(sheet, columns=columns, lines=np.append(sheet.lines, 0)[order])
-    return NodeTable(sheet, np.append(described, [True] * len(further)).astype(bool), id_column)
+    frame = take_or_blank(frame.drop(columns=role.name), np.array([*order, *map(place.get, further)]))
+    return NodeTable(frame, np.append(described, [True] * len(further)).astype(bool), role)
+
+
+def require_each_once(ids: Sequence[str], column: Series) -> None:
+    if twice := [name or "(empty)" for name, count in Counter(ids).items() if count > 1 or not name]:
+        source, template = source_of(column), "Column {name} of {path} should name each node once, unlike {ids}. {remedy}"
+        raise source.error(template, name=column.name, ids=names(twice), remedy=source.remedy("Correct it", "node_id"))
+
+
+def without_header(raw: RawTable) -> DataFrame:
+    """A table whose first row is a node's, with its id first."""
+    first = (raw.uncommented or raw.rows)[0]
+    header = ["id", *(f"column {number + 2}" for number in range(len(first.cells) - 1))]
+    return under_header(header, raw.rows[raw.rows.index(first) :], raw)
 
 
 def only_side(listing: Listing, listed: Collection[str]) -> np.ndarray:
     """The nodes of one side, if a table has none of the other; and else all. That settles the sides of `listing`."""
     pairs = np.concatenate([listing.pairs, listing.non_links])
     sides = listed_sides(pairs, len(listing.ids)) if listing.sides is None else listing.sides
-    if sides is None or len(its := set(sides[[name in listed for name in listing.ids]].tolist())) != 1:
+    if sides is None or len(found := set(sides[[name in listed for name in listing.ids]].tolist())) != 1:
         return np.ones(len(listing.ids), dtype=bool)
     listing.sides = sides
-    return sides == its.pop()
+    return sides == found.pop()
 
 
-def read_node_table(cells: Cells, ids: Collection[str], id_column: str | None) -> tuple[Sheet, str]:
-    """The table and its id column: the one named, or the one that holds the most of the graph's ids."""
-    first = next((row for row in cells.rows if not is_comment(row)), cells.rows[0])
-    if id_column is None and first.cells[0] in ids and not cells.has_header:
-        header = ["id", *(f"column {number + 2}" for number in range(len(first.cells) - 1))]
-        sheet = Sheet.under(header, cells.rows[cells.rows.index(first) :], cells, list(cells.remarks))
-    else:
-        sheet = Sheet.of(cells, expected=[id_column or "id"])
-    if id_column is None:
-        matches = {
-            name: 0 if is_fractional(column) and name != next(iter(sheet.columns)) else _known(column, ids)
-            for name, column in sheet.columns.items()
-        }
-        named = sheet.find("id", "node", "node_id", "name")
-        best = [name for name, count in matches.items() if count == max(matches.values())]
-        best = [name for name in best if not name.startswith("Unnamed: ")] or best  # pandas' row numbers
-        if named and matches[named] >= min(len(ids), 2 * matches[best[0]]) / 2:
-            best = [named]
-        if matches[best[0]] and len({tuple(sheet.columns[name]) for name in best}) > 1:
-            raise CandorError(
-                f"Any of the columns {names(best)} of {sheet.path} could hold the ids. Set dataset.node_id."
-            )
-        id_column = best[0]
-    return sheet, sheet.require(id_column, "named in dataset.node_id")
+def _with_id_role(raw: RawTable, ids: Collection[str], id_column: str | None) -> tuple[DataFrame, ColumnRole]:
+    """The id column is the one named, or the one that holds the most of the graph's `ids`."""
+    is_bare = id_column is None and not raw.has_header and (raw.uncommented or raw.rows)[0].cells[0] in ids
+    frame = without_header(raw) if is_bare else with_header(raw, expected=[id_column or "id"])
+    if id_column is not None:
+        return frame, ColumnRole.named(*named_in(frame, "node_id", id_column), "node id", "node")
+    reason = f"in {raw.source.path.name}, it holds the graph's ids"
+    return frame, ColumnRole(_likeliest_ids(frame, ids), "node id", "node", reason)
 
 
-def _known(column: Column, ids: Collection[str]) -> int:
-    return sum(name in ids or as_whole(name) in ids for name in column.texts)
+def _likeliest_ids(frame: DataFrame, ids: Collection[str]) -> str:
+    def known(name: str) -> int:
+        if is_fractional(frame[name]) and name != frame.columns[0]:
+            return 0
+        return sum(text in ids or as_whole(text) in ids for text in distinct(frame[name]))
+
+    matches = {name: known(name) for name in frame}
+    most, usual = max(matches.values()), find(frame, "id", "node", "node_id", "name")
+    if usual and matches[usual] >= min(len(ids), 2 * most) / 2:
+        return usual
+    best = [name for name, count in matches.items() if count == most]
+    best = [name for name in best if not name.startswith(UNNAMED)] or best  # pandas' row numbers
+    if most and len({tuple(cells_of(frame[name])) for name in best}) > 1:
+        template = "Any of the columns {best} of {path} could hold the ids. Set `dataset.node_id`."
+        raise source_of(frame).error(template, best=names(best))
+    return best[0]
 
 
 def side_of_table(

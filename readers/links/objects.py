@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Number
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,24 +14,26 @@ from candor.graphs.data import LinkData
 from candor.graphs.graph import Graph
 from candor.options import as_list
 from candor.readers.links import column_names
-from candor.readers.links.attributed import columns_listing, declared_direction, declared_sides, edges_listing
-from candor.readers.links.graph_files import cells_listing
+from candor.readers.links.attributed import columns_listing, declared_sides, edges_listing
+from candor.readers.links.graph_files import layout_listing
+from candor.readers.links.link_data import link_data
 from candor.readers.links.listing import EdgeOptions, Listing, id_order
 from candor.readers.links.matrices import matrix_in_table
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, only_side, side_of_table
-from candor.readers.links.own_graph import own_graph
-from candor.readers.links.pair_files import ends_by_kind
-from candor.readers.sheets.cells import Cells, declared_categories, series_column
-from candor.readers.sheets.frames import frame_sheet
-from candor.readers.sheets.sheet import matching_form
-from candor.tabular.columns import Column, as_text
+from candor.readers.links.pair_files import endpoints_by_kind
+from candor.readers.links.roles import endpoint_roles
+from candor.readers.raw_table import RawTable
+from candor.tabular.columns import as_text
+from candor.tabular.frames import declared_categories, from_python, matching_form, plain_cells
+from candor.tabular.schema import ColumnRole, Schema
+from candor.tabular.source import Source
 
-_NAME = Path("the graph")
+_NAME = "the graph"
 
 
 def read_object(
-    source: Any,
+    graph: Any,
     features: Any = None,
     *,
     options: EdgeOptions,
@@ -40,15 +41,14 @@ def read_object(
     ignore: Sequence[str] = (),
 ) -> tuple[LinkData, list[Any]]:
     """The graph and its nodes, from networkx, from torch-geometric or from a DataFrame."""
-    if hasattr(source, "columns") and not hasattr(source, "edge_index"):
-        listing, nodes, rows = _from_frame(source, options)
-    else:
-        listing, nodes, rows = _from_graph(source, options)
-    if features is None and getattr(source, "x", None) is not None and hasattr(source, "edge_index"):
-        features = source.x.detach().cpu().to_dense().numpy()
+    is_geometric = hasattr(graph, "edge_index")
+    read = _from_geometric if is_geometric else _from_frame if hasattr(graph, "columns") else _from_networkx
+    listing, nodes, rows = read(graph, options)
+    if features is None and is_geometric and getattr(graph, "x", None) is not None:
+        features = graph.x.detach().cpu().to_dense().numpy()
     encoding = None
-    if (frames := as_list(features)) and all(hasattr(its, "reindex") for its in frames):
-        frames = [its.to_frame() if its.ndim == 1 else its for its in frames]
+    if (frames := as_list(features)) and all(hasattr(frame, "reindex") for frame in frames):
+        frames = [frame.to_frame() if frame.ndim == 1 else frame for frame in frames]
         tables = [_joined_frame(frame, listing, nodes, may_have_sides=bool(options.bipartite)) for frame in frames]
         categorical = [*categorical, *(name for frame in frames for name in declared_categories(frame))]
         encoding, features = encode_tables(tables, listing, ignore=ignore, categorical=categorical)
@@ -56,20 +56,14 @@ def read_object(
         if np.shape(features)[:1] != (len(nodes),):
             raise CandorError(f"Give one row of finite features for each of the {len(nodes)} nodes.")
         features = sparse.csr_array(features, dtype=np.float32)[rows]
-    return own_graph(listing, features, encoding, name=str(_NAME), options=options), nodes
-
-
-def as_graph(source: Any, features: Any = None, *, bipartite: bool | None = None) -> tuple[Graph, list[Any]]:
-    read, nodes = read_object(
-        source, features, options=EdgeOptions(bipartite="auto" if bipartite is None else bipartite)
-    )
-    return read.graph, nodes
+        listing.schema = Schema([*listing.schema, ColumnRole("features", "feature", "number", "it is an array", True)])
+    return link_data(listing, features, encoding, options), nodes
 
 
 def numbered_pairs(
     pairs: Any, graph: Graph, lookups: Sequence[Mapping[Any, int]], *, key: Callable[[Any], Any] = lambda node: node
 ) -> np.ndarray:
-    """(m, 2), from a list, an array or a DataFrame of nodes. Each end has its own lookup."""
+    """(m, 2), from a list, an array or a DataFrame of nodes. Each endpoint has its own lookup."""
     rows, (first, second) = given_pairs(pairs, graph), lookups
     try:
         return np.array([(first[key(u)], second[key(v)]) for u, v in rows], dtype=np.int64).reshape(-1, 2)
@@ -81,7 +75,7 @@ def given_pairs(pairs: Any, graph: Graph) -> Any:
     """Rows of two nodes."""
     if hasattr(pairs, "itertuples"):
         header = list(map(str, pairs.columns))
-        ends = ends_by_kind(header, graph) or column_names.named_ends(header, None, None)
+        ends = endpoints_by_kind(header, graph) or column_names.named_endpoints(header)
         start = int(len(header) > 2 and header[0] == "index")
         pairs = pairs.iloc[:, list(ends or (start, start + 1))].itertuples(index=False)
     return pairs.tolist() if hasattr(pairs, "tolist") else pairs
@@ -101,50 +95,42 @@ def require_node_index(table: Any, kinds: list[str] | None, what: str, *, among:
             )
 
 
-def _from_graph(source: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
-    """Also the nodes as they were given, and the row of each in an array of features."""
-    if hasattr(source, "edge_index"):
-        nodes, pairs = list(range(source.num_nodes)), source.edge_index.T.cpu().numpy().astype(np.int64)
-        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
-            raise CandorError(f"Number the nodes of edge_index from 0 to {len(nodes) - 1}.")
-        ids = list(map(str, nodes))
-        if not (attributes := _edge_attributes(source, len(pairs))):
-            return Listing(ids=ids, pairs=pairs), nodes, list(nodes)
-        ends = [series_column(pandas.Series(end)) for end in pairs.T]
-        return columns_listing(ends, attributes, ids, _NAME, options, []), nodes, list(nodes)
-    if not hasattr(source, "nodes"):
-        raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(source)}.")
-    given = list(source.nodes)
+# Each of the next three also returns the nodes as they were given, and the row of each in an array of features.
+def _from_geometric(data: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
+    nodes, pairs = list(range(data.num_nodes)), data.edge_index.T.cpu().numpy().astype(np.int64)
+    if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
+        raise CandorError(f"Number the nodes of edge_index from 0 to {len(nodes) - 1}.")
+    # With an index of their own, the labels are those of other pairs.
+    keys = set(getattr(data, "edge_attrs", list)()) - ({"edge_label"} if hasattr(data, "edge_label_index") else set())
+    keys = {key for key in keys if hasattr(data[key], "numel") and data[key].numel() == len(pairs) > 0}
+    attributes = {key: plain_cells(pandas.Series(data[key].flatten().tolist())) for key in sorted(keys)}
+    return columns_listing(pairs.T, attributes, map(str, nodes), Source.in_python(_NAME), options), nodes, list(nodes)
+
+
+def _from_networkx(graph: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
+    if not hasattr(graph, "nodes"):
+        raise CandorError(f"Give a networkx graph, a torch-geometric Data or a DataFrame of edges, not {type(graph)}.")
+    given = list(graph.nodes)
     order = sorted(range(len(given)), key=lambda place: id_order(as_text(given[place])))
     nodes = [given[place] for place in order]
     numbers = {node: str(number) for number, node in enumerate(nodes)}  # 1 and "1" are two nodes here
-    listing = replace(
-        edges_listing(source.edges(data=True), numbers, _NAME, options, []), ids=list(map(as_text, nodes))
-    )
-    kinds = {key: [as_text(source.nodes[node].get(key)) for node in nodes] for key in ("bipartite", "type")}
-    return replace(listing, sides=declared_sides(listing, kinds), direction=declared_direction(source)), nodes, order
-
-
-def _edge_attributes(data: Any, edges: int) -> dict[str, Column]:
-    """Those of a torch-geometric `Data` that hold one number for each edge."""
-    # With an index of their own, the labels are those of other pairs.
-    keys = set(getattr(data, "edge_attrs", list)()) - ({"edge_label"} if hasattr(data, "edge_label_index") else set())
-    tensors = {key: data[key] for key in sorted(keys) if hasattr(data[key], "numel") and data[key].numel() == edges > 0}
-    return {key: series_column(pandas.Series(its.flatten().tolist())) for key, its in tensors.items()}
+    listing = edges_listing(graph, numbers, Source.in_python(_NAME), options)
+    kinds = {key: [as_text(graph.nodes[node].get(key)) for node in nodes] for key in ("bipartite", "type")}
+    return replace(listing, ids=list(map(as_text, nodes)), sides=declared_sides(listing, kinds)), nodes, order
 
 
 def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], Any]:
     if frame.shape[1] < 2 or not len(frame):
-        raise CandorError("A DataFrame of edges needs two columns of node ids without gaps.")
+        raise CandorError("A DataFrame of edges needs two columns of node ids without missing values.")
     if frame.index.nlevels == 1 and not options.names_columns:
         is_unnamed_square = frame.index.equals(pandas.RangeIndex(frame.shape[1]))
         index = frame.columns if is_unnamed_square else frame.index
-        with_names = Cells.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), _NAME)
+        with_names = RawTable.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), Source.in_python(_NAME))
         if matrix := matrix_in_table(with_names, options):
             nodes = _as_given(matrix, [index, frame.columns])
             rows = index.get_indexer(nodes)
             return matrix, nodes, rows if matrix.sides is None and rows.min() >= 0 else np.arange(len(nodes))
-    listing = cells_listing(Cells.of_frame(frame, _NAME), options)
+    listing = layout_listing(RawTable.of_frame(frame, Source.in_python(_NAME)), options)
     nodes = _as_given(listing, [frame.iloc[:, number] for number in listing.columns or (0,)])
     sides = np.zeros(len(nodes), dtype=bool) if listing.sides is None else listing.sides
     by_value = sorted(range(len(nodes)), key=lambda n: (sides[n], _family(nodes[n]), nodes[n]))
@@ -169,12 +155,12 @@ def _joined_frame(table: Any, listing: Listing, nodes: list[Any], *, may_have_si
     name = str(table.index.name or "")
     described = side_of_table(listing, name, "features", "Name their index")
     described = only_side(listing, set(map(as_text, table.index))) if may_have_sides and described.all() else described
-    further = _further_nodes(table, [node for node, its in zip(nodes, described, strict=True) if its])
+    further = _further_nodes(table, [nodes[number] for number in np.flatnonzero(described)])
     listing.add_nodes(list(map(as_text, further)), like=int(described.argmax()))
     nodes += further
     in_order, described = table.reindex(nodes).reset_index(drop=True), np.append(described, [True] * len(further)) > 0
-    sheet = frame_sheet(in_order[described].reindex(in_order.index), "features", options=("categorical", "ignore"))
-    return NodeTable(sheet, described, name or None)
+    frame = from_python(in_order[described].reindex(in_order.index), "features", options=("categorical", "ignore"))
+    return NodeTable(frame, described, ColumnRole(name, "node id", "node", "it is the index", True) if name else None)
 
 
 def _further_nodes(table: Any, nodes: list[Any]) -> list[Any]:

@@ -19,7 +19,7 @@ def read_ddi(folder: Path) -> EdgeSplit:
         validation, test = (_held_out(folder / name) for name in _FILES[1:])
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise CandorError(f"Cannot read ogbl-ddi in {folder} ({error}). docs/data.md has its layout.") from error
-    nodes = 1 + int(max(its.max() for its in (edges, validation.pairs, test.pairs)))
+    nodes = 1 + int(max(pairs.max() for pairs in (edges, validation.pairs, test.pairs)))
     return EdgeSplit(train=Graph.from_pairs(edges, num_nodes=nodes), validation=validation, test=test)
 
 

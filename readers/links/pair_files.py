@@ -1,70 +1,69 @@
 """Finds the nodes that pairs of ids name in a known graph."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
+from pandas import DataFrame, Series
 
-from candor.errors import CandorError, names, warning
+from candor.errors import CandorError, names
 from candor.graphs.graph import Graph
 from candor.readers.links import column_names
+from candor.readers.links.edge_headers import Label, called, edge_frame, header_of, title
 from candor.readers.links.edge_lists import require_ids
-from candor.readers.links.edge_tables import EdgeTable, edge_table
-from candor.readers.links.ends import Ends, find_ends, is_text
+from candor.readers.links.endpoints import Endpoints, find_endpoints
+from candor.readers.links.event_times import likely_time_column
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.links.logs import ends_like
-from candor.readers.sheets.cells import Cells
-from candor.readers.sheets.sheet import matching_form
-from candor.tabular.columns import Column
+from candor.readers.links.roles import given_column
+from candor.readers.raw_table import RawTable
+from candor.tabular.columns import cell_at, factorized, has_words, never_repeats, text_column
+from candor.tabular.frames import matching_form
 from candor.tabular.numbers import as_whole
+from candor.tabular.source import source_of
 
 
-def pair_table(cells: Cells, graph: Graph, *, like: EdgeOptions | None = None) -> tuple[EdgeTable, Ends]:
-    """The table, and the columns of its two ends. What was skipped is added to `cells.remarks`.
-
-    Edges to add are read `like` the graph's own, and their nodes may be new.
-    """
+def pair_table(raw: RawTable, graph: Graph, *, like: EdgeOptions | None = None) -> tuple[DataFrame, Endpoints]:
+    """The table, and its two columns of nodes. Edges to add are read `like` the graph's own, and may have new nodes."""
     lookups = node_lookups(graph)
-    table = edge_table(cells, EdgeOptions(), nodes=lookups[0].keys() | lookups[1].keys())
-    by_kind = ends_by_kind(table.header or [], graph)
-    ends = by_kind or (_ends(table, lookups) if like is None else ends_like(table, like))
-    require_ids(table, ends)
-    if table.header and not (cells.has_header or by_kind or _reads_as_names(table.header, graph)):
-        cells.remarks.append(
-            warning(
-                f"The line {names(table.header)} of {cells.path.name} was taken for a header. If it is a pair, put "
-                "the line source,target above it."
-            )
-        )
-    if table.header or ends != (0, 1):
-        cells.remarks.append(
-            f"Read the pairs from the columns {', '.join(map(table.called, ends))} of {cells.path.name}."
-        )
-    return table, ends
+    frame = edge_frame(raw, EdgeOptions(), nodes=lookups[0].keys() | lookups[1].keys())
+    if by_kind := endpoints_by_kind(header := header_of(frame), graph):
+        ends = frame.columns[by_kind[0]], frame.columns[by_kind[1]]
+    else:
+        ends = _known_endpoints(frame, lookups) if like is None else _endpoints_like(frame, like)
+    require_ids([frame[end] for end in ends])
+    if header and not (raw.has_header or by_kind or _reads_as_names(header, graph)):
+        template = "The line {cells} of {file} was taken for a header. If it is a pair, put the line source,target above it."
+        raw.source.warn(template, cells=names(header))
+    if ends != (1, 2):
+        raw.source.note("Read the pairs from the columns {ends} of {file}.", ends=", ".join(map(called, ends)))
+    return frame, ends
 
 
-def _reads_as_names(header: list[str], graph: Graph) -> bool:
-    if column_names.named_ends(header, None, None) or column_names.read_as_a_header(header):
-        return True
-    return not any(map(str.isdigit, "".join(header))) and all(any(map(str.isdigit, its)) for its in graph.ids[:100])
-
-
-def numbered_ends(table: EdgeTable, ends: Ends, lookups: Sequence[Mapping[str, int]]) -> np.ndarray:
+def pair_numbers(frame: DataFrame, ends: Endpoints, lookups: Sequence[Mapping[str, int]]) -> np.ndarray:
     """(m, 2), with −1 for an unknown id."""
-    return np.stack([node_numbers(table.columns[end], its) for end, its in zip(ends, lookups, strict=True)], axis=1)
+    return np.stack([node_numbers(frame[end], lookup) for end, lookup in zip(ends, lookups, strict=True)], axis=1)
 
 
-def read_pairs(cells: Cells, graph: Graph) -> np.ndarray:
+def read_pairs(raw: RawTable, graph: Graph) -> np.ndarray:
     """The pairs as node numbers (m, 2), which must all be known."""
-    (table, ends), lookups = pair_table(cells, graph), node_lookups(graph)
-    pairs = numbered_ends(table, ends, lookups)
+    (frame, ends), lookups = pair_table(raw, graph), node_lookups(graph)
+    pairs = pair_numbers(frame, ends, lookups)
     for row, end in np.argwhere(pairs < 0)[:1]:
-        side = f" on its {('first', 'second')[end]} side" * (lookups[0] is not lookups[1])
-        raise CandorError(
-            f"Line {table.lines[row]} of {cells.path} names the node {table.columns[ends[end]][row]!r}, which the "
-            f"graph lacks{side}. Correct or remove it."
+        raise raw.source.error(
+            "Line {line} of {path} names the node {node!r}, which the graph lacks{side}. Correct or remove it.",
+            line=frame.index[row],
+            node=cell_at(frame[ends[end]], row),
+            side=f" on its {('first', 'second')[end]} side" * (lookups[0] is not lookups[1]),
         )
     return pairs
+
+
+def node_numbers(ids: Series | list[str], lookup: Mapping[str, int]) -> np.ndarray:
+    """−1 for an unknown one. A spreadsheet may have added an apostrophe or .0."""
+    codes, texts = factorized(ids if isinstance(ids, Series) else text_column(ids))
+    found = [lookup.get(name, lookup.get(name.removeprefix("'"), lookup.get(as_whole(name), -1))) for name in texts]
+    return np.array(found, dtype=np.int64)[codes]
 
 
 def node_lookups(graph: Graph, *, by_kind: bool = False) -> tuple[Mapping[str, int], Mapping[str, int]]:
@@ -80,7 +79,7 @@ def node_lookups(graph: Graph, *, by_kind: bool = False) -> tuple[Mapping[str, i
     return first, second
 
 
-def ends_by_kind(header: Sequence[str], graph: Graph) -> Ends | None:
+def endpoints_by_kind(header: Sequence[str], graph: Graph) -> tuple[int, int] | None:
     """Columns with the names that the graph's own two had, or with names of the same kinds, in whichever order."""
     for key in (matching_form, column_names.kind_of):
         titles, kinds = list(map(key, header)), list(map(key, graph.kinds or []))
@@ -89,26 +88,42 @@ def ends_by_kind(header: Sequence[str], graph: Graph) -> Ends | None:
     return None
 
 
-def _ends(table: EdgeTable, lookups: Sequence[Mapping[str, int]]) -> Ends:
+def time_like(frame: DataFrame, like: EdgeOptions) -> Label | None:
+    """In rows that are added to an event log: its own column of times, or else a likely one."""
+    with suppress(CandorError):
+        if frame.shape[1] > 2 or not like.time:
+            return given_column(frame, "time", like.time)
+    if (label := likely_time_column(frame, list(frame))) is None:
+        template = "The model forecasts a log, so each row of {path} needs its time. Add {time}."
+        raise source_of(frame).error(template, time=like.time)
+    return label
+
+
+def _endpoints_like(frame: DataFrame, like: EdgeOptions) -> Endpoints:
+    """Where their order matters, those that the graph's own options name come first."""
+    time = time_like(frame, like)
+    with suppress(CandorError):
+        if (like.directed or like.time) and like.source:
+            return find_endpoints(frame, like)[0]
+    return find_endpoints(frame, EdgeOptions(), time=time)[0]
+
+
+def _known_endpoints(frame: DataFrame, lookups: Sequence[Mapping[str, int]]) -> Endpoints:
     """The usual ones, unless one of them holds no node at all, or only numbers the rows."""
-    usual = find_ends(table, EdgeOptions())
-    titles = list(map(table.name, range(len(table.columns))))
-    if column_names.named_ends(titles, None, None) or column_names.go_together(*(titles[end] for end in usual)):
+    usual, _ = find_endpoints(frame, EdgeOptions())
+    if column_names.named_endpoints(list(map(title, frame))) or column_names.go_together(*map(title, usual)):
         return usual
-
-    def known(pair: Ends) -> list[np.ndarray]:
-        return [node_numbers(table.columns[end], its) >= 0 for end, its in zip(pair, lookups, strict=True)]
-
-    others = [pair for pair in combinations(range(min(len(titles), 6)), 2) if all(map(np.all, known(pair)))]
-    others = [pair for pair in others if not any(column_names.is_measure(titles[end]) for end in pair)]
-    named = [pair for pair in others if column_names.go_together(*(titles[end] for end in pair))]
-    if named and table.columns[usual[0]].never_repeats:
+    others = [pair for pair in combinations(frame.columns[:6], 2) if (pair_numbers(frame, pair, lookups) >= 0).all()]
+    others = [pair for pair in others if not any(column_names.is_measure(title(end)) for end in pair)]
+    named = [pair for pair in others if column_names.go_together(*map(title, pair))]
+    if named and never_repeats(frame[usual[0]]):
         return named[0]
-    has_words = any(is_text(table.columns[end]) and not its.any() for end, its in zip(usual, known(usual), strict=True))
-    return others[0] if others and has_words else usual
+    has_nodes = (pair_numbers(frame, usual, lookups) >= 0).any(axis=0)
+    is_wrong = any(has_words(frame[end]) and not found for end, found in zip(usual, has_nodes, strict=True))
+    return others[0] if others and is_wrong else usual
 
 
-def node_numbers(ids: Column, lookup: Mapping[str, int]) -> np.ndarray:
-    """−1 for an unknown one. A spreadsheet may have added an apostrophe or .0."""
-    found = [lookup.get(name, lookup.get(name.removeprefix("'"), lookup.get(as_whole(name), -1))) for name in ids.texts]
-    return np.array(found, dtype=np.int64)[ids.codes]
+def _reads_as_names(header: list[str], graph: Graph) -> bool:
+    if column_names.named_endpoints(header) or column_names.read_as_a_header(header):
+        return True
+    return not any(map(str.isdigit, "".join(header))) and all(any(map(str.isdigit, name)) for name in graph.ids[:100])

@@ -7,10 +7,9 @@ from itertools import filterfalse, islice
 import numpy as np
 
 from candor.errors import Notice, names, warning
-from candor.readers.links.edge_tables import NUMBER
-from candor.readers.links.ends import FEW
+from candor.readers.links.endpoints import FEW
 from candor.readers.links.listing import Listing
-from candor.tabular.numbers import as_whole, is_missing
+from candor.tabular.numbers import NUMBER, as_whole, is_missing
 from candor.tabular.times import holds_times
 
 _FEWEST_EDGES = 20
@@ -19,26 +18,26 @@ _FEWEST_EDGES = 20
 def doubts_about(listing: Listing) -> Iterator[Notice]:
     remedy = "Check how the file was exported."
     if listing.columns is not None:
-        remedy = "If other columns hold the edges' ends, set dataset.source and dataset.target."
+        remedy = Notice("If other columns hold the endpoints, set `dataset.source` and `dataset.target`.")
     if len(listing.pairs) >= _FEWEST_EDGES:
-        yield from (warning(f"{doubt} {remedy}") for doubt in _about_the_ends(listing))
+        yield from (warning("{doubt} {remedy}", doubt=doubt, remedy=remedy) for doubt in _about_the_endpoints(listing))
     yield from _about_spellings(listing)
     yield from _about_strays(listing)
 
 
-def _about_the_ends(listing: Listing) -> Iterator[str]:
+def _about_the_endpoints(listing: Listing) -> Iterator[str]:
     uses = [np.bincount(end, minlength=len(listing.ids)) for end in listing.pairs.T]
-    nodes = [np.flatnonzero(its) for its in uses]
-    samples = [[listing.ids[node] for node in its[:: max(1, len(its) // 200)]] for its in nodes]
-    is_measured = [holds_times(its) or _are_fractions(its) for its in samples]
+    nodes = [np.flatnonzero(counts) for counts in uses]
+    samples = [[listing.ids[node] for node in used[:: max(1, len(used) // 200)]] for used in nodes]
+    is_measured = [holds_times(ids) or _are_fractions(ids) for ids in samples]
     for end, which in enumerate(("first", "second")):
         some = names(samples[end], most=FEW)
         if len(nodes[end]) <= FEW:
-            yield f"The {which} end of every edge is one of only {len(nodes[end])} nodes: {some}."
+            yield f"The {which} endpoint of every edge is one of only {len(nodes[end])} nodes: {some}."
         elif is_measured[end] and not is_measured[1 - end]:
-            yield f"The {which} ends of the edges look like measurements or dates rather than nodes: {some}."
+            yield f"The {which} endpoints of the edges look like measurements or dates rather than nodes: {some}."
         elif uses[end].max() == 1 and (uses[1 - end].max() > 1 or (end and not uses[0] @ uses[1])):
-            yield f"The {which} end of the edges never repeats, as a row's number would not: {some}."
+            yield f"The {which} endpoint of the edges never repeats, as a row's number would not: {some}."
 
 
 def _are_fractions(ids: list[str]) -> bool:
@@ -65,16 +64,15 @@ def _about_spellings(listing: Listing) -> Iterator[Notice]:
         )
         if twice := [f"{one} and {other}" for one, other in spelled if one != other]:
             yield warning(
-                "Ids that differ only in letter case, spacing or zeros count as different nodes: "
-                f"{names(twice, most=3)}. If they are the same, spell each one way."
+                "Ids that differ only in letter case, spacing or zeros count as different nodes: {ids}. If they are "
+                "the same, spell each one way.", ids=names(twice, most=3)
             )
 
 
 def _about_strays(listing: Listing) -> Iterator[Notice]:
     ids, degrees = listing.ids, np.bincount(listing.pairs.ravel(), minlength=len(listing.ids))
     if len(ids) and is_missing(ids[hub := int(degrees.argmax())]) and degrees[hub] > 2 * np.median(degrees) + 2:
-        yield warning(
-            f"{ids[hub]} was read as a node, with {degrees[hub]:,} edges. If it marks a gap, remove its rows."
-        )
+        template = "{name} was read as a node, with {edges:,} edges. If it marks a missing value, remove its rows."
+        yield warning(template, name=ids[hub], edges=degrees[hub])
     elif 0 < len(words := list(islice(filterfalse(str.isdigit, ids), 3))) <= min(2, len(ids) / 10):
-        yield warning(f"All ids are numbers except {names(words)}. If those are no nodes, remove their rows.")
+        yield warning("All ids are numbers except {words}. If those are no nodes, remove their rows.", words=names(words))

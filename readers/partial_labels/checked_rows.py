@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from candor.errors import CandorError, listed
+from candor.errors import CandorError
 from candor.readers.partial_labels.row_keys import row_keys
-from candor.readers.sheets.sheet import matching_form
+from candor.tabular.frames import matching_form
+from candor.tabular.source import Source
 from candor.runtime.formulas import unescaped
 from candor.tabular.columns import as_text
 from candor.tabular.data import LabelData
@@ -31,7 +32,7 @@ class Answers:
     cells: Mapping[str, Sequence[str]]  # by the `matching_form` of each column's name
     labels: np.ndarray  # class numbers
     lines: np.ndarray
-    source: str
+    source: Source
     data: LabelData
 
     def rows(self, named: list[list[int]], *, by_number: bool) -> np.ndarray:
@@ -44,7 +45,7 @@ class Answers:
         if moved:
             rows = np.array([self._only_twin(line) for line in range(len(named))])
             return self._all_found(rows if by_number else np.where(confirmed == GONE, rows, confirmed))
-        rows = np.where(confirmed == GONE, [its[0] if len(its) == 1 else GONE for its in named], confirmed)
+        rows = np.where(confirmed == GONE, [found[0] if len(found) == 1 else GONE for found in named], confirmed)
         return self._by_number(rows, confirmed) if by_number else self._by_id(rows, named)
 
     def confirmed(self, named: list[list[int]]) -> np.ndarray:
@@ -63,8 +64,8 @@ class Answers:
             if named[line] or not may_be_gone:
                 name = f" {self.cells['id'][line]!r}" if "id" in self.cells else ""
                 raise CandorError(
-                    f"The id{name} in line {self.lines[line]} of {self.source} matches {len(named[line])} rows. It "
-                    "should match one. Correct it, or empty that answer."
+                    f"The id{name} in {self.source.at([self.lines[line]])} of {self.source.path} matches "
+                    f"{len(named[line])} rows. It should match one. Correct it, or empty that answer."
                 )
         return rows
 
@@ -78,7 +79,7 @@ class Answers:
             inside, by_chance = sets[rows, self.labels].mean(), sets.mean(axis=0)[self.labels].mean()
             if inside - by_chance < (1 - by_chance) / 4:
                 raise CandorError(
-                    f"Only {inside:.0%} of the answers in {self.source} are among the candidates of the rows that they "
+                    f"Only {inside:.0%} of the answers in {self.source.path} are among the candidates of the rows that they "
                     f"number, so the table's rows seem to have moved. {self._remedy}"
                 )
         return rows
@@ -86,8 +87,8 @@ class Answers:
     def _all_found(self, rows: np.ndarray) -> np.ndarray:
         if (lost := rows == GONE).any():
             raise CandorError(
-                f"The table has changed since {self.source} was made, and it is unclear which row was checked in "
-                f"{listed(self.lines[lost], 'line')}: no row has the same values, or several do. {self._remedy}"
+                f"The table has changed since {self.source.path} was made, and it is unclear which row was checked in "
+                f"{self.source.at(self.lines[lost])}: no row has the same values, or several do. {self._remedy}"
             )
         return rows
 
@@ -133,10 +134,11 @@ class Answers:
             keys = self.cells["row key"], row_keys(data, np.arange(len(data.rows)))
             if _mostly_among(*keys):
                 return keys
-        shown = {matching_form(heading(name)): its for name, its in (data.shown.values if data.shown else {}).items()}
+        values = data.shown.values if data.shown else {}
+        shown = {matching_form(heading(name)): column[data.kept] for name, column in values.items()}
         columns = [
-            ([_rounded(cell) for cell in unescaped(self.cells[name])], [_rounded(as_text(v)) for v in its[data.kept]])
-            for name, its in shown.items()
+            ([_rounded(cell) for cell in unescaped(self.cells[name])], [_rounded(as_text(v)) for v in column])
+            for name, column in shown.items()
             if name in self.cells
         ]
         if not (columns := [pair for pair in columns if _mostly_among(*pair)]):

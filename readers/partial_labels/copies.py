@@ -30,10 +30,10 @@ def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
         return data
     found = f"{len(copies):,} rows have the same features as an earlier one"
     if len(first) < 2 * folds:
-        caution = warning(f"{found}, so a model is graded on rows that it has seen, and its figures run high.")
-        return replace(data, notices=[*data.notices, caution])
-    remark = f"{found}. Equal rows stay in one fold."
-    return replace(data, groups=np.argsort(np.argsort(first))[groups], notices=[*data.notices, remark])
+        notice = warning("{found}, so a model is graded on rows that it has seen, and its figures run high.", found=found)
+        return replace(data, notices=[*data.notices, notice])
+    groups = np.argsort(np.argsort(first))[groups]
+    return replace(data, groups=groups, notices=[*data.notices, f"{found}. Equal rows stay in one fold."])
 
 
 def _row_keys(features: np.ndarray) -> np.ndarray:

@@ -1,14 +1,16 @@
 """A tree of classes, in which a coarse label stands for the set of its leaves."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from candor.errors import CandorError, names, warning
-from candor.readers.partial_labels.candidate_text import Sets
-from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.sheet import Sheet, matching_form
+from candor.errors import CandorError, names
+from candor.readers.formats import read_table
+from candor.readers.headers import with_header
+from candor.readers.partial_labels.sets import Sets, nearly_equal
+from candor.tabular.columns import cells_of
+from candor.tabular.frames import UNNAMED, find
+from candor.tabular.source import Source
 
 Leaves = dict[str, list[str]]  # of each coarse label
 
@@ -18,15 +20,15 @@ _PARENT = ("parent", "coarse", "coarse_label", "superclass")
 
 def read_hierarchy(path: Path, labels: Collection[str]) -> Leaves:
     """Child and parent, in that order unless the header says otherwise. A header of `labels` is a row too."""
-    sheet = Sheet.of(read_cells(path, options=()), expected=[*_CHILD, *_PARENT])
-    child, parent = sheet.find(*_CHILD), sheet.find(*_PARENT)
-    others = [name for name in sheet.columns if name not in (child, parent)]
-    if len(sheet.columns) != 2 and not (child and parent):
-        raise CandorError(f"{path} has the columns {names(list(sheet.columns))}. Give it two, child and parent.")
+    frame = with_header(read_table(path, options=()), expected=[*_CHILD, *_PARENT])
+    child, parent = find(frame, *_CHILD), find(frame, *_PARENT)
+    others = [name for name in frame if name not in (child, parent)]
+    if frame.shape[1] != 2 and not (child and parent):
+        raise CandorError(f"{path} has the columns {names(list(frame))}. Give it two, child and parent.")
     child, parent = child or others.pop(0), parent or others.pop(0)
-    pairs = list(zip(sheet.columns[child], sheet.columns[parent], strict=True))
+    pairs = list(zip(cells_of(frame[child]), cells_of(frame[parent]), strict=True))
     if {child, parent} & {*labels, *(name for pair in pairs for name in pair)}:
-        pairs.append((child, "" if parent.startswith("Unnamed: ") else parent))
+        pairs.append((child, "" if parent.startswith(UNNAMED) else parent))
     return leaves_of(pairs, source=str(path))
 
 
@@ -46,15 +48,11 @@ def leaves_of(pairs: Iterable[tuple[str, str]], *, source: str) -> Leaves:
     return leaves
 
 
-def with_leaves(sets: Sets, leaves: Leaves, remarks: list[str]) -> Sets:
-    coarse = sorted(sets.names & leaves.keys())
-    remarks.append(
-        f"Coarse labels, each read as the set of its leaves: {names(coarse)}."
-        if coarse
-        else warning(f"No row has a coarse label of dataset.hierarchy, which are {names(sorted(leaves))}.")
-    )
-    every = sorted({*sets.names, *leaves}.union(*leaves.values()))
-    forms = Counter(matching_form(name).rstrip(".") for name in every)
-    if alike := [name for name in every if forms[matching_form(name).rstrip(".")] > 1]:
-        remarks.append(warning(f"In the labels and dataset.hierarchy, these count as different: {names(alike)}."))
-    return sets.replaced(lambda name: leaves.get(name, [name]))
+def with_leaves(sets: Sets, leaves: Leaves, source: Source) -> Sets:
+    if coarse := sorted(sets.names & leaves.keys()):
+        source.notices.append(f"Coarse labels, each read as the set of its leaves: {names(coarse)}.")
+    else:
+        source.warn("No row has a coarse label of `dataset.hierarchy`, which are {all}.", all=names(sorted(leaves)))
+    if alike := nearly_equal(sorted({*sets.names, *leaves}.union(*leaves.values()))):
+        source.warn("In the labels and `dataset.hierarchy`, these count as different: {alike}.", alike=names(alike))
+    return sets.expanded(leaves)

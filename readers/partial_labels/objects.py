@@ -3,26 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from candor.errors import CandorError
-from candor.readers.partial_labels.candidate_columns import sets_of_matrix
-from candor.readers.partial_labels.candidate_text import Ballots, Sets, sets_in_cells, spelled_alike
+from candor.readers.partial_labels.answers import votes_to_weigh, without_blanks
+from candor.readers.partial_labels.candidate_text import sets_in_cells, spelled_alike
 from candor.readers.partial_labels.hierarchy import Leaves, leaves_of, with_leaves
 from candor.readers.partial_labels.matrices import matrix_data
-from candor.readers.partial_labels.tables import TableReader, group_numbers
+from candor.readers.partial_labels.options import TableOptions
+from candor.readers.partial_labels.roles import is_numbered_annotator, row_roles
+from candor.readers.partial_labels.sets import Ballots, Sets
+from candor.readers.partial_labels.tables import group_numbers, label_data
 from candor.readers.partial_labels.true_labels import class_numbers
-from candor.readers.partial_labels.votes import is_numbered_annotator, to_weigh
-from candor.readers.sheets.cells import declared_categories
-from candor.readers.sheets.frames import frame_sheet, has_named_columns
-from candor.readers.sheets.sheet import Sheet
-from candor.tabular.columns import Column, as_text
+from candor.tabular.columns import as_text
 from candor.tabular.data import LabelData
+from candor.tabular.frames import declared_categories, from_python, has_named_columns, new_frame
+from candor.tabular.schema import ColumnRole, Schema
+from candor.tabular.source import Source
 
 _COLLECTION = list | tuple | set | frozenset | np.ndarray
 
@@ -38,64 +38,76 @@ def read_objects(
     X: Any,
     y: Any,
     *,
-    reader: TableReader,
+    options: TableOptions,
     labels: Any = None,
     groups: Any = None,
     hierarchy: Mapping[Any, Any] | None = None,
 ) -> GivenRows:
     """`X` is a DataFrame with named columns, or an array (n, d)."""
-    remarks: list[str] = []
-    pairs = [(as_text(child), as_text(parent)) for child, parent in dict(hierarchy or {}).items()]
-    leaves = leaves_of(pairs, source="hierarchy")
-    sets = _as_sets(y, separator=reader.candidate_separator)
-    for name, values in {"y": sets, "labels": labels, "groups": groups}.items():
+    source, hierarchy = Source.in_python("y"), dict(hierarchy or {})
+    leaves = leaves_of([(as_text(child), as_text(parent)) for child, parent in hierarchy.items()], source="hierarchy")
+    given = _as_sets(y, separator=options.candidate_separator)
+    for name, values in {"y": given, "labels": labels, "groups": groups}.items():
         if values is not None and len(values) != len(X):
             raise CandorError(f"X has {len(X):,} rows and {name} has {len(values):,}. Give one entry for each row.")
     set_columns = [y.name if isinstance(getattr(y, "name", None), str) else "candidates"]
-    if isinstance(sets, np.ndarray):
-        if leaves:
-            raise CandorError("A hierarchy needs the names of the candidates. Give y as sets, not as a matrix.")
-        classes = np.arange(sets.shape[1])
-        names = list(map(str, y.columns if has_named_columns(y) else classes))
-        in_file, set_columns = (sorted(names), names) if has_named_columns(y) else (names, set_columns)
-        texts = sets_of_matrix(sets, names, in_file)
+    if not isinstance(given, np.ndarray):
+        sets, classes = _named_sets(y, given, options, leaves, source, coarse=list(hierarchy))
+    elif leaves:
+        raise CandorError("A hierarchy needs the names of the candidates. Give y as sets, not as a matrix.")
     else:
-        texts = replace(
-            Sets.of(map(as_text, its) for its in sets), ballots=ballots_in(y, separator=reader.candidate_separator)
-        )
-        texts = reader.without_blanks(spelled_alike(texts), remarks)
-        texts = with_leaves(texts, leaves, remarks) if leaves else texts
-        in_file = sorted(texts.names)
-        typed = {*dict(hierarchy or {}), *set().union(*sets)}
-        given = {name: name for name in in_file} | {as_text(label): label for label in typed}
-        classes = np.array(sorted(given[name] for name in in_file))
-        names = sorted(in_file, key=given.__getitem__)
-
-    if has_named_columns(X):
-        reader = replace(reader, categorical=[*np.ravel(reader.categorical).tolist(), *declared_categories(X)])
-        data = reader.with_sets(frame_sheet(X, "X", options=("categorical", "ignore", "decimal")), texts, set_columns)
-    else:
-        data = matrix_data(X, texts.indicators(in_file), None, source="X", empty_sets=reader.empty_sets)
-        votes = to_weigh(texts, in_file) if reader.weigh_votes is not False else None
-        data = replace(data, votes=votes and votes.take(data.kept))
-        if not X.size and votes is None:
-            raise CandorError("Without features, y must have a column of votes for each person.")
-    data = replace(data, classes=in_file, leaves=leaves, notices=remarks + data.notices)
+        sets, classes = _numbered_sets(y, given)
+        set_columns = list(classes) if has_named_columns(y) else set_columns
+    data = _rows(X, sets, [ColumnRole(name, "candidates", "sets", "it is y", True) for name in set_columns], options)
+    data = replace(data, leaves=leaves, notices=source.notices + data.notices)
     if groups is not None:
         data = replace(data, groups=group_numbers(list(map(as_text, _values(groups))))[data.kept])
-    read = GivenRows(data.counted("X"), classes, list(map(in_file.index, names)), set_columns)
+    read = GivenRows(data.counted("X"), np.array(list(classes.values())), list(map(data.classes.index, classes)), set_columns)
     if labels is None:
         return read
     return read._replace(data=replace(read.data, labels=label_numbers(read, labels, "labels")[data.kept]))
 
 
+def _named_sets(
+    y: Any, given: list[list[Any]], options: TableOptions, leaves: Leaves, source: Source, *, coarse: list[Any]
+) -> tuple[Sets, dict[str, Any]]:
+    """Also each class as it was given, by its name, and in the order of the former."""
+    sets = Sets.of(map(as_text, members) for members in given)
+    sets = replace(sets, ballots=ballots_in(y, separator=options.candidate_separator))
+    sets = without_blanks(spelled_alike(sets), source, allows_empty=options.empty_sets != "error")
+    sets = with_leaves(sets, leaves, source) if leaves else sets
+    as_given = {as_text(label): label for label in set(coarse).union(*given)}
+    classes = {name: as_given.get(name, name) for name in sorted(sets.names)}
+    return sets, dict(sorted(classes.items(), key=lambda pair: pair[1]))
+
+
+def _numbered_sets(y: Any, ticks: np.ndarray) -> tuple[Sets, dict[str, Any]]:
+    names = list(map(str, y.columns if has_named_columns(y) else range(ticks.shape[1])))
+    sets = Sets.of_matrix(ticks, names, sorted(names) if has_named_columns(y) else names)
+    return sets, {name: number for number, name in enumerate(names)}
+
+
+def _rows(X: Any, sets: Sets, of_y: list[ColumnRole], options: TableOptions) -> LabelData:
+    if has_named_columns(X):
+        options = replace(options, categorical=[*np.ravel(options.categorical).tolist(), *declared_categories(X)])
+        frame = from_python(X, "X", options=("categorical", "ignore", "decimal"))
+        return label_data(frame, sets, Schema(of_y + row_roles(frame, options)), options)
+    classes = sets.classes or sorted(sets.names)
+    data = matrix_data(X, sets.indicators(classes), None, source="X", empty_sets=options.empty_sets)
+    votes = votes_to_weigh(sets, classes) if options.weigh_votes is not False else None
+    if not X.size and votes is None:
+        raise CandorError("Without features, y must have a column of votes for each annotator.")
+    schema = Schema(of_y + [ColumnRole("X", "feature", "number", "it is an array", True)] * bool(X.size))
+    return replace(data, classes=classes, votes=votes and votes.take(data.kept), schema=schema)
+
+
 def label_numbers(given: GivenRows, labels: Any, name: str) -> np.ndarray:
-    """From labels and gaps."""
+    """From labels and missing values."""
     data = given.data
     spelling = {label: data.classes[k] for label, k in zip(given.classes.tolist(), given.order, strict=True)}
     cells = [spelling.get(label) or ("" if label == -1 else as_text(label)) for label in _values(labels)]
-    sheet = Sheet(path=Path(name), columns={"": cells}, lines=list(range(1, len(cells) + 1)), remarks=[])
-    return class_numbers(sheet, "", data.classes)
+    frame = new_frame({name: cells}, np.arange(len(cells)) + 1, Source.in_python(name))
+    return class_numbers(frame[name], data.classes)
 
 
 def candidates_among(
@@ -115,27 +127,26 @@ def candidates_among(
             raise CandorError(f"The matrix of candidates needs one column for each of {len(classes)} classes.")
         return sets
     names = dict(zip(aliases, classes, strict=False))
-    texts = Sets.of([names.get(label) or as_text(label) for label in its] for its in sets)
-    return texts.replaced(lambda name: (leaves or {}).get(name, [name])).indicators(classes)
+    texts = Sets.of([names.get(label) or as_text(label) for label in members] for members in sets)
+    return texts.expanded(leaves or {}).indicators(classes)
 
 
 def ballots_in(
     y: Any, classes: Sequence[str] = (), leaves: Leaves | None = None, separator: str | None = None
 ) -> Ballots | None:
-    """If `y` has a column for each person. People are known by their columns' names, or their numbers from 1."""
-    if len(getattr(y, "shape", ())) != 2 or isinstance(sets := _as_sets(y, classes, separator), np.ndarray):
+    """If `y` has a column for each annotator. They are known by their columns' names, or their numbers from 1."""
+    if not _is_table(y) or isinstance(sets := _as_sets(y, classes, separator), np.ndarray):
         return None
     table = [[_members(cell, separator) for cell in _values(row)] for row in _values(y)]
-    cast = [(row, person) for row, cells in enumerate(table) for person, cell in enumerate(cells) if cell]
-    answers = Sets.of([as_text(label) for label in table[row][person] if label in sets[row]] for row, person in cast)
-    people = list(map(str, getattr(y, "columns", range(1, y.shape[1] + 1))))
-    row, person = np.array(cast, dtype=np.intp).reshape(-1, 2).T
-    answers = answers.replaced(lambda name: (leaves or {}).get(name, [name]))
-    return Ballots(row=row, person=Column(person, people), answers=answers)
+    cast = [(row, who) for row, cells in enumerate(table) for who, cell in enumerate(cells) if cell]
+    answers = Sets.of([as_text(label) for label in table[row][who] if label in sets[row]] for row, who in cast)
+    annotators = list(map(str, getattr(y, "columns", range(1, y.shape[1] + 1))))
+    row, who = np.array(cast, dtype=np.intp).reshape(-1, 2).T
+    return Ballots(row=row, annotator=np.array(annotators, dtype=object)[who], answers=answers.expanded(leaves or {}))
 
 
 def _members(cell: Any, separator: str | None) -> list[Any]:
-    """One person's answer, which may be a set."""
+    """One annotator's answer, which may be a set."""
     given = cell if isinstance(cell, _COLLECTION) else [cell]
     if isinstance(cell, str):
         given = [name.strip() for name in (cell.split(separator) if separator else re.split("[|;]", cell))]
@@ -144,23 +155,35 @@ def _members(cell: Any, separator: str | None) -> list[Any]:
 
 def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) -> np.ndarray | list[list[Any]]:
     """Two-dimensional zeros and ones are an indicator matrix; anything else holds the labels themselves."""
-    is_table = len(getattr(y, "shape", ())) == 2
-    are_votes = has_named_columns(y) and all(is_numbered_annotator(str(name)) for name in y.columns)
-    y = [as_text(row) if isinstance(row, dict) else row for row in _values(y)]
-    if all(isinstance(row, str) for row in y):
-        read = sets_in_cells(list(map(str, y)), separator, known=classes)
+    entries = [as_text(row) if isinstance(row, dict) else row for row in _values(y)]
+    if all(isinstance(row, str) for row in entries):
+        read = sets_in_cells(list(map(str, entries)), separator, known=classes)
         return read.rows() if read.classes is None else read.indicators(read.classes)
-    rows = [_values(row if isinstance(row, _COLLECTION) else [row]) for row in y]
-    members = partial(_members, separator=separator) if is_table else lambda cell: [cell]
-    sets = [[label for cell in row for label in members(cell) if label != ""] for row in rows]
+    rows, is_table = [_values(row if isinstance(row, _COLLECTION) else [row]) for row in entries], _is_table(y)
+    sets = [_labels_in(row, separator, is_table=is_table) for row in rows]
+    is_even = _are_even(rows) and not isinstance(entries[0], set | frozenset)
     values = set().union(*sets)
-    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1 and not isinstance(y[0], set | frozenset)
     if is_even and _marks_no_vote(values, classes, is_table=is_table):
         return [[_plain(label) for label in row if label != -1] for row in sets]
-    if are_votes or len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
+    if _are_annotators(y) or len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
         return [list(map(_plain, row)) for row in sets]
-    is_matrix = is_even and len({len(row) for row in sets}) == 1 and len(sets[0]) > 1 and values <= {0, 1}
-    return np.array(sets, dtype=bool) if is_matrix else sets
+    return np.array(sets, dtype=bool) if is_even and _are_even(sets) and values <= {0, 1} else sets
+
+
+def _is_table(y: Any) -> bool:
+    return len(getattr(y, "shape", ())) == 2
+
+
+def _are_annotators(y: Any) -> bool:
+    return has_named_columns(y) and all(is_numbered_annotator(str(name)) for name in y.columns)
+
+
+def _are_even(rows: list[list[Any]]) -> bool:
+    return len(set(map(len, rows))) == 1 < len(rows[0])
+
+
+def _labels_in(row: list[Any], separator: str | None, *, is_table: bool) -> list[Any]:
+    return [label for cell in row for label in (_members(cell, separator) if is_table else [cell]) if label != ""]
 
 
 def _marks_no_vote(values: set[Any], classes: Sequence[Any], *, is_table: bool) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pandas import DataFrame
 from pandas.util import hash_array
 
-from candor.readers.sheets.sheet import Sheet
+from candor.tabular.columns import factorized
 from candor.runtime.formulas import unescaped
 from candor.tabular.data import LabelData
 from candor.tabular.encodings import FeatureEncoding, NumericColumn
@@ -29,16 +30,16 @@ def rows_named(names: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
     ]
 
 
-def hash_cells(sheet: Sheet, columns: Sequence[str], encoding: FeatureEncoding) -> np.ndarray:
+def hash_cells(frame: DataFrame, columns: Sequence[str], encoding: FeatureEncoding) -> np.ndarray:
     """(n,) the same for a row whether it has 5 or 5.0, and whatever the order of the columns."""
     numeric = {column.name for column in encoding.columns if type(column) is NumericColumn and not column.unit}
-    total = np.zeros(len(sheet), dtype=np.uint64)
+    total = np.zeros(len(frame), dtype=np.uint64)
     for name in sorted(columns)[:_MOST_COLUMNS]:
-        column = sheet.columns[name]
         if name in numeric:
-            cells = _hash_numbers(numbers_in(column, encoding.decimal or "point"))
+            cells = _hash_numbers(numbers_in(frame[name], encoding.decimal or "point"))
         else:
-            cells = hash_array(np.array(column.texts, dtype=object), categorize=False)[column.codes]
+            codes, texts = factorized(frame[name])
+            cells = hash_array(np.array(texts, dtype=object), categorize=False)[codes]
         total = hash_array(total + cells)
     return total
 

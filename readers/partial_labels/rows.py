@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError, listed
+from candor.errors import CandorError, Notice, listed
 from candor.tabular.data import UNKNOWN, CandidateRows, EmptySets, LabelData
 from candor.tabular.limits import LARGEST, check_size
 
 __all__ = ["CandidateRows", "checked_data"]
 
 MOST_CLASSES = 5000
+CHECK_THE_SETS = Notice(
+    "Check that `dataset.candidates` names the right column, and that `dataset.candidate_separator` splits it.",
+    python="Check that y holds the sets, and that `dataset.candidate_separator` splits them.",
+)
 
 
 def checked_data(
@@ -53,13 +57,14 @@ def checked_data(
         raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
     if largest > LARGEST:
         huge = (np.abs(features) > LARGEST).any(axis=1)
-        raise CandorError(f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it marks a gap, write NaN.")
+        raise CandorError(f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it means missing, write NaN.")
     empty = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
-        raise CandorError(
-            f"{source} has no candidate label in {where(empty)}. Set dataset.empty_sets=drop to leave such rows "
-            "out, or dataset.empty_sets=unlabelled to allow them every class."
+        template = (
+            "{source} has no candidate label in {at}. Set `dataset.empty_sets=drop` to leave such rows out, or "
+            "`dataset.empty_sets=unlabelled` to allow them every class."
         )
+        raise CandorError(Notice(template, source=source, at=where(empty)))
     candidates[empty] = True
     kept = np.flatnonzero(~empty | (empty_sets != "drop"))
     fate = "left out of the fit and left unresolved" if empty_sets == "drop" else "allowed every class"
@@ -75,8 +80,6 @@ def checked_data(
 
 def check_classes(rows: int, classes: int, *, source: str) -> None:
     if not 2 <= classes <= MOST_CLASSES:
-        raise CandorError(
-            f"{source} has {classes:,} classes, and Candor takes 2 to {MOST_CLASSES:,}. Check that dataset.candidates "
-            "names the right column, and that dataset.candidate_separator splits it."
-        )
+        problem = f"{source} has {classes:,} classes, and Candor takes 2 to {MOST_CLASSES:,}."
+        raise CandorError(Notice("{problem} {remedy}", problem=problem, remedy=CHECK_THE_SETS))
     check_size(rows, classes, source=source)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from candor.errors import CandorError, CandorWarning
+from candor.errors import CandorError, CandorWarning, Notice
 from candor.runtime.files import sha256_of
 
 _HASHED = (".json", ".txt", ".safetensors", ".bin")
@@ -18,6 +18,10 @@ _VOCABULARIES = (".model", ".spm", ".codes", ".tokenizer")
 
 class EncoderUnavailableError(CandorError):
     """The extra is not installed, or the model is damaged, or is neither on this machine nor within reach."""
+
+
+def unsuitable(name: str, problem: str) -> Notice:
+    return Notice("The encoder {name} {problem}. Name another in `dataset.encoder`.", name=name, problem=problem)
 
 
 class _UnlistedError(EncoderUnavailableError):
@@ -95,8 +99,8 @@ class EncoderFiles:
         with suppress(CachedRepoTreeNotFoundError):
             return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
         raise _UnlistedError(
-            f"The encoder {self.name} may have settings that are not on this machine, and the hub is out of reach. "
-            "Run once with the network, or download all its files and give their folder as dataset.encoder."
+            Notice("The encoder {name} may have settings that are not on this machine, and the hub is out of reach. "
+            "Run once with the network, or download all its files and give their folder as `dataset.encoder`.", name=self.name)
         )
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from candor.errors import CandorError, CandorWarning, names
-from candor.tabular.encoders.files import EncoderFiles, EncoderUnavailableError
+from candor.errors import CandorError, CandorWarning, Notice, names
+from candor.tabular.encoders.files import EncoderFiles, EncoderUnavailableError, unsuitable
 
 _FETCH_KERNELS = ("mra", "rwkv", "sam3_video", "yoso")  # whatever options they are loaded with
 _NEVER_USED = ("mask_token", "num_batches_tracked")  # outside training
@@ -27,10 +27,9 @@ def load_network(files: EncoderFiles, *, is_text: bool, recipe: int) -> Any:
     part = getattr(whole, "text_model" if is_text else "vision_model", whole)  # CLIP has both
     part = part.get_encoder() if getattr(part.config, "is_encoder_decoder", False) else part
     if (part.main_input_name == "input_ids") != is_text:
-        raise CandorError(
-            f"The encoder {files.name} does not take {'texts' if is_text else 'pictures'}. Name another in "
-            "dataset.encoder, or one for each kind, as in 'dataset.encoder={text:A,image:B}'."
-        )
+        raise CandorError(Notice("{problem} Each kind may have its own, as in '`dataset.encoder={kinds}`'.",
+            python="{problem} Each kind may have its own, in a dict with the keys text and image.",
+            problem=unsuitable(files.name, f"does not take {'texts' if is_text else 'pictures'}"), kinds="{text:A,image:B}"))
     used = {id(weight) for weight in part.state_dict(keep_vars=True).values()}
     made_up = [
         key
@@ -40,10 +39,9 @@ def load_network(files: EncoderFiles, *, is_text: bool, recipe: int) -> Any:
         if recipe > 1 or weight.min() < weight.max()  # a constant is the same as when the saved model was fitted
     ]
     if made_up:
-        raise EncoderUnavailableError(
-            f"The encoder {files.name} has no weights for {names(made_up, most=3)}, so its features would be "
-            "arbitrary. Download or save it anew, or name another in dataset.encoder, and train again."
-        )
+        problem = f"has no weights for {names(made_up, most=3)}, so its features would be arbitrary"
+        template = "{problem} Or download or save it anew, and train again."
+        raise EncoderUnavailableError(Notice(template, problem=unsuitable(files.name, problem)))
     return part
 
 
@@ -56,9 +54,8 @@ def load_tokenizer(files: EncoderFiles, *, recipe: int) -> Any:
             return tokenizer
         problem = f"The encoder {name} has no tokenizer files, so every word is unknown to it."
         if recipe > 1 or not files.is_folder or files.find("tokenizer_config.json"):
-            raise EncoderUnavailableError(
-                f"{problem} Save its tokenizer in the same folder, or name another in dataset.encoder."
-            )
+            template = "{problem} Save its tokenizer in the same folder, or name another in `dataset.encoder`."
+            raise EncoderUnavailableError(Notice(template, problem=problem))
         # The folder is as it was when the saved model was fitted, so these are the features that the model knows.
         warnings.warn(
             f"{problem} The model learnt nothing from the words; train it again.", CandorWarning, stacklevel=2
@@ -84,10 +81,8 @@ def _without_kernels(files: EncoderFiles) -> dict[str, Any]:
     for part in _nested(config):
         if part.get("quantization_config") or part.get("model_type") in _FETCH_KERNELS:
             kind = "quantised" if part.get("quantization_config") else part["model_type"]
-            raise CandorError(
-                f"The encoder {files.name} is not loaded, since {kind} models can fetch code from the hub and run "
-                "it. Name another in dataset.encoder."
-            )
+            problem = f"is not loaded, since {kind} models can fetch code from the hub and run it"
+            raise CandorError(unsuitable(files.name, problem))
     # None overrides the sub-configs too, and gives each architecture torch's own attention if it has it, or eager.
     options = ("attn_implementation", "experts_implementation")
     return {"use_kernels": False} | {option: "eager" if config.get(option) == "eager" else None for option in options}

@@ -14,9 +14,9 @@ import torch
 from PIL import Image
 
 from candor.devices import encoder_device
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 from candor.tabular.encoders.cache import cached
-from candor.tabular.encoders.files import EncoderFiles, EncoderUnavailableError
+from candor.tabular.encoders.files import EncoderFiles, EncoderUnavailableError, unsuitable
 from candor.tabular.encoders.parts import load_network, load_tokenizer
 from candor.tabular.encoders.pictures import GreyScale, on_full_scale, open_picture, reading_picture, stretched
 from candor.tabular.encoders.sentences import SentenceSettings
@@ -106,9 +106,7 @@ def _embed(encoder: Pretrained, items: list[Any], device: torch.device) -> np.nd
         with torch.inference_mode():
             vectors = embed(items, encoder.prefix) if encoder.kind == "text" else embed(items)
     except Exception as error:  # a model may load, and yet want other inputs or more memory
-        raise CandorError(
-            f"The encoder {encoder.name} failed on {device} ({_cause(error)}). Name another in dataset.encoder."
-        ) from error
+        raise CandorError(unsuitable(encoder.name, f"failed on {device} ({_cause(error)})")) from error
     return torch.nn.functional.normalize(vectors).cpu().numpy()
 
 
@@ -145,10 +143,9 @@ def _loading(name: str) -> Iterator[None]:
             f"The encoder {name} needs an extra ({str(error).strip()}). Install it with pip install '.[encoders]'."
         ) from error
     except Exception as error:  # the libraries share no class of error, and tokenizers raises a bare Exception
-        raise EncoderUnavailableError(
-            f"The encoder {name} cannot be loaded ({_cause(error)}). Check its name and the network, or download "
-            "it anew and give its folder as dataset.encoder."
-        ) from error
+        template = ("The encoder {name} cannot be loaded ({cause}). Check its name and the network, or download it anew and "
+            "give its folder as `dataset.encoder`.")
+        raise EncoderUnavailableError(Notice(template, name=name, cause=_cause(error))) from error
 
 
 def _cause(error: Exception) -> str:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
-from candor.errors import CandorError
-from candor.tabular.encoders.files import EncoderFiles
+from candor.errors import CandorError, Notice
+from candor.tabular.encoders.files import EncoderFiles, unsuitable
 
 _PLAIN_TOKENS = 256  # for a model without settings
 _NO_LIMIT = 2**31 - 1
@@ -171,7 +171,5 @@ def _dense(files: EncoderFiles, folder: str, config: dict[str, Any]) -> Callable
 
 
 def _unsupported(files: EncoderFiles, what: str) -> CandorError:
-    return CandorError(
-        f"The encoder {files.name} has {what}, which Candor cannot apply. Name another in dataset.encoder, or encode "
-        "the texts with sentence-transformers and give the vectors as columns."
-    )
+    template = "{problem} Or encode the texts with sentence-transformers, and give the vectors as columns."
+    return CandorError(Notice(template, problem=unsuitable(files.name, f"has {what}, which Candor cannot apply")))

@@ -17,25 +17,15 @@ from candor.errors import CandorError
 from candor.readers.user_file import UserFile, check_bytes
 from candor.tabular.limits import check_size
 
-ARRAYS = ("MATLAB", "NumPy's .npz")
 
-
-def read_arrays(source: Path | UserFile) -> dict[str, Any]:
+def read_arrays(file: UserFile) -> dict[str, Any]:
     """The numeric arrays by name, dense or sparse. MATLAB may be v5 or v7.3.
 
     A struct's fields count too: under their own names, or as train.data and test.data where those clash.
     """
-    file = UserFile.open(source) if isinstance(source, Path) else source
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            found = list(_arrays(_npz(file) if file.suffix == ".npz" else _matlab(file)))
-    except CandorError:
-        raise
-    except Exception as error:  # scipy, zlib and h5py each raise their own kinds
-        raise CandorError(
-            f"{file.path} cannot be read ({error}). It should hold numeric arrays; if it was cut short, get a whole "
-            "copy."
-        ) from error
+    advice = "It should hold numeric arrays; if it was cut short, get a whole copy"
+    with file.parsing("arrays", advice), warnings.catch_warnings(action="ignore"):
+        found = list(_arrays(_npz(file) if file.suffix == ".npz" else _matlab(file)))
     uses = Counter(place[-1] for place, _ in found)
     return {place[-1] if uses[place[-1]] == 1 else ".".join(place): array for place, array in found}
 
@@ -66,7 +56,7 @@ def _dense_shapes(file: UserFile) -> list[tuple[str, tuple[int, ...]]]:
         return [(name, shape) for name, shape, kind in matlab.whosmat(io.BytesIO(file.content)) if _is_dense(kind)]
     shapes: list[tuple[str, tuple[int, ...]]] = []
     with h5py.File(io.BytesIO(file.content)) as stored:
-        stored.visititems(lambda name, its: shapes.append((name, getattr(its, "shape", ())[::-1] or (1,))))
+        stored.visititems(lambda name, item: shapes.append((name, getattr(item, "shape", ())[::-1] or (1,))))
     return shapes
 
 

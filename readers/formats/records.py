@@ -12,53 +12,44 @@ from candor.readers.user_file import UserFile, check_bytes
 from candor.tabular.limits import check_size
 
 
-def parquet_frame(file: UserFile) -> tuple[pandas.DataFrame, list[str]]:
-    """Also the names of the columns that are only a stored index. One without a name is dropped."""
+def parse_parquet(file: UserFile) -> pandas.DataFrame:
+    """A stored index becomes columns that only name the rows. One without a name is dropped."""
     try:
-        from pyarrow import ArrowException, BufferReader, parquet
+        from pyarrow import BufferReader, parquet
     except ImportError as error:
         raise CandorError("Parquet needs an extra. In Candor's folder: pip install '.[parquet]'") from error
-    try:
+    with file.parsing("Parquet", "Save it again"):
         stored = parquet.ParquetFile(BufferReader(file.content))
         about = stored.metadata
         check_size(about.num_rows, about.num_columns, source=str(file.path), unit="columns")
         check_bytes(file.path, sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)) // 2)
         table = stored.read()
         index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", []) if type(name) is str]
+        file.source.row_names = index
         table = table.drop_columns([name for name in index if name.startswith("__index_level_")])
-        return table.to_pandas(ignore_metadata=True, integer_object_nulls=True), index
-    except (ArrowException, OSError) as error:
-        raise CandorError(f"Cannot read {file.path} as Parquet ({error}). Save it again.") from error
+        return table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+
+
+def parse_json(file: UserFile) -> pandas.DataFrame:
+    return json_frame(file, json_content(file))
 
 
 def json_content(file: UserFile) -> Any:
     """One document, or the list of those that JSON Lines has one to a line."""
     text, decoder, place, documents = file.text().strip(), json.JSONDecoder(strict=False), 0, []
-    try:
+    with file.parsing("JSON", "Check that the file is whole"):
         while place < len(text):
             document, place = decoder.raw_decode(text, place)
             documents.append(document)
             while place < len(text) and text[place].isspace():
                 place += 1
-    except (ValueError, RecursionError) as error:
-        raise CandorError(f"Cannot read {file.path} as JSON ({error}). Check that the file is whole.") from error
     return documents[0] if len(documents) == 1 else documents
 
 
 def json_frame(file: UserFile, content: Any) -> pandas.DataFrame:
     """From a list of records, or from the layouts of pandas' `to_json`. A nested object gives columns such as a.b."""
     if isinstance(content, dict) and content:
-        values, lists = list(content.values()), [its for its in content.values() if _are_all(its, dict)]
-        if _are_all(content.get("data"), list) and isinstance(content.get("columns"), list):
-            content = [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
-        elif _are_all(values, list) and len(set(map(len, values))) == 1 < len(values):
-            content = [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
-        elif _are_all(values, dict) and len(values[0]) > len(values):
-            content = [{name: its.get(row) for name, its in content.items()} for row in values[0]]
-        elif _are_all(values, dict):
-            content = [{"id": name} | record for name, record in content.items()]
-        else:
-            content = lists[0] if len(lists) == 1 else [content]
+        content = _records(content)
     elif _are_all(content, list):
         content = [{str(number): cell for number, cell in enumerate(row, start=1)} for row in content]
     if not _are_all(content, dict):
@@ -66,6 +57,20 @@ def json_frame(file: UserFile, content: Any) -> pandas.DataFrame:
     rows = [_flat(record) for record in content]
     check_size(len(rows), len(set().union(*rows)), source=str(file.path), unit="columns")
     return pandas.DataFrame(rows, dtype=object)  # pandas.json_normalize would round long ids beside a gap
+
+
+def _records(content: dict[str, Any]) -> list[Any]:
+    values = list(content.values())
+    if _are_all(content.get("data"), list) and isinstance(content.get("columns"), list):
+        return [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
+    if _are_all(values, list) and len(set(map(len, values))) == 1 < len(values):
+        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    if _are_all(values, dict) and len(values[0]) > len(values):
+        return [{name: column.get(row) for name, column in content.items()} for row in values[0]]
+    if _are_all(values, dict):
+        return [{"id": name} | record for name, record in content.items()]
+    lists = [value for value in values if _are_all(value, dict)]
+    return lists[0] if len(lists) == 1 else [content]
 
 
 def _are_all(items: Any, kind: type) -> bool:
@@ -80,7 +85,7 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 3) -> dict[str,
     return flat
 
 
-def arff_frame(file: UserFile) -> pandas.DataFrame:
+def parse_arff(file: UserFile) -> pandas.DataFrame:
     """Nominal attributes are categories, whatever their values look like."""
     import arff
 
@@ -89,12 +94,10 @@ def arff_frame(file: UserFile) -> pandas.DataFrame:
     check_size(len(lines) - len(declared), len(declared), source=str(file.path), unit="columns")
     for number in declared:
         lines[number] = _plain_attribute(lines[number])
-    try:
+    with file.parsing("ARFF", "Export it again, or as CSV"):
         read = arff.load(io.StringIO("\n".join(line.strip() for line in lines)))
-    except (arff.ArffException, ValueError) as error:
-        raise CandorError(f"Cannot read {file.path} as ARFF ({error}). Export it again, or as CSV.") from error
-    frame = pandas.DataFrame(read["data"], columns=[name for name, _ in read["attributes"]])
-    return frame.astype({name: "category" for name, kind in read["attributes"] if isinstance(kind, list)})
+    file.source.categories = [name for name, kind in read["attributes"] if isinstance(kind, list)]
+    return pandas.DataFrame(read["data"], columns=[name for name, _ in read["attributes"]])
 
 
 def _plain_attribute(line: str) -> str:

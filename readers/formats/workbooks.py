@@ -8,7 +8,7 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from candor.errors import CandorError, names, suggest
-from candor.readers.sheets.delimited import Row
+from candor.readers.raw_table import RawTable, Row
 from candor.readers.user_file import UserFile, check_bytes
 from candor.tabular.columns import as_text
 
@@ -16,28 +16,26 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><
 _MOST_EMPTY_CELLS = 5_000_000
 
 
-def workbook_rows(file: UserFile, sheet: str | None) -> list[Row]:
-    """Those of the sheet named, or of the longest one that is not hidden."""
-    try:
+def parse(file: UserFile) -> RawTable:
+    """The sheet that is named, or the longest one that is not hidden."""
+    source, wanted = file.source, file.sheet
+    with file.parsing("a spreadsheet", "Save it again, or as CSV"):
         _check_size(file)
         with CalamineWorkbook.from_filelike(io.BytesIO(file.content)) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise CandorError(f"{file.path} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}")
-            listed = [its for its in book.sheets_metadata if its.typ == SheetTypeEnum.WorkSheet]
-            visible = [its.name for its in listed if its.visible == SheetVisibleEnum.Visible]
-            sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else visible)}
-            if not sheets:
-                return []
-            name = max(sheets, key=lambda name: sheets[name].height)
-            values = sheets[name].to_python(skip_empty_area=False)
-    except (CalamineError, OSError, zipfile.BadZipFile, zlib.error) as error:
-        raise CandorError(f"Cannot read {file.path} as a spreadsheet ({error}). Save it again, or as CSV.") from error
-    if len(sheets) > 1:
-        remedy = file.settable.remedy("To read another, save it alone", "sheet")
-        file.remarks.append(f"Read the longest sheet of {file.path.name}, {name}. {remedy}")
-    if sheet is None and (hidden := [its.name for its in listed if its.name not in visible]):
-        file.remarks.append(f"Passed over the hidden sheets of {file.path.name}: {names(hidden)}.")
-    return [Row(line, list(map(as_text, row))) for line, row in enumerate(values, start=1)]
+            if wanted is not None and wanted not in book.sheet_names:
+                raise CandorError(f"{file.path} has no sheet {wanted}. {suggest(wanted, book.sheet_names)}")
+            listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            visible = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
+            sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else visible)]
+            longest = max(sheets, key=lambda sheet: sheet.height, default=None)
+            values = [] if longest is None else longest.to_python(skip_empty_area=False)
+    if longest is not None and len(sheets) > 1:
+        remedy = source.remedy("To read another, save it alone", "sheet")
+        source.note("Read the longest sheet of {file}, {name}. {remedy}", name=longest.name, remedy=remedy)
+    if wanted is None and (hidden := [sheet.name for sheet in listed if sheet.name not in visible]):
+        source.note("Passed over the hidden sheets of {file}: {hidden}.", hidden=names(hidden))
+    rows = (Row(line, list(map(as_text, row))) for line, row in enumerate(values, start=1))
+    return RawTable.of_rows([row for row in rows if any(row.cells)], source)
 
 
 def _check_size(file: UserFile) -> None:

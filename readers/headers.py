@@ -1,0 +1,101 @@
+"""Finds the header of a table whose columns all have names, among its titles and comments."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from pandas import DataFrame
+
+from candor.readers.raw_table import RawTable, Row
+from candor.tabular.columns import cells_of, integers, is_blank, is_numeric, never_repeats
+from candor.tabular.frames import ROW_NAMES, column_labels, matching_form, without_empty_columns
+
+_ROWS_TO_SEARCH = 100
+
+
+def with_header(raw: RawTable, *, expected: Iterable[str] = ()) -> DataFrame:
+    """The header is the first full row with an `expected` name, or else the first full row."""
+    if raw.has_header:
+        return without_empty_columns(raw.frame([], column_labels(raw.rows[0].cells, raw.source)))
+    start = _header_row(raw.rows[:_ROWS_TO_SEARCH], set(map(matching_form, expected)))
+    (first, *others), rows = raw.rows[start].cells, raw.rows[start + 1 :]
+    header = [re.sub(r"^#\s+(?=\S+$)", "", first), *others]
+    if header[0] == "#" and raw.source.separator == " " and all(len(row.cells) < len(header) for row in rows):
+        header = header[1:]
+    if start:
+        raw.source.note("Skipped {start} lines above the header of {file}.", start=start)
+    if _start_with_their_names(header, rows, raw):
+        header = [ROW_NAMES, *header]
+        raw.source.note("The header of {file} is one cell short, so each row starts with its name.")
+    return under_header(header, rows, raw)
+
+
+def under_header(header: list[str], rows: list[Row], raw: RawTable) -> DataFrame:
+    """These rows and the body, without comments and repeats of the header."""
+    source, named = raw.source, max((number for number, name in enumerate(header, start=1) if name), default=0)
+    comments = {
+        row.line for row in rows if named > 1 and row.is_comment and (len(row.cells) < named or not any(row.cells[1:]))
+    }
+    rows = [row for row in rows if row.line not in comments]
+    _check_widths(rows, named, len(header), raw)
+    frame = raw.frame(rows, column_labels(header, source))
+    repeats = repeats_of(header, frame)
+    for skipped, what in ((sorted(comments), "comments"), (frame.index[repeats], "the header repeated")):
+        if len(skipped):
+            source.note("Skipped {what} in {at} of {file}.", what=what, at=source.at(skipped))
+    return without_empty_columns(frame[~repeats] if repeats.any() else frame)
+
+
+def repeats_of(header: Sequence[str], frame: DataFrame) -> np.ndarray:
+    """(n,) bool: the rows that equal the header, as in files that were joined end to end."""
+    pairs, same = list(zip(header, (frame[label] for label in frame), strict=False)), np.zeros(len(frame), dtype=bool)
+    if not any(is_numeric(values) and not name.isdigit() for name, values in pairs):
+        rows = np.flatnonzero(cells_of(pairs[0][1]) == header[0])
+        same[rows] = len(rows) and np.logical_and.reduce([cells_of(values)[rows] == name for name, values in pairs])
+    return same
+
+
+def _header_row(rows: list[Row], expected: set[str]) -> int:
+    usual = Counter(sum(map(bool, row.cells)) for row in rows if not row.is_comment or len(rows) < 3)
+    width = max(usual, key=lambda width: (usual[width], width), default=1)
+    full = [n for n, row in enumerate(rows) if sum(map(bool, row.cells)) >= max(min(width, 2), width - 1)]
+    named = (n for n in full if expected & {matching_form(cell.lstrip("#")) for cell in rows[n].cells})
+    return next(named, next((n for n in full if not rows[n].is_comment), 0))
+
+
+def _start_with_their_names(header: list[str], rows: list[Row], raw: RawTable) -> bool:
+    """As R's write.table has it. An id in the first column, with a cell split in two, must not pass for that."""
+    rows = [row for row in rows if not row.is_comment]
+    if not rows or any(len(row.cells) != len(header) + 1 for row in rows) or not any(row.cells[-1] for row in rows):
+        return False
+    (first, second), is_spaced = raw.columns(rows, 2), raw.source.separator in (" ", "\t")
+    if not never_repeats(first) or not all(header):
+        return False
+    if integers(first) is not None and "id" not in matching_form(header[0]).split():
+        return is_spaced or _last_stands_alone(rows)
+    return (never_repeats(second) or is_spaced) and _last_stands_alone(rows)
+
+
+def _last_stands_alone(rows: list[Row]) -> bool:
+    """The last two cells are not both halves of one set of names."""
+    before, last = ({row.cells[n] for row in rows if not row.cells[n][:1].isdigit()} for n in (-2, -1))
+    return 2 * len(before & last) <= min(len(before), len(last))
+
+
+def _check_widths(rows: list[Row], named: int, width: int, raw: RawTable) -> None:
+    source, body = raw.source, raw.body
+    misfits = [row.line for row in rows if any(row.cells[width:]) or len(row.cells) < named]
+    misfits += sorted({line for place in body.columns[width:] for line in body.index[~is_blank(body[place])]})
+    if misfits and body.empty and misfits == [rows[-1].line] and len(rows[-1].cells) < named:
+        raise source.error(
+            "{path} may be cut short: its last row, line {line}, has {cells} of {named} cells. Get a whole copy, or "
+            "complete or remove that line.",
+            line=misfits[0],
+            cells=len(rows[-1].cells),
+            named=named,
+        )
+    if misfits:
+        advice = "Give every row one cell for each column, put quotes around cells that hold the separator"
+        template = "The header of {path} has {named} columns, but not so {at}. {remedy}"
+        raise source.error(template, named=named, at=source.at(misfits), remedy=source.remedy(advice, "separator"))

@@ -1,0 +1,30 @@
+"""What a user can say about a table of partial labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from candor.tabular.data import EmptySets
+from candor.tabular.encoders.columns import EncoderName
+from candor.tabular.numbers import Decimal
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """conf/dataset/table.yaml explains them."""
+
+    candidates: str | list[str] | None = None
+    id: str | None = None
+    annotator: str | None = None
+    label: str | None = None
+    group: str | None = None
+    features: str | list[str] | None = None
+    ignore: str | Sequence[str] = ()
+    categorical: str | Sequence[str] = ()
+    text: str | Sequence[str] | None = None
+    image: str | Sequence[str] | None = None
+    encoder: EncoderName = None
+    text_prefix: str | None = None
+    decimal: Decimal | None = None
+    empty_sets: EmptySets = "error"
+    candidate_separator: str | None = None
+    weigh_votes: bool | None = None

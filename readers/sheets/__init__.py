@@ -1,1 +1,0 @@
-"""Tables as people save them: files to cells, cells to named columns, columns to features."""

@@ -1,0 +1,94 @@
+"""Infers whether a column can be a feature, and of which type."""
+
+import numpy as np
+from pandas import Series
+
+from candor.tabular import times
+from candor.tabular.columns import (
+    SAMPLE,
+    cells_of,
+    count_distinct,
+    distinct,
+    is_numeric,
+    sample,
+    text_column,
+    where,
+)
+from candor.tabular.encoders.pictures import ENDINGS
+from candor.tabular.encodings import level_counts, level_of
+from candor.tabular.frames import UNNAMED
+from candor.tabular.number_columns import count_non_numbers, unit_of
+from candor.tabular.numbers import Decimal, as_whole, is_missing
+from candor.tabular.schema import ColumnRole
+from candor.tabular.source import source_of
+
+_REASONS = {"number": "its cells are numbers", "time": "its cells are dates or times", "category": "its values repeat"}
+
+
+def feature_role(values: Series, *, is_category: bool = False, decimal: Decimal | None = None) -> ColumnRole:
+    """A feature of the type number, time or category, or else an ignored column."""
+    name = str(values.name)
+    if name.startswith(UNNAMED):
+        return ColumnRole.ignored(name, "it has no name")
+    is_declared = is_category or name in source_of(values).categories
+    dtype = "category" if is_declared else _dtype(values, decimal)
+    if dtype == "category" and not is_declared and _hardly_repeats(values):
+        return ColumnRole.ignored(name, "its text hardly repeats; the option categorical keeps it")
+    if _is_constant(values, dtype):
+        return ColumnRole.ignored(name, "it is empty or constant")
+    return ColumnRole(name, "feature", dtype, "declared a category" if is_declared else _REASONS[dtype], is_category)
+
+
+def names_pictures(values: Series) -> bool:
+    cells = _filled_text(values)
+    return 2 * sum(cell[1:].casefold().endswith(ENDINGS) for cell in cells) > len(cells)  # ".png" is a category
+
+
+def holds_prose(values: Series) -> bool:
+    cells = _filled_text(values)
+    return 2 * sum(len(cell.split()) > 2 for cell in cells) > len(cells)
+
+
+def _filled_text(values: Series) -> list[str]:
+    return [] if is_numeric(values) else list(filter(None, sample(values, 200)))
+
+
+def _dtype(values: Series, decimal: Decimal | None) -> str:
+    """By cells from all over the column. A few words among numbers are mistakes, which the encoding points out."""
+    if is_numeric(values):
+        return "number"
+    filled = cells_of(values)[~where(values, is_missing)]
+    some = text_column(filled[:: max(1, len(filled) // SAMPLE)])
+    if times.holds_times(filled) and _are_clear_times(values, some):
+        return "time"
+    return "number" if 2 * count_non_numbers(some, unit_of(values), decimal) <= len(some) else "category"
+
+
+def _are_clear_times(values: Series, some: Series) -> bool:
+    if (order := times.date_order(distinct(values))) == "either":
+        source_of(values).warn(
+            "The dates in column {name} may give the day or the month first, so they count as text. Write them as "
+            "2024-01-31 to use them as dates, or name the column in `dataset.categorical`.",
+            name=values.name,
+        )
+        return False
+    return bool(np.isinf(times.parse_times(some.tolist(), order)).mean() <= 0.1)
+
+
+def _hardly_repeats(values: Series) -> bool:
+    too_many, first = max(10, len(values) / 2), sample(values)
+    if (count := count_distinct(values)) <= too_many:
+        return False
+    is_obvious = count > 1.5 * too_many and len(set(map(level_of, first))) == len(first)  # spares a million names
+    return is_obvious or len(level_counts(values)) > too_many
+
+
+def _is_constant(values: Series, dtype: str) -> bool:
+    """One number beside missing values is not constant, since those are marked."""
+    if dtype == "category":
+        return len(level_counts(values)) < 2
+    if is_numeric(values):
+        numbers = values.to_numpy()
+        return bool(numbers.min() == numbers.max() or np.isnan(numbers).all())
+    texts = distinct(values)
+    return all(map(is_missing, texts)) or all(as_whole(text) == as_whole(texts[0]) for text in texts)
