@@ -26,16 +26,16 @@ from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.aligning import aligned
+from candor.readers.partial_labels.checks import with_given_checks
 from candor.readers.partial_labels.copies import with_copies_together
-from candor.readers.partial_labels.given_checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, read_objects
-from candor.readers.partial_labels.tables import TableReader
-from candor.readers.sheets.frames import has_named_columns
+from candor.readers.partial_labels.options import TableOptions
 from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
 from candor.reporting.python_terms import python_errors, warn_of
 from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.columns import EncoderName
+from candor.tabular.frames import has_named_columns
 from candor.tabular.numbers import Decimal
 from candor.tabular.votes import Votes
 
@@ -201,15 +201,17 @@ class PartialLabelClassifier(BaseEstimator):
         index = getattr(y if X is None else X, "index", None)
         X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._validated(X, reset=True)
         index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))
-        given = read_objects(X, y, reader=self._reader(X), labels=labels, groups=groups, hierarchy=self.hierarchy)
+        given = read_objects(
+            X, y, options=self._table_options(X), labels=labels, groups=groups, hierarchy=self.hierarchy
+        )
         given = given._replace(data=dataclasses.replace(given.data, is_declared_random=self.random_sample))
         return (given if checked is None else with_given_checks(given, checked, index)), index
 
-    def _reader(self, X: Any) -> TableReader:
-        reading = self._options(TableReader, *_READING, "text_prefix", "weigh_votes")
+    def _table_options(self, X: Any) -> TableOptions:
+        reading = self._options(TableOptions, *_READING, "text_prefix", "weigh_votes")
         if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix):
             raise CandorError("text, text_prefix, image and encoder need columns, so X must be a DataFrame.")
-        return TableReader(**reading)
+        return TableOptions(**reading)
 
     def _pipeline(self, data: LabelData) -> PartialLabelPipeline:
         folding = self._options(PartialLabelDataModule, "folds", "validation_share")

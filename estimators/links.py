@@ -25,10 +25,11 @@ from candor.ranking.top_k import Recommendations
 from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import given_pairs, numbered_pairs, read_object, require_node_index
 from candor.readers.links.pair_files import node_lookups
-from candor.readers.sheets.cells import Cells
+from candor.readers.raw_table import RawTable
 from candor.reporting.python_terms import python_errors, warn_of
 from candor.reporting.statements import LinkFindings, link_statement
 from candor.tabular.columns import as_text
+from candor.tabular.source import Source
 
 
 class LinkPredictor:
@@ -234,8 +235,11 @@ class LinkPredictor:
             self.model_ = with_additions(
                 self.model_,
                 remarks,
-                edges=None if edges is None else Cells.of_frame(edges, Path("edges")),
-                nodes=[Cells.of_frame(its, Path("nodes"), index=[str(its.columns[0])]) for its in tables],
+                edges=None if edges is None else RawTable.of_frame(edges, Source.in_python("edges", options=())),
+                nodes=[
+                    RawTable.of_frame(table, Source.in_python("nodes", options=(), row_names=[str(table.columns[0])]))
+                    for table in tables
+                ],
             )
         cells = [its.iloc[:, 0] for its in tables] + ([] if edges is None else [its for _, its in edges.items()])
         given = {as_text(node): node for column in reversed(cells) for node in column.tolist()}

@@ -14,8 +14,8 @@ from candor.labels.calibration import Temperatures
 from candor.labels.likelihood import Likelihood
 from candor.readers.partial_labels.aligning import aligned
 from candor.readers.partial_labels.objects import ballots_in, candidates_among
-from candor.readers.sheets.frames import frame_sheet, has_named_columns
 from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.frames import from_python, has_named_columns
 from candor.tabular.schema import Schema
 from candor.tabular.votes import Votes
 
@@ -88,12 +88,12 @@ class LabelModel:
     def encoded(self, rows: Any) -> np.ndarray:
         rows = rows.toarray() if sparse.issparse(rows) else rows
         if self.encoding is not None and has_named_columns(rows):
-            return self.encoding(frame_sheet(rows, "X"))
+            return self.encoding(from_python(rows, "X"))
         if self.encoding is not None and self.frame_columns and np.shape(rows)[1:] == (len(self.frame_columns),):
             import pandas
 
             frame = pandas.DataFrame(np.asarray(rows), columns=self.frame_columns).infer_objects()
-            return self.encoding(frame_sheet(frame, "X"))
+            return self.encoding(from_python(frame, "X"))
         matrix = np.asarray(rows, dtype=np.float32)
         if matrix.shape[1:] != (self.features,):
             raise CandorError(

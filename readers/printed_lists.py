@@ -59,19 +59,22 @@ def _items(value: Any, cell: str, depth: int) -> list[str] | None:
     if depth >= _DEEPEST:
         raise _too_deep(cell)
     if isinstance(value, dict):
-        if key := next((key for key in _KEYS if key in value and not isinstance(value[key], int | float)), None):
-            return _items(value[key], cell, depth + 1)
-        if all(isinstance(entry, int | float) for entry in value.values()):  # counts of votes, say
-            return [as_text(name) for name, entry in value.items() if entry > 0]
-        if len(value) == 1 and isinstance(only := next(iter(value.values())), list):
-            return _items(only, cell, depth + 1)
-        if all(as_text(entry).casefold() in YES | NO for entry in value.values()):
-            return [as_text(name) for name, entry in value.items() if as_text(entry).casefold() in YES]
-        return None
+        return None if (inner := _answer_in(value)) is None else _items(inner, cell, depth + 1)
     if not isinstance(value, list | tuple):
         return [as_text(value)]
     parts = [_items(item, cell, depth + 1) for item in value]
     return None if None in parts else [item for part in parts for item in part or []]
+
+
+def _answer_in(record: dict[Any, Any]) -> Any:
+    if key := next((key for key in _KEYS if key in record and not isinstance(record[key], int | float)), None):
+        return "" if record[key] is None else record[key]
+    if all(isinstance(count, int | float) for count in record.values()):  # of votes, say
+        return [name for name, count in record.items() if count > 0]
+    if len(record) == 1 and isinstance(only := next(iter(record.values())), list):
+        return only
+    ticks = {name: as_text(tick).casefold() for name, tick in record.items()}
+    return [name for name, tick in ticks.items() if tick in YES] if set(ticks.values()) <= YES | NO else None
 
 
 def _too_deep(cell: str) -> CandorError:

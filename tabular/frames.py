@@ -118,5 +118,5 @@ def require(frame: DataFrame, names: Sequence[str], purpose: str, *, by_number: 
 
 def named_in(frame: DataFrame, key: str, given: str | Sequence[str] | None) -> list[str]:
     """The columns that the option `key` names or numbers."""
-    names = list(dict.fromkeys(as_list(given)))
+    names = as_list(given)
     return names and require(frame, names, Notice("named in {key}", key=option(key)), by_number=True)

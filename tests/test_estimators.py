@@ -19,7 +19,7 @@ from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor, PartialLabelClassifier
 from candor.lightning_modules.links.plus import eduq_plus
 from candor.lightning_modules.partial_labels.plus import DnplPlus
-from candor.readers.sheets.frames import frame_sheet
+from candor.tabular.frames import from_python
 from support import ROOT, pair_set, predict, run, settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
@@ -97,7 +97,7 @@ def test_the_shell_and_python_give_the_same_links(tmp_path, as_networkx):
     assert written[0] == written[1]
     for model in map(storage.load, (tmp_path / "run", tmp_path / "saved")):
         np.testing.assert_array_equal(model.predict_proba(pairs), predictor.predict_proba(pairs))
-        again = model.encoding(frame_sheet(nodes.loc[model.graph.node_ids[-5:]], "nodes"))
+        again = model.encoding(from_python(nodes.loc[model.graph.node_ids[-5:]], "nodes"))
         np.testing.assert_array_equal(again, model.graph.features[-5:].toarray())
 
 

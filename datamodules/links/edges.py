@@ -12,10 +12,10 @@ from candor.errors import Notice
 from candor.graphs.graph import Graph
 from candor.options import Name, as_list, checked
 from candor.readers.fingerprint import fingerprint
-from candor.readers.links.graph_files import read_graph
-from candor.readers.links.listing import Bipartite, EdgeOptions, Listing, check_graph_size
 from candor.readers.formats import read_table
+from candor.readers.links.graph_files import read_graph
 from candor.readers.links.link_data import link_data
+from candor.readers.links.listing import Bipartite, EdgeOptions, Listing, check_graph_size
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, joined_table
 from candor.readers.links.pair_files import read_pairs

@@ -196,7 +196,7 @@ class BenchmarkDataModule(PartialLabelDataModule):
         self._fetch()
 
     def load(self) -> LabelData:
-        return read_matrices(self._fetch(), empty_sets=self.empty_sets)
+        return replace(read_matrices(self._fetch(), empty_sets=self.empty_sets), schema=None)
 
     def _fetch(self) -> Path:
         return sources.PARTIAL_LABELS[self.source].fetch(self.data_dir.expanduser(), download=self.download)

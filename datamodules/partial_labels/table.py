@@ -6,13 +6,13 @@ from pathlib import Path
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
 from candor.errors import CandorError, Notice
 from candor.options import Name, as_list, checked
+from candor.readers.formats import parse, read_table
 from candor.readers.partial_labels import matrices
 from candor.readers.partial_labels.candidate_sets import CandidateGenerator
 from candor.readers.partial_labels.checks import with_checked_labels
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.tables import read_labels
-from candor.readers.formats import parse, read_table
 from candor.readers.user_file import UserFile
 from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.pretrained import Kind
@@ -91,7 +91,9 @@ class TableDataModule(PartialLabelDataModule):
 
     def _from_table(self, file: UserFile) -> LabelData:
         if self.generator is not None:
-            raise CandorError(Notice("`generator` applies to MATLAB and .npz files with true labels. Leave it out for a table."))
+            raise CandorError(
+                Notice("`generator` applies to MATLAB and .npz files with true labels. Leave it out for a table.")
+            )
         options = TableOptions(**{option.name: getattr(self, option.name) for option in fields(TableOptions)})
         return read_labels(
             parse(file),

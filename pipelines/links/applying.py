@@ -11,11 +11,11 @@ from candor.models.growing import grown
 from candor.models.link_tables import Columns
 from candor.models.links import GraphModel
 from candor.readers.links.additions import AdditionsReader
-from candor.readers.links.edge_tables import usual_width
 from candor.readers.links.listing import EdgeOptions
-from candor.readers.links.node_lists import cells_about, read_nodes
-from candor.readers.links.pair_files import node_lookups, numbered_ends, pair_table
-from candor.readers.sheets.cells import Cells, is_comment
+from candor.readers.links.node_lists import is_one_column, read_nodes, table_about
+from candor.readers.links.pair_files import node_lookups, pair_numbers, pair_table
+from candor.readers.raw_table import RawTable
+from candor.tabular.columns import cells_of
 from candor.tabular.numbers import Decimal
 
 EACH = 10  # links of a node, unless another number is asked for
@@ -33,51 +33,55 @@ class Question:
     nodes: Sequence[Path] = ()
 
 
-def score_pairs(model: GraphModel, path: Path | None, remarks: list[str], **options: Any) -> Columns:
+def score_pairs(model: GraphModel, path: Path | None, notices: list[str], **options: Any) -> Columns:
     """`options` are those of a `Question`, and those for reading the file at `path`."""
     question = Question(**{name: options.pop(name) for name in vars(Question()) if name in options})
     decimal, encoding = options.pop("decimal", None), options.get("encoding")
 
-    def read(other: Path) -> Cells:
-        return cells_about(other, model.graph, encoding=encoding)
+    def read(other: Path) -> RawTable:
+        return table_about(other, model.graph, encoding=encoding)
 
     edges, nodes = None if question.edges is None else read(question.edges), list(map(read, question.nodes))
-    model = with_additions(model, remarks, edges=edges, nodes=nodes, decimal=decimal)
-    cells = None if path is None else cells_about(path, model.graph, **options)
-    if cells is not None and question.top is None and not _is_one_column(cells):
-        table, ends = pair_table(cells, model.graph)
-        columns = about_pairs(
-            model, numbered_ends(table, ends, node_lookups(model.graph)), [table.columns[end] for end in ends]
-        )
-        remarks += [*cells.remarks, *about_unknown(columns)]
+    model = with_additions(model, notices, edges=edges, nodes=nodes, decimal=decimal)
+    table = None if path is None else table_about(path, model.graph, **options)
+    if table is not None and question.top is None and not is_one_column(table):
+        frame, ends = pair_table(table, model.graph)
+        pairs = pair_numbers(frame, ends, node_lookups(model.graph))
+        columns = about_pairs(model, pairs, [cells_of(frame[end]).tolist() for end in ends])
+        notices += [*table.source.notices, *about_unknown(columns)]
         return columns
-    remarks += [_UNCALIBRATED] * (not model.has_shortlist)
-    if cells is None:
+    notices += [_UNCALIBRATED] * (not model.has_shortlist)
+    if table is None:
         return best_links(model, question.top or usual_size(model)).columns
-    numbers, ids, as_targets = read_nodes(cells, model.graph)
-    if not len(ids):
-        raise CandorError(f"{cells.path} names no node. Put one id on each line.")
+    numbers, ids, as_targets = read_nodes(table, model.graph)
+    if not ids:
+        raise CandorError(f"{table.source.path} names no node. Put one id on each line.")
     columns = best_links_of(model, numbers, ids, question.top or EACH, as_targets=as_targets).columns
-    remarks += [*cells.remarks, *about_unknown(columns)]
+    notices += [*table.source.notices, *about_unknown(columns)]
     return columns
 
 
 def with_additions(
-    model: GraphModel, remarks: list[str], *, edges: Cells | None, nodes: list[Cells], decimal: Decimal | None = None
+    model: GraphModel,
+    notices: list[str],
+    *,
+    edges: RawTable | None,
+    nodes: list[RawTable],
+    decimal: Decimal | None = None,
 ) -> GraphModel:
     if edges is None and not nodes:
         return model
     reader = AdditionsReader(model.known, model.encoding, plain=model.plain_features, decimal=decimal)
-    for cells in nodes:
-        reader.add_nodes(cells)
+    for table in nodes:
+        reader.add_nodes(table)
     if edges is not None:
         has_non_links = model.recommender.excluded is not None
         reader.add_edges(edges, model.reading or EdgeOptions(), has_non_links=has_non_links)
     added = reader.additions()
     model = grown(model, added)
-    remarks += added.remarks
+    notices += added.notices
     if new := len(model.recommender.cold_nodes):
-        remarks.append(
+        notices.append(
             f"The probabilities of the {new:,} nodes without edges assume as many links as known nodes have."
         )
     return model
@@ -100,7 +104,3 @@ def about_unknown(columns: Columns) -> list[str]:
             ids=names(list(dict.fromkeys(marks))),
         )
     ]
-
-
-def _is_one_column(cells: Cells) -> bool:
-    return max(usual_width([row for row in cells.rows if not is_comment(row)]), len(cells.rest)) == 1

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from candor.errors import Notice, names, warning
-from candor.readers.partial_labels.rows import CHECK_THE_SETS
 from candor.evaluation.learnability import has_candidate_among, never_alone, shadows
+from candor.readers.partial_labels.rows import CHECK_THE_SETS
 from candor.tabular.data import LabelData
 
 
@@ -22,8 +22,8 @@ def diagnosis(data: LabelData) -> list[str]:
     ]
     if votes := data.votes:
         lines = [
-            f"{len(votes.annotators):,} annotators gave {len(votes.item):,} votes, {len(votes.item) / votes.items:.1f} for "
-            "each row. Each vote is weighed by its annotator's reliability"
+            f"{len(votes.annotators):,} annotators gave {len(votes.item):,} votes, "
+            f"{len(votes.item) / votes.items:.1f} for each row. Each vote is weighed by its annotator's reliability"
             + ("." if data.rows.features.size else "; there are no features, so no classifier is trained.")
         ]
     lines += filter(None, [_about_the_sets(data), *_about_the_classes(data)])
@@ -84,8 +84,10 @@ def _about_the_sets(data: LabelData) -> Notice | None:
 
 
 def _nothing_to_resolve(classes: list[str]) -> Notice:
-    numbered = ("scikit-learn's cross_val_predict numbers whole strings before a fit sees them, so give it "
-    "y.str.get_dummies('|'). ")
+    numbered = (
+        "scikit-learn's cross_val_predict numbers whole strings before a fit sees them, so give it "
+        "y.str.get_dummies('|'). "
+    )
     return warning(
         "Every set has just one member, so there is nothing to resolve. {hint}The classes are {classes}. If a cell "
         "holds several names, set `dataset.candidate_separator`. If a row is only one vote, {remedy}.",

@@ -50,7 +50,11 @@ def parse(file: UserFile, *, ragged: bool = False) -> RawTable:
     check_size(lines - 1, width - 2, source=str(file.path))  # two may be the id and the candidates
     top += islice(rows, (_FIRST_ROWS - _FIRST_ROWS_IF_WIDE) * (width < 50))
     rest, above = whole[data.tell() :], whole.count(b"\n", 0, data.tell())
-    if rest and separator.isascii() and (body := _body(rest, range(above + 1, lines + 1), source, top[100:])) is not None:
+    if (
+        rest
+        and separator.isascii()
+        and (body := _body(rest, range(above + 1, lines + 1), source, top[100:])) is not None
+    ):
         return RawTable(top, body)
     return RawTable.of_rows([*top, *rows], source)
 

@@ -2,18 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 from xml.etree import ElementTree
 
 import networkx
 
-from candor.errors import CandorError, names, warning
-from candor.readers.links.column_names import named_ends
+from candor.errors import CandorError
 from candor.readers.links.listing import check_graph_size, direction_of
 from candor.readers.user_file import UserFile
-from candor.tabular.columns import as_text
 
 _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 _ADVICE = "Export it again, or as an edge list"

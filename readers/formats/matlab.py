@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError
 from candor.readers.user_file import UserFile, check_bytes
 from candor.tabular.limits import check_size
 

@@ -3,9 +3,8 @@
 import io
 import re
 import zipfile
-import zlib
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from candor.errors import CandorError, names, suggest
 from candor.readers.raw_table import RawTable, Row

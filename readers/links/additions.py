@@ -8,7 +8,7 @@ import numpy as np
 import pandas
 from pandas import DataFrame
 
-from candor.errors import CandorError, names, warning
+from candor.errors import CandorError, names
 from candor.graphs.graph import Graph
 from candor.graphs.windows import history_of
 from candor.readers.headers import with_header
@@ -125,7 +125,9 @@ class AdditionsReader:
         if self.graph.sides is not None and not self.graph.sides_follow_edges:
             sides = np.append(self.graph.sides, list(map(bool, self.sides)))[self.pairs]
             if len(wrong := frame.index[(sides[:, 0] == sides[:, 1]) & self.is_link]):
-                template = "The graph has two sides, but {path} joins two nodes of one in {at}. Correct or remove those."
+                template = (
+                    "The graph has two sides, but {path} joins two nodes of one in {at}. Correct or remove those."
+                )
                 raise raw.source.error(template, at=raw.source.at(wrong))
         self.notices += raw.source.notices
 

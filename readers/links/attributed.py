@@ -49,7 +49,9 @@ def columns_listing(
 ) -> Listing:
     """`ids` are those of all nodes, with or without edges."""
     labels = labels_for(["source", "target", *attributes], 2 + len(attributes))
-    frame = new_frame(dict(zip(labels, [*ends, *attributes.values()], strict=True)), np.arange(len(ends[0])) + 1, source)
+    frame = new_frame(
+        dict(zip(labels, [*ends, *attributes.values()], strict=True)), np.arange(len(ends[0])) + 1, source
+    )
     schema = infer_edge_schema(frame, options, declared="the graph says so")
     frame, signs, timing = events_of(of_relation(frame, schema.name("relation"), options.relation), schema, options)
     listing = Listing.of_ids(*endpoints_of(frame, schema), others=ids, source=source, schema=schema, timing=timing)

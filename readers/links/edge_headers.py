@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from itertools import combinations, takewhile
 
 import numpy as np
-from pandas import DataFrame, Series
+from pandas import DataFrame
 
 from candor.errors import CandorError, names
 from candor.readers.headers import repeats_of
@@ -17,7 +17,7 @@ from candor.readers.links import column_names
 from candor.readers.links.column_names import named_endpoints
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.raw_table import RawTable, Row
-from candor.tabular.columns import cells_of, integers, is_numeric, map_cells, never_repeats, overlap, sample
+from candor.tabular.columns import cells_of, integers, map_cells, never_repeats, overlap, sample
 from candor.tabular.frames import new_frame
 from candor.tabular.numbers import NUMBER
 from candor.tabular.source import Source, source_of

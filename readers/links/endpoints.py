@@ -13,7 +13,6 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_headers import Label, called, header_of, is_by_number, title
 from candor.readers.links.listing import EdgeOptions
 from candor.tabular.columns import (
-    count_distinct,
     has_words,
     integers,
     is_fractional,
@@ -94,7 +93,9 @@ class _Evidence:
         if self._is_a_triple():
             return (first, second + 1), "they hold the same nodes, with a relation between them"
         following = second, second + 1
-        if self.doubt(second + 1) == "measure" or self.shared(following) <= max(self.shared(self.plain), _CLEAR_OVERLAP):
+        if self.doubt(second + 1) == "measure" or self.shared(following) <= max(
+            self.shared(self.plain), _CLEAR_OVERLAP
+        ):
             return None
         if self._starts_with_times() or column_names.are_twins(*self._names(following)):
             return following, "they hold the same nodes"
@@ -126,7 +127,9 @@ class _Evidence:
             if is_better and self._go_together(pair) and not self._is_ruled_out(pair[0]):
                 return pair
         best = max(rivals, key=self.shared, default=None)
-        return best if best and self.shared(best) > max(_CLEAR_OVERLAP, in_plain * (1 if is_ruled_out else 1.5)) else None
+        return (
+            best if best and self.shared(best) > max(_CLEAR_OVERLAP, in_plain * (1 if is_ruled_out else 1.5)) else None
+        )
 
     def _guess(self, sound: _Places, suspects: set[int]) -> _Places | None:
         could_be_words = all(has_words(self.columns[n]) or self.doubt(n) in ("row id", "measure") for n in suspects)

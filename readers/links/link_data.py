@@ -130,7 +130,9 @@ def _with_sides(graph: Graph, listing: Listing, links: np.ndarray, options: Edge
         sides = listed_sides(pairs, graph.num_nodes) if sides is None else sides
     if options.directed and (sides is None or len(np.unique(sides[links[:, 0]])) > 1):
         if insist or len(set(listing.ids)) < len(listing.ids):
-            raise source.error("Two sides take a direction only if all edges start on one. Set `dataset.bipartite=false`.")
+            raise source.error(
+                "Two sides take a direction only if all edges start on one. Set `dataset.bipartite=false`."
+            )
         return graph
     if sides is not None:
         graph = replace(graph, sides=sides, kinds=listing.kinds)

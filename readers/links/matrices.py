@@ -172,7 +172,9 @@ def _grid(raw: RawTable, rows: list[Row], width: int, options: EdgeOptions) -> _
     down = columns.pop(0) if _are_names(columns[0]) else None
     if has_header and len(top) < len(columns):
         return None
-    grid = _Grid(columns, None if down is None else cells_of(down).tolist(), top[-len(columns) :] if has_header else None)
+    grid = _Grid(
+        columns, None if down is None else cells_of(down).tolist(), top[-len(columns) :] if has_header else None
+    )
     if grid.across:  # a separator at the end of each line makes an empty column
         grid = grid.keeping(lambda name, values: name or not is_blank(values).all())
         grid = grid._replace(across=grid.down) if _is_renamed_by_r(grid) else grid

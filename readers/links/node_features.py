@@ -1,7 +1,6 @@
 """Infers the roles of a node table's columns, and turns them into features."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from pandas import DataFrame
@@ -43,7 +42,9 @@ def encode_tables(
         own = {key: [name for name in columns if find(table.frame, name)] for key, columns in given.items()}
         encoding, features = _encoded(table, table.frame[table.described], listing, own, decimal)
         if encoding is None:
-            raise source_of(table.frame).error("{path} has no column that can serve as a feature. Leave that table out.")
+            raise source_of(table.frame).error(
+                "{path} has no column that can serve as a feature. Leave that table out."
+            )
         encodings.append(encoding)
         blocks.append(np.zeros((len(listing.ids), len(encoding.centre)), dtype=np.float32))
         blocks[-1][np.flatnonzero(table.described)] = features

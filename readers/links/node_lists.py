@@ -11,7 +11,7 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_headers import usual_width
 from candor.readers.links.pair_files import node_lookups, node_numbers
 from candor.readers.raw_table import RawTable
-from candor.tabular.columns import cells_of, distinct, is_blank, text_column
+from candor.tabular.columns import cells_of, distinct
 from candor.tabular.frames import matching_form
 
 _IN_NO_ID = "\x1f"

@@ -22,7 +22,6 @@ from candor.readers.links.matrices import matrix_in_table
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, only_side, side_of_table
 from candor.readers.links.pair_files import endpoints_by_kind
-from candor.readers.links.roles import endpoint_roles
 from candor.readers.raw_table import RawTable
 from candor.tabular.columns import as_text
 from candor.tabular.frames import declared_categories, from_python, matching_form, plain_cells
@@ -125,7 +124,9 @@ def _from_frame(frame: Any, options: EdgeOptions) -> tuple[Listing, list[Any], A
     if frame.index.nlevels == 1 and not options.names_columns:
         is_unnamed_square = frame.index.equals(pandas.RangeIndex(frame.shape[1]))
         index = frame.columns if is_unnamed_square else frame.index
-        with_names = RawTable.of_frame(frame.set_axis(index).reset_index(allow_duplicates=True), Source.in_python(_NAME))
+        with_names = RawTable.of_frame(
+            frame.set_axis(index).reset_index(allow_duplicates=True), Source.in_python(_NAME)
+        )
         if matrix := matrix_in_table(with_names, options):
             nodes = _as_given(matrix, [index, frame.columns])
             rows = index.get_indexer(nodes)

@@ -33,7 +33,9 @@ def pair_table(raw: RawTable, graph: Graph, *, like: EdgeOptions | None = None) 
         ends = _known_endpoints(frame, lookups) if like is None else _endpoints_like(frame, like)
     require_ids([frame[end] for end in ends])
     if header and not (raw.has_header or by_kind or _reads_as_names(header, graph)):
-        template = "The line {cells} of {file} was taken for a header. If it is a pair, put the line source,target above it."
+        template = (
+            "The line {cells} of {file} was taken for a header. If it is a pair, put the line source,target above it."
+        )
         raw.source.warn(template, cells=names(header))
     if ends != (1, 2):
         raw.source.note("Read the pairs from the columns {ends} of {file}.", ends=", ".join(map(called, ends)))

@@ -65,7 +65,8 @@ def _about_spellings(listing: Listing) -> Iterator[Notice]:
         if twice := [f"{one} and {other}" for one, other in spelled if one != other]:
             yield warning(
                 "Ids that differ only in letter case, spacing or zeros count as different nodes: {ids}. If they are "
-                "the same, spell each one way.", ids=names(twice, most=3)
+                "the same, spell each one way.",
+                ids=names(twice, most=3),
             )
 
 
@@ -75,4 +76,6 @@ def _about_strays(listing: Listing) -> Iterator[Notice]:
         template = "{name} was read as a node, with {edges:,} edges. If it marks a missing value, remove its rows."
         yield warning(template, name=ids[hub], edges=degrees[hub])
     elif 0 < len(words := list(islice(filterfalse(str.isdigit, ids), 3))) <= min(2, len(ids) / 10):
-        yield warning("All ids are numbers except {words}. If those are no nodes, remove their rows.", words=names(words))
+        yield warning(
+            "All ids are numbers except {words}. If those are no nodes, remove their rows.", words=names(words)
+        )

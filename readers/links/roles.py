@@ -36,7 +36,9 @@ def infer_edge_schema(frame: DataFrame, options: EdgeOptions, *, declared: str |
     used = {column.name for column in roles}
     unused = [label for label in frame if called(label) not in used and any(sample(frame[label]))]
     _warn_of_unused(frame, unused, None if declared else ends[1], options)
-    return Schema(roles + [ColumnRole.ignored(called(label), "edges keep no weights or attributes") for label in unused])
+    return Schema(
+        roles + [ColumnRole.ignored(called(label), "edges keep no weights or attributes") for label in unused]
+    )
 
 
 def endpoint_roles(ends: Sequence[Label], reason: str) -> list[ColumnRole]:

@@ -7,8 +7,10 @@ import numpy as np
 from candor.errors import CandorError, MissingDataError, Notice
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 
-_LAYOUT = Notice("`dataset.split_dir` should hold train_pos.txt, valid_pos.txt, valid_neg.txt, test_pos.txt and test_neg.txt, with "
-"two node numbers a line.")
+_LAYOUT = Notice(
+    "`dataset.split_dir` should hold train_pos.txt, valid_pos.txt, valid_neg.txt, test_pos.txt and test_neg.txt, with "
+    "two node numbers a line."
+)
 
 
 def read_split(folder: Path, graph: Graph) -> EdgeSplit:
@@ -25,7 +27,9 @@ def read_split(folder: Path, graph: Graph) -> EdgeSplit:
                 lines = path.read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
                 pairs = np.loadtxt(lines, dtype=np.int64, ndmin=2)
         except (OSError, ValueError, EOFError) as error:
-            raise CandorError(Notice("Cannot read {path} ({cause}). {layout}", path=path, cause=str(error), layout=_LAYOUT)) from error
+            raise CandorError(
+                Notice("Cannot read {path} ({cause}). {layout}", path=path, cause=str(error), layout=_LAYOUT)
+            ) from error
         if graph.node_ids is not None:  # the files name nodes as the graph's own file does
             pairs = np.array([graph.numbers.get(str(node), -1) for node in pairs.ravel()]).reshape(pairs.shape)
         if not pairs.size or pairs.shape[-1] != 2 or not 0 <= pairs.min() <= pairs.max() < graph.num_nodes:

@@ -88,7 +88,7 @@ def joined_by_id(sets: Sets, voted_ids: Series, ids: Series) -> Sets:
 
 
 def votes_to_weigh(sets: Sets, classes: Sequence[str]) -> Votes | None:
-    """Annotators agree now and then. Answers that never do are the members of a set, like candidate_1 and candidate_2."""
+    """Annotators agree now and then. Answers that never do are a set's members, like candidate_1 and candidate_2."""
     if sets.ballots is None or all(_A_MEMBER.fullmatch(matching_form(name)) for name in set(sets.ballots.annotator)):
         return None
     votes = sets.ballots.votes(classes, rows=len(sets))

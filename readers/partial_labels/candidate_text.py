@@ -21,7 +21,10 @@ _BITS = {"0": False, "1": True, "false": False, "true": True}
 
 def sets_in_cells(cells: Series | list[str], separator: str | None = None, known: Sequence[object] = ()) -> Sets:
     """A cell is a printed list, or names joined by a mark that no `known` class has."""
-    (codes, texts), classes = factorized(cells if isinstance(cells, Series) else text_column(cells)), set(map(str, known))
+    (codes, texts), classes = (
+        factorized(cells if isinstance(cells, Series) else text_column(cells)),
+        set(map(str, known)),
+    )
     lists = _printed_lists(texts, classes)
     plain = [_unwrapped(cell) for cell, items in zip(texts, lists, strict=True) if items is None]
     listed = {name for items in lists for name in items or ()}

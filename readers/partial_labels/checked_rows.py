@@ -9,11 +9,11 @@ import numpy as np
 
 from candor.errors import CandorError
 from candor.readers.partial_labels.row_keys import row_keys
-from candor.tabular.frames import matching_form
-from candor.tabular.source import Source
 from candor.runtime.formulas import unescaped
 from candor.tabular.columns import as_text
 from candor.tabular.data import LabelData
+from candor.tabular.frames import matching_form
+from candor.tabular.source import Source
 
 GONE = -1  # the row of an answer that has left the table
 _FORM_COLUMNS = ("id", "candidates", "label", "sample", "guess", "row key")
@@ -79,8 +79,8 @@ class Answers:
             inside, by_chance = sets[rows, self.labels].mean(), sets.mean(axis=0)[self.labels].mean()
             if inside - by_chance < (1 - by_chance) / 4:
                 raise CandorError(
-                    f"Only {inside:.0%} of the answers in {self.source.path} are among the candidates of the rows that they "
-                    f"number, so the table's rows seem to have moved. {self._remedy}"
+                    f"Only {inside:.0%} of the answers in {self.source.path} are among the candidates of the rows "
+                    f"that they number, so the table's rows seem to have moved. {self._remedy}"
                 )
         return rows
 

@@ -112,7 +112,9 @@ def _with_answers(data: LabelData, forms: Sequence[tuple[Answers, np.ndarray]], 
                 changed += [data.ids[data.kept[row]]] * (labels[row] not in (UNKNOWN, label))
                 labels[row], samples[row] = label, sample.casefold() or samples[row]
     if changed:
-        notices.append(warning("These ids have two different answers, and the later counts: {ids}.", ids=names(changed)))
+        notices.append(
+            warning("These ids have two different answers, and the later counts: {ids}.", ids=names(changed))
+        )
     is_random = (samples == RANDOM) | ((samples == "") & data.is_declared_random)
     if unsaid := ((labels != UNKNOWN) & ~is_random & (samples != DOUBTFUL)).sum():
         template = (

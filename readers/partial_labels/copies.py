@@ -30,7 +30,9 @@ def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
         return data
     found = f"{len(copies):,} rows have the same features as an earlier one"
     if len(first) < 2 * folds:
-        notice = warning("{found}, so a model is graded on rows that it has seen, and its figures run high.", found=found)
+        notice = warning(
+            "{found}, so a model is graded on rows that it has seen, and its figures run high.", found=found
+        )
         return replace(data, notices=[*data.notices, notice])
     groups = np.argsort(np.argsort(first))[groups]
     return replace(data, groups=groups, notices=[*data.notices, f"{found}. Equal rows stay in one fold."])

@@ -111,7 +111,11 @@ def read_matrices(
 ) -> LabelData:
     """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
     file = Matrices(UserFile.open(path) if isinstance(path, Path) else path)
-    x, source, given = file.features(features), file.source, {"features": features, "candidates": candidates, "label": label}
+    x, source, given = (
+        file.features(features),
+        file.source,
+        {"features": features, "candidates": candidates, "label": label},
+    )
     found = {role: name for role in given if (name := file.name_of(role, given[role]))}
     sets = file.sets(found["candidates"], len(x)) if "candidates" in found else None
     labels = file.labels(found.get("label"), len(x), sets)
@@ -142,7 +146,9 @@ def _with_test_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if found["features"] != "train_data" or "test_data" not in file.arrays:
         if unread := [n for n, array in file.arrays.items() if n not in found.values() and _is_like(array, x, n)]:
-            file.source.warn("The rows of {name} in {file} were not read. To use them, stack the parts.", name=unread[0])
+            file.source.warn(
+                "The rows of {name} in {file} were not read. To use them, stack the parts.", name=unread[0]
+            )
         return x, sets, labels
     test = file.features("test_data")
     known = file.labels("test_target" if "test_target" in file.arrays else None, len(test), None)

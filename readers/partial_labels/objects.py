@@ -62,7 +62,9 @@ def read_objects(
     data = replace(data, leaves=leaves, notices=source.notices + data.notices)
     if groups is not None:
         data = replace(data, groups=group_numbers(list(map(as_text, _values(groups))))[data.kept])
-    read = GivenRows(data.counted("X"), np.array(list(classes.values())), list(map(data.classes.index, classes)), set_columns)
+    read = GivenRows(
+        data.counted("X"), np.array(list(classes.values())), list(map(data.classes.index, classes)), set_columns
+    )
     if labels is None:
         return read
     return read._replace(data=replace(read.data, labels=label_numbers(read, labels, "labels")[data.kept]))
@@ -162,10 +164,16 @@ def _as_sets(y: Any, classes: Sequence[Any] = (), separator: str | None = None) 
     rows, is_table = [_values(row if isinstance(row, _COLLECTION) else [row]) for row in entries], _is_table(y)
     sets = [_labels_in(row, separator, is_table=is_table) for row in rows]
     is_even = _are_even(rows) and not isinstance(entries[0], set | frozenset)
+    return _of_labels(sets, classes, is_even=is_even, is_table=is_table, are_votes=_are_annotators(y))
+
+
+def _of_labels(
+    sets: list[list[Any]], classes: Sequence[Any], *, is_even: bool, is_table: bool, are_votes: bool
+) -> np.ndarray | list[list[Any]]:
     values = set().union(*sets)
     if is_even and _marks_no_vote(values, classes, is_table=is_table):
         return [[_plain(label) for label in row if label != -1] for row in sets]
-    if _are_annotators(y) or len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
+    if are_votes or len(sets[0]) == 2 < len(classes):  # [0, 1] then names two classes
         return [list(map(_plain, row)) for row in sets]
     return np.array(sets, dtype=bool) if is_even and _are_even(sets) and values <= {0, 1} else sets
 

@@ -6,8 +6,8 @@ import numpy as np
 from pandas import DataFrame
 from pandas.util import hash_array
 
-from candor.tabular.columns import factorized
 from candor.runtime.formulas import unescaped
+from candor.tabular.columns import factorized
 from candor.tabular.data import LabelData
 from candor.tabular.encodings import FeatureEncoding, NumericColumn
 from candor.tabular.number_columns import numbers_in

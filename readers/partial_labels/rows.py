@@ -57,7 +57,9 @@ def checked_data(
         raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
     if largest > LARGEST:
         huge = (np.abs(features) > LARGEST).any(axis=1)
-        raise CandorError(f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it means missing, write NaN.")
+        raise CandorError(
+            f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it means missing, write NaN."
+        )
     empty = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
         template = (

@@ -19,7 +19,7 @@ from candor.readers.partial_labels.rows import check_classes, checked_data
 from candor.readers.partial_labels.sets import Sets, nearly_equal
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.raw_table import RawTable
-from candor.tabular.columns import cells_of, is_numeric, never_repeats
+from candor.tabular.columns import cells_of, never_repeats
 from candor.tabular.data import LabelData, Shown
 from candor.tabular.encoders.columns import EmbeddedColumn
 from candor.tabular.encodings import FeatureEncoding

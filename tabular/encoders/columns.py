@@ -39,7 +39,9 @@ class EmbeddedColumn:
                 Notice("`dataset.encoder` has nothing to encode. Name a column in `dataset.text` or `dataset.image`.")
             )
         if prefix and "text" not in kinds.values():
-            raise CandorError(Notice("`dataset.text_prefix` has no text to go before. Name a column in `dataset.text`."))
+            raise CandorError(
+                Notice("`dataset.text_prefix` has no text to go before. Name a column in `dataset.text`.")
+            )
         found = []
         for name, kind in kinds.items():
             given = encoder.get(kind) if isinstance(encoder, Mapping) else encoder
@@ -61,7 +63,9 @@ class EmbeddedColumn:
         if len(empty := values.index[is_blank(values)]):
             source.notices.append(f"Column {values.name} is empty in {source.at(empty)}.")
         filled = [code for code, text in enumerate(texts) if text]
-        items: list = [texts[code] if self.kind == "text" else picture_path(texts[code], source.path) for code in filled]
+        items: list = [
+            texts[code] if self.kind == "text" else picture_path(texts[code], source.path) for code in filled
+        ]
         vectors = np.zeros((len(texts), self.width), dtype=np.float32)
         if filled:
             vectors[filled] = self.encoder(items) * np.sqrt(self.width)

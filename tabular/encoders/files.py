@@ -99,8 +99,11 @@ class EncoderFiles:
         with suppress(CachedRepoTreeNotFoundError):
             return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
         raise _UnlistedError(
-            Notice("The encoder {name} may have settings that are not on this machine, and the hub is out of reach. "
-            "Run once with the network, or download all its files and give their folder as `dataset.encoder`.", name=self.name)
+            Notice(
+                "The encoder {name} may have settings that are not on this machine, and the hub is out of reach. "
+                "Run once with the network, or download all its files and give their folder as `dataset.encoder`.",
+                name=self.name,
+            )
         )
 
 

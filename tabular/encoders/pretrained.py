@@ -143,8 +143,10 @@ def _loading(name: str) -> Iterator[None]:
             f"The encoder {name} needs an extra ({str(error).strip()}). Install it with pip install '.[encoders]'."
         ) from error
     except Exception as error:  # the libraries share no class of error, and tokenizers raises a bare Exception
-        template = ("The encoder {name} cannot be loaded ({cause}). Check its name and the network, or download it anew and "
-            "give its folder as `dataset.encoder`.")
+        template = (
+            "The encoder {name} cannot be loaded ({cause}). Check its name and the network, or download it anew and "
+            "give its folder as `dataset.encoder`."
+        )
         raise EncoderUnavailableError(Notice(template, name=name, cause=_cause(error))) from error
 
 

@@ -83,7 +83,7 @@ def frame(graph):
 
 def pajek_lists(graph):
     number = {node: n for n, node in enumerate(graph, 1)}
-    lines = [" ".join(str(number[its]) for its in (node, *graph[node])) for node in graph]
+    lines = [" ".join(str(number[name]) for name in (node, *graph[node])) for node in graph]
     return "\n".join(
         ["% made", f"*Vertices {len(graph)}", *(f'{n} "{v}"' for v, n in number.items()), "*Arcslist", *lines]
     )
@@ -182,9 +182,9 @@ def edges_of(read):
     return pair_set(read.graph.ids[read.graph.edges])
 
 
-def cautions(read):
+def warnings_of(read):
     """Of a wrong reading. That a file's times were set aside is none."""
-    return " ".join(its for its in read.notices if is_warning(its) and "not a forecast" not in its)
+    return " ".join(line for line in read.notices if is_warning(line) and "not a forecast" not in line)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -194,7 +194,7 @@ def test_each_layout_gives_the_same_graph(tmp_path_factory, name, seed, named):
     graph = one_kind(seed, named=named)
     read = module(tmp_path_factory.mktemp("graph"), name, LAYOUTS[name](graph))
     assert (edges_of(read), set(read.graph.ids), read.graph.sides) == (pair_set(graph.edges), set(graph), None)
-    assert not cautions(read)
+    assert not warnings_of(read)
 
 
 @pytest.mark.parametrize(
@@ -210,8 +210,8 @@ def test_so_does_a_file_that_is_long_enough_to_be_read_in_columns(tmp_path, name
 
 def zipped(content, name):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for member, its in {f"data/{name}": content, "README.md": "About", f"__MACOSX/._{name}": "x"}.items():
-            archive.writestr(member, its)
+        for member, data in {f"data/{name}": content, "README.md": "About", f"__MACOSX/._{name}": "x"}.items():
+            archive.writestr(member, data)
     return buffer.getvalue()
 
 
@@ -280,17 +280,17 @@ def as_matrix(graph):
 def test_two_kinds_of_node_that_share_numbers_stay_apart(tmp_path_factory, name, seed):
     read = module(tmp_path_factory.mktemp("graph"), name, TWO_KINDS[name](two_kinds(seed)))
     np.testing.assert_array_equal(as_matrix(read.graph), two_kinds(seed))
-    assert not cautions(read)
+    assert not warnings_of(read)
 
 
 def test_without_a_header_two_kinds_are_found_from_their_numbers_or_warned_of(tmp_path):
     ratings = two_kinds(0, users=200, items=120)
     np.testing.assert_array_equal(as_matrix(module(tmp_path, "u.data", pairs("{u}\t{v}\t{w}")(ratings)).graph), ratings)
     small = pairs("{u} {v}")(two_kinds(0) & ~np.eye(30, 20, dtype=bool))
-    assert "dataset.bipartite=columns" in cautions(module(tmp_path, "small.txt", small))
+    assert "dataset.bipartite=columns" in warnings_of(module(tmp_path, "small.txt", small))
     assert module(tmp_path, "small.txt", small, bipartite="columns").graph.num_nodes == 50
     merged = module(tmp_path, "small.txt", small, bipartite=False)
-    assert (merged.graph.num_nodes, cautions(merged)) == (30, "")
+    assert (merged.graph.num_nodes, warnings_of(merged)) == (30, "")
     with pytest.raises(CandorError, match=r"no two sides.*bipartite=columns"):
         module(tmp_path, "small.txt", small, bipartite=True)
 
@@ -298,7 +298,7 @@ def test_without_a_header_two_kinds_are_found_from_their_numbers_or_warned_of(tm
 @pytest.mark.parametrize("header", ["user_id,friend_id", "u,i", "follower,followee", "user1,user2", "paper,reference"])
 def test_one_kind_is_not_split_for_its_column_names(tmp_path, header):
     read = module(tmp_path, "edges.csv", rows("{u},{v}", header)(one_kind(0, named=False)))
-    assert (read.graph.num_nodes, cautions(read)) == (40, "")
+    assert (read.graph.num_nodes, warnings_of(read)) == (40, "")
 
 
 def test_a_node_table_describes_the_side_that_its_id_column_names(tmp_path):
@@ -348,9 +348,9 @@ def test_labels_that_are_sure_doubtful_or_named(tmp_path):
 )
 def test_the_result_is_checked_whatever_the_format(tmp_path, pattern, warning):
     content = rows(pattern, "source,target")(one_kind(0, named=False))
-    assert warning in cautions(module(tmp_path, "e.csv", content))
+    assert warning in warnings_of(module(tmp_path, "e.csv", content))
     as_json = json.dumps(nx.node_link_data(nx.DiGraph(line.split(",") for line in content.split()[1:]), edges="edges"))
-    assert warning in cautions(module(tmp_path, "e.json", as_json))
+    assert warning in warnings_of(module(tmp_path, "e.json", as_json))
 
 
 @pytest.mark.parametrize("spelling", ["{}.0", "{}.00"])

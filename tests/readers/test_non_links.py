@@ -123,7 +123,7 @@ def test_other_columns_are_no_verdicts(tmp_path, name, yes, no):
     assert read(tmp_path, table(name, yes, no), time=False) == ALL_LINKS
     data = EdgesDataModule(path=tmp_path / "edges.csv", time=False)
     data.load()
-    assert not any(is_warning(remark) for remark in data.notices)
+    assert not any(is_warning(notice) for notice in data.notices)
 
 
 @pytest.mark.parametrize(

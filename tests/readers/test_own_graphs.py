@@ -55,7 +55,7 @@ def test_what_is_set_aside_is_counted(tmp_path):
         "Merged 2 edges that were listed in both directions.",
     ]
     assert set(expected) < set(read.notices)
-    assert "Set aside weights and other columns: column 3." in read.notices
+    assert read.schema.names("ignored") == ["column 3"]
 
 
 def test_columns_are_found_by_name_and_networkx_data_is_set_aside(tmp_path):
@@ -128,7 +128,8 @@ def test_a_real_node_table(user_files):
         path=user_files / "graphs/quaker-edges.csv", nodes=user_files / "graphs/quaker-nodes.csv", ignore=["other_id"]
     )
     assert read.graph.features.shape[0] == read.graph.num_nodes
-    assert {"Numeric features: birthdate, deathdate.", "Joined quaker-nodes.csv by its column Id."} < set(read.notices)
+    assert [column.name for column in read.schema if column.dtype == "number"] == ["birthdate", "deathdate"]
+    assert read.schema.name("node id") == "Id"
 
 
 def test_a_matlab_adjacency_matrix(data_dir):
@@ -184,4 +185,4 @@ def test_a_first_pair_taken_for_a_header_is_reported(tmp_path):
     (tmp_path / "no.csv").write_text("N1,N7\nn2,n9\n")
     read = module(tmp_path, lines(), exclude=tmp_path / "no.csv")
     assert len(read.excluded) == 1
-    assert any("N1" in remark for remark in read.notices)
+    assert any("N1" in notice for notice in read.notices)

@@ -14,20 +14,18 @@ from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.readers import user_file
 from candor.readers.partial_labels.candidate_sets import Flip
-from candor.readers.partial_labels.candidate_text import split_sets
-from candor.readers.sheets import cells
-from candor.readers.sheets.sheet import Sheet
-from candor.tabular import encodings as features
+from candor.readers.partial_labels.candidate_text import sets_in_cells
 from candor.tabular import limits
 from candor.tabular.numbers import parse_numbers
+from candor.tabular.schema import ColumnRole
 
 IDS = ["007", "NA", "Zoë", *map(str, range(21))]
 SETS = [["finch"], ["finch", "wren"], ["moineau é", "wren"]] * 8
 SIZES = [round(1.25 * row - 3, 2) for row in range(24)]
 HEADER = ["clip", "size", "colour", "species"]
 ROWS = [
-    [name, size, ["red", "blue"][row % 2], "|".join(its)]
-    for row, (name, size, its) in enumerate(zip(IDS, SIZES, SETS, strict=True))
+    [name, size, ["red", "blue"][row % 2], "|".join(members)]
+    for row, (name, size, members) in enumerate(zip(IDS, SIZES, SETS, strict=True))
 ]
 
 
@@ -64,7 +62,8 @@ def test_any_way_of_saving_gives_the_clean_files_result(
     tmp_path_factory, encoding, line_end, separator, decimal, joiner, title, padding, case, blank
 ):
     rows = [
-        [row[0], str(row[1]).replace(".", decimal), row[2], joiner(its)] for row, its in zip(ROWS, SETS, strict=True)
+        [row[0], str(row[1]).replace(".", decimal), row[2], joiner(members)]
+        for row, members in zip(ROWS, SETS, strict=True)
     ]
     header, *rows = [[f"{padding}{cell}{padding}" for cell in row] for row in [map(case, HEADER), *rows]]
     lines = text(rows, header, delimiter=separator).splitlines(keepends=True)
@@ -96,7 +95,9 @@ def test_excel_and_parquet(tmp_path):
 @pytest.mark.parametrize(("prefix", "option"), [("is_", "is_*"), ("", ["wren", "finch", "moineau é"])])
 def test_indicator_columns(tmp_path, prefix, option):
     classes = ["wren", "finch", "moineau é"]
-    rows = [row[:3] + [["", "yes"][name in its] for name in classes] for row, its in zip(ROWS, SETS, strict=True)]
+    rows = [
+        row[:3] + [["", "yes"][name in members] for name in classes] for row, members in zip(ROWS, SETS, strict=True)
+    ]
     assert_clean(read(tmp_path, text(rows, HEADER[:3] + [prefix + name for name in classes]), candidates=option))
 
 
@@ -109,13 +110,13 @@ def test_id_label_and_group_are_no_features_and_groups_stay_together(tmp_path):
     assert_clean(module.data)
     assert module.data.labels.tolist() == [0, 0] + [-1] * 22
     assert all(not set(fold.train // 3) & set(fold.test // 3) for fold in map(module.split, range(4)))
-    assert {"Left out, as they are empty or constant: kit."} < set(module.data.notices)
+    assert ColumnRole.ignored("kit", "it is empty or constant") in module.schema
     unnamed = read(tmp_path, None, "t.csv", ignore=["site"])
     assert_clean(unnamed)
-    assert any("look like true labels" in remark and "truth" in remark for remark in unnamed.notices)
+    assert [column.name for column in unnamed.schema if "looks like true labels" in column.reason] == ["truth"]
 
 
-def test_a_gap_is_filled_with_the_median_and_marked(tmp_path):
+def test_a_missing_value_is_filled_with_the_median_and_marked(tmp_path):
     data = read(tmp_path, text().replace("007,-3.0", "007,NA"))
     assert data.rows.features[:2, :2].tolist() == [[np.median(SIZES[1:]), 1], [SIZES[1], 0]]
 
@@ -192,23 +193,18 @@ def test_a_file_with_true_labels_only_needs_a_generator(user_files):
 
 @pytest.mark.parametrize("cell", ["['a' 'b c']", "('a', 'b c')", "{a, b c}"])
 def test_lists_as_other_programs_print_them(cell):
-    assert split_sets([cell]) == [["a", "b c"]]
+    assert sets_in_cells([cell]).rows() == [["a", "b c"]]
 
 
 def test_a_sparse_label_column_in_another_case_does_not_become_a_feature(tmp_path):
-    rows = [[*row, its[0].title() if n % 2 else "NA"] for n, (row, its) in enumerate(zip(ROWS, SETS, strict=True))]
+    rows = [
+        [*row, members[0].title() if n % 2 else "NA"] for n, (row, members) in enumerate(zip(ROWS, SETS, strict=True))
+    ]
     assert_clean(read(tmp_path, text(rows, [*HEADER, "truth"])))
 
 
 def test_a_row_whose_id_starts_like_a_comment_is_kept(tmp_path):
     assert read(tmp_path, text().replace("NA,-1.75,blue", '#1,,5" blue')).ids[1] == "#1"
-
-
-def test_a_later_file_is_read_with_the_training_files_decimals(tmp_path):
-    (tmp_path / "old.csv").write_text("a;b\n1,5;1.234\n2;2.000\n")
-    (tmp_path / "new.csv").write_text("a;b\n2;1.234\n")
-    old, new = (Sheet.of(cells.read_cells(tmp_path / name)) for name in ("old.csv", "new.csv"))
-    assert features.FeatureEncoding.fit(old, ["a", "b"])(new).tolist() == [[2, 1234]]
 
 
 @pytest.mark.parametrize(("name", "pack"), [("birds.csv", bytes), ("birds.csv.gz", gzip.compress)])
@@ -218,7 +214,7 @@ def test_a_truncated_table_is_called_that(tmp_path, name, pack):
 
 
 def test_a_mark_within_a_known_class_separates_nothing():
-    assert split_sets(["Doe, J", "Roe, R"], known=["Doe, J", "Roe, R"]) == [["Doe, J"], ["Roe, R"]]
+    assert sets_in_cells(["Doe, J", "Roe, R"], known=["Doe, J", "Roe, R"]).rows() == [["Doe, J"], ["Roe, R"]]
 
 
 def test_a_no_data_marker_in_a_matrix_is_refused(tmp_path):

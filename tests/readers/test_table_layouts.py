@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError, is_warning
 from candor.pipelines.partial_labels.diagnosis import diagnosis
-from candor.readers.partial_labels.candidate_text import split_sets
+from candor.readers.formats import delimited, read_table
+from candor.readers.headers import with_header
+from candor.readers.partial_labels.candidate_text import sets_in_cells
 from candor.readers.partial_labels.objects import read_objects
-from candor.readers.partial_labels.tables import TableReader
-from candor.readers.sheets import cells
-from candor.readers.sheets.sheet import Sheet
+from candor.readers.partial_labels.options import TableOptions
 
 TREES, NUMBERS = ["ash", "elm", "fir", "oak"], ["0", "1", "2", "3"]
 few_examples = settings(max_examples=5)
@@ -42,12 +42,12 @@ def assert_same(data, frame, ticks, classes):
     np.testing.assert_array_equal(data.rows.features, frame[["girth", "rings"]].astype(np.float32))
 
 
-def cautions(data):
+def warnings_of(data):
     return " ".join(line for line in [*data.notices, *diagnosis(data)] if is_warning(line))
 
 
-def multi_hot(its):
-    return [int(name in its) for name in NUMBERS]
+def multi_hot(members):
+    return [int(name in members) for name in NUMBERS]
 
 
 PRINTED = {
@@ -56,27 +56,30 @@ PRINTED = {
     "spaced slashes": (TREES, " / ".join),
     "or": (TREES, " or ".join),
     "and": (TREES, " and ".join),
-    "brackets": (TREES, lambda its: f"({', '.join(its)})"),
-    "counts": (TREES, lambda its: json.dumps(dict.fromkeys(its, 2))),
-    "objects": (TREES, lambda its: json.dumps([{"name": name, "id": 0} for name in its])),
+    "brackets": (TREES, lambda members: f"({', '.join(members)})"),
+    "counts": (TREES, lambda members: json.dumps(dict.fromkeys(members, 2))),
+    "objects": (TREES, lambda members: json.dumps([{"name": name, "id": 0} for name in members])),
     "lines": (TREES, "\n".join),
-    "label studio": (TREES, lambda its: json.dumps({"choices": its}) if its[1:] else its[0]),
-    "label studio in full": (TREES, lambda its: json.dumps([{"type": "choices", "value": {"choices": its}}])),
-    "ticks": (TREES, lambda its: str({name: name in its for name in TREES})),
-    "r": (TREES, lambda its: f"c({json.dumps(its)[1:-1]})" if its[1:] else its[0]),
-    "r numbers": (NUMBERS, lambda its: "1:2" if its == ["1", "2"] else f"c({', '.join(its)})" if its[1:] else its[0]),
-    "numpy": (TREES, lambda its: str(np.array(its))),
-    "numpy repr": (TREES, lambda its: repr(np.array(its))),
-    "numpy scalars": (NUMBERS, lambda its: str(list(np.array(its, dtype=int)))),
-    "numpy floats": (NUMBERS, lambda its: str(np.array(its, dtype=float)) if its[1:] else its[0]),
-    "frozenset": (TREES, lambda its: str(frozenset(its))),
-    "postgres": (TREES, lambda its: f"{{{','.join(its)}}}"),
+    "label studio": (TREES, lambda members: json.dumps({"choices": members}) if members[1:] else members[0]),
+    "label studio in full": (TREES, lambda members: json.dumps([{"type": "choices", "value": {"choices": members}}])),
+    "ticks": (TREES, lambda members: str({name: name in members for name in TREES})),
+    "r": (TREES, lambda members: f"c({json.dumps(members)[1:-1]})" if members[1:] else members[0]),
+    "r numbers": (
+        NUMBERS,
+        lambda members: "1:2" if members == ["1", "2"] else f"c({', '.join(members)})" if members[1:] else members[0],
+    ),
+    "numpy": (TREES, lambda members: str(np.array(members))),
+    "numpy repr": (TREES, lambda members: repr(np.array(members))),
+    "numpy scalars": (NUMBERS, lambda members: str(list(np.array(members, dtype=int)))),
+    "numpy floats": (NUMBERS, lambda members: str(np.array(members, dtype=float)) if members[1:] else members[0]),
+    "frozenset": (TREES, lambda members: str(frozenset(members))),
+    "postgres": (TREES, lambda members: f"{{{','.join(members)}}}"),
     "spaced numbers": (NUMBERS, " ".join),
-    "floats": (NUMBERS, lambda its: "|".join(its) if its[1:] else f"{its[0]}.0"),
-    "multi-hot": (NUMBERS, lambda its: str(multi_hot(its))),
-    "multi-hot floats": (NUMBERS, lambda its: str(np.array(multi_hot(its), dtype=float))),
-    "multi-hot booleans": (NUMBERS, lambda its: str(np.array(multi_hot(its), dtype=bool))),
-    "multi-hot joined": (NUMBERS, lambda its: " ".join(map(str, multi_hot(its)))),
+    "floats": (NUMBERS, lambda members: "|".join(members) if members[1:] else f"{members[0]}.0"),
+    "multi-hot": (NUMBERS, lambda members: str(multi_hot(members))),
+    "multi-hot floats": (NUMBERS, lambda members: str(np.array(multi_hot(members), dtype=float))),
+    "multi-hot booleans": (NUMBERS, lambda members: str(np.array(multi_hot(members), dtype=bool))),
+    "multi-hot joined": (NUMBERS, lambda members: " ".join(map(str, multi_hot(members)))),
 }
 
 
@@ -88,10 +91,11 @@ def test_a_set_as_any_tool_prints_it(tmp_path_factory, name, seed):
     frame, ticks = table(seed, classes)
     printed = frame.assign(candidates=frame.candidates.map(show))
     assert_same(read(tmp_path_factory.mktemp("table"), "t.csv", printed.to_csv(index=False)), frame, ticks, classes)
-    given_rows = read_objects(frame[["girth", "rings"]], printed.candidates, reader=TableReader())
+    given_rows = read_objects(frame[["girth", "rings"]], printed.candidates, options=TableOptions())
     assert_same(given_rows.data, frame, ticks, classes)
     assert (
-        list(map(sorted, split_sets(printed.candidates[:3].tolist(), known=classes))) == frame.candidates[:3].tolist()
+        list(map(sorted, sets_in_cells(printed.candidates[:3].tolist(), known=classes).rows()))
+        == frame.candidates[:3].tolist()
     )
 
 
@@ -102,7 +106,7 @@ def test_a_space_or_a_slash_within_names_separates_nothing(tmp_path, names):
     frame = table(0)[0].assign(candidates=names * 15)
     data = read(tmp_path, "t.csv", frame.to_csv(index=False))
     assert data.classes == sorted(names)
-    assert "nothing to resolve" in cautions(data)
+    assert "nothing to resolve" in warnings_of(data)
     assert "oak" in read(tmp_path, "t.csv", frame.to_csv(index=False), candidate_separator="space").classes
 
 
@@ -111,7 +115,7 @@ def joined(frame):
 
 
 def wide(frame, gap=""):
-    votes = pandas.DataFrame([[*its, *its, gap, gap][:4] for its in frame.candidates]).add_prefix("rater_")
+    votes = pandas.DataFrame([[*members, *members, gap, gap][:4] for members in frame.candidates]).add_prefix("rater_")
     return frame.drop(columns="candidates").join(votes)
 
 
@@ -121,7 +125,7 @@ def long(frame):
 
 
 def survey(frame):
-    ticks = {f"candidates/{name}": [int(name in its) for its in frame.candidates] for name in TREES}
+    ticks = {f"candidates/{name}": [int(name in members) for members in frame.candidates] for name in TREES}
     return frame.assign(candidates=frame.candidates.map(" ".join), **ticks)
 
 
@@ -171,7 +175,7 @@ def test_each_layout_gives_the_same_table(tmp_path_factory, name, seed, rows):
     frame, ticks = table(seed, rows=rows)
     data = read(tmp_path_factory.mktemp("table"), name, LAYOUTS[name](frame))
     assert_same(data, frame, ticks, TREES)
-    assert (data.ids, cautions(data)) == (frame.id.tolist(), "")
+    assert (data.ids, warnings_of(data)) == (frame.id.tolist(), "")
 
 
 @pytest.mark.parametrize("gap", [np.nan, -1])
@@ -180,7 +184,7 @@ def test_votes_as_numbers_with_a_mark_for_no_vote(tmp_path, gap):
     votes = wide(frame, gap)
     assert_same(read(tmp_path, "t.csv", votes.to_csv(index=False), candidates="rater_*"), frame, ticks, NUMBERS)
     for y in (votes.filter(like="rater"), votes.filter(like="rater").to_numpy()):
-        assert_same(read_objects(frame[["girth", "rings"]], y, reader=TableReader()).data, frame, ticks, NUMBERS)
+        assert_same(read_objects(frame[["girth", "rings"]], y, options=TableOptions()).data, frame, ticks, NUMBERS)
 
 
 def test_two_peoples_votes_on_two_classes_are_no_indicator_columns(tmp_path):
@@ -191,7 +195,7 @@ def test_two_peoples_votes_on_two_classes_are_no_indicator_columns(tmp_path):
 
 def test_repeated_ids_with_other_measurements_are_no_votes_unless_said_so(tmp_path):
     frame, ticks = table(0)
-    votes = long(frame).rename(columns={"worker": "w"}).assign(seen=lambda its: np.arange(len(its)) / 7)
+    votes = long(frame).rename(columns={"worker": "w"}).assign(seen=lambda members: np.arange(len(members)) / 7)
     assert len(read(tmp_path, "t.csv", votes.to_csv(index=False)).rows) == len(votes)
     assert_same(read(tmp_path, "t.csv", votes.to_csv(index=False), annotator="w"), frame, ticks, TREES)
 
@@ -219,15 +223,15 @@ def test_dates_and_times_become_numbers(tmp_path, form):
     days = np.arange(60) * (("%d" in form) + ("%M" in form) / 1440)
     np.testing.assert_allclose(data.rows.features[:, 2:], days[:, None], atol=1e-4)
     (tmp_path / "new.csv").write_text(f'girth,rings,seen\n1,2,"{MOMENTS[15]:{form}}"\n')  # the fourth of January
-    assert data.encoding(Sheet.of(cells.read_cells(tmp_path / "new.csv")))[0, 2] == pytest.approx(days[15], abs=1e-4)
+    assert data.encoding(with_header(read_table(tmp_path / "new.csv")))[0, 2] == pytest.approx(days[15], abs=1e-4)
 
 
 def test_dates_in_a_dataframe_and_dates_that_could_be_either(tmp_path):
     frame = table(0)[0]
-    data = read_objects(frame[["girth"]].assign(seen=MOMENTS), frame.candidates, reader=TableReader()).data
+    data = read_objects(frame[["girth"]].assign(seen=MOMENTS), frame.candidates, options=TableOptions()).data
     np.testing.assert_allclose(data.rows.features[:, 1], np.arange(60) * 1441 / 1440, atol=1e-4)
     unclear = joined(frame).assign(seen=[f"{n % 12 + 1}/{n % 5 + 1}/2024" for n in range(60)])
-    assert "day or the month first" in cautions(read(tmp_path, "t.csv", unclear.to_csv(index=False)))
+    assert "day or the month first" in warnings_of(read(tmp_path, "t.csv", unclear.to_csv(index=False)))
 
 
 @pytest.mark.parametrize("start", [1_700_000_000, 1_700_000_000_000])
@@ -270,7 +274,7 @@ def test_reading_in_columns_agrees_with_reading_row_by_row(tmp_path, monkeypatch
 
     in_columns = outcome()
     assert isinstance(in_columns, str) == (name in ("short", "long", "a stray quote", "a word"))
-    monkeypatch.setattr(cells, "_FIRST_ROWS", 10_000)
+    monkeypatch.setattr(delimited, "_FIRST_ROWS", 10_000)
     assert in_columns == outcome()
 
 
@@ -292,5 +296,7 @@ def test_copies_share_a_fold_but_rows_that_are_equal_by_chance_need_not(tmp_path
     (tmp_path / "t.csv").write_text(pandas.concat([frame] * 3).to_csv(index=False))
     module = TableDataModule(path=tmp_path / "t.csv")
     assert all(not set(fold.train % 60) & set(fold.test % 60) for fold in map(module.split, range(10)))
-    coarse = joined(table(0, rows=400)[0]).assign(girth=lambda its: its.girth.round(), rings=lambda its: its.rings % 7)
+    coarse = joined(table(0, rows=400)[0]).assign(
+        girth=lambda members: members.girth.round(), rings=lambda members: members.rings % 7
+    )
     assert read(tmp_path, "coarse.csv", coarse.to_csv(index=False)).groups is None

@@ -7,8 +7,9 @@ from candor.baselines.links.recent import Recent
 from candor.datamodules.links.edges import EdgesDataModule
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor
-from candor.readers.sheets.frames import frame_sheet
 from candor.tabular.encodings import FeatureEncoding, TimeColumn
+from candor.tabular.feature_roles import feature_role
+from candor.tabular.frames import from_python
 from candor.tabular.times import parse_times
 from support import ROOT
 
@@ -58,10 +59,10 @@ def test_a_log_ends_when_it_says(user_files, name):
 
 
 def test_a_date_feature_is_read_as_its_model_read_it():
-    sheet = frame_sheet(pandas.DataFrame({"seen": ["2024-05-01 12:00 UTC", "2024-05-01 18:00 UTC+3"]}), "X")
-    assert FeatureEncoding.fit(sheet, ["seen"])(sheet).ravel().tolist() == [0, 3 / 24]
+    frame = from_python(pandas.DataFrame({"seen": ["2024-05-01 12:00 UTC", "2024-05-01 18:00 UTC+3"]}), "X")
+    assert FeatureEncoding.fit(frame, [feature_role(frame["seen"])])(frame).ravel().tolist() == [0, 3 / 24]
     saved_earlier = TimeColumn(name="seen", fill=NOON, marks_missing=False, origin=NOON, scale=86_400)
-    assert FeatureEncoding(columns=[saved_earlier])(sheet).ravel().tolist() == [0, 9 / 24]
+    assert FeatureEncoding(columns=[saved_earlier])(frame).ravel().tolist() == [0, 9 / 24]
 
 
 def test_added_events_are_read_as_the_models_log_was(tmp_path):

@@ -15,9 +15,9 @@ EXPECTED = {(item, person, frozenset(label.split("|"))) for item, person, label 
 
 
 def read(folder, table, **options):
-    for name, its in {"path": table, **options}.items():
-        if isinstance(its, pandas.DataFrame):
-            its.to_csv(folder / f"{name}.csv", index=False)
+    for name, given in {"path": table, **options}.items():
+        if isinstance(given, pandas.DataFrame):
+            given.to_csv(folder / f"{name}.csv", index=False)
             options[name] = folder / f"{name}.csv"
     return TableDataModule(**options).data
 
@@ -25,9 +25,7 @@ def read(folder, table, **options):
 def votes_of(data):
     votes, classes = data.votes, np.array(data.classes)
     rows = zip(votes.item, votes.annotator, votes.answers.toarray(), strict=True)
-    return {
-        (data.ids[data.kept[item]], votes.annotators[person], frozenset(classes[its])) for item, person, its in rows
-    }
+    return {(data.ids[data.kept[item]], votes.annotators[who], frozenset(classes[said])) for item, who, said in rows}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +39,11 @@ def votes_of(data):
         (LONG.rename(columns={"worker": "by"}), {"annotator": "by", "id": "item"}, 0),
         (LONG.assign(label=LONG["label"].str.split("|")).explode("label"), {}, 0),
         (ITEMS[::-1], {"votes": LONG}, 1),
-        (ITEMS, {"votes": LONG.rename(columns={"worker": "WorkerId"}).assign(comment=lambda its: its.index % 7)}, 1),
+        (
+            ITEMS,
+            {"votes": LONG.rename(columns={"worker": "WorkerId"}).assign(comment=LONG.index % 7)},
+            1,
+        ),
         (ITEMS.rename(columns={"item": "id"}), {"votes": LONG.assign(id=[f"{n:03}" for n in range(len(LONG))])}, 1),
         (ITEMS, {"votes": ITEMS[["item"]].join(WIDE)[::-1], "candidates": list(WIDE)}, 1),
         (ITEMS.rename(columns={"item": "tree"}), {"votes": LONG, "id": "tree"}, 1),

@@ -17,9 +17,9 @@ from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor, PartialLabelClassifier
 from candor.readers import user_file
+from candor.readers.formats import read_table
+from candor.readers.headers import with_header
 from candor.readers.links import graph_files, listing
-from candor.readers.sheets.cells import read_cells
-from candor.readers.sheets.sheet import Sheet
 from candor.reporting.run_report import run_report
 from support import ROOT, pair_set, predict, rows_of, run, start
 
@@ -205,9 +205,9 @@ def test_times_structs_and_quoted_cells(files, tmp_path):
     assert len(np.unique(features[:, -1])) == 230
     with pytest.raises(CandorError, match=r"train\.data, test\.data\. Which"):
         labels(tmp_path, files / "structs.mat")
-    assert list(Sheet.of(read_cells(files / "quoted_hash.csv")).columns["note"]) == ["l1\n# he said", "b", "c"]
+    assert list(with_header(read_table(files / "quoted_hash.csv"))["note"]) == ["l1\n# he said", "b", "c"]
     (tmp_path / "long.csv").write_text(f'id,note\n1,"{"x, " * 70_000}y"\n2,b\n')
-    assert len(Sheet.of(read_cells(tmp_path / "long.csv")).columns["note"][0]) == 210_001
+    assert len(with_header(read_table(tmp_path / "long.csv"))["note"].iloc[0]) == 210_001
 
 
 @pytest.mark.parametrize(
@@ -286,7 +286,7 @@ def test_limits_are_checked_before_the_work(tmp_path, monkeypatch):
     monkeypatch.setattr(user_file, "MOST_BYTES", 20_000)
     for name in ("bomb.xlsx", "bomb.csv.gz"):
         with pytest.raises(CandorError, match="unpacks to more than the limit"):
-            read_cells(tmp_path / name)
+            read_table(tmp_path / name)
     (tmp_path / "edges.csv").write_text("1,2\n" * 5000)
     for module in (listing, graph_files):
         monkeypatch.setattr(module, "MOST_EDGES", 100)
