@@ -47,7 +47,7 @@ def new_node_row(name, features, kept, edges, hidden, seed):
     predictor = fitted(kept, edges, features, seed).add(nodes=pandas.DataFrame(features[new].toarray(), index=new))
     best = predictor.top_links(None, top=3000)
     lists = [best[best.source.isin(new) | best.target.isin(new)][:1000], predictor.top_links(new, top=10)]
-    sums = [f"{its.probability.sum():.0f} / {found_in(its, hidden)}" for its in lists]
+    sums = [f"{links.probability.sum():.0f} / {found_in(links, hidden)}" for links in lists]
     return predictor, [name, len(new), f"{len(hidden.edges) / len(new):.1f}", *sums]
 
 
@@ -61,7 +61,7 @@ def new_nodes(folder):
     scores = {"Candor": predictor.predict_proba(pairs), "cosine": row_products(*[normalize(features)] * 2, pairs)}
     measures = (average_precision_score, roc_auc_score)
     print_table(
-        ["", "AP", "AUC"], [[name, *(f"{m(labels, its):.3f}" for m in measures)] for name, its in scores.items()]
+        ["", "AP", "AUC"], [[name, *(f"{m(labels, values):.3f}" for m in measures)] for name, values in scores.items()]
     )
     rows = [row]
     for name in ("cora", "citeseer"):
@@ -80,7 +80,7 @@ def new_edges(folder):
         hidden, nodes = graph.with_edges(edges[:tenth]), np.arange(graph.num_nodes)
         on_80, on_90 = (fitted(nodes, edges[n * tenth :], graph.features, seed) for n in (2, 1))
         lists = [on_80.shortlist(), on_80.add(edges[tenth : 2 * tenth]).shortlist(), on_90.shortlist()]
-        counts.append([[its.probability.sum(), found_in(its, hidden)] for its in lists])
+        counts.append([[links.probability.sum(), found_in(links, hidden)] for links in lists])
     header = ["Cora, top 1,000", "trained on 80%", "and 10% added", "trained on 90%"]
     print_table(header, [["promised / found", *(f"{a:.0f} / {b:.0f}" for a, b in np.sum(counts, axis=0))]])
 

@@ -1,10 +1,10 @@
-"""Forecasts of real logs against what followed, and a directed list against the rule "link back".
+"""Forecasts of real logs against what followed, and a directed list against the heuristic "link back".
 
 python benchmarks/forecasts.py OUTPUT_FOLDER [PART ...]
 
 The parts are college, enron, bitcoin, polblogs and ubuntu; docs/data.md names their files. It resumes. Each log is
-forecast as of 50, 60, 70, 80 and 90% of its events. Each rule gets the half-life that is best on what followed, which
-flatters it.
+forecast as of 50, 60, 70, 80 and 90% of its events. Each heuristic gets the half-life that is best on what followed,
+which flatters it.
 """
 
 import sys
@@ -58,9 +58,9 @@ def log_row(folder, name):
         job = [*overrides(name), f"dataset.until={times[len(times) * percent // 100]:.17g}"]
         lists.append(finished_job(folder / f"{name}_{percent}", *job).notes[0]["forecast"]["new"])
         by_rules.update(found_by_rules(job_settings(*job).build("dataset")))
-    promised, found = (sum(its[key] for its in lists) for key in ("promised", "found"))
-    held = sum(its["found"] >= its["at_least"] for its in lists)
-    best = [max(count for (its, _), count in by_rules.items() if its == rule) for rule in RULES]
+    promised, found = (sum(row[key] for row in lists) for key in ("promised", "found"))
+    held = sum(row["found"] >= row["at_least"] for row in lists)
+    best = [max(count for (other, _), count in by_rules.items() if other == rule) for rule in RULES]
     return [name, f"{promised:.0f}", found, f"{held} of 5", *best]
 
 
@@ -85,7 +85,7 @@ def polblogs(folder):
         "with ties by common neighbours",
         "right way round",
     ]
-    print_table(header, [["polblogs", *(f"{its:.0f}" for its in counts), f"{way:.1%}"]])
+    print_table(header, [["polblogs", *(f"{count:.0f}" for count in counts), f"{way:.1%}"]])
 
 
 def ubuntu(folder):

@@ -106,7 +106,7 @@ def measured(folder, name, seed):
         if not (path := folder / f"{part.__name__}_{name}_{seed}.json").exists():
             path.write_text(json.dumps(part(folder, name, seed)))
         parts.append(json.loads(path.read_text()))
-    return parts[1] | parts[2] | {"found": {key: its for part in parts for key, its in part["found"].items()}}
+    return parts[1] | parts[2] | {"found": {key: found for part in parts for key, found in part["found"].items()}}
 
 
 def best_sums(runs, column):
@@ -132,8 +132,10 @@ def report(results):
     rows = []
     for name, runs in results:
         by_size = list(zip(*(run["checks"] for run in runs), strict=True))
-        sums = [" / ".join(f"{sum(c[key] for c in its):,.0f}" for key in ("promised", "found")) for its in by_size]
-        held = [check["found"] >= check["at_least"] for its in by_size for check in its]
+        sums = [
+            " / ".join(f"{sum(c[key] for c in checks):,.0f}" for key in ("promised", "found")) for checks in by_size
+        ]
+        held = [check["found"] >= check["at_least"] for checks in by_size for check in checks]
         rows.append([name, *sums, f"{sum(held)} of {len(held)}"])
     print_table(["promised / found", "top 100", "top 1,000", '"at least" held'], rows)
 

@@ -134,8 +134,8 @@ class LinkPredictor:
             )
             remarks = warn_of(pipeline.describe())
             outcome = pipeline.finish(pipeline.fit_all(FitContext()))
-        self.schema_ = read.schema
         self.model_: GraphModel = outcome.model
+        self.schema_ = self.model_.schema
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
         found = warn_of(link_statement(outcome.metrics, cast(LinkFindings, outcome.findings), outcome.notes))
         self.statement_ = "\n".join([*found, *remarks])

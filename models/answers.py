@@ -79,7 +79,7 @@ def _figures(model: GraphModel, pairs: np.ndarray) -> Columns:
     return dict(zip(names, cells, strict=True))
 
 
-def _with_blanks(cells: Any, is_filled: np.ndarray) -> Any:
+def _with_blanks(cells: Any, is_filled: Any) -> Any:
     """With None in the rows that are not filled."""
     if is_filled.all():
         return cells

@@ -141,11 +141,19 @@ class MissingLinks(LinkTask):
             summary |= {"per_node": self.top_k.per_node, "each": self.top_k.size}
         if self.true_links is not None:
             found = stages.graph.with_edges(self.true_links).has_edges(listed.pairs)
-            summary["checks"] = []
-            for size in sorted({min(size, len(found)) for size in (100, 1000, len(found))}):
-                warm, cold = int((~is_cold[:size]).sum()), (listed.probability * is_cold)[:size]
-                promised = float(calibration.of_ranks(warm).sum() + cold.sum())
-                at_least = calibration.held_out.at_least(warm, calibration.missing())
-                check = {"size": size, "promised": promised, "at_least": at_least, "found": int(found[:size].sum())}
-                summary["checks"].append(check)
+            sizes = sorted({min(size, len(found)) for size in (100, 1000, len(found))})
+            summary["checks"] = [_check(calibration, listed.probability[:n], is_cold[:n], found[:n]) for n in sizes]
         return summary
+
+
+def _check(
+    calibration: RankCalibration, probability: np.ndarray, is_cold: np.ndarray, found: np.ndarray
+) -> dict[str, float]:
+    """What the first pairs of a list promise as a list of their own, and how many test edges they hold."""
+    warm = int((~is_cold).sum())
+    return {
+        "size": len(found),
+        "promised": float(calibration.of_ranks(warm).sum() + (probability * is_cold).sum()),
+        "at_least": calibration.held_out.at_least(warm, calibration.missing()),
+        "found": int(found.sum()),
+    }

@@ -37,7 +37,7 @@ def link_statement(metrics: Metrics, findings: LinkFindings, notes: dict[str, An
     if rival.get("makes_the_list"):
         is_useful = rival["is_above_chance"]
     else:
-        is_useful = chance["is_above"] or notes.get("forecast", {}).get("rule", {}).get("makes_the_list")
+        is_useful = bool(chance["is_above"] or notes.get("forecast", {}).get("rule", {}).get("makes_the_list"))
     if not is_useful:
         lines.append(
             warning(

@@ -17,7 +17,7 @@ def _renamed(**new_names: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
 # By its tag, each class whose fields have changed since format 3, and how to get from the old ones to today's.
 _FIELDS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "GraphModel": lambda fields: _with_recommender(fields),
-    "Newcomers": lambda fields: {"basis": fields["basis"], "regressions": fields["rules"]},
+    "Newcomers": _renamed(rules="regressions"),
     "Crowd": _renamed(people="annotators", habits="answer_keys"),
     "Evidence": _renamed(crowd="vote_model"),
     "LabelModel": _renamed(evidence="likelihood"),

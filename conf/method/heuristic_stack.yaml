@@ -1,5 +1,5 @@
 # @package _global_
-# Gradient boosting on the simple rules and on feature similarity.
+# Gradient boosting on the heuristics and on feature similarity.
 method:
   _target_: candor.baselines.links.stack.HeuristicStack
   name: heuristic_stack

@@ -1,5 +1,5 @@
 # @package _global_
-# For a log: the product of the two ends' recent events.
+# For an event log: the product of the two endpoints' recent events.
 method:
   _target_: candor.baselines.links.recent.Recent
   name: recent_activity

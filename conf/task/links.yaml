@@ -10,9 +10,9 @@ shortlist:
   missing_share: ${dataset.test_share}  # on a benchmark, the test edges are what is missing
   pool: 100000
   all_pairs_up_to: 30000
-  best_rule: true  # on your own graph, a simple rule makes the list if it wins on the validation edges
+  best_rule: true  # on your own graph, a heuristic makes the list if it wins on the validation edges
   new_nodes: auto  # or true, false: whether nodes with features but no edges have all their links still to find
-  backtests: 8  # earlier dates at which the forecast of a log is tried
+  backtests: 8  # earlier cutoffs at which the forecast of an event log is tried
 
 dataset:
   seed: ${seed}

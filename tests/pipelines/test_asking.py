@@ -12,7 +12,7 @@ from candor.baselines.links.spectral import Ease
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import LinkPredictor
-from support import ROOT, predict, rows_of, run, settings
+from support import ROOT, SMALL_GRAPH, predict, rows_of, run, settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 
@@ -34,7 +34,8 @@ def films(tmp_path_factory):
     write(folder / "users.csv", "user_id,taste", *(f"{u},{'abc'[u % 3]}" for u in range(60)))
     write(folder / "films.csv", "film_id,genre,year", *(f"{f},{'xyz'[f % 3]},{1990 + f % 7}" for f in range(45)))
     files = [f"dataset.path={folder}/seen.csv", f"dataset.nodes=[{folder}/films.csv,{folder}/users.csv]"]
-    return run(folder / "run", "dataset=edges", *files, "shortlist.per_node=source", "trainer.max_epochs=5").folder
+    quick = ["trainer.max_epochs=3", "method.ranker.trees=10"]
+    return run(folder / "run", "dataset=edges", *files, "shortlist.per_node=source", *quick).folder
 
 
 def test_each_source_gets_ten_rows_with_a_real_path_as_evidence(films):
@@ -139,7 +140,7 @@ def test_a_list_for_each_source_is_ten_long_unless_told_otherwise():
         assert settings(*job, "shortlist.per_node=target").shortlist["size"] == 10
         assert settings(*job, "shortlist.per_node=source", "shortlist.size=1000").shortlist["size"] == 1000
     assert settings("dataset=lesmis", "shortlist.per_node=true").shortlist["size"] == 1000
-    assert [LinkPredictor(per_node=its).options.size for its in ("source", True)] == [10, 1000]
+    assert [LinkPredictor(per_node=kind).options.size for kind in ("source", True)] == [10, 1000]
 
 
 @pytest.mark.parametrize("all_pairs_up_to", [10, 1000])
@@ -197,7 +198,7 @@ def test_a_column_of_ids_is_not_split_at_their_spaces_or_commas(name, tmp_path):
     model = saved(tmp_path / "model", [map(name.format, pair) for pair in nx.karate_club_graph().edges])
     for lines in (["name", name.format(1), name.format(2)], [name.format(1)]):
         rows = predict(model, write(tmp_path / "ids.txt", *lines), tmp_path / "out.csv", top=1)
-        assert [(row["node"], row["unknown"]) for row in rows] == [(its, "") for its in lines if its != "name"]
+        assert [(row["node"], row["unknown"]) for row in rows] == [(line, "") for line in lines if line != "name"]
 
 
 def test_new_edges_are_read_as_they_are_meant(tmp_path, capsys):
@@ -241,6 +242,18 @@ def test_ids_that_may_be_of_either_side_need_a_header(films, tmp_path):
         predict(films, write(tmp_path / "ids.csv", 7, 3), tmp_path / "out.csv", top=1)
     rows = predict(films, write(tmp_path / "ids.csv", 50, 51), tmp_path / "out.csv", top=1)  # no film has those
     assert [row["source"] for row in rows] == ["50", "51"]
+
+
+def test_without_a_shortlist_added_non_links_stay_off_the_list_and_cold_start_nodes_join_it(tmp_path):
+    folder = run(tmp_path / "run", *SMALL_GRAPH, "method=adamic_adar").folder
+    best = predict(folder, None, tmp_path / "out.csv", top=2)
+    edges = write(tmp_path / "e.csv", "source,target,label", "{source},{target},0".format_map(best[0]), "0,1,1")
+    rows = predict(folder, None, tmp_path / "out.csv", top=50, edges=str(edges))
+    assert (best[0]["source"], best[0]["target"]) not in {(row["source"], row["target"]) for row in rows}
+    twin = pandas.DataFrame(storage.load(folder).known.features[[3]].toarray(), index=pandas.Index(["twin"], name="id"))
+    twin.add_prefix("f").to_csv(nodes := tmp_path / "nodes.csv")
+    rows = predict(folder, write(tmp_path / "ids.csv", "twin"), tmp_path / "out.csv", top=3, nodes=str(nodes))
+    assert [(row["source"], row["probability"]) for row in rows] == [("twin", "")] * 3
 
 
 def test_a_model_without_a_shortlist_gives_its_best_links_no_probability(tmp_path):

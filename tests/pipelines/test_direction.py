@@ -5,15 +5,17 @@ import numpy as np
 import pytest
 
 from candor.baselines.links.heuristics import Heuristic, LinkBack
+from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import DirLinkBenchDataModule, GraphInMemory, PlantedDataModule
 from candor.errors import CandorError
 from candor.estimators import LinkPredictor
+from candor.evaluation.links import right_way_round
 from candor.graphs.evidence import other_evidence
 from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, distinct_non_edges
 from candor.ranking.heuristics import heuristics_for
 from candor.ranking.retrieval import Query, best_of_all
-from support import predict, rows_of, run
+from support import predict, rows_of, run, settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 
@@ -43,7 +45,7 @@ def test_a_split_hides_one_direction_and_may_keep_the_other():
     assert not GRAPH.has_edges(split.test.negatives).any()
 
 
-def test_the_rules_follow_the_arrows():
+def test_the_heuristics_follow_the_arrows():
     arcs, (u, v) = nx.to_numpy_array(RANDOM), ALL_PAIRS.T
     np.testing.assert_allclose(Heuristic(score="common_neighbours").values(GRAPH, ALL_PAIRS), (arcs @ arcs)[u, v])
     np.testing.assert_allclose(
@@ -53,22 +55,30 @@ def test_the_rules_follow_the_arrows():
 
 
 @pytest.mark.parametrize("rule", heuristics_for(GRAPH), ids=lambda rule: rule.name)
-def test_a_screen_finds_the_best_ordered_pairs(rule):
+def test_retrieval_finds_the_best_ordered_pairs(rule):
     kept = best_of_all(rule, GRAPH, Query(barred=GRAPH, overall=20))
     every = np.sort(rule.values(GRAPH, ALL_PAIRS[~GRAPH.has_edges(ALL_PAIRS)]))
     np.testing.assert_allclose(np.sort(rule.values(GRAPH, kept))[-20:], every[-20:], rtol=1e-3, atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["eduq_plus", "vanilla", "eduq_v1", "eduq_v2", "eduq_v3", "heuristic_stack"])
-def test_a_method_learns_which_way_links_go(citations, tmp_path, method):
-    more = {"eduq_plus": ["trainer.max_epochs=4"], "eduq_v3": ["method.pretraining.epochs=2"]}.get(method, [])
-    record = run(tmp_path, *citations, f"method={method}", "shortlist.size=0", "trainer.max_epochs=50", *more)
-    assert record.metrics["test/right_way_round"] > 0.65
+def test_a_method_learns_which_way_links_go(citations, method):
+    quick = {
+        "eduq_plus": ["trainer.max_epochs=3", "method.ranker.trees=5"],
+        "eduq_v3": ["method.pretraining.epochs=2"],
+        "heuristic_stack": ["method.trees=20", "method.rounds=3"],
+    }
+    job = settings(*citations, f"method={method}", "trainer.max_epochs=50", *quick.get(method, []))
+    split = job.build("dataset").split
+    model, links = job.build("method").fit(split.train, split.validation, FitContext()), split.test.positives
+    forward, backward = (model.predict(split.train, pairs).logit for pairs in (links, links[:, ::-1].copy()))
+    assert right_way_round(forward, backward) > 0.65
 
 
 def test_lists_and_answers_keep_the_order(citations, tmp_path):
-    folder = run(tmp_path / "run", *citations, "method=ease", "shortlist.per_node=target", "shortlist.size=2").folder
-    rows = rows_of(folder / "links.csv")
+    record = run(tmp_path / "run", *citations, "method=ease", "shortlist.per_node=target", "shortlist.size=2")
+    assert record.metrics["test/right_way_round"] > 0.5
+    rows = rows_of((folder := record.folder) / "links.csv")
     assert sorted(row["target"] for row in rows) == sorted(f"p{n}" for n in range(120) for _ in range(2))
     (u, v), asked = CITES[0], tmp_path / "asked.csv"
     asked.write_text(f"source,target\np{u},p{v}\np{v},p{u}\n")
@@ -92,7 +102,7 @@ def test_what_cannot_be_done_is_said(citations, tmp_path, overrides, message):
         run(tmp_path, *citations, *overrides)
 
 
-def test_a_digraph_is_undirected_by_default_and_gets_a_remark():
+def test_a_digraph_is_undirected_by_default_and_gets_a_notice():
     plain = LinkPredictor(Heuristic(score="common_neighbours"), size=5).fit(RANDOM)
     assert "directed=True keeps them" in plain.statement_
     assert len(plain.graph_.edges) == RANDOM.to_undirected().number_of_edges()

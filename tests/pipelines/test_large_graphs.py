@@ -56,7 +56,7 @@ def test_blocks_run_side_by_side_in_order_and_never_far_ahead():
 def test_more_workers_give_a_link_job_threads_and_the_same_list(tmp_path, monkeypatch):
     threads, offered = set(), products.entries
     monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 50_000)
-    monkeypatch.setattr(products, "entries", lambda *its: threads.add(threading.get_ident()) or offered(*its))
+    monkeypatch.setattr(products, "entries", lambda *args: threads.add(threading.get_ident()) or offered(*args))
     job = [*SMALL_GRAPH, "method=eduq_plus", "trainer.max_epochs=1", "method.ranker.trees=2", "shortlist.pool=1000"]
     alone = run(tmp_path / "1", *job, "workers=1")
     assert len(threads) == 1
@@ -103,7 +103,7 @@ def test_a_network_learns_from_subgraphs_unless_it_needs_the_whole(tmp_path):
 
 def test_the_ranker_alone_makes_a_list_that_its_saved_model_repeats(tmp_path):
     job = ["method=eduq_plus", "method.ranker.alone_from=100", "trainer.max_epochs=5", "shortlist.size=100"]
-    record = run(tmp_path, *SMALL_GRAPH, *job, "shortlist.all_pairs_up_to=10", "save_model=true")
+    record = run(tmp_path, *SMALL_GRAPH, *job, "shortlist.all_pairs_up_to=10", "method.ranker.trees=10")
     assert "ranker alone" in record.notes[0]["approximation"]
     assert record.metrics["test/auroc"] > 0.85
     stored, model = record.predictions(), storage.load(tmp_path)

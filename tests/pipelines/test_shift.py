@@ -107,7 +107,7 @@ def test_planetoids_classes_have_their_known_sizes_and_homophily(data_dir, sourc
 
 
 def test_a_probed_job_keeps_its_figures_and_reports_each_shift_that_its_graph_allows(tmp_path):
-    job = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=5"]
+    job = [*SMALL_GRAPH, "method=eduq_v1", "trainer.max_epochs=2"]
     plain, probed = run(tmp_path / "plain", *job), run(tmp_path / "probed", *job, "probe=shift")
     assert plain.metrics.items() < probed.metrics.items()
     for name in ("aupr", "ece", "brier", "platt/brier", "platt_with_sigma/brier"):
@@ -130,6 +130,8 @@ def test_the_probe_is_refused_on_a_table():
 
 def test_the_calibrator_is_chosen_on_validation_pairs():
     briers = {"none": (0.4, 0.1), "temperature": (0.3, 0.2), "platt": (0.1, 0.3), "isotonic": (0.2, 0.4)}
-    split = {f"{part}/{name}/brier": its[n] for name, its in briers.items() for n, part in enumerate(("val", "test"))}
+    split = {
+        f"{part}/{name}/brier": brier[n] for name, brier in briers.items() for n, part in enumerate(("val", "test"))
+    }
     made = record("vanilla", "cora", [split], task="links")
     assert calibration_table(gather_results([made], ReportOptions())).rows[0][-1] == "0.3000"

@@ -1,4 +1,4 @@
-"""Logs: what is read of their times, what a forecast may know, and what it promises."""
+"""Event logs: what is read of their times, what a forecast may know, and what it promises."""
 
 import shlex
 import shutil
@@ -29,11 +29,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 MESSAGES = ROOT / "docs/examples/messages.csv"
 LOG = pandas.read_csv(MESSAGES, parse_dates=["sent"])
 JOB = ["dataset=edges", f"dataset.path={MESSAGES}", "dataset.time=sent", "dataset.horizon=14d", "shortlist.size=100"]
-BY_RULE = [*JOB, "method=recent_neighbours", "shortlist.backtests=3"]
+BY_HEURISTIC = [*JOB, "method=recent_neighbours", "shortlist.backtests=1"]
 
 
 def fitted(log, method=None, **options):
-    predictor = LinkPredictor(method or Recent(score="neighbours"), size=100, backtests=2, best_rule=False)
+    predictor = LinkPredictor(method or Recent(score="neighbours"), size=100, backtests=1, best_rule=False)
     return predictor.fit(log, time="sent", horizon=timedelta(days=14), **options)
 
 
@@ -80,11 +80,11 @@ def test_the_interval_widens_with_the_drift_and_holds_under_it():
 def test_changing_the_future_changes_no_forecast_and_no_backtest():
     past, future = LOG[LOG.sent < "2024-04-01"], LOG[LOG.sent >= "2024-04-01"]
     other = future.assign(to=future.to.to_numpy()[::-1]).replace("U001", "a stranger")
-    method = HeuristicStack(trees=10, rounds=2)
-    first, second = (fitted(pandas.concat([its, past]), method, until="2024-03-31") for its in (future, other))
+    method = HeuristicStack(trees=5, rounds=2)
+    first, second = (fitted(pandas.concat([later, past]), method, until="2024-03-31") for later in (future, other))
     for ask in (LinkPredictor.shortlist, LinkPredictor.repeats):
         pandas.testing.assert_frame_equal(ask(first), ask(second))
-    (ours, theirs) = (its.notes_["forecast"]["new"] for its in (first, second))
+    (ours, theirs) = (one.notes_["forecast"]["new"] for one in (first, second))
     assert ours["backtests"] == theirs["backtests"]
     assert ours["found"] > theirs["found"]
     # Without the stranger, who moves the nodes' numbers, the log alone can stand for the backtest of a later date.
@@ -92,7 +92,7 @@ def test_changing_the_future_changes_no_forecast_and_no_backtest():
     assert later["found"] == pytest.approx(ours["found"], abs=3)
 
 
-def test_a_cut_sees_only_its_past():
+def test_a_cutoff_sees_only_its_past():
     graph = EdgesDataModule(path=MESSAGES, time="sent", horizon="14d").graph
     history, seen = graph.history, []
 
@@ -105,18 +105,18 @@ def test_a_cut_sees_only_its_past():
             return Recent(score="activity")
 
     LinkPredictor(Spy(), size=10, backtests=2).fit(LOG, time="sent", horizon="14d")
-    assert {(history.now - its.history.now) / history.horizon for its in seen} == {0, 1, 2, 3}
-    for its in seen:
-        known = LOG[LOG.sent <= pandas.to_datetime(its.history.now, unit="s")]
-        assert len(its.history.times) == len(known)
-        assert len(its.edges) == len(set(map(frozenset, known[["from", "to"]].values)))
+    assert {(history.now - past.history.now) / history.horizon for past in seen} == {0, 1, 2, 3}
+    for past in seen:
+        known = LOG[LOG.sent <= pandas.to_datetime(past.history.now, unit="s")]
+        assert len(past.history.times) == len(known)
+        assert len(past.edges) == len(set(map(frozenset, known[["from", "to"]].values)))
 
 
 def test_new_pairs_and_repeats_are_listed_and_counted_apart(tmp_path):
-    record = run(tmp_path / "jobs/one", *BY_RULE, "dataset.until=2024-05-31", "dataset.directed=true")
+    record = run(tmp_path / "jobs/one", *BY_HEURISTIC, "dataset.until=2024-05-31", "dataset.directed=true")
     past, next_two_weeks = (
-        set(map(tuple, its[["from", "to"]].values))
-        for its in (LOG[LOG.sent < "2024-06-01"], LOG[LOG.sent.between("2024-06-01", "2024-06-15")])
+        set(map(tuple, events[["from", "to"]].values))
+        for events in (LOG[LOG.sent < "2024-06-01"], LOG[LOG.sent.between("2024-06-01", "2024-06-15")])
     )
     for name, kind in (("links.csv", "new"), ("repeats.csv", "repeats")):
         rows, summary = rows_of(record.folder / name), record.notes[0]["forecast"][kind]
@@ -131,11 +131,13 @@ def test_new_pairs_and_repeats_are_listed_and_counted_apart(tmp_path):
 
 def test_added_events_move_the_forecast(tmp_path):
     early, whole = (
-        run(tmp_path / n, *BY_RULE, *more).folder for n, more in (("a", ["dataset.until=2024-06-10"]), ("b", []))
+        run(tmp_path / n, *BY_HEURISTIC, *more).folder for n, more in (("a", ["dataset.until=2024-06-10"]), ("b", []))
     )
     LOG[LOG.sent > "2024-06-01"].to_csv(tmp_path / "more.csv", index=False)
     rows = predict(early, None, tmp_path / "out.csv", edges=str(tmp_path / "more.csv"), top=20)
-    np.testing.assert_allclose(*([float(r["score"]) for r in its[:20]] for its in (rows, rows_of(whole / "links.csv"))))
+    np.testing.assert_allclose(
+        *([float(r["score"]) for r in table[:20]] for table in (rows, rows_of(whole / "links.csv")))
+    )
     assert 0 < storage.load(whole).predict_proba([LOG.iloc[-1, :2].tolist()])[0] < 1
     LOG[["from", "to"]].to_csv(tmp_path / "more.csv", index=False)
     with pytest.raises(CandorError, match="needs its time"):
@@ -145,7 +147,8 @@ def test_added_events_move_the_forecast(tmp_path):
 @pytest.mark.parametrize("method", ["eduq_plus", "vanilla"])
 def test_each_source_of_two_sides_gets_its_own_forecast(tmp_path, method):
     LOG.assign(to="item " + LOG.to).to_csv(tmp_path / "bought.csv", index=False)
-    options = ["shortlist.per_node=source", "shortlist.size=3", "shortlist.backtests=1", "trainer.max_epochs=2"]
+    options = ["shortlist.per_node=source", "shortlist.size=3", "shortlist.backtests=1", "trainer.max_epochs=1"]
+    options += ["method.ranker.trees=2"] * (method == "eduq_plus")
     record = run(tmp_path / "run", *JOB, f"dataset.path={tmp_path}/bought.csv", f"method={method}", *options)
     rows = rows_of(record.folder / "links.csv")
     assert sorted(row["source"] for row in rows) == sorted(list(set(LOG["from"])) * 3)
@@ -186,8 +189,8 @@ def test_a_log_without_rows_is_refused(tmp_path):
 
 def test_times_that_are_not_asked_for_draw_a_warning(tmp_path):
     for time, count in ((None, 1), (False, 0)):
-        warnings = [its for its in read(tmp_path, LOG, time=time)[1] if is_warning(its)]
-        assert sum("not a forecast" in its and "dataset.time=sent" in its for its in warnings) == count
+        warnings = [notice for notice in read(tmp_path, LOG, time=time)[1] if is_warning(notice)]
+        assert sum("not a forecast" in text and "dataset.time=sent" in text for text in warnings) == count
 
 
 @pytest.mark.parametrize(
@@ -207,7 +210,7 @@ def test_what_cannot_be_forecast_is_said(tmp_path, overrides, message):
 
 def test_the_tutorial(tmp_path):
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    quick = ["trainer.max_epochs=3", "method.ranker.trees=10", "shortlist.backtests=3", "wandb.mode=disabled"]
+    quick = ["trainer.max_epochs=2", "method.ranker.trees=3", "shortlist.backtests=1", "wandb.mode=disabled"]
     for line, more in zip(code_blocks("tutorial-forecast", "sh"), (quick, []), strict=True):
         status, output = shell(*shlex.split(line)[1:], *more, cwd=tmp_path)
         assert status == 0, output

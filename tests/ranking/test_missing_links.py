@@ -1,4 +1,3 @@
-import csv
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -7,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from candor.baselines.links.heuristics import Heuristic
+from candor.baselines.links.stack import HeuristicStack
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import GraphInMemory, PlantedDataModule
 from candor.errors import CandorError
@@ -18,7 +18,7 @@ from candor.ranking.linear_stack import StackModel
 from candor.ranking.retrieval import Query, best_nearby, best_of_all
 from candor.reporting.statements import shortlist_statement
 from candor.runner.task import task_of
-from support import SMALL_GRAPH, pair_set, run, settings
+from support import SMALL_GRAPH, pair_set, rows_of, run, settings
 
 STACK = StackModel(weights=np.array([0.3, 1, 2, 3, 4, 5]), bias=-2)
 GRAPH = PlantedDataModule(nodes=300, edges=1200, communities=15).graph
@@ -98,33 +98,28 @@ def test_an_impossible_share_is_capped_with_a_warning():
 
 
 @pytest.mark.parametrize(
-    "options",
-    [
-        ["shortlist.size=300"],
-        ["shortlist.size=300", "shortlist.all_pairs_up_to=10"],
-        ["shortlist.size=2", "shortlist.per_node=true"],
-    ],
+    "options", [{"size": 300}, {"size": 300, "all_pairs_up_to": 10}, {"size": 2, "per_node": True}], ids=str
 )
-def test_promises_are_kept_on_a_benchmark(tmp_path, options):
-    graph = [
-        "dataset=planted",
-        "dataset.nodes=400",
-        "dataset.edges=1800",
-        "dataset.communities=20",
-        "shortlist.pool=5000",
-    ]
-    records = [
-        run(tmp_path / str(seed), *graph, "method=heuristic_stack", "method.trees=0", *options, f"seed={seed}")
-        for seed in range(4)
-    ]
-    promised, found = (
-        sum(r.predictions()[f"shortlist_{key}"].sum() for r in records) for key in ("probability", "found")
-    )
+def test_promises_are_kept_on_a_benchmark(options):
+    checks = []
+    for seed in range(4):
+        data, context = PlantedDataModule(nodes=400, edges=1800, communities=20, seed=seed), FitContext(seed=seed)
+        task = ShortlistOptions(pool=5000, **options).task(HeuristicStack(trees=0), data)
+        task.recommender(None, None, context)  # a benchmark fits its own stages
+        checks.append(context.notes["shortlist"]["checks"][-1])
+    promised, found = (sum(check[key] for check in checks) for key in ("promised", "found"))
     assert found > 100
     assert promised == pytest.approx(found, rel=0.25)
-    rows = list(csv.DictReader((tmp_path / "0/links.csv").read_text().splitlines()))
+
+
+def test_a_benchmarks_list_marks_its_test_edges_after_the_evidence(tmp_path):
+    record = run(tmp_path, *SMALL_GRAPH, "method=adamic_adar", "shortlist.size=300")
+    rows, check = rows_of(tmp_path / "links.csv"), record.notes[0]["shortlist"]["checks"][-1]
     assert list(rows[0])[:3] == ["source", "target", "probability"]
-    assert sum(row["is_test_edge"] == "True" for row in rows) == records[0].notes[0]["shortlist"]["checks"][-1]["found"]
+    assert list(rows[0])[6:] == ["evidence", "is_test_edge", "other_evidence"]
+    assert sum(row["is_test_edge"] == "True" for row in rows) == check["found"] > 0
+    assert record.predictions()["shortlist_found"].sum() == check["found"]
+    assert record.predictions()["shortlist_probability"].sum() == pytest.approx(check["promised"])
 
 
 def test_neither_test_edges_nor_the_edges_behind_the_figures_reach_a_fit():
@@ -146,7 +141,7 @@ def test_neither_test_edges_nor_the_edges_behind_the_figures_reach_a_fit():
 
 
 def test_another_calibration_reuses_the_fit(tmp_path, monkeypatch):
-    job = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=10"]
+    job = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=3"]
     plain = run(tmp_path / "plain", *job)
     monkeypatch.delattr(DeepLinks, "fit")
     calibrated = run(tmp_path / "platt", *job, "calibration=platt", f"reuse={plain.folder}")

@@ -27,7 +27,7 @@ def test_a_job_records_the_top_of_all_unlinked_pairs(tmp_path):
     pairs = pairs[~split.train.has_edges(pairs)]
     pairs = pairs[np.argsort(-storage.load(tmp_path).predict(pairs).logit)]
     validation, test = (
-        split.train.with_edges(its.positives).has_edges(pairs) for its in (split.validation, split.test)
+        split.train.with_edges(part.positives).has_edges(pairs) for part in (split.validation, split.test)
     )
     for part, is_hidden in {"val": validation, "test": test[~validation]}.items():
         for size in (100, 1000):
@@ -46,15 +46,15 @@ class Arbitrary:
 
 
 @pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
-def test_a_rule_that_wins_makes_the_list_and_the_statement_says_so():
+def test_a_heuristic_that_wins_makes_the_list_and_the_statement_says_so():
     graph = nx.Graph(GRAPH.edges.tolist())
-    by_rule, own = (LinkPredictor(Arbitrary(), size=50, best_rule=its).fit(graph) for its in (True, False))
-    assert "The list is that of a heuristic" in by_rule.statement_
-    assert "do not act on its results" not in by_rule.statement_
+    by_rival, own = (LinkPredictor(Arbitrary(), size=50, best_rule=allowed).fit(graph) for allowed in (True, False))
+    assert "The list is that of a heuristic" in by_rival.statement_
+    assert "do not act on its results" not in by_rival.statement_
     assert "the heuristic did better" in own.statement_
-    assert by_rule.shortlist().shared_neighbours.mean() > 2 > own.shortlist().shared_neighbours.mean()
-    links = by_rule.shortlist()
-    np.testing.assert_allclose(by_rule.predict_proba(links[["source", "target"]]), links.probability)
+    assert by_rival.shortlist().shared_neighbours.mean() > 2 > own.shortlist().shared_neighbours.mean()
+    links = by_rival.shortlist()
+    np.testing.assert_allclose(by_rival.predict_proba(links[["source", "target"]]), links.probability)
 
 
 def test_a_refit_sees_all_known_edges_but_no_test_edge_and_only_ranks_the_list():
@@ -69,7 +69,7 @@ def test_a_refit_sees_all_known_edges_but_no_test_edge_and_only_ranks_the_list()
     [graph], split = saw, task.datamodule.split
     assert pair_set(graph.edges) == pair_set(split.train.edges) | pair_set(split.validation.positives)
     assert outcomes[0].metrics == outcomes[1].metrics
-    np.testing.assert_array_equal(*(its.predictions["shortlist_probability"] for its in outcomes))
+    np.testing.assert_array_equal(*(result.predictions["shortlist_probability"] for result in outcomes))
     assert outcomes[1].predictions["shortlist_found"].sum() > outcomes[0].predictions["shortlist_found"].sum()
 
 
@@ -91,8 +91,8 @@ def test_no_round_sees_the_edges_that_it_asks_for():
 def test_stored_trees_predict_as_scikit_learns_do():
     rows = np.random.default_rng(0).normal(size=(700, 3)).astype(np.float32)
     trees = [DecisionTreeRegressor(max_depth=depth).fit(rows, rows.prod(axis=1)) for depth in (1, 4, 3)]
-    stored = Trees.of([its.tree_ for its in trees], np.concatenate([its.tree_.value.ravel() for its in trees]))
-    np.testing.assert_allclose(stored(rows), sum(its.predict(rows) for its in trees))
+    stored = Trees.of([tree.tree_ for tree in trees], np.concatenate([tree.tree_.value.ravel() for tree in trees]))
+    np.testing.assert_allclose(stored(rows), sum(tree.predict(rows) for tree in trees))
 
 
 def test_boosting_learns_the_log_odds_beside_an_offset():
