@@ -54,9 +54,9 @@ def test_blocks_run_side_by_side_in_order_and_never_far_ahead():
 
 
 def test_more_workers_give_a_link_job_threads_and_the_same_list(tmp_path, monkeypatch):
-    threads, offered = set(), products.entries
+    threads, offered = set(), products._entries
     monkeypatch.setattr(products, "_ENTRIES_AT_ONCE", 50_000)
-    monkeypatch.setattr(products, "entries", lambda *args: threads.add(threading.get_ident()) or offered(*args))
+    monkeypatch.setattr(products, "_entries", lambda *args: threads.add(threading.get_ident()) or offered(*args))
     job = [*SMALL_GRAPH, "method=eduq_plus", "trainer.max_epochs=1", "method.ranker.trees=2", "shortlist.pool=1000"]
     alone = run(tmp_path / "1", *job, "workers=1")
     assert len(threads) == 1
