@@ -32,7 +32,7 @@ from candor.readers.partial_labels.objects import GivenRows, read_objects
 from candor.readers.partial_labels.options import TableOptions
 from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
-from candor.reporting.python_terms import python_errors, warn_of
+from candor.reporting.spelling import python_errors, warn_of
 from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.columns import EncoderName
 from candor.tabular.frames import has_named_columns

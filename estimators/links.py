@@ -26,7 +26,7 @@ from candor.readers.links.listing import Bipartite, EdgeOptions
 from candor.readers.links.objects import given_pairs, numbered_pairs, read_object, require_node_index
 from candor.readers.links.pair_files import node_lookups
 from candor.readers.raw_table import RawTable
-from candor.reporting.python_terms import python_errors, warn_of
+from candor.reporting.spelling import python_errors, warn_of
 from candor.reporting.statements import LinkFindings, link_statement
 from candor.tabular.columns import as_text
 from candor.tabular.source import Source

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from candor.errors import CandorError, CandorWarning, Notice
-from candor.reporting.python_terms import python_errors
 from candor.reporting.records import RESULT, DamagedRecordError, Record, flatten
 from candor.reporting.results import SELECTS, ReportOptions, gather_results, group, varying
+from candor.reporting.spelling import python_errors
 from candor.reporting.terminal import warn
 from candor.runtime.files import write_json
 from candor.runtime.ownership import STAGING, Outputs

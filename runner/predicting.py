@@ -1,6 +1,5 @@
 """The work of `predict.py`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
 from candor.devices import running_on
-from candor.errors import CandorError, Notice, Option, is_warning, warning
+from candor.errors import CandorError, Notice
 from candor.models.labels import LabelModel
 from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
@@ -17,6 +16,7 @@ from candor.pipelines.applying import apply_to_file
 from candor.readers.formats import format_by_ending
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.progress import progress
+from candor.reporting.spelling import for_predict
 from candor.reporting.terminal import out, say, warn
 from candor.runtime.cores import blocks_at_once
 from candor.runtime.files import refuse_overwriting, sha256_of
@@ -29,19 +29,7 @@ def predict_command(cfg: DictConfig) -> None:
     try:
         predict_file(**check_options(predict_file, options, prefix=""))
     except CandorError as error:
-        raise CandorError(_in_own_terms(error.args[0])) from error
-
-
-def _in_own_terms(message: str) -> str:
-    """The readers name their options as train.py has them."""
-    message = message.spelled(_own_option) if isinstance(message, Notice) else message
-    text = re.sub(r"dataset\.(?=separator|decimal|encoding|sheet)", "", message)
-    return warning("{text}", text=text) if is_warning(message) else text
-
-
-def _own_option(option: Option) -> str:
-    name = option.key.removeprefix("dataset.")
-    return str(option._replace(key=name) if name in ("separator", "decimal", "encoding", "sheet") else option)
+        raise CandorError(for_predict(error.args[0])) from error
 
 
 def predict_file(
@@ -89,7 +77,7 @@ def predict_file(
         raise CandorError(Notice("Name your file with `input=FILE`."))
     with running_on(device), blocks_at_once(torch.get_num_threads()), progress("Reading and predicting"):
         columns, remarks = apply_to_file(loaded, input, **reading, **question)
-    say(map(_in_own_terms, remarks))
+    say(map(for_predict, remarks))
     outputs.write(output.name, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")
 

@@ -7,7 +7,7 @@ from candor.datamodules.links.batches import Batching
 from candor.errors import CandorError
 from candor.lightning_modules.links.method import DeepLinks
 from candor.lightning_modules.stage_options import stage_options
-from candor.reporting.python_terms import python_errors
+from candor.reporting.spelling import python_errors
 
 
 def trainer(**options):
