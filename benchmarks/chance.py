@@ -58,4 +58,4 @@ if __name__ == "__main__":
         if not ((run := output / str(number)) / RESULT).exists():
             python("-m", "candor.train", *options, f"hydra.run.dir='{run}'", "wandb.mode=disabled", "save_model=false")
         warned.setdefault(kind, []).append(not Record.read(run).findings["chance"]["is_above"])
-    print_table(["data", "runs", "warned"], [(kind, len(its), sum(its)) for kind, its in warned.items()])
+    print_table(["data", "runs", "warned"], [(kind, len(runs), sum(runs)) for kind, runs in warned.items()])

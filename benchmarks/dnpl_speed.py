@@ -44,7 +44,7 @@ if __name__ == "__main__":
     seconds = in_turn({name: partial(run, name) for name in commands}, rounds=3)
     seconds["matrix products alone"] = product_seconds()
     rows = [
-        (name, f"{its:.0f}", f"{its / seconds['`train.py`']:.2f}", accuracy.get(name, ""))
-        for name, its in seconds.items()
+        (name, f"{taken:.0f}", f"{taken / seconds['`train.py`']:.2f}", accuracy.get(name, ""))
+        for name, taken in seconds.items()
     ]
     print_table(["ten folds of DNPL on Lost", "seconds", "times as long as `train.py`", "accuracy"], rows)

@@ -51,5 +51,5 @@ if __name__ == "__main__":
         times = {name: in_turn({"ours": ours, "stock": stock}, rounds=51) for name, ours, stock in parts()}
     print_table(
         [f"part ({torch.backends.cpu.get_cpu_capability()})", "the library's, times as long"],
-        [(name, f"{its['stock'] / its['ours']:.1f}") for name, its in times.items()],
+        [(name, f"{taken['stock'] / taken['ours']:.1f}") for name, taken in times.items()],
     )

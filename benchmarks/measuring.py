@@ -26,7 +26,7 @@ def in_turn(rivals: dict[str, Callable[[], object]], *, rounds: int) -> dict[str
             started = time.perf_counter()
             work()
             seconds[name].append(time.perf_counter() - started)
-    return {name: median(its) for name, its in seconds.items()}
+    return {name: median(each) for name, each in seconds.items()}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def python_with_workers(*arguments: object, cores: int | None = None) -> Usage:
         job, peak = thread.submit(python, *arguments, cores=cores), 0
         while wait([job], timeout=0.2).not_done:
             with suppress(psutil.Error):  # a worker has just ended
-                peak = max(peak, sum(its.memory_full_info().pss for its in psutil.Process().children(True)))
+                peak = max(peak, sum(each.memory_full_info().pss for each in psutil.Process().children(True)))
     return replace(job.result(), peak_gb=max(peak / 2**30, job.result().peak_gb))
 
 

@@ -17,7 +17,7 @@ def row(name: str) -> list[str]:
     module = BenchmarkDataModule(source=name)
     rows = module.data.rows.take(module.split(0).train)
     seconds = in_turn({key: partial(method.fit, rows, FitContext()) for key, method in METHODS.items()}, rounds=1)
-    return [name, *(f"{its:.0f}" for its in seconds.values()), f"{seconds['dnpl_plus'] / seconds['dnpl']:.1f}"]
+    return [name, *(f"{taken:.0f}" for taken in seconds.values()), f"{seconds['dnpl_plus'] / seconds['dnpl']:.1f}"]
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def files() -> Iterator[tuple[str, pandas.DataFrame]]:
         return frame.assign(candidates=rng.choice(CLASSES, rows) + "|" + rng.choice(CLASSES, rows))
 
     yield "table of 100 numbers", table(47_000, 100)
-    mixed = table(460_000, 6).assign(site=lambda its: rng.choice(["wood", "garden", "open field"], len(its)))
+    mixed = table(460_000, 6).assign(site=lambda frame: rng.choice(["wood", "garden", "open field"], len(frame)))
     gaps = np.where(rng.random(len(mixed)) < 0.1, np.nan, rng.integers(100, size=len(mixed)))
     yield "table with ids, categories and gaps", mixed.assign(id=[f"clip{n}" for n in mixed.index], notes=gaps)
     edges = pandas.DataFrame(rng.integers(300_000, size=(3_000_000, 2)), columns=["source", "target"])

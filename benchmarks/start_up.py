@@ -19,5 +19,5 @@ if __name__ == "__main__":
             "`predict.py`": partial(run, "-m", "candor.predict", "model=run", "input=ten.csv"),
         }
         seconds = in_turn(commands, rounds=7)
-    rows = [(name, f"{its:.2f}", f"{its / seconds['`import torch`']:.2f}") for name, its in seconds.items()]
+    rows = [(name, f"{taken:.2f}", f"{taken / seconds['`import torch`']:.2f}") for name, taken in seconds.items()]
     print_table(["command", "seconds", "times `import torch`"], rows)

@@ -223,11 +223,13 @@ class LinkPredictor:
             nodes: A DataFrame indexed by node, like the `features` of the fit, or one for each side. If those were an
                 array, its columns are the array's.
         """
-        if not all(isinstance(its, pandas.DataFrame) for its in as_list(nodes)):
+        if not all(isinstance(part, pandas.DataFrame) for part in as_list(nodes)):
             raise CandorError("Give the new nodes as a DataFrame that is indexed by node.")
         for table in as_list(nodes):
             require_node_index(table, self.graph_.kinds, "nodes")
-        tables = [its.rename_axis(its.index.name or "id").reset_index(allow_duplicates=True) for its in as_list(nodes)]
+        tables = [
+            part.rename_axis(part.index.name or "id").reset_index(allow_duplicates=True) for part in as_list(nodes)
+        ]
         if edges is not None and not isinstance(edges, pandas.DataFrame):
             edges = self._edge_frame(edges)
         edges, remarks = edges if edges is not None and len(edges) else None, list[str]()
@@ -241,7 +243,7 @@ class LinkPredictor:
                     for table in tables
                 ],
             )
-        cells = [its.iloc[:, 0] for its in tables] + ([] if edges is None else [its for _, its in edges.items()])
+        cells = [part.iloc[:, 0] for part in tables] + ([] if edges is None else [part for _, part in edges.items()])
         given = {as_text(node): node for column in reversed(cells) for node in column.tolist()}
         given = {} if all(isinstance(node, str) for node in self.nodes_) else given  # as in a loaded model
         self.nodes_ = self.nodes_ + [given.get(name, name) for name in self.graph_.ids[len(self.nodes_) :]]

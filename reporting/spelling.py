@@ -47,7 +47,7 @@ def python_errors() -> Iterator[None]:
 
 
 def warn_of(lines: Iterable[str]) -> list[str]:
-    """Raise a warning at the estimator's caller for each line that is one, and return all the lines as Python has them."""
+    """Raise each warning at the estimator's caller, and return all the lines as Python has them."""
     lines = list(map(for_python, lines))
     for line in filter(is_warning, lines):
         warnings.warn(printable(line), CandorWarning, stacklevel=3)

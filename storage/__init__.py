@@ -35,7 +35,7 @@ def save(model: Any, folder: str | Path) -> None:
     arrays: dict[str, Any] = {}
     encoded = json.loads(json.dumps(encode(model, arrays)))  # as it will be read back, for its hash
     place = folder.resolve()
-    known = {f"{place.name}/{name}": its for name, its in _files_as_saved(place).items()}
+    known = {f"{place.name}/{name}": digest for name, digest in _files_as_saved(place).items()}
     with Outputs(place.parent, None, tell=_warn, known=known, whole=place.name).replacing() as staging:
         (temporary := staging / place.name).mkdir()
         np.savez(temporary / "arrays.npz", allow_pickle=False, **arrays)

@@ -108,7 +108,7 @@ def test_the_public_interface_is_declared_and_its_parameters_are_documented():
         assert import_module(module).__all__ == names
         for thing in (getattr(import_module(module), name) for name in names):
             if inspect.isfunction(thing) or (isinstance(thing, type) and not getattr(thing, "_is_protocol", False)):
-                documented = " ".join(its.__doc__ or "" for its in getattr(thing, "__mro__", [thing]))
+                documented = " ".join(base.__doc__ or "" for base in getattr(thing, "__mro__", [thing]))
                 function = (
                     thing
                     if inspect.isfunction(thing)

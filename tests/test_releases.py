@@ -47,7 +47,7 @@ def test_a_stored_run_opens_and_predicts_as_it_did_even_when_saved_again(folder,
         for name in then[0]:
             old, new = ([row[name] for row in rows] for rows in (then, now))
             if "probability" in name or name == "spread":
-                np.testing.assert_allclose(*([float(c or 0) for c in its] for its in (new, old)), atol=2e-4)
+                np.testing.assert_allclose(*([float(c or 0) for c in cells] for cells in (new, old)), atol=2e-4)
             else:
                 assert new == old
 

@@ -49,7 +49,7 @@ def expected(folder, pool=lambda tokens: tokens.mean(0), *, prompt="", most=512)
     """Each text alone, so without padding."""
     network, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     inputs = [tokenizer(prompt + text, truncation=True, max_length=most, return_tensors="pt") for text in TEXTS]
-    return normalize(torch.stack([pool(network(**its).last_hidden_state[0]) for its in inputs])).detach()
+    return normalize(torch.stack([pool(network(**tokens).last_hidden_state[0]) for tokens in inputs])).detach()
 
 
 def assert_close(vectors, reference):

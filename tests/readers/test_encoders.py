@@ -142,9 +142,9 @@ def test_a_thumbnail_survives_a_nan(tmp_path):
 @pytest.mark.parametrize(("step", "black"), [(256, 0), (16, 0), (4, 30_720)], ids=["16 bits", "12 bits", "narrow"])
 def test_deep_pictures_share_one_scale_which_the_model_keeps(encoders, tmp_path, step, black):
     levels = np.random.default_rng(0).integers(0, 26, (24, 16, 16)) + 10 * np.arange(24)[:, None, None]
-    for number, its in enumerate(levels):
-        Image.fromarray(its.astype(np.uint8)).save(tmp_path / f"8_{number}.png")
-        Image.fromarray((black + step * its).astype(np.uint16)).save(tmp_path / f"16_{number}.png")
+    for number, level in enumerate(levels):
+        Image.fromarray(level.astype(np.uint8)).save(tmp_path / f"8_{number}.png")
+        Image.fromarray((black + step * level).astype(np.uint16)).save(tmp_path / f"16_{number}.png")
     shallow, deep = (
         read(tmp_path, {"file": [f"{bits}_{n}.png" for n in range(24)]}, encoder=str(encoders["image"]))
         for bits in (8, 16)

@@ -150,11 +150,11 @@ def test_predict_uses_sets_under_another_name(tmp_path, name):
     table = pandas.read_csv(birds, dtype=str).rename(columns={"species": name})
     table.to_csv(tmp_path / "new.csv", index=False)
     written = predict(model.folder, tmp_path / "new.csv", tmp_path / "out.csv")
-    assert [set(row["candidates"].split("|")) for row in written] == [set(its.split("|")) for its in table[name]]
+    assert [set(row["candidates"].split("|")) for row in written] == [set(each.split("|")) for each in table[name]]
 
 
 def test_pandas_objects_are_matched_by_their_index():
-    rows, y, truth = (its.set_axis([f"t{n}" for n in X.index]) for its in (X, SETS, TRUTH))
+    rows, y, truth = (each.set_axis([f"t{n}" for n in X.index]) for each in (X, SETS, TRUTH))
     expected = kernel().fit(rows, y, labels=truth[:50].reindex(rows.index), groups=pandas.Series(X.index // 3, y.index))
     groups = pandas.Series(X.index // 3, y.index).sort_index()
     fitted = kernel().fit(rows, y.sort_index(), labels=truth[:50].sort_index(), groups=groups)
