@@ -32,6 +32,7 @@ from candor.readers.partial_labels.objects import GivenRows, read_objects
 from candor.readers.partial_labels.options import TableOptions
 from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
+from candor.reporting.progress import progress
 from candor.reporting.spelling import python_errors, warn_of
 from candor.tabular.data import EmptySets, LabelData
 from candor.tabular.encoders.columns import EncoderName
@@ -141,7 +142,8 @@ class PartialLabelClassifier(BaseEstimator):
             raise CandorError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         with python_errors():
             self.seed_ = drawn_seed(self.random_state)
-            given, index = self._read(X, y, labels=labels, groups=groups, checked=checked)
+            with progress("Reading the data"):  # encoding texts or pictures can take minutes
+                given, index = self._read(X, y, labels=labels, groups=groups, checked=checked)
             pipeline = self._pipeline(given.data)
             read = warn_of(pipeline.describe())
             result = pipeline.finish(pipeline.fit_all(FitContext(), workers=self.workers))

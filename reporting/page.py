@@ -12,7 +12,7 @@ from matplotlib import rc_context
 from candor.errors import is_warning
 from candor.reporting.chart import Chart
 from candor.reporting.table import Bold, Table
-from candor.runtime.files import write_text, writing
+from candor.runtime.files import write_text
 
 Part = TypeVar("Part")
 
@@ -48,8 +48,7 @@ class Page:
             for suffix, text in (("md", table.markdown()), ("tex", table.latex()), ("csv", table.csv())):
                 write_text(folder / "tables" / f"{table.name}.{suffix}", text)
         for chart in self.parts(Chart):
-            with writing(folder / "figures" / f"{chart.name}.png") as path:
-                path.write_bytes(chart.png)
-            # Publishers refuse matplotlib's default Type 3 fonts.
-            with writing(folder / "figures" / f"{chart.name}.pdf") as path, rc_context({"pdf.fonttype": 42}):
-                chart.figure.savefig(path)
+            (folder / "figures").mkdir(exist_ok=True)
+            (folder / "figures" / f"{chart.name}.png").write_bytes(chart.png)
+            with rc_context({"pdf.fonttype": 42}):  # publishers refuse matplotlib's default Type 3 fonts
+                chart.figure.savefig(folder / "figures" / f"{chart.name}.pdf")

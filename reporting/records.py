@@ -57,16 +57,13 @@ class Record:
     def values(self, key: str) -> list[float]:
         return [value for split in self.splits if (value := split.get(key)) is not None]
 
-    def predictions(self) -> dict[str, np.ndarray]:
-        with _reading(self.folder / PREDICTIONS) as path, np.load(path) as arrays:
+    def predictions(self, file: str = PREDICTIONS) -> dict[str, np.ndarray]:
+        with _reading(self.folder / file) as path, np.load(path) as arrays:
             return dict(arrays)
 
     def validation_predictions(self) -> dict[str, np.ndarray]:
         """Empty if the job had no validation data, or is of version 0.1."""
-        if VALIDATION not in self.files:
-            return {}
-        with _reading(self.folder / VALIDATION) as path, np.load(path) as arrays:
-            return dict(arrays)
+        return self.predictions(VALIDATION) if VALIDATION in self.files else {}
 
     def curves(self) -> list[dict[str, list[dict[str, float]]]]:
         """For each split and each stage of its fit, the metrics of each epoch."""

@@ -120,15 +120,11 @@ class _Fit:
 
     def __call__(self, index: int, report: Callable[[Any], None], earlier: EarlierRun | None = None) -> Result:
         def on_epoch(epoch: Epoch) -> None:
-            machine.limit_heap()
+            limit_heap()
             report((index, epoch))
 
-        if self.keeps_freed_memory:
-            machine.keep_freed_memory()
-        try:
+        with machine.reusing_memory(self.keeps_freed_memory) as limit_heap:
             return self.pipeline.fit(index, replace(self.context, on_epoch=on_epoch), earlier)
-        finally:
-            machine.release_memory()
 
 
 def _fit_all(store: FitStore, folder: Path, tracker: Tracker, fitting: Stage, *, workers: int) -> list[Result]:

@@ -1,6 +1,7 @@
 """How a job uses the machine's cores and memory."""
 
 import ctypes
+import functools
 import gc
 import mmap
 import platform
@@ -26,59 +27,48 @@ def fold_workers(settings: Settings, *, cores: int | None) -> int:
 
 
 class _Heap:
-    """glibc hands large blocks back at once, so every step would fault its tensors' pages in again.
+    """Makes glibc keep freed memory. Otherwise every step would fault its tensors' pages in again.
 
-    Kept instead, they fragment its heap, which then grows with every epoch. So once the process has grown enough,
-    a block that finds no room in the heap is again mapped by itself, until the fit ends.
+    Kept blocks fragment the heap, which then grows with every epoch. So once the process has grown enough, a block
+    that finds no room in the heap is again mapped by itself, until the fit ends.
     """
 
     def __init__(self) -> None:
         self.libc = ctypes.CDLL(None)
         self.libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
-        self.start()
+        self.release()
 
-    def start(self) -> None:
+    def limit(self) -> None:
+        if _resident_bytes() > self.most_bytes:
+            self.libc.mallopt(_MMAP_THRESHOLD, 1 << 20)
+
+    def release(self) -> None:
+        self.libc.malloc_trim(0)
         if not self.libc.mallopt(_MMAP_THRESHOLD, 1 << 30):
             self.libc.mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that glibc took before 2.35
         self.most_bytes = _resident_bytes() + _MOST_GROWTH
 
 
-_heap: _Heap | None = None
-
-
-def keep_freed_memory() -> None:
-    """Keep freed memory for reuse from now on. Without this, `limit_heap` and `release_memory` do nothing."""
-    global _heap
-    if _heap is None and platform.libc_ver()[0] == "glibc":
-        _heap = _Heap()
+@functools.cache
+def keep_freed_memory() -> _Heap | None:
+    """This lasts for the rest of the process."""
+    return _Heap() if platform.libc_ver()[0] == "glibc" else None
 
 
 def keeps_freed_memory() -> bool:
-    return _heap is not None
-
-
-def limit_heap() -> None:
-    """Call after each epoch."""
-    if _heap is not None and _resident_bytes() > _heap.most_bytes:
-        _heap.libc.mallopt(_MMAP_THRESHOLD, 1 << 20)
-
-
-def release_memory() -> None:
-    """Call after each fit."""
-    if _heap is not None:
-        gc.collect()  # a Trainer's cycles hold on to its tensors
-        _heap.libc.malloc_trim(0)
-        _heap.start()
+    return keep_freed_memory.cache_info().currsize > 0
 
 
 @contextmanager
-def reusing_memory() -> Iterator[Callable[[], None]]:
-    """Reuse freed memory during a fit, then release it. Yields the function to call after each epoch."""
-    keep_freed_memory()
+def reusing_memory(enabled: bool = True) -> Iterator[Callable[[], None]]:
+    """Reuse freed memory during a fit, then release it. Yields a function to call after each epoch."""
+    heap = keep_freed_memory() if enabled else None
     try:
-        yield limit_heap
+        yield heap.limit if heap else lambda: None
     finally:
-        release_memory()
+        if heap:
+            gc.collect()  # a Trainer's cycles hold on to its tensors
+            heap.release()
 
 
 def _resident_bytes() -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from candor.errors import CandorError, names
+from candor.errors import CandorError, Notice, names
 from candor.evaluation.own_metrics import COLUMNS, measure, wanted_columns
 from candor.reporting.records import RESULT, DamagedRecordError, Record, mean_metrics
 from candor.reporting.run_report import run_report
@@ -58,10 +58,11 @@ def add_metrics(record: Record, nodes: Nodes | None) -> Record:
             if record.files:  # an earlier version's record may lack what today's page shows
                 run_report(record).write(staging)
     if failures:
-        raise MetricError(
-            f"{' '.join(failures)} The fit is saved. Mend the metric, and give it to sweep.py with report_only=true "
-            "and hydra.sweep.dir set to the run's folder or the grid's."
+        template = (
+            "{failures} The fit is saved. Mend the metric, and give it to sweep.py with `report_only=true` and "
+            "`hydra.sweep.dir` set to the run's folder or the grid's."
         )
+        raise MetricError(Notice(template, failures=" ".join(failures)))
     return record
 
 
@@ -84,17 +85,11 @@ def _with_metric(record: Record, name: str, node: dict[str, Any], function: Call
 
 
 def _without_metric(record: Record, name: str) -> Record:
-    """Its earlier values would pass for those of the present code."""
-    gone = (f"val/{name}", f"test/{name}", f"metrics.{name}")
+    """A metric that fails must lose its earlier values, which would pass for those of the present code."""
 
     def kept(values: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in values.items() if key not in gone}
+        return {key: values[key] for key in values if key not in (f"val/{name}", f"test/{name}", f"metrics.{name}")}
 
     nodes = {key: node for key, node in (record.config.get("metrics") or {}).items() if key != name}
-    return replace(
-        record,
-        splits=list(map(kept, record.splits)),
-        metrics=kept(record.metrics),
-        config=record.config | {"metrics": nodes or None},
-        versions=kept(record.versions),
-    )
+    config, splits = record.config | {"metrics": nodes or None}, list(map(kept, record.splits))
+    return replace(record, splits=splits, metrics=kept(record.metrics), config=config, versions=kept(record.versions))

@@ -12,7 +12,8 @@ from candor.errors import CandorError, Notice
 from candor.models.labels import LabelModel
 from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
-from candor.pipelines.applying import apply_to_file
+from candor.pipelines.links.applying import score_pairs
+from candor.pipelines.partial_labels.applying import label_rows
 from candor.readers.formats import format_by_ending
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.progress import progress
@@ -75,9 +76,11 @@ def predict_file(
         )
     if input is None and not question:
         raise CandorError(Notice("Name your file with `input=FILE`."))
+    apply: Any = label_rows if isinstance(loaded, LabelModel) else score_pairs
+    notices: list[str] = []
     with running_on(device), blocks_at_once(torch.get_num_threads()), progress("Reading and predicting"):
-        columns, remarks = apply_to_file(loaded, input, **reading, **question)
-    say(map(for_predict, remarks))
+        columns = apply(loaded, input, notices, **reading, **question)
+    say(map(for_predict, notices))
     outputs.write(output.name, columns_csv(columns, separator="\t" if output.suffix.lower() == ".tsv" else ","))
     out.print(f"Wrote {len(columns['probability']):,} predictions to {output}")
 

@@ -1,16 +1,15 @@
 """What a job and a grid show in Weights & Biases."""
 
-import csv
 import re
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
+import pandas
 import wandb
 
 from candor.contracts import Epoch
@@ -157,14 +156,6 @@ def _without_folders(value: Any) -> Any:
 
 
 def _read_csv(path: Path) -> dict[str, Any]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = islice(csv.reader(file), 1 + _MOST_ROWS)
-    columns = [_typed(name, [row[index] for row in rows]) for index, name in enumerate(header)]
-    return {"columns": list(header), "data": [list(row) for row in zip(*columns, strict=True)]}
-
-
-def _typed(name: str, cells: list[str]) -> Sequence[Any]:
-    try:
-        return cells if name in _NAMES else [float(cell) if cell else None for cell in cells]
-    except ValueError:
-        return cells
+    texts = dict.fromkeys(_NAMES, str)  # an id such as 007 is no number
+    frame = pandas.read_csv(path, nrows=_MOST_ROWS, dtype=texts, keep_default_na=False, na_values=[""])
+    return {"columns": list(frame), "data": frame.astype(object).where(frame.notna(), None).to_numpy().tolist()}

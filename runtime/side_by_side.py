@@ -1,5 +1,6 @@
 """Runs the fits of one pipeline side by side."""
 
+import functools
 import multiprocessing
 import os
 import signal
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -66,16 +68,25 @@ def _start_worker(work: Work[Any], news: Any, parent: int) -> None:
     _worker.update(work=work, news=news)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    exit_when_orphaned(parent)
 
 
-def _exit_with(parent: int) -> None:
-    if sys.platform == "win32":  # where an orphan keeps its parent's id
-        multiprocessing.parent_process().join()
-    else:
-        while os.getppid() == parent:
+@functools.cache
+def exit_when_orphaned(owner: int, busy: AbstractContextManager[Any] | None = None) -> None:
+    """If the process `owner` started this one, exit once it is gone and the lock `busy` is free."""
+    parent = multiprocessing.parent_process()
+    is_child = os.getppid() == owner and sys.platform != "win32"  # on Windows an orphan keeps its parent's id
+
+    def watch() -> None:
+        if not is_child and parent is not None:  # as for a process that a fork server made
+            parent.join()
+        while is_child and os.getppid() == owner:
             time.sleep(0.2)
-    os._exit(1)
+        with busy or nullcontext():
+            os._exit(1)
+
+    if is_child or (parent is not None and parent.pid == owner):
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(index: int) -> Any:

@@ -1,10 +1,7 @@
 """One job of a grid, in whichever process the launcher gives it."""
 
-import functools
-import multiprocessing
 import os
 import threading
-import time
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,9 +41,10 @@ class Worker:
         print_in_any_encoding()
         tune_process(settings := Settings.of(cfg))
         from candor.runner.job import run_job
+        from candor.runtime.side_by_side import exit_when_orphaned
 
         folder = Path(HydraConfig.get().runtime.output_dir)
-        _retire_when_orphaned(self.sweep_process)
+        exit_when_orphaned(self.sweep_process, _busy)  # joblib's workers would outlive a killed sweep
         if self.gpus and os.getpid() != self.sweep_process:
             claim_gpu(self.gpus, folder.parent)
         # A worker of a killed sweep may still be at this job: wait for it, then look again. Jobs that differ
@@ -75,22 +73,3 @@ class Worker:
 
 def errors_in(folder: Path) -> Outputs:
     return Outputs(folder, "error", tell=warn)
-
-
-@functools.cache
-def _retire_when_orphaned(sweep_process: int) -> None:
-    """joblib's workers outlive a killed sweep. This one finishes the job that it is at, and exits."""
-    parent = multiprocessing.parent_process()
-    is_child = os.getppid() == sweep_process
-    if not is_child and (parent is None or parent.pid != sweep_process):
-        return
-
-    def watch() -> None:
-        if parent is not None and not is_child:  # forked by the sweep's server
-            parent.join()
-        while os.getppid() == sweep_process:
-            time.sleep(0.2)
-        with _busy:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

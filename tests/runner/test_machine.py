@@ -43,7 +43,7 @@ from candor import train
 from candor.runner import machine
 
 def tuned():
-    return gc.get_freeze_count() > 0, machine._heap is not None
+    return gc.get_freeze_count() > 0, machine.keeps_freed_memory()
 
 gc.unfreeze()
 sys.argv[1:] = [*{SMALL_TABLE}, "method=majority", "wandb.mode=disabled", "workers=1", "tune_process=false"]
@@ -51,7 +51,7 @@ train.main()
 assert tuned() == (False, False)
 sys.argv.pop()
 train.main()
-assert tuned() == (True, {platform.libc_ver()[0] == "glibc"})
+assert tuned() == (True, True)
 """
     (tmp_path / "twice.py").write_text(code)
     status, output = shell(tmp_path / "twice.py", cwd=tmp_path)
@@ -61,7 +61,8 @@ assert tuned() == (True, {platform.libc_ver()[0] == "glibc"})
 def test_an_older_glibc_gets_the_threshold_that_it_takes(monkeypatch):
     taken = {}
     libc = SimpleNamespace(
-        mallopt=lambda name, size: (name == -1 or size <= 32 << 20) and not taken.update({name: size})
+        mallopt=lambda name, size: (name == -1 or size <= 32 << 20) and not taken.update({name: size}),
+        malloc_trim=int,
     )
     monkeypatch.setattr(machine.ctypes, "CDLL", lambda _: libc)
     monkeypatch.setattr(machine, "_resident_bytes", int)
