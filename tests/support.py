@@ -52,11 +52,12 @@ def first_fit(*overrides):
 
 
 def start(script, *arguments, cwd):
-    """Start a script of the repository's, or `python -m wandb`."""
-    target = script if script == "wandb" else ROOT / script
+    """Start a script, by its path from the repository's root, or a module, as `python -m` would."""
+    is_script = str(script).endswith(".py")
+    target = ROOT / script if is_script else script
     if warm.IS_POSSIBLE:
         return warm.Command(target, arguments, cwd=cwd)
-    command = [sys.executable, *["-m"] * (script == "wandb"), target, *map(str, arguments)]
+    command = [sys.executable, *["-m"] * (not is_script), target, *map(str, arguments)]
     return subprocess.Popen(command, cwd=cwd, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 

@@ -78,7 +78,7 @@ def _as_python_would(script, arguments, cwd, environment, output):
         if isinstance(script, Path):
             runpy.run_path(str(script), run_name="__main__")
         else:
-            runpy.run_module(script, run_name="__main__")
+            runpy.run_module(script, run_name="__main__", alter_sys=True)
     finally:  # as Python ends, or joblib's workers and wandb's service would be waited for
         threading._shutdown()
         atexit._run_exitfuncs()

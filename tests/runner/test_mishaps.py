@@ -97,7 +97,7 @@ def test_a_folder_that_cannot_be_written_is_named(tmp_path, script, key):
 
 
 def test_a_finished_link_fit_outlasts_an_interrupted_save(tmp_path, monkeypatch):
-    job = [*SMALL_GRAPH, "method=heuristic_stack"]
+    job = [*SMALL_GRAPH, "method=heuristic_stack", "method.trees=0"]
     monkeypatch.setattr(
         "candor.runner.run_folder.run_report", lambda _: signal.default_int_handler(signal.SIGINT, None)
     )

@@ -6,11 +6,9 @@ import os
 import random
 import shutil
 from itertools import count
-from pathlib import Path
 
 import pytest
 import yaml
-from matplotlib.figure import Figure
 
 from candor import storage
 from candor.errors import CandorError, CandorWarning
@@ -20,14 +18,10 @@ from candor.runner.job import run_job
 from candor.runtime.files import only_one_in
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run, settings, shell
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 QUICK = ["method=pl_knn", "wandb.mode=disabled"]
 LINKS = [*SMALL_GRAPH, "method=adamic_adar", "shortlist.size=5"]
-
-
-@pytest.fixture(autouse=True)
-def blank_figures(monkeypatch):
-    """Drawing them would take most of the time."""
-    monkeypatch.setattr(Figure, "savefig", lambda _, file, **options: isinstance(file, Path) and file.write_text("pdf"))
 
 
 @pytest.fixture(scope="module")

@@ -149,7 +149,7 @@ def finished_link_job(tmp_path_factory):
     return run(tmp_path_factory.mktemp("job"), *SMALL_GRAPH, "method=adamic_adar", "shortlist.size=20").folder
 
 
-def test_a_folder_of_runs_without_validation_gets_a_report(tmp_path):
+def test_a_folder_of_runs_without_validation_gets_a_report(tmp_path, blank_figures):
     for index, option in enumerate(["method.optimizer.lr=0.1", "method.optimizer.lr=0.2", "probe=simplicity"]):
         run(tmp_path / str(index), *BASE, "dataset.max_folds=1", option)
     page = write_report(tmp_path, ReportOptions())

@@ -170,7 +170,7 @@ def test_a_dry_run_writes_nothing(tmp_path):
     assert "dry_run is no axis" in shell("sweep.py", "experiment=mine.yaml", cwd=tmp_path)[1]
 
 
-def test_jobs_that_differ_only_after_the_fit_share_it(tmp_path, monkeypatch):
+def test_jobs_that_differ_only_after_the_fit_share_it(tmp_path, monkeypatch, blank_figures):
     fitted, fit = [], DeepLinks.fit
     monkeypatch.setattr(DeepLinks, "fit", lambda *given: fitted.append(1) or fit(*given))
     grid = [*SMALL_GRAPH, "method=vanilla", "trainer.max_epochs=2", "shortlist.size=0", "calibration=none,platt"]

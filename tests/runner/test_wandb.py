@@ -122,7 +122,7 @@ def test_a_server_that_fails_in_the_middle_leaves_a_run_to_sync(server, tmp_path
 def test_the_command_of_a_wandb_agent(server, tmp_path, monkeypatch):
     sweep = yaml.safe_load((ROOT / "conf/wandb_sweep.yaml").read_text())
     drawn = {key: {"value": axis.get("min") or axis["values"][1]} for key, axis in sweep["parameters"].items()}
-    words = {"${env}": [], "python": [], "${program}": [sweep["program"]], "dataset=lost": SMALL_TABLE}
+    words = {"${env}": [], "python": [], "-m": [], "${program}": [sweep["program"]], "dataset=lost": SMALL_TABLE}
     words["${args_no_hyphens}"] = create_sweep_command_args({"args": drawn})["args_no_hyphens"]
     (tmp_path / "drawn.yaml").write_text(yaml.safe_dump({"wandb_version": 1, **drawn}))
     for name, value in {"SWEEP_ID": "s", "RUN_ID": "trial", "SWEEP_PARAM_PATH": "drawn.yaml"}.items():
