@@ -75,7 +75,7 @@ def _read(url: str, *, label: str) -> bytes:
         size = response.length
         while chunk := response.read(1 << 16):
             content += chunk
-            downloading.share_done = size and len(content) / size
+            downloading.advance(size and len(content) / size)
         if response.length:
             raise OSError("the connection broke off")
     return bytes(content)

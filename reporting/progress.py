@@ -75,5 +75,5 @@ def _how_far(stage: Stage) -> str:
     seconds = time.monotonic() - stage.started
     if not stage.share_done:
         return f"{seconds:.0f} s"
-    left = timedelta(seconds=round(seconds * (1 / stage.share_done - 1)))
+    left = timedelta(seconds=max(0, round(stage.expected_end - time.monotonic())))
     return f"{stage.share_done:.0%} in {seconds:.0f} s, about {left} left"

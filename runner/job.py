@@ -145,12 +145,13 @@ def _fit_all(store: FitStore, folder: Path, tracker: Tracker, fitting: Stage, *,
         if len(indices) == 1:
             if epoch.number == 1:
                 fitting.name, fitting.started = f"Fitting {epoch.stage}".strip(), time.monotonic()
-            fitting.share_done = epoch.number / epoch.total if epoch.number < epoch.total else None
+            fitting.advance(epoch.number / epoch.total if epoch.number < epoch.total else None)
 
     def take(index: int, result: Result) -> None:
         results[index] = result
         tracker.fitted(index, result.curves)
-        fitting.name, fitting.share_done = f"Fits ({len(results)} of {len(indices)})", len(results) / len(indices)
+        fitting.name = f"Fits ({len(results)} of {len(indices)})"
+        fitting.advance(len(results) / len(indices))
 
     for index, result in store.finished().items():
         take(index, result)

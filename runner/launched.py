@@ -1,6 +1,7 @@
 """The work of `train.py`: a job as Hydra starts it, alone or under a launcher."""
 
 from pathlib import Path
+from typing import Any
 
 from hydra.types import RunMode
 from omegaconf import DictConfig
@@ -15,7 +16,7 @@ from candor.runner.tuning import tune_process
 from candor.runtime.files import only_one_in
 
 
-def train_job(cfg: DictConfig, hydra: DictConfig) -> float | None:
+def train_job(cfg: DictConfig, hydra: Any) -> float | None:
     """Run the job, and return its `optimized_metric`. `hydra` is Hydra's own config."""
     print_in_any_encoding()  # a launcher's worker has streams of its own
     folder, is_multirun = Path(hydra.runtime.output_dir), hydra.mode == RunMode.MULTIRUN

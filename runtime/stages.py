@@ -14,6 +14,12 @@ class Stage:
     name: str
     share_done: float | None = None
     started: float = field(default_factory=time.monotonic)
+    expected_end: float = 0.0
+
+    def advance(self, share_done: float | None) -> None:
+        if share_done and share_done != self.share_done:
+            self.expected_end = self.started + (time.monotonic() - self.started) / share_done
+        self.share_done = share_done
 
 
 running: list[Stage] = []  # the outermost first
@@ -32,5 +38,5 @@ def counted(items: Sequence[Item], name: str) -> Iterator[Item]:
     """Iterate over `items` as a stage that knows how far it has come."""
     with stage(name) as current:
         for number, item in enumerate(items):
-            current.share_done = number / len(items)
+            current.advance(number / len(items))
             yield item

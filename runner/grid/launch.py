@@ -105,7 +105,8 @@ def _count_ended(jobs: Sequence[Job], seconds: dict[Path, float], stage: Stage) 
     for alike in group(jobs, lambda job: job.kind).values() if done else ():  # these should take equally long
         known = [seconds[job.folder] for job in alike if job.folder in seconds]
         left += (len(alike) - len(known)) * mean(known or seconds.values())
-    stage.name, stage.share_done = f"Jobs ({len(seconds)} of {len(jobs)})", done and done / (done + left)
+    stage.name = f"Jobs ({len(seconds)} of {len(jobs)})"
+    stage.advance(done and done / (done + left))
 
 
 def _cause(job: Job) -> str:
