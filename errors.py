@@ -13,7 +13,7 @@ _PART = re.compile(r"`(?P<key>[a-z_][\w.]*)(?:=(?P<value>[^`]*))?`|\{(?P<name>\w
 class CandorError(ValueError):
     """Names a cause and its remedy. The commands print it without a traceback.
 
-    Its message is a `Notice` if it names an option.
+    One that names an option is made by `refusal`.
     """
 
     def __str__(self) -> str:
@@ -84,6 +84,11 @@ class Notice(str):
 
 def warning(template: str, /, **values: Any) -> Notice:
     return Notice(template, level="warning", **values)
+
+
+def refusal(template: str, /, **values: Any) -> CandorError:
+    """An error whose message is a `Notice`."""
+    return CandorError(Notice(template, **values))
 
 
 def is_warning(message: str) -> bool:

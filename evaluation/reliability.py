@@ -1,27 +1,17 @@
 """Binary calibration error. torchmetrics gives a probability of exactly 1 a bin of its own, so we bin here."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 BINS = 15
 
 
-class Reliability(NamedTuple):
-    """One entry for each bin that holds a pair."""
-
-    predicted: np.ndarray
-    observed: np.ndarray
-    size: np.ndarray
-
-
-def reliability(probabilities: np.ndarray, labels: np.ndarray, *, bins: int = BINS) -> Reliability:
-    """Equal-width bins, closed on the left; the last is closed on the right too."""
+def reliability(probabilities: np.ndarray, labels: np.ndarray, *, bins: int = BINS) -> tuple[np.ndarray, ...]:
+    """The mean probability, mean label and size of each filled bin. Bins are equally wide, and closed on the left."""
     index = np.minimum((probabilities * bins).astype(int), bins - 1)
     count = np.bincount(index)
     used = count > 0
     predicted, observed = (np.bincount(index, values)[used] / count[used] for values in (probabilities, labels))
-    return Reliability(predicted, observed, count[used])
+    return predicted, observed, count[used]
 
 
 def ece(probabilities: np.ndarray, labels: np.ndarray, *, bins: int = BINS) -> float:

@@ -32,11 +32,11 @@ class StackModel:
     def against_all(self, graph: Graph) -> Rows:
         neighbourhoods, content = structure_of(graph).neighbourhoods, content_of(graph.with_basis(self.basis))
         for_degree, for_allocation, for_two, for_four, *for_content = self.weights.tolist()
-        step, allocation = _fast(neighbourhoods.one_step), graph.adjacency * neighbourhoods.inverse_degrees[:, None]
-        allocation = allocation.tocsr()
+        step = SparseMatrix.from_scipy(neighbourhoods.one_step)
+        allocation = (graph.adjacency * neighbourhoods.inverse_degrees[:, None]).tocsr()
         own = torch.tensor(for_degree * np.log1p(graph.degrees) + self.bias / 2, dtype=torch.float32)
         profiles = [] if content is None else [content.tfidf, neighbourhoods.normalised @ content.tfidf]
-        fast_profiles = list(map(_fast, profiles))
+        fast_profiles = list(map(SparseMatrix.from_scipy, profiles))
 
         def rows(nodes: np.ndarray) -> np.ndarray:
             two = _columns(neighbourhoods.two_steps[nodes])
@@ -84,10 +84,6 @@ def stack_features(graph: Graph, pairs: np.ndarray) -> np.ndarray:
         smoothed = (neighbourhoods.normalised @ content.tfidf).sorted_indices()
         columns += [row_products(profiles, profiles, pairs) for profiles in (content.tfidf, smoothed)]
     return np.stack(columns, axis=1)
-
-
-def _fast(matrix: sparse.csr_array) -> SparseMatrix:
-    return SparseMatrix.from_scipy(matrix, torch.device("cpu"))
 
 
 def _columns(rows: sparse.csr_array) -> torch.Tensor:

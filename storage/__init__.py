@@ -74,9 +74,7 @@ def load(folder: str | Path, *, trust: Collection[str] = ()) -> Any:
         raise CandorError(
             f"{folder} is not a complete saved model ({error}). Copy the whole model folder, or train again."
         ) from error
-    if content["format"] == 1:
-        return from_format_1(model)
-    return model
+    return from_format_1(model) if content["format"] == 1 else model
 
 
 def model_folder(folder: Path) -> Path:

@@ -37,10 +37,8 @@ def fit_linear(features: np.ndarray, outputs: int, loss: Loss, *, penalty: float
         return value + penalty * np.square(weights).sum() / 2, gradient.ravel()
 
     start = np.zeros((features.shape[1] + 1) * outputs)
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations}).x.reshape(
-        -1, outputs
-    )
-    return LinearClassifier(weights=best[:-1], intercept=best[-1])
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations}).x
+    return LinearClassifier(weights=best[:-outputs].reshape(-1, outputs), intercept=best[-outputs:])
 
 
 @checked

@@ -1,6 +1,6 @@
 """LightningDataModules for links: a graph under one seeded split of its edges."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pytorch_lightning import LightningDataModule
 
+from candor.datamodules.base import Always, DataModule
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
-from candor.datamodules.restricting import Always, holding_only
 from candor.errors import CandorError, Notice
 from candor.graphs import planted
 from candor.graphs.data import LinkData
@@ -36,7 +35,7 @@ __all__ = ["DdiDataModule", "DirLinkBenchDataModule", "LinkDataModule", "Planeto
 
 
 @dataclass(kw_only=True, eq=False)
-class LinkDataModule(LightningDataModule, ABC):
+class LinkDataModule(DataModule):
     """A subclass is a dataclass that says how to `load` its graph. It may also override the loaders.
 
     Only your own Trainer takes another `test_dataloader`; a job refuses it.
@@ -62,7 +61,7 @@ class LinkDataModule(LightningDataModule, ABC):
     benchmark: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
-        super().__init__()
+        super().__post_init__()
         self.notices: list[str] = []  # what `load` did, for the user
         self._schema: Schema | None = None
         self.node_encoding: NodeEncoding | SideEncodings | None = None  # how `load` made features
@@ -80,16 +79,6 @@ class LinkDataModule(LightningDataModule, ABC):
         self.notices, self._schema, self.reading = data.notices, data.schema, reading
         self.node_encoding, self.following = data.node_encoding, data.following
         return data.graph
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The user's own files that it reads."""
-        return []
-
-    @property
-    def is_own(self) -> bool:
-        """Whether it is a user's data, which gets a comparison with the heuristics."""
-        return bool(self.inputs)
 
     @cached_property
     def excluded(self) -> np.ndarray | None:
@@ -144,8 +133,8 @@ class LinkDataModule(LightningDataModule, ABC):
     def holding(self, graph: Graph, validation: LabelledPairs, **options: Any) -> Self:
         """A copy with only these edges to train on and these pairs to validate on."""
         split = EdgeSplit(train=graph, validation=validation, test=LabelledPairs(graph.edges[:0], graph.edges[:0]))
-        return holding_only(
-            self, graph=graph, load=Always(graph), split=split, excluded=None, following=None, **options
+        return self._holding_only(
+            graph=graph, load=Always(graph), split=split, excluded=None, following=None, **options
         )
 
     def train_dataloader(self) -> TrainingBatches | SingleBatch:
@@ -160,20 +149,15 @@ class LinkDataModule(LightningDataModule, ABC):
     def test_dataloader(self) -> SingleBatch:
         return SingleBatch(PairBatch.of(GraphTensors.of(self.split.train), self.split.test))
 
-    def predict_dataloader(self) -> SingleBatch:
-        return self.test_dataloader()
-
 
 class GraphInMemory(LinkDataModule):
     """A graph that a program hands over."""
 
+    is_own = True
+
     def __init__(self, graph: Graph, **options: Any) -> None:
         super().__init__(**options)
         self.graph, self.benchmark = graph, False
-
-    @property
-    def is_own(self) -> bool:
-        return True
 
     def load(self) -> Graph:
         return self.graph

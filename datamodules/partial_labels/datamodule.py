@@ -1,6 +1,6 @@
 """LightningDataModules for partial labels: a data set under shuffled k-fold cross-validation."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +8,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
-from pytorch_lightning import LightningDataModule
 
+from candor.datamodules.base import Always, DataModule
 from candor.datamodules.partial_labels.batches import RowBatches
-from candor.datamodules.restricting import Always, holding_only
 from candor.errors import CandorError, Notice
 from candor.options import Count, Natural, Share, checked
 from candor.readers import sources
@@ -35,7 +34,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False)
-class PartialLabelDataModule(LightningDataModule, ABC):
+class PartialLabelDataModule(DataModule):
     """A subclass is a dataclass that says how to `load` its data. It may also override the loaders.
 
     Only your own Trainer takes another `test_dataloader`; a job refuses it.
@@ -61,9 +60,6 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     fold: Natural = 0
     batch_size: Count = 128
 
-    def __post_init__(self) -> None:
-        super().__init__()
-
     @abstractmethod
     def load(self) -> LabelData:
         """All rows, as `checked_data` returns them."""
@@ -76,16 +72,6 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def schema(self) -> Schema | None:
         """The role of each column of a user's table. None for a benchmark."""
         return self.data.schema
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The user's own files that it reads."""
-        return []
-
-    @property
-    def is_own(self) -> bool:
-        """Whether it is a user's data, whose labels are to be resolved, rather than a benchmark."""
-        return bool(self.inputs)
 
     @property
     def folds_run(self) -> int:
@@ -117,7 +103,7 @@ class PartialLabelDataModule(LightningDataModule, ABC):
         """A copy with only `data`, whose first rows train and whose other rows validate."""
         train, validation = np.split(np.arange(len(data.rows)), [training_rows])
         fold = Always(Fold(train, validation, train[:0]))
-        return holding_only(self, data=data, load=Always(data), split=fold, **options)
+        return self._holding_only(data=data, load=Always(data), split=fold, **options)
 
     def _groups(self) -> np.ndarray:
         groups = self.data.groups
@@ -139,9 +125,6 @@ class PartialLabelDataModule(LightningDataModule, ABC):
     def test_dataloader(self) -> RowBatches:
         return self._batches(self.split(self.fold).test, training=False)
 
-    def predict_dataloader(self) -> RowBatches:
-        return self.test_dataloader()
-
     def _batches(self, index: np.ndarray, *, training: bool) -> RowBatches:
         rows = self.data.filled_from(self.split(self.fold).train).rows
         return RowBatches(rows.take(index), batch_size=self.batch_size, training=training)
@@ -150,13 +133,11 @@ class PartialLabelDataModule(LightningDataModule, ABC):
 class RowsInMemory(PartialLabelDataModule):
     """Rows that a program hands over."""
 
+    is_own = True
+
     def __init__(self, data: LabelData, **options: Any) -> None:
         super().__init__(**options)
         self.data = data
-
-    @property
-    def is_own(self) -> bool:
-        return True
 
     def load(self) -> LabelData:
         return self.data

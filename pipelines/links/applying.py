@@ -1,7 +1,7 @@
 """Asks a saved link model about the pairs or the nodes that a table names, with or without new edges and nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,27 +24,23 @@ _UNCALIBRATED = Notice(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question:
-    """What conf/predict.yaml offers for links alone."""
-
-    top: int | None = None
-    edges: Path | None = None
-    nodes: Sequence[Path] = ()
-
-
-def score_pairs(model: GraphModel, path: Path | None, notices: list[str], **options: Any) -> Columns:
-    """`options` are those of a `Question`, and those for reading the file at `path`."""
-    question = Question(**{name: options.pop(name) for name in vars(Question()) if name in options})
-    decimal, encoding = options.pop("decimal", None), options.get("encoding")
-
-    def read(other: Path) -> RawTable:
-        return table_about(other, model.graph, encoding=encoding)
-
-    edges, nodes = None if question.edges is None else read(question.edges), list(map(read, question.nodes))
-    model = with_additions(model, notices, edges=edges, nodes=nodes, decimal=decimal)
-    table = None if path is None else table_about(path, model.graph, **options)
-    if table is not None and question.top is None and not is_one_column(table):
+def score_pairs(
+    model: GraphModel,
+    path: Path | None,
+    notices: list[str],
+    *,
+    top: int | None = None,
+    edges: Path | None = None,
+    nodes: Sequence[Path] = (),
+    decimal: Decimal | None = None,
+    **reading: Any,
+) -> Columns:
+    """conf/predict.yaml explains the options. Those in `reading` are for the file at `path`."""
+    read = partial(table_about, graph=model.graph, encoding=reading.get("encoding"))
+    added = None if edges is None else read(edges)
+    model = with_additions(model, notices, edges=added, nodes=list(map(read, nodes)), decimal=decimal)
+    table = None if path is None else table_about(path, model.graph, **reading)
+    if table is not None and top is None and not is_one_column(table):
         frame, ends = pair_table(table, model.graph)
         pairs = pair_numbers(frame, ends, node_lookups(model.graph))
         columns = about_pairs(model, pairs, [cells_of(frame[end]).tolist() for end in ends])
@@ -52,11 +48,12 @@ def score_pairs(model: GraphModel, path: Path | None, notices: list[str], **opti
         return columns
     notices += [_UNCALIBRATED] * (not model.has_shortlist)
     if table is None:
-        return best_links(model, question.top or usual_size(model)).columns
+        top_k = model.recommender.top_k
+        return best_links(model, top or (1000 if top_k.per_node else top_k.size)).columns
     numbers, ids, as_targets = read_nodes(table, model.graph)
     if not ids:
         raise CandorError(f"{table.source.path} names no node. Put one id on each line.")
-    columns = best_links_of(model, numbers, ids, question.top or EACH, as_targets=as_targets).columns
+    columns = best_links_of(model, numbers, ids, top or EACH, as_targets=as_targets).columns
     notices += [*table.source.notices, *about_unknown(columns)]
     return columns
 
@@ -85,11 +82,6 @@ def with_additions(
             f"The probabilities of the {new:,} nodes without edges assume as many links as known nodes have."
         )
     return model
-
-
-def usual_size(model: GraphModel) -> int:
-    top_k = model.recommender.top_k
-    return 1000 if top_k.per_node else top_k.size
 
 
 def about_unknown(columns: Columns) -> list[str]:
