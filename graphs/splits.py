@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs.bipartite import with_inferred_sides
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 from candor.graphs.non_edges import distinct_non_edges
@@ -17,14 +17,12 @@ def split_edges(graph: Graph, *, validation_share: float, test_share: float, see
     validation, test = (max(1, round(share * total)) for share in (validation_share, test_share))
     held_out = validation + test
     if held_out >= total:
-        raise CandorError(
-            Notice(
-                "Holding out {held_out} of {total} edges leaves none to train on. Lower `dataset.validation_share` "
-                "and `dataset.test_share`, or use a larger graph.",
-                python="Holding out {held_out} of {total} edges leaves none to train on. Use a larger graph.",
-                held_out=held_out,
-                total=total,
-            )
+        raise refusal(
+            "Holding out {held_out} of {total} edges leaves none to train on. Lower `dataset.validation_share` "
+            "and `dataset.test_share`, or use a larger graph.",
+            python="Holding out {held_out} of {total} edges leaves none to train on. Use a larger graph.",
+            held_out=held_out,
+            total=total,
         )
     rng = np.random.default_rng(seed)
     edges = graph.edges[rng.permutation(total)]

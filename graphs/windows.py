@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, Notice, refusal
 from candor.graphs.graph import Graph
 from candor.graphs.history import History
 
@@ -45,7 +45,7 @@ class Window:
 
 def history_of(graph: Graph) -> History:
     if graph.history is None:
-        raise CandorError(Notice("This method needs the time of each edge. Set `dataset.time` to that column."))
+        raise refusal("This method needs the time of each edge. Set `dataset.time` to that column.")
     return graph.history
 
 

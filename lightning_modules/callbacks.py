@@ -11,7 +11,7 @@ from pytorch_lightning.callbacks import Checkpoint
 from torch import Tensor
 
 from candor.contracts import Epoch, FitContext
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import CandorError, refusal, suggest
 from candor.runtime.files import writing
 
 __all__ = ["KeepBest"]
@@ -45,7 +45,7 @@ class Curve(Callback):
                 "The training loss became {loss} in epoch {epoch}. Lower `method.optimizer.lr`, or scale features "
                 "that are very large."
             )
-            raise CandorError(Notice(problem, loss=loss, epoch=trainer.current_epoch + 1))
+            raise refusal(problem, loss=loss, epoch=trainer.current_epoch + 1)
         self.points.append({"loss": loss, **self._validation})
         self._losses, self._validation = [], {}
         self._report(trainer, len(self.points), self.points[-1])
@@ -113,7 +113,7 @@ class NeedsValidation(Callback):
         trainer.fit_loop.epoch_loop.val_loop.setup_data()
         if not any(trainer.num_val_batches):
             problem = "Watching {metric} needs validation rows. Set `dataset.validation_share=0.1`."
-            raise CandorError(Notice(problem, metric=self.metric))
+            raise refusal(problem, metric=self.metric)
 
 
 class Resume(Checkpoint):

@@ -10,7 +10,7 @@ import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.lightning_modules.anchoring import example_of
 from candor.networks.anchoring import AnchorSpec, attach, find_anchor
 from candor.runtime.recipes import Fresh, build
@@ -43,7 +43,7 @@ class NetworkModule(LightningModule):
     def setup(self, stage: str) -> None:
         if self.trainer.precision not in self.precisions:
             problem = "This method cannot run at `trainer.precision={given}`. Choose from: {choices}."
-            raise CandorError(Notice(problem, given=self.trainer.precision, choices=", ".join(self.precisions)))
+            raise refusal(problem, given=self.trainer.precision, choices=", ".join(self.precisions))
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
         # `log` in every step would cost a tenth of it. The last step logs, since callbacks end an epoch first.

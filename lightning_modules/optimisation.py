@@ -10,7 +10,7 @@ from pytorch_lightning import Trainer
 from torch import nn
 from torch.optim.lr_scheduler import CosineAnnealingLR, ReduceLROnPlateau
 
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import refusal, suggest
 from candor.lightning_modules.yogi import Yogi
 from candor.options import BuiltLater, Factory, NonNegative, Positive, checked
 from candor.runtime.recipes import Fresh, Recipe
@@ -104,7 +104,7 @@ class Optimizer:
         modules = others | dict(network.named_modules())
         for name in self.lr_of.keys() - modules.keys():
             problem = "The network has no layer {name}, which `method.optimizer.lr_of` names. {choices}"
-            raise CandorError(Notice(problem, name=name, choices=suggest(name, modules)))
+            raise refusal(problem, name=name, choices=suggest(name, modules))
         groups: list[dict[str, Any]] = [
             {"params": list(modules[name].parameters()), "lr": lr} for name, lr in self.lr_of.items()
         ]

@@ -12,7 +12,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger
 from pytorch_lightning.plugins.environments import ClusterEnvironment, LightningEnvironment
 
 from candor.contracts import FitContext
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import CandorError, Notice, refusal, suggest
 from candor.options import as_list
 from candor.runtime.recipes import Recipe
 
@@ -59,9 +59,7 @@ def _check_names(given: Mapping[str, Any]) -> None:
         if name == "enable_checkpointing":
             remedy = Notice("Use `callbacks=checkpoint`.", python="Add a ModelCheckpoint to its callbacks.")
         in_python = 'There is no option trainer["{name}"]. {remedy}'
-        raise CandorError(
-            Notice("There is no option trainer.{name}. {remedy}", python=in_python, name=name, remedy=remedy)
-        )
+        raise refusal("There is no option trainer.{name}. {remedy}", python=in_python, name=name, remedy=remedy)
 
 
 def _callback(given: Any) -> Callback:
@@ -79,7 +77,7 @@ def _logger(given: Any, folder: Path) -> Logger:
     if given is True:
         return CSVLogger(folder, name="")
     if not callable(given):
-        raise CandorError(Notice("{given} is no logger. {remedy}", given=repr(given), remedy=ADD_A_LOGGER))
+        raise refusal("{given} is no logger. {remedy}", given=repr(given), remedy=ADD_A_LOGGER)
     try:
         return Recipe.of(given).offered(save_dir=str(folder))()
     except ModuleNotFoundError as error:

@@ -18,7 +18,7 @@ from pytorch_lightning.callbacks import Checkpoint, LearningRateMonitor
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from candor.contracts import FitContext
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.lightning_modules.callbacks import Curve, NeedsValidation, Resume
 from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.stage_options import ADD_A_LOGGER, stage_options
@@ -78,7 +78,7 @@ def train(
                 raise
             raise CandorError(f"Lightning refuses this fit: {error}") from error
     if trainer.global_step == 0:
-        raise CandorError(Notice("The fit took no step. Raise `trainer.max_epochs`."))
+        raise refusal("The fit took no step. Raise `trainer.max_epochs`.")
 
 
 def _monitor(watcher: Any) -> str:
@@ -87,7 +87,7 @@ def _monitor(watcher: Any) -> str:
 
 def _check_watchers(arguments: dict[str, Any], module: LightningModule) -> None:
     if not arguments["logger"] and any(isinstance(each, LearningRateMonitor) for each in arguments["callbacks"]):
-        raise CandorError(Notice("The rate monitor needs a logger to write to. {remedy}", remedy=ADD_A_LOGGER))
+        raise refusal("The rate monitor needs a logger to write to. {remedy}", remedy=ADD_A_LOGGER)
     watched = map(_monitor, (*arguments["callbacks"], getattr(module, "optimizer", None)))
     if (name := next((name for name in watched if name.startswith("val")), None)) is not None:
         arguments["callbacks"].insert(0, NeedsValidation(name))
@@ -109,7 +109,7 @@ def _trainer(arguments: dict[str, Any], *, given: Mapping[str, Any]) -> Trainer:
     except (MisconfigurationException, TypeError, ValueError, RuntimeError, ModuleNotFoundError) as error:
         raise CandorError(f"Lightning refuses the trainer options {dict(given)}: {error}") from error
     if trainer.num_devices > 1:
-        raise CandorError(Notice("A fit uses one device. Set `trainer.devices=1`, and run folds or jobs side by side."))
+        raise refusal("A fit uses one device. Set `trainer.devices=1`, and run folds or jobs side by side.")
     return trainer
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from candor.contracts import Epoch, FitContext, derive_seed
 from candor.devices import device_of, running_on
-from candor.errors import CandorError, Notice, is_warning
+from candor.errors import is_warning, refusal
 from candor.options import Count, Natural
 from candor.reporting.records import Metrics, Record, mean_metrics
 from candor.runtime.side_by_side import side_by_side
@@ -58,13 +58,11 @@ class Pipeline(ABC):
     def __post_init__(self) -> None:
         # The test data must come from the split, which is what keeps it out of the fits.
         if not getattr(self.datamodule.test_dataloader, "__module__", "").startswith("candor.datamodules."):
-            raise CandorError(
-                Notice(
-                    "{name} has its own test_dataloader, but Candor tests on its own split of what load returns. "
-                    "Remove that method, or move it to a subclass for your own Trainer's test. A graph can take fixed "
-                    "test pairs from `dataset.split_dir`.",
-                    name=type(self.datamodule).__name__,
-                )
+            raise refusal(
+                "{name} has its own test_dataloader, but Candor tests on its own split of what load returns. "
+                "Remove that method, or move it to a subclass for your own Trainer's test. A graph can take fixed "
+                "test pairs from `dataset.split_dir`.",
+                name=type(self.datamodule).__name__,
             )
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from candor.contracts import FitContext
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.evaluation.uncertainty import PairScores, combine_passes
 from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph, LabelledPairs
@@ -222,4 +222,4 @@ def recency_formulas(graph: Graph) -> list[RecencyFormula]:
 
 def _require_direction(graph: Graph, name: str) -> None:
     if not graph.directed:
-        raise CandorError(Notice("{name} needs edges with a direction. Set `dataset.directed=true`.", name=name))
+        raise refusal("{name} needs edges with a direction. Set `dataset.directed=true`.", name=name)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from candor.contracts import LinkModel
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.evaluation.uncertainty import PairScores, combine_passes, joined
 from candor.graphs.graph import Graph, holds
 from candor.ranking.cold_start import ColdStart, cold_probability
@@ -62,7 +62,7 @@ class Recommender:
     def repeats(self) -> Recommendations:
         """The same kind of list, of the pairs of an event log that have linked before."""
         if self.repeat_calibration is None:
-            raise CandorError(Notice("repeats() needs timestamped edges. Fit again with `dataset.time=COLUMN`."))
+            raise refusal("repeats() needs timestamped edges. Fit again with `dataset.time=COLUMN`.")
         if self.listed_repeats is not None:
             return self.listed_repeats
         pairs, scores = ranked(self.graph.edges, self.score(self.graph.edges))

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from candor.errors import CandorError, Notice, WriteError
+from candor.errors import CandorError, WriteError, refusal
 
 HIDDEN = ".candor"  # in an output folder: locks, and the hashes of what was written there
 
@@ -87,4 +87,4 @@ def remove(path: Path) -> None:
 def refuse_overwriting(outputs: Iterable[Path], inputs: Sequence[Path], *, remedy: str) -> None:
     for output in outputs:
         if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-            raise CandorError(Notice("Writing {path} would overwrite an input. {remedy}", path=output, remedy=remedy))
+            raise refusal("Writing {path} would overwrite an input. {remedy}", path=output, remedy=remedy)

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import torch
 from joblib.externals import loky
 
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.runtime.cores import blocks_at_once
 
 Result = TypeVar("Result")
@@ -52,7 +52,7 @@ def side_by_side(
                 for future in finished:
                     yield pending.pop(future), future.result()
         except BrokenProcessPool:
-            raise CandorError(Notice("A worker was killed, probably for lack of memory. Lower `workers`.")) from None
+            raise refusal("A worker was killed, probably for lack of memory. Lower `workers`.") from None
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:
                 process.kill()

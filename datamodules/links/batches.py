@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from candor.datamodules.links.subgraphs import subgraph_around
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.non_edges import count_non_edges, nearby_non_edges, orders_per_pair, random_non_edges
 from candor.graphs.tensors import GraphTensors
@@ -68,9 +68,9 @@ class Batching:
     def __post_init__(self) -> None:
         if self.hide_targets and self.steps == 1 and self.size is None:
             problem = "With one batch per epoch, hide_targets hides every edge. Raise `method.batching.steps`."
-            raise CandorError(Notice(problem))
+            raise refusal(problem)
         if self.nearby and self.neighbours is not None:
-            raise CandorError(Notice("Nearby negatives need the whole graph. Leave out `method.batching.neighbours`."))
+            raise refusal("Nearby negatives need the whole graph. Leave out `method.batching.neighbours`.")
 
 
 class TrainingBatches:

@@ -12,7 +12,7 @@ import numpy as np
 from candor.datamodules.base import Always, DataModule
 from candor.datamodules.links.batches import Batching, PairBatch, SingleBatch, TrainingBatches
 from candor.datamodules.links.hard_negatives import hard_negatives
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs import planted
 from candor.graphs.data import LinkData
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
@@ -100,11 +100,9 @@ class LinkDataModule(DataModule):
     @cached_property
     def split(self) -> EdgeSplit:
         if self.hard_negatives and (self.graph.directed or self.graph.history is not None):
-            raise CandorError(
-                Notice("`dataset.hard_negatives` needs an undirected graph without timestamps. Remove it.")
-            )
+            raise refusal("`dataset.hard_negatives` needs an undirected graph without timestamps. Remove it.")
         if self.split_dir is not None and self.graph.history is not None:
-            raise CandorError(Notice("An event log is split by its timestamps. Leave out `dataset.split_dir`."))
+            raise refusal("An event log is split by its timestamps. Leave out `dataset.split_dir`.")
         split = self._fixed_split or (split_edges if self.graph.history is None else split_by_time)(
             self.graph, validation_share=self.validation_share, test_share=self.test_share, seed=self.seed
         )
@@ -287,7 +285,7 @@ class PlantedDataModule(LinkDataModule):
                 "{nodes} nodes in {communities} communities are too few for {edges} edges or for the hubs. "
                 "Raise `dataset.nodes`, or lower `dataset.edges`, `dataset.communities` or `dataset.hub_degree`."
             )
-            raise CandorError(Notice(problem, nodes=nodes, communities=self.communities, edges=self.edges))
+            raise refusal(problem, nodes=nodes, communities=self.communities, edges=self.edges)
         rng, community = np.random.default_rng(self.graph_seed), planted.communities(nodes, self.communities)
         pairs = [planted.community_edges(community, self.edges, self.mixing, rng)]
         pairs += [planted.hub_edges(hub, nodes, self.hub_degree, rng) for hub in range(self.hubs)]

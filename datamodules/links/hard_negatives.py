@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs.graph import Graph
 
 _RESTART = 0.15
@@ -19,12 +19,12 @@ def hard_negatives(train: Graph, known: Graph, edges: np.ndarray, *, count: int,
     A small graph gets fewer than `count`.
     """
     if count < 2:
-        raise CandorError(Notice("Set `dataset.hard_negatives` to 0, or to at least 2: one for each endpoint."))
+        raise refusal("Set `dataset.hard_negatives` to 0, or to at least 2: one for each endpoint.")
     nodes, everyone = np.unique(edges), np.arange(train.num_nodes)
     fewest_unlinked = min(int(train.could_link(everyone, node).sum() - known.degrees[node]) for node in nodes)
     each = min(count // 2, fewest_unlinked - 1)
     if each < 1:
-        raise CandorError(Notice("This graph is too dense for hard negatives. Set `dataset.hard_negatives=0`."))
+        raise refusal("This graph is too dense for hard negatives. Set `dataset.hard_negatives=0`.")
     rng = np.random.default_rng(seed)
     best = {}
     for node, scores in _heuristics(train, nodes):

@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 from scipy import sparse
 
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs.graph import Graph, distinct, holds
 from candor.graphs.sparse_matrix import SparseMatrix
 from candor.graphs.tensors import GraphTensors
@@ -17,7 +17,7 @@ class Subgraph(GraphTensors):
     @property
     def neighbourhoods(self) -> NoReturn:
         problem = "This network's pair features need the whole graph. Leave out `method.batching.neighbours`."
-        raise CandorError(Notice(problem))
+        raise refusal(problem)
 
 
 def subgraph_around(

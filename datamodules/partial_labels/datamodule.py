@@ -11,7 +11,7 @@ from pydantic import Field
 
 from candor.datamodules.base import Always, DataModule
 from candor.datamodules.partial_labels.batches import RowBatches
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.options import Count, Natural, Share, checked
 from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
@@ -89,7 +89,7 @@ class PartialLabelDataModule(DataModule):
         if (count := self._groups().max() + 1) < max(self.folds, 2) or len(self.data.rows) < 4:
             unit = "rows" if self.data.groups is None else "groups"
             problem = f"{count} {unit} are too few for {self.folds} folds"
-            raise CandorError(Notice("{problem}. Lower `dataset.folds` or add {unit}.", problem=problem, unit=unit))
+            raise refusal("{problem}. Lower `dataset.folds` or add {unit}.", problem=problem, unit=unit)
         parts = np.array_split(np.random.default_rng(self.seed).permutation(count), self.folds)
         test = parts.pop(fold)
         return self._with_validation(test, np.concatenate(parts), fold)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.options import Name, as_list, checked
 from candor.readers.formats import parse, read_table
 from candor.readers.partial_labels import matrices
@@ -91,9 +91,7 @@ class TableDataModule(PartialLabelDataModule):
 
     def _from_table(self, file: UserFile) -> LabelData:
         if self.generator is not None:
-            raise CandorError(
-                Notice("`generator` applies to MATLAB and .npz files with true labels. Leave it out for a table.")
-            )
+            raise refusal("`generator` applies to MATLAB and .npz files with true labels. Leave it out for a table.")
         options = TableOptions(**{option.name: getattr(self, option.name) for option in fields(TableOptions)})
         return read_labels(
             parse(file),

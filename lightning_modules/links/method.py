@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from candor.contracts import FitContext, LinkModel, derive_seed
 from candor.datamodules.links.batches import Batching
 from candor.datamodules.links.datamodule import GraphInMemory
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.evaluation.links import aupr
 from candor.evaluation.uncertainty import Rule
 from candor.graphs.content import content_of
@@ -65,9 +65,7 @@ class DeepLinks:
 
     def __post_init__(self) -> None:
         if self.patience is not None and self.keep_best is None:
-            raise CandorError(
-                Notice("Patience counts from the best epoch. Set `method.keep_best`, or `method.patience=null`.")
-            )
+            raise refusal("Patience counts from the best epoch. Set `method.keep_best`, or `method.patience=null`.")
 
     @property
     def takes_direction(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from candor.contracts import FitContext
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.lightning_modules.links.method import DeepLinks
 from candor.models.scorers import DropoutModel, EnsembleModel, dropout_layers
@@ -39,7 +39,7 @@ class McDropout(DeepLinks):
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> DropoutModel:
         with seeded(context.seed):
             if not dropout_layers(build(self.network_for(graph))):
-                raise CandorError(Notice("MC dropout needs an encoder with dropout. Raise `method.network.dropout`."))
+                raise refusal("MC dropout needs an encoder with dropout. Raise `method.network.dropout`.")
         seeds = [context.within("pass", member=number + 1).seed for number in range(self.passes)]
         fitted = self.fit_network(graph, validation, context)
         return DropoutModel(network=fitted.network, rule=self.rule, nodes=fitted.nodes, basis=fitted.basis, seeds=seeds)

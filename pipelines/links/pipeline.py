@@ -8,7 +8,7 @@ import numpy as np
 
 from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.datamodules.links.datamodule import LinkDataModule
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.evaluation.chance import link_chance
 from candor.evaluation.links import hard_negative_metrics, probability_metrics, ranking_metrics, right_way_round
 from candor.evaluation.uncertainty import PairScores
@@ -87,14 +87,12 @@ class LinkPipeline(Pipeline):
     def _task(self) -> LinkTask:
         graph = self.datamodule.graph
         if graph.directed and not getattr(self.method, "takes_direction", False):
-            raise CandorError(
-                Notice(
-                    "This method cannot tell (u, v) from (v, u). For a directed graph use eduq_plus, vanilla, an "
-                    "anchored variant, heuristic_stack or a heuristic; or leave out `dataset.directed`."
-                )
+            raise refusal(
+                "This method cannot tell (u, v) from (v, u). For a directed graph use eduq_plus, vanilla, an "
+                "anchored variant, heuristic_stack or a heuristic; or leave out `dataset.directed`."
             )
         if self.probe and (graph.directed or graph.history is not None):
-            raise CandorError(Notice("`probe=shift` needs an undirected graph without timestamps. Remove that option."))
+            raise refusal("`probe=shift` needs an undirected graph without timestamps. Remove that option.")
         return self.shortlist.task(self.method, self.datamodule)
 
     def _evaluate(self, scorer: LinkModel) -> tuple[Result, Calibrator, np.ndarray]:

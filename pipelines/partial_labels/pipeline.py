@@ -10,7 +10,7 @@ import numpy as np
 from candor.baselines.partial_labels.majority import Majority
 from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
-from candor.errors import CandorError, Notice, listed, warning
+from candor.errors import CandorError, Notice, listed, refusal, warning
 from candor.evaluation.blocks import LARGE, by_rows
 from candor.evaluation.chance import label_chance
 from candor.evaluation.partial_labels import partial_label_metrics
@@ -75,7 +75,7 @@ class PartialLabelPipeline(Pipeline):
         for part, (rows, probabilities) in parts.items():
             if not np.isfinite(probabilities).all():
                 unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
-                raise CandorError(Notice(_PREDICTS_NAN, fold=index + 1, rows=listed(unusable, "row")))
+                raise refusal(_PREDICTS_NAN, fold=index + 1, rows=listed(unusable, "row"))
             measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
             metrics |= prefixed(part, measured)
             is_large = data.rows.candidates.size > LARGE
