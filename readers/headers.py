@@ -51,7 +51,7 @@ def repeats_of(header: Sequence[str], frame: DataFrame) -> np.ndarray:
     """(n,) bool: the rows that equal the header, as in files that were joined end to end."""
     pairs, same = list(zip(header, (frame[label] for label in frame), strict=False)), np.zeros(len(frame), dtype=bool)
     if not any(is_numeric(values) and not name.isdigit() for name, values in pairs):
-        rows = np.flatnonzero(cells_of(pairs[0][1]) == header[0])
+        rows = np.flatnonzero((cells_of(first) if is_numeric(first := pairs[0][1]) else first) == header[0])
         same[rows] = len(rows) and np.logical_and.reduce([cells_of(values)[rows] == name for name, values in pairs])
     return same
 

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas
 from pandas import DataFrame, Series
 
 from candor.tabular.columns import as_text, cells_of, integers, is_numeric, text_column
@@ -79,10 +80,12 @@ class RawTable(NamedTuple):
         return [values for _, values in self.frame(rows, range(width)).items()]
 
 
-def _stacked(top: Sequence[str], below: Series) -> np.ndarray:
+def _stacked(top: Sequence[str], below: Series) -> Any:
     """As numbers, if both parts are."""
     if not top:
-        return below.to_numpy()
+        return below.values
+    if len(below) and not is_numeric(below):
+        return pandas.concat([Series(top, dtype=below.dtype), below]).values
     if is_numeric(below):
         whole = integers(text_column(top)) if below.dtype.kind == "i" else None
         numbers = parse_numbers(top, "point") if whole is None else whole

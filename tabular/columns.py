@@ -35,14 +35,15 @@ def as_typed(values: Series) -> Series:
     """The column as text if its numbers may have lost their spelling, and else as it is."""
     if not is_numeric(values) or (read_again := source_of(values).as_typed.get(values.name)) is None:
         return values
-    return text_column(read_again().reindex(values.index, fill_value="").to_numpy(), like=values)
+    return text_column(read_again().reindex(values.index, fill_value="").to_numpy(dtype=object), like=values)
 
 
 def factorized(values: Series) -> tuple[np.ndarray, list[str]]:
     """Codes (n,) and the distinct cells as typed, in order of appearance. Work is then done once for each of those."""
     values = as_typed(values)
-    codes, found = pandas.factorize(values.to_numpy(), use_na_sentinel=not is_numeric(values))
-    return codes, list(map(as_text, found.tolist())) if is_numeric(values) else found.tolist()
+    codes, found = pandas.factorize(values.values, use_na_sentinel=not is_numeric(values))
+    texts = np.asarray(found, dtype=object).tolist()
+    return codes, list(map(as_text, texts)) if is_numeric(values) else texts
 
 
 def distinct(values: Series) -> list[str]:
@@ -64,8 +65,8 @@ def cell_at(values: Series, row: int) -> str:
 def sample(values: Series, size: int = SAMPLE) -> list[str]:
     """The first cells, to infer from. Numbers are printed anew, since that is quicker than reading them again."""
     if is_numeric(values):
-        return list(map(as_text, values.to_numpy()[: min(size, _SAMPLE_OF_NUMBERS)].tolist()))
-    return values.to_numpy()[:size].tolist()
+        return list(map(as_text, values.values[: min(size, _SAMPLE_OF_NUMBERS)].tolist()))
+    return np.asarray(values.values[:size]).tolist()
 
 
 def where(values: Series, holds: Callable[[str], Any]) -> np.ndarray:
@@ -76,9 +77,10 @@ def where(values: Series, holds: Callable[[str], Any]) -> np.ndarray:
 
 def is_blank(values: Series) -> np.ndarray:
     """(n,) bool. NA is not blank, since it may be a name."""
-    if is_numeric(values) and not (missing := np.isnan(values.to_numpy())).any():
-        return missing
-    return cells_of(values) == ""
+    if not is_numeric(values):
+        return np.asarray(values.values == "")
+    missing = np.isnan(values.to_numpy())
+    return cells_of(values) == "" if missing.any() else missing
 
 
 def map_cells(values: Series, change: Callable[[str], str]) -> Series:
@@ -87,11 +89,11 @@ def map_cells(values: Series, change: Callable[[str], str]) -> Series:
 
 
 def count_distinct(values: Series) -> int:
-    return len(pandas.unique(values.to_numpy()))
+    return len(pandas.unique(values.values))
 
 
 def never_repeats(values: Series) -> bool:
-    first = values.to_numpy()[:SAMPLE]
+    first = values.values[:SAMPLE]
     return len(pandas.unique(first)) == len(first) and count_distinct(values) == len(values)
 
 
@@ -115,8 +117,9 @@ def overlap(first: Series, second: Series) -> float:
     """The share of their distinct values that both have."""
     a, b = integers(first), integers(second)
     if a is None or b is None:
-        a, b = cells_of(first), cells_of(second)
-    a, b = pandas.unique(a), pandas.unique(b)
+        a, b = (np.array(distinct(values), dtype=object) for values in (first, second))
+    else:
+        a, b = pandas.unique(a), pandas.unique(b)
     either = len(pandas.unique(np.concatenate([a, b])))
     return (len(a) + len(b) - either) / max(1, either)
 

@@ -35,7 +35,7 @@ class NumericColumn:
 
     @classmethod
     def fit(cls, name: str, numbers: np.ndarray, **fields: Any) -> Self:
-        known = numbers[~np.isnan(numbers)]
+        known = numbers[~missing] if (missing := np.isnan(numbers)).any() else numbers
         column = cls(name=name, fill=float(np.median(known)), marks_missing=len(known) < len(numbers), **fields)
         return column._rescaled(known)
 

@@ -6,12 +6,10 @@ from pandas import Series
 from candor.tabular import times
 from candor.tabular.columns import (
     SAMPLE,
-    cells_of,
     count_distinct,
     distinct,
     is_numeric,
     sample,
-    text_column,
     where,
 )
 from candor.tabular.encoders.pictures import ENDINGS
@@ -57,9 +55,9 @@ def _dtype(values: Series, decimal: Decimal | None) -> str:
     """By cells from all over the column. A few words among numbers are mistakes, which the encoding points out."""
     if is_numeric(values):
         return "number"
-    filled = cells_of(values)[~where(values, is_missing)]
-    some = text_column(filled[:: max(1, len(filled) // SAMPLE)])
-    if times.holds_times(filled) and _are_clear_times(values, some):
+    filled = values[~where(values, is_missing)]
+    some = filled.iloc[:: max(1, len(filled) // SAMPLE)]
+    if times.holds_times(sample(filled)) and _are_clear_times(values, some):
         return "time"
     return "number" if 2 * count_non_numbers(some, unit_of(values), decimal) <= len(some) else "category"
 
@@ -85,10 +83,10 @@ def _hardly_repeats(values: Series) -> bool:
 
 def _is_constant(values: Series, dtype: str) -> bool:
     """One number beside missing values is not constant, since those are marked."""
-    if dtype == "category":
-        return len(level_counts(values)) < 2
-    if is_numeric(values):
+    if is_numeric(values) and dtype == "number":
         numbers = values.to_numpy()
         return bool(numbers.min() == numbers.max() or np.isnan(numbers).all())
-    texts = distinct(values)
-    return all(map(is_missing, texts)) or all(as_whole(text) == as_whole(texts[0]) for text in texts)
+    texts, spelling = distinct(values), level_of if dtype == "category" else as_whole
+    return all(spelling(text) == spelling(texts[0]) for text in texts) or (
+        dtype != "category" and all(map(is_missing, texts))
+    )

@@ -70,7 +70,7 @@ def _without(unit: str, values: Series) -> Series:
 
 
 def _tried(values: Series, decimal: Decimal | None) -> Readings:
-    has_comma = not is_numeric(values) and "," in "".join(values.to_numpy())
+    has_comma = not is_numeric(values) and "," in "".join(distinct(values))
     marks: list[Decimal] = [decimal] if decimal else ["point", "comma"] if has_comma else ["point"]
     return {mark: numbers_in(values, mark) for mark in marks}
 

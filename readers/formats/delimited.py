@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 import pandas
 from pandas import DataFrame, Series
+from pandas.api.types import is_string_dtype
 
 from candor.errors import CandorError
 from candor.readers.raw_table import COMMENT_MARKS, RawTable, Row
 from candor.readers.user_file import MOST_BYTES, UserFile
-from candor.tabular.columns import is_numeric
+from candor.tabular.columns import is_blank, is_numeric
 from candor.tabular.frames import new_frame
 from candor.tabular.limits import MOST_VALUES, check_size
 from candor.tabular.numbers import MISSING
@@ -146,33 +147,34 @@ def _body(data: bytes, lines: range, source: Source, like: list[Row]) -> DataFra
         return None
     samples = zip(*(row.cells for row in like), strict=True)
     numeric = {place for place, cells in enumerate(samples) if _are_numbers(set(cells).difference(_MISSING))}
-    try:  # to ask for text throughout would be many times slower
-        dtypes = dict.fromkeys(set(range(width)) - numeric, object)
-        parsed = _read(data, separator, dtype=dtypes, na_values=dict.fromkeys(numeric, _MISSING))
+    try:  # to ask for text would be many times slower
+        parsed = _read(data, separator, na_values=dict.fromkeys(numeric, _MISSING))
     except (ValueError, OverflowError):
         return None
     if parsed.shape != (len(lines), width) or sum(not is_numeric(parsed[n]) for n in numeric) > _MOST_READ_AGAIN:
         return None
 
     def as_typed(place: int) -> Series:
-        return Series(_stripped(_read(data, separator, dtype=object, usecols=[place])[place]), lines, dtype=object)
+        return _read(data, separator, dtype=str, usecols=[place])[place].str.strip().set_axis(lines)
 
     columns = {}
     for place, values in parsed.items():
-        if is_numeric(values):
-            columns[place] = values.to_numpy()
+        if place in numeric:
+            columns[place] = values if is_numeric(values) else as_typed(place)
         else:
-            columns[place] = as_typed(place).to_numpy() if place in numeric else _stripped(values)
+            columns[place] = values.str.strip() if is_string_dtype(values) else as_typed(place)
     lossy = {place: cache(partial(as_typed, place)) for place in _lossy_columns(columns, data, separator)}
-    body = new_frame(columns, lines, replace(source, as_typed=lossy))
+    body = new_frame(
+        {place: values.values for place, values in columns.items()}, lines, replace(source, as_typed=lossy)
+    )
     return body if _are_all_rows(list(columns.values()), data, separator) else None
 
 
-def _lossy_columns(columns: dict[int, np.ndarray], data: bytes, separator: str) -> list[int]:
+def _lossy_columns(columns: dict[int, Series], data: bytes, separator: str) -> list[int]:
     """Those whose numbers do not tell how they were typed."""
     whole = [place for place, cells in columns.items() if cells.dtype.kind == "i" and cells.min() >= 0]
     plain = set(whole if whole and _has_plain_integers(data, separator) else ())
-    return [place for place, cells in columns.items() if cells.dtype != object and place not in plain]
+    return [place for place, cells in columns.items() if is_numeric(cells) and place not in plain]
 
 
 def count_of(mark: str, data: bytes) -> int:
@@ -197,10 +199,6 @@ def _read(data: bytes, separator: str, **options: Any) -> DataFrame:
         )
 
 
-def _stripped(values: Series) -> np.ndarray:
-    return np.frompyfunc(str.strip, 1, 1)(values.to_numpy())
-
-
 def _has_plain_integers(data: bytes, separator: str) -> bool:
     """Whether no cell starts as 007 or +7 does, so that a whole number's value tells how it was typed."""
     if b"+" in data or (data.startswith(b"0") and data[1:2].isdigit()):
@@ -214,18 +212,19 @@ def _has_plain_integers(data: bytes, separator: str) -> bool:
     return True
 
 
-def _are_all_rows(columns: list[np.ndarray], data: bytes, separator: str) -> bool:
+def _are_all_rows(columns: list[Series], data: bytes, separator: str) -> bool:
     """None is short, empty or a comment."""
 
-    def missing(cells: np.ndarray) -> np.ndarray:
-        return cells == "" if cells.dtype == object else np.isnan(cells)
+    def missing(values: Series) -> np.ndarray:
+        return values.isna().to_numpy() if is_numeric(values) else is_blank(values)
 
     first, marks = columns[0], tuple(mark for mark in COMMENT_MARKS if mark[0].encode() in data)
-    if marks and first.dtype == object and any(cell.startswith(marks) for cell in first):
+    if marks and not is_numeric(first) and first.str.startswith(marks).any():
         return False
     if not (in_last := missing(columns[-1])).any():
         return True
-    if separator == " " or np.logical_and.reduce([missing(cells[in_last]) for cells in columns]).any():
+    if separator == " " or np.logical_and.reduce([missing(values)[in_last] for values in columns]).any():
         return False
-    quoted = sum("".join(cells).count(separator) for cells in columns if cells.dtype == object) if b'"' in data else 0
+    texts = [values for values in columns if not is_numeric(values)] if b'"' in data else []
+    quoted = sum(values.str.count(re.escape(separator)).sum() for values in texts)
     return count_of(separator, data) - quoted == len(first) * (len(columns) - 1)

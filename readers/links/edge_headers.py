@@ -17,7 +17,7 @@ from candor.readers.links import column_names
 from candor.readers.links.column_names import named_endpoints
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.raw_table import RawTable, Row
-from candor.tabular.columns import cells_of, integers, map_cells, never_repeats, overlap, sample
+from candor.tabular.columns import cells_of, distinct, integers, map_cells, never_repeats, overlap, sample
 from candor.tabular.frames import new_frame
 from candor.tabular.numbers import NUMBER
 from candor.tabular.source import Source, source_of
@@ -208,7 +208,7 @@ def _differs_in_type(first: list[str], below: list[list[str]]) -> bool | None:
 
 def _names_no_nodes(row: Row, below: list[list[str]], raw: RawTable, *, has_nodes: bool) -> bool:
     first = row.cells
-    if any(np.isin(cells_of(values), first[:2]).any() for _, values in raw.body.iloc[:, :2].items()):
+    if any(set(first[:2]) & set(distinct(values)) for _, values in raw.body.iloc[:, :2].items()):
         return False
     if column_names.read_as_a_header(first) or has_nodes or _has_numbered_names(first, below):
         return bool(below[0])

@@ -15,7 +15,7 @@ from candor.readers.links.two_kinds import are_two_kinds
 from candor.tabular.columns import distinct, is_blank, is_numeric, map_cells, sample
 from candor.tabular.numbers import as_whole
 from candor.tabular.schema import Schema
-from candor.tabular.source import source_of
+from candor.tabular.source import Source, source_of
 
 
 def table_listing(frame: DataFrame, schema: Schema, options: EdgeOptions) -> Listing:
@@ -37,7 +37,7 @@ def table_listing(frame: DataFrame, schema: Schema, options: EdgeOptions) -> Lis
 def pairs_listing(frame: DataFrame, schema: Schema, options: EdgeOptions, *, alone: list[str]) -> Listing:
     """Every row is an edge. `alone` are nodes of the first column that have none."""
     source, ends = source_of(frame), endpoints_of(frame, schema)
-    labels, ids = [end.name for end in ends], _spelled_alike(list(map(as_ids, ends)))
+    labels, ids = [end.name for end in ends], _spelled_alike(list(map(as_ids, ends)), source)
     kinds = list(map(title, labels)) if all(map(title, labels)) else None
     merged = Listing.of_ids(*ids, others=alone, source=source, schema=schema, kinds=kinds)
     in_first = np.zeros(len(merged.ids), dtype=bool)
@@ -60,7 +60,7 @@ def require_ids(ends: Sequence[Series]) -> None:
         raise source.error("{path} lacks a node id in {at}. Complete or remove it.", at=source.at(broken))
 
 
-def _spelled_alike(ends: list[Series]) -> list[Series]:
+def _spelled_alike(ends: list[Series], source: Source) -> list[Series]:
     """7 and 7.0 are one node, unless other ids show that decimals count, as in the codes 250, 250.0 and 250.1."""
     if not any(not is_numeric(end) and cell.lstrip("-")[:1].isdigit() for end in ends for cell in sample(end, 1)):
         return ends
@@ -69,5 +69,5 @@ def _spelled_alike(ends: list[Series]) -> list[Series]:
     if ids.isdisjoint(changed.values()) or any(re.fullmatch(r"\d+\.\d+", name) for name in ids - changed.keys()):
         return ends
     example = min(name for name, whole in changed.items() if whole in ids)
-    source_of(ends[0]).notices.append(f"Took ids such as {example} and {changed[example]} for the same node.")
+    source.notices.append(f"Took ids such as {example} and {changed[example]} for the same node.")
     return [map_cells(end, as_whole) for end in ends]

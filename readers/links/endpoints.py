@@ -187,7 +187,7 @@ class _Evidence:
     def _renames_the_one_before(self, place: int) -> bool:
         if place - 1 not in self.places or len(self.distinct(place - 1)) != len(self.distinct(place)):
             return False
-        before, own = (pandas.factorize(self.columns[n].to_numpy())[0] for n in (place - 1, place))
+        before, own = (pandas.factorize(self.columns[n].values)[0] for n in (place - 1, place))
         return np.array_equal(before, own) and not self.shared((place - 1, place))
 
     def _distinct(self, place: int) -> Series:

@@ -12,7 +12,7 @@ from pandas import Series
 from candor.errors import CandorError
 from candor.graphs.clocks import Clock
 from candor.options import Name
-from candor.tabular.columns import as_typed, cells_of, integers, is_numeric, text_column
+from candor.tabular.columns import as_typed, cells_of, factorized, integers, is_numeric, text_column
 from candor.tabular.schema import Schema
 from candor.tabular.source import Source
 
@@ -103,9 +103,9 @@ class Listing:
 def as_ids(values: Series) -> Series:
     """As int64 if the cells are plain whole numbers, and else as text."""
     values = as_typed(values)
-    ids = text_column(cells_of(values)) if (whole := integers(values)) is None else Series(whole, copy=False)
-    ids.attrs = values.attrs  # without a name, so that it is not read again
-    return ids
+    if (whole := integers(values)) is None:
+        return text_column(cells_of(values), like=values) if is_numeric(values) else values
+    return Series(whole, copy=False)
 
 
 def numbered(columns: Sequence[Series], path: Path) -> tuple[list[str], list[np.ndarray]]:
@@ -115,12 +115,14 @@ def numbered(columns: Sequence[Series], path: Path) -> tuple[list[str], list[np.
         found, places = _numbered_integers(np.concatenate([values.to_numpy() for values in columns]))
         check_graph_size(path, len(found), len(columns[0]))
         return list(map(str, found.tolist())), np.split(places, starts)
-    codes, found = pandas.factorize(np.concatenate(list(map(cells_of, columns))))
-    check_graph_size(path, len(texts := found.tolist()), len(columns[0]))
+    codes, texts = factorized(
+        pandas.concat([text_column(cells_of(c)) if is_numeric(c) else c for c in filter(len, columns)])
+    )
+    check_graph_size(path, len(texts), len(columns[0]))
     order = sorted(range(len(texts)), key=texts.__getitem__)
     if any(map(str.isdigit, texts)):
         order.sort(key=[id_order(name)[0] for name in texts].__getitem__)
-    return found[order].tolist(), np.split(np.argsort(order)[codes], starts)
+    return [texts[place] for place in order], np.split(np.argsort(order)[codes], starts)
 
 
 def _numbered_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from candor.readers.partial_labels.candidate_text import sets_in_cells
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.sets import Sets
 from candor.readers.partial_labels.true_labels import looks_like_labels
-from candor.tabular.columns import SAMPLE, integers, is_blank, is_fractional, is_numeric, never_repeats, sample
+from candor.tabular.columns import SAMPLE, integers, is_blank, is_numeric, never_repeats, sample
 from candor.tabular.feature_roles import feature_role, holds_prose, names_pictures
 from candor.tabular.frames import matching_form, named_in
 from candor.tabular.numbers import NO, YES
@@ -74,18 +74,21 @@ def _with_texts_and_pictures(frame: DataFrame, roles: list[ColumnRole]) -> list[
 
 def _giving_away(frame: DataFrame, columns: list[str], sets: Sets) -> dict[str, str]:
     """The reason to leave out each of the columns that say more than a new row would."""
-    has_fractions = any("." in name for name in sets.names)
-    measured = {n for n in columns if is_numeric(frame[n]) and not has_fractions and is_fractional(frame[n].iloc[:20])}
-    samples, rows = {name: sample(frame[name]) for name in columns if name not in measured}, sets.rows(SAMPLE)
+    has_fractions, rows = any("." in name for name in sets.names), sets.rows(SAMPLE)
+    samples = {name: sample(frame[name]) for name in columns if has_fractions or not _is_measured(frame[name])}
     ticks, reasons = _ticks_of_classes(samples, sets), {}
     for name in columns:
         if name in source_of(frame).row_names or (name in _RESET_INDEX and _numbers_the_rows(frame[name])):
             reasons[name] = "it only names the rows"
-        elif name in ticks or (not is_numeric(frame[name]) and _spells_out(samples[name], rows)):
+        elif name in ticks or (name in samples and not is_numeric(frame[name]) and _spells_out(samples[name], rows)):
             reasons[name] = "it repeats the candidates"
         elif looks_like_labels(samples.get(name, []), rows):
             reasons[name] = "it looks like true labels, which would give the answer away"
     return reasons
+
+
+def _is_measured(values: Series) -> bool:
+    return is_numeric(values) and np.count_nonzero(values.values[:20] > np.floor(values.values[:20])) > 5
 
 
 def _numbers_the_rows(values: Series) -> bool:

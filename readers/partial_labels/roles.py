@@ -192,5 +192,5 @@ def _first_rows(ids: Series) -> np.ndarray:
 
 
 def _differs(values: Series, first: np.ndarray) -> np.ndarray:
-    codes = pandas.factorize(values.to_numpy())[0]
+    codes = pandas.factorize(values.values)[0]
     return codes != codes[first]
