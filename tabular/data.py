@@ -77,7 +77,7 @@ class LabelData:
     groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
     encoding: FeatureEncoding | None = None  # for a table with named columns
     medians: np.ndarray | None = None  # for a matrix: what fills its missing values
-    gaps: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
+    missing_rows: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
     columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
     schema: Schema | None = None  # for a user's own data
     notices: list[str] = field(default_factory=list)  # what the reader did, for the user
@@ -114,13 +114,13 @@ class LabelData:
 
     def filled_from(self, training: np.ndarray) -> Self:
         """With each missing value filled by the median of those rows alone."""
-        if not self.gaps:
+        if not self.missing_rows:
             return self
         features = self.rows.features.copy()
-        for feature, rows in self.gaps.items():
+        for feature, rows in self.missing_rows.items():
             known = features[np.setdiff1d(training, rows), feature]
             features[rows, feature] = np.median(known) if len(known) else 0
-        return replace(self, rows=replace(self.rows, features=features), gaps={})
+        return replace(self, rows=replace(self.rows, features=features), missing_rows={})
 
     def unlabelled_part(self, index: np.ndarray) -> Self:
         return replace(
@@ -128,7 +128,7 @@ class LabelData:
             rows=self.rows.take(index),
             labels=np.full(len(index), UNKNOWN),
             kept=self.kept[index],
-            gaps={},
+            missing_rows={},
             groups=None if self.groups is None else self.groups[index],
             votes=self.votes and self.votes.take(index),
             checks=None,

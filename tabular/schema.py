@@ -8,8 +8,9 @@ from candor.errors import names
 
 __all__ = ["ColumnRole", "Schema"]
 
+BY_NAME = "it has a usual name"
 GIVEN = "as you asked"  # the reason for a role that an option gives
-_WIDEST = 40  # characters; longer lists of names are not aligned
+_WIDEST = 50  # characters; longer lists of names are not aligned
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Schema:
         alike: dict[tuple[str, str, str], list[str]] = {}
         for column in self.columns:
             alike.setdefault((column.role, column.dtype, column.reason), []).append(column.name)
-        rows = [("Column", "Role", "Type", "Reason"), *((names(same, most=5), *kind) for kind, same in alike.items())]
+        rows = [("Column", "Role", "Type", "Reason"), *((names(same), *kind) for kind, same in alike.items())]
         widths = [min(_WIDEST, max(len(row[place]) for row in rows)) for place in range(3)]
         return ["  ".join(["", *map(str.ljust, row, widths), row[3]]) for row in rows] if alike else []
 

@@ -163,7 +163,7 @@ def _body(data: bytes, lines: range, source: Source, like: list[Row]) -> DataFra
             columns[place] = values if is_numeric(values) else as_typed(place)
         else:
             columns[place] = values.str.strip() if is_string_dtype(values) else as_typed(place)
-    lossy = {place: cache(partial(as_typed, place)) for place in _lossy_columns(columns, data, separator)}
+    lossy: Any = {place: cache(partial(as_typed, place)) for place in _lossy_columns(columns, data, separator)}
     body = new_frame(
         {place: values.values for place, values in columns.items()}, lines, replace(source, as_typed=lossy)
     )

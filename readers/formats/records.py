@@ -56,7 +56,7 @@ def json_frame(file: UserFile, content: Any) -> pandas.DataFrame:
         raise CandorError(f"{file.path} holds no table. Write one JSON object for each row, or export it as CSV.")
     rows = [_flat(record) for record in content]
     check_size(len(rows), len(set().union(*rows)), source=str(file.path), unit="columns")
-    return pandas.DataFrame(rows, dtype=object)  # pandas.json_normalize would round long ids beside a gap
+    return pandas.DataFrame(rows, dtype=object)  # pandas.json_normalize would round long ids beside a missing value
 
 
 def _records(content: dict[str, Any]) -> list[Any]:

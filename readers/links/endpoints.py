@@ -105,7 +105,8 @@ class _Evidence:
 
     def _starts_with_times(self) -> bool:
         times = integers(self.columns[self.plain[0]])
-        return times is not None and (np.diff(times) >= 0).all() and times[-1] > 0 and not self.shared(self.plain)
+        is_rising = times is not None and (np.diff(times) >= 0).all() and times[-1] > 0
+        return bool(is_rising) and not self.shared(self.plain)
 
     def _past_a_doubtful_column(self) -> _Places | None:
         suspects, in_plain = {n for n in self.plain if self.doubt(n)}, self.shared(self.plain)

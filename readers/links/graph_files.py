@@ -92,5 +92,6 @@ def _sif(raw: RawTable, options: EdgeOptions) -> Listing:
         template = "Line {line} of {path} should be a node, a relation and a neighbour. Complete it."
         raise raw.source.error(template, line=short)
     (frame, alone), ends = spread(rows, raw.source, ["source", "relation", "target"]), ("source", "target")
-    frame = of_relation(frame, relation_column(frame, ends, options.relation) and "relation", options.relation)
+    if relation_column(frame, ends, options.relation):
+        frame = of_relation(frame, "relation", options.relation)
     return pairs_listing(frame, Schema(endpoint_roles(ends, "SIF says so")), options, alone=alone)

@@ -79,7 +79,7 @@ def _encoded(
     if not columns.columns:
         return None, None
     centre, scale = _standardisation(features)
-    id_column = table.id_role and table.id_role.name
+    id_column = table.id_role.name if table.id_role else None
     encoding = NodeEncoding(columns=columns, centre=centre, scale=scale, id_column=id_column, side=table.side(listing))
     return encoding, (features - centre) / scale
 

@@ -35,7 +35,9 @@ def joined_table(raw: RawTable, listing: Listing, id_column: str | None, *, may_
     spellings = {name: name for name in listing.ids} | dict(zip(listing.aliases or [], listing.ids, strict=False))
     frame, role = _with_id_role(raw, spellings, id_column)
     source = source_of(frame)
-    rows = [spellings.get(name) or spellings.get(as_whole(name), name) for name in cells_of(frame[role.name])]
+    rows: list[Any] = [
+        spellings.get(name) or spellings.get(as_whole(name), name) for name in cells_of(frame[role.name])
+    ]
     require_each_once(rows, frame[role.name])
     place = {name: row for row, name in enumerate(rows)}
     described = side_of_table(listing, role.name, str(source.path), "Name its id column", listed=place)
@@ -84,7 +86,7 @@ def _with_id_role(raw: RawTable, ids: Collection[str], id_column: str | None) ->
     is_bare = id_column is None and not raw.has_header and (raw.uncommented or raw.rows)[0].cells[0] in ids
     frame = without_header(raw) if is_bare else with_header(raw, expected=[id_column or "id"])
     if id_column is not None:
-        return frame, ColumnRole.named(*named_in(frame, "node_id", id_column), "node id", "node")
+        return frame, ColumnRole.named(named_in(frame, "node_id", id_column)[0], "node id", "node")
     reason = f"in {raw.source.path.name}, it holds the graph's ids"
     return frame, ColumnRole(_likeliest_ids(frame, ids), "node id", "node", reason)
 

@@ -120,8 +120,8 @@ def _known_endpoints(frame: DataFrame, lookups: Sequence[Mapping[str, int]]) -> 
     named = [pair for pair in others if column_names.go_together(*map(title, pair))]
     if named and never_repeats(frame[usual[0]]):
         return named[0]
-    has_nodes = (pair_numbers(frame, usual, lookups) >= 0).any(axis=0)
-    is_wrong = any(has_words(frame[end]) and not found for end, found in zip(usual, has_nodes, strict=True))
+    numbers = pair_numbers(frame, usual, lookups).T
+    is_wrong = any(has_words(frame[end]) and (found < 0).all() for end, found in zip(usual, numbers, strict=True))
     return others[0] if others and is_wrong else usual
 
 

@@ -88,7 +88,7 @@ def _giving_away(frame: DataFrame, columns: list[str], sets: Sets) -> dict[str, 
 
 
 def _is_measured(values: Series) -> bool:
-    return is_numeric(values) and np.count_nonzero(values.values[:20] > np.floor(values.values[:20])) > 5
+    return is_numeric(values) and int((values.values[:20] > np.floor(values.values[:20])).sum()) > 5
 
 
 def _numbers_the_rows(values: Series) -> bool:

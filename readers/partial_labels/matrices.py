@@ -14,7 +14,7 @@ from candor.readers.partial_labels.rows import checked_data
 from candor.readers.user_file import UserFile
 from candor.tabular.data import UNKNOWN, EmptySets, LabelData
 from candor.tabular.limits import check_size
-from candor.tabular.schema import ColumnRole, Schema
+from candor.tabular.schema import BY_NAME, ColumnRole, Schema
 from candor.tabular.source import option
 
 SUFFIXES = (".mat", ".npz")
@@ -134,7 +134,7 @@ def read_matrices(
         raise source.error(template, count=sets.shape[1])
     data = matrix_data(x, sets, labels, source=str(file.path), empty_sets=empty_sets)
     roles = [
-        ColumnRole.named(name, *_ROLES[key]) if given[key] else ColumnRole(name, *_ROLES[key], "it has a usual name")
+        ColumnRole.named(name, *_ROLES[key]) if given[key] else ColumnRole(name, *_ROLES[key], BY_NAME)
         for key, name in found.items()
     ]
     columns = {role: [name] for role, name in found.items()}
@@ -169,7 +169,7 @@ def matrix_data(
         notices.append(f"Filled {missing.sum():,} missing values with their column's median.")
     data = checked_data(features, sets, labels, source=source, empty_sets=empty_sets)
     filled = {int(n): np.flatnonzero(missing[data.kept, n]) for n in np.flatnonzero(missing.any(axis=0))}
-    return replace(data, medians=medians, gaps=filled, notices=notices + data.notices)
+    return replace(data, medians=medians, missing_rows=filled, notices=notices + data.notices)
 
 
 def _is_like(array: Any, features: np.ndarray, name: str) -> bool:

@@ -15,7 +15,7 @@ from candor.readers.partial_labels.options import TableOptions
 from candor.tabular.columns import count_distinct, distinct, factorized, is_blank, never_repeats, sample, where
 from candor.tabular.frames import ROW_NAMES, UNNAMED, find, find_all, matching_form, named_in
 from candor.tabular.numbers import is_missing, is_yes_or_no
-from candor.tabular.schema import GIVEN, ColumnRole, Schema
+from candor.tabular.schema import BY_NAME, GIVEN, ColumnRole, Schema
 from candor.tabular.source import option, source_of
 from candor.tabular.times import holds_times
 
@@ -24,7 +24,6 @@ _USUAL_ANSWERS = ("label", "answer", "response")  # beside a column of annotator
 _USUAL_ITEMS = ("item", "item_id", "task", "task_id", "sample_id", "image_id", "example_id", "instance_id")
 _ANNOTATOR = r"(annotator|annotation|annot|ann|rater|worker|coder|judge|labell?er|voter?|reviewer|grader|expert|reader)"
 _ABOUT_A_VOTE = re.compile(rf".*({_ANNOTATOR}|user|person|who|time|date|duration|seconds|confidence|rank|assignment).*")
-_BY_NAME = "it has a usual name"
 
 
 def infer_roles(frame: DataFrame, options: TableOptions) -> Schema:
@@ -102,12 +101,12 @@ def _matching(frame: DataFrame, wanted: str | Sequence[str]) -> list[str]:
 
 def _likely_answers(frame: DataFrame, options: TableOptions) -> tuple[list[str], str]:
     if usual := find(frame, *USUAL_CANDIDATES):
-        return [usual], _BY_NAME
+        return [usual], BY_NAME
     if annotators := _annotator_columns(frame):
         return annotators, "they are named like annotators"
     has_annotators = options.annotator or any(map(names_annotators, frame))
     if has_annotators and (answer := find(frame, *(name for name in _USUAL_ANSWERS if name != options.label))):
-        return [answer], _BY_NAME
+        return [answer], BY_NAME
     raise _which(frame, "holds the candidate labels", "candidates")
 
 
@@ -162,7 +161,7 @@ def _roles_in_long_table(item: str, annotator: str | None, varying: list[str], *
     if annotator:
         roles.append(ColumnRole.named(annotator, "annotator", "text"))
     elif annotator := next(filter(names_annotators, varying), None):
-        roles.append(ColumnRole(annotator, "annotator", "text", _BY_NAME))
+        roles.append(ColumnRole(annotator, "annotator", "text", BY_NAME))
     return roles + [ColumnRole.ignored(name, "it belongs to a vote") for name in varying if name != annotator]
 
 

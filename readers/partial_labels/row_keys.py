@@ -51,7 +51,7 @@ def row_keys(data: LabelData, rows: np.ndarray) -> list[str]:
     else:
         hashes = np.zeros(len(rows), dtype=np.uint64)
         for feature, values in enumerate(data.rows.features[rows, :_MOST_COLUMNS].T):
-            is_filled = np.isin(rows, data.gaps.get(feature, []))  # with a median, which other rows move
+            is_filled = np.isin(rows, data.missing_rows.get(feature, []))  # with a median, which other rows move
             hashes = hash_array(hashes + _hash_numbers(np.where(is_filled, np.nan, values)))
     return [f"k{number >> 16:012x}" for number in hashes.tolist()]
 

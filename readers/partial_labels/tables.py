@@ -25,7 +25,7 @@ from candor.tabular.encoders.columns import EmbeddedColumn
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.feature_roles import holds_prose
 from candor.tabular.frames import find, find_all, named_in
-from candor.tabular.schema import ColumnRole, Schema
+from candor.tabular.schema import BY_NAME, ColumnRole, Schema
 from candor.tabular.source import source_of
 
 _MOST_SHOWN = 20
@@ -95,7 +95,7 @@ def label_data(
         encoding=encoding,
         votes=votes and votes.take(data.kept),
         shown=shown,
-        gaps=encoding.missing_rows(data.rows.features),
+        missing_rows=encoding.missing_rows(data.rows.features),
         columns={"id": ids},
         schema=Schema([*(of_votes or ()), *keys, *others]),
         notices=source.notices,
@@ -126,13 +126,16 @@ def _sets_elsewhere(frame: DataFrame, voted: DataFrame, options: TableOptions) -
     said = infer_roles(voted, replace(options, id=item, annotator=annotator, label=None, group=None, ignore=()))
     voted, sets = _items_and_sets(voted, said, options)
     source_of(frame).notices += source_of(voted).notices
-    is_given = {"id": options.id, "item": options.id, "annotator": options.annotator}
-    said, keys = (
-        [c if is_given.get(c.role, True) else replace(c, reason="it has a usual name", given=False) for c in roles]
-        for roles in (said, row_roles(frame, replace(options, id=key)))
-    )
-    said = [replace(column, reason=f"in {source_of(voted).path.name}; {column.reason}") for column in said]
-    return Schema(keys), Schema(said), answers.joined_by_id(sets, voted[item], frame[key])
+    keys, file = row_roles(frame, replace(options, id=key)), source_of(voted).path.name
+    joining = ColumnRole(key, "id", "text", f"it joins {file} to the table", given=bool(options.id))
+    of_votes = [replace(column, reason=f"in {file}; {column.reason}") for column in _as_inferred(said, options)]
+    return Schema([joining, *keys[1:]]), Schema(of_votes), answers.joined_by_id(sets, voted[item], frame[key])
+
+
+def _as_inferred(said: Schema, options: TableOptions) -> list[ColumnRole]:
+    """The item and the annotator were found by their names, unless the user gave them."""
+    found = {"id": not options.id, "item": not options.id, "annotator": not options.annotator}
+    return [replace(column, reason=BY_NAME, given=False) if found.get(column.role) else column for column in said]
 
 
 def _shown(frame: DataFrame, schema: Schema, encoding: FeatureEncoding) -> Shown:

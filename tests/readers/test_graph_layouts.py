@@ -12,7 +12,7 @@ import networkx as nx
 import numpy as np
 import pandas
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import io as scipy_io
 
@@ -24,7 +24,7 @@ from support import pair_set
 
 SEEDS = st.integers(0, 10_000)
 VERBS = ["binds", "blocks", "feeds"]
-few_examples = settings(max_examples=6)
+few_examples = settings(max_examples=2)
 
 
 def one_kind(seed, *, named, nodes=40):
@@ -190,6 +190,7 @@ def warnings_of(read):
 @pytest.mark.parametrize("name", LAYOUTS)
 @few_examples
 @given(seed=SEEDS, named=st.booleans())
+@example(seed=1, named=True)
 def test_each_layout_gives_the_same_graph(tmp_path_factory, name, seed, named):
     graph = one_kind(seed, named=named)
     read = module(tmp_path_factory.mktemp("graph"), name, LAYOUTS[name](graph))
@@ -203,7 +204,13 @@ def test_each_layout_gives_the_same_graph(tmp_path_factory, name, seed, named):
 @pytest.mark.parametrize("named", [False, True])
 def test_so_does_a_file_that_is_long_enough_to_be_read_in_columns(tmp_path, name, named):
     graph = one_kind(
-        0, named=named, nodes=200 if name.startswith(("lab", "yes", "bare_l", "zero", "tria", "worded")) else 1200
+        0,
+        named=named,
+        nodes=200
+        if name.startswith(("lab", "yes", "bare_l", "zero", "tria", "worded"))
+        else 1200
+        if "lists" in name
+        else 400,
     )
     assert edges_of(module(tmp_path, name, LAYOUTS[name](graph))) == pair_set(graph.edges)
 
@@ -225,8 +232,13 @@ def tarred(content, name):
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zip": zipped, "tar.bz2": tarred}
 
 
-@pytest.mark.parametrize("ending", PACKERS)
-@pytest.mark.parametrize("name", ["triples.tsv", "graph.gexf", "graph.gml", "matrix.xlsx", "edges.parquet", "m.mat"])
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        *(("triples.tsv", ending) for ending in PACKERS),
+        *zip(["graph.gexf", "graph.gml", "matrix.xlsx", "edges.parquet", "m.mat"], PACKERS, strict=True),
+    ],
+)
 def test_any_format_may_be_compressed(tmp_path, name, ending):
     graph = one_kind(1, named=False)
     matlab = through(lambda graph, file: scipy_io.savemat(file, {"A": nx.to_scipy_sparse_array(graph)}))

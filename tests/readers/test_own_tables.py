@@ -151,9 +151,9 @@ def test_limits(tmp_path, monkeypatch, module, limit):
 
 def test_checked_labels_are_joined_by_id_even_after_a_spreadsheet_drops_zeros(tmp_path):
     (tmp_path / "checked.csv").write_text("id;candidates;label\nZoë;;Wren\n007;;finch\n3;;\n")
-    assert read(tmp_path, text(), checked=tmp_path / "checked.csv").labels[:4].tolist() == [0, -1, 2, -1]
+    assert read(tmp_path, text(), checked=tmp_path / "checked.csv").checks.labels[:4].tolist() == [0, -1, 2, -1]
     (tmp_path / "checked.csv").write_text("id,label\n77,finch\n")
-    assert read(tmp_path, text().replace("007", "077"), checked=tmp_path / "checked.csv").labels[0] == 0
+    assert read(tmp_path, text().replace("007", "077"), checked=tmp_path / "checked.csv").checks.labels[0] == 0
 
 
 @pytest.mark.parametrize("first", [0, 1])

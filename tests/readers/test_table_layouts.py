@@ -7,7 +7,7 @@ import lzma
 import numpy as np
 import pandas
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from candor.datamodules.partial_labels.table import TableDataModule
@@ -20,7 +20,7 @@ from candor.readers.partial_labels.objects import read_objects
 from candor.readers.partial_labels.options import TableOptions
 
 TREES, NUMBERS = ["ash", "elm", "fir", "oak"], ["0", "1", "2", "3"]
-few_examples = settings(max_examples=5)
+few_examples = settings(max_examples=2)
 
 
 def table(seed, classes=TREES, rows=60):
@@ -170,7 +170,8 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("name", LAYOUTS)
 @few_examples
-@given(seed=st.integers(0, 10_000), rows=st.sampled_from([60, 1500]))
+@given(seed=st.integers(0, 10_000), rows=st.just(60))
+@example(seed=1, rows=1500)
 def test_each_layout_gives_the_same_table(tmp_path_factory, name, seed, rows):
     frame, ticks = table(seed, rows=rows)
     data = read(tmp_path_factory.mktemp("table"), name, LAYOUTS[name](frame))

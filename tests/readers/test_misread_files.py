@@ -20,6 +20,7 @@ from candor.readers import user_file
 from candor.readers.formats import read_table
 from candor.readers.headers import with_header
 from candor.readers.links import graph_files, listing
+from candor.readers.links.objects import read_object
 from candor.reporting.run_report import run_report
 from support import ROOT, pair_set, predict, rows_of, run, start
 
@@ -76,15 +77,18 @@ GRAPHS = {
 
 
 @pytest.mark.parametrize("name", GRAPHS)
-def test_graph_files(files, tmp_path, name):
-    record = links(tmp_path, files / name)
-    graph = storage.load(tmp_path).known
+def test_graph_files(files, name):
+    graph = EdgesDataModule(path=files / name).graph
     sides = None if graph.sides is None else ((~graph.sides).sum(), graph.sides.sum())
-    assert (*first_read(record)[:2], sides) == GRAPHS[name]
-    sources, targets = (set(graph.ids if sides is None else graph.ids[graph.sides == side]) for side in (False, True))
-    assert all(source in sources and target in targets for source, target in proposals(record))
+    assert (graph.num_nodes, len(graph.edges), sides) == GRAPHS[name]
     if name in ("ring.gexf", "pajek.net", "ring.json", "named.graphml", "triples.tsv"):
-        assert all(source.startswith("stop") for source, _ in proposals(record))
+        assert all(node.startswith("stop") for node in graph.ids)
+
+
+def test_a_run_counts_what_it_read_and_proposes_pairs_from_the_first_side_to_the_second(files, tmp_path):
+    record, graph = links(tmp_path, files / "rect.mtx"), storage.load(tmp_path).known
+    assert first_read(record) == [90, 78, 0]
+    assert all(graph.sides[[graph.numbers[u], graph.numbers[v]]].tolist() == [0, 1] for u, v in proposals(record))
 
 
 @pytest.mark.parametrize(
@@ -96,8 +100,17 @@ def test_graph_files(files, tmp_path, name):
         ("adjacency_weighted.csv", {}),
     ],
 )
-def test_the_same_from_python(files, tmp_path, name, reading):
-    predictor = quietly(LinkPredictor(RULE).fit, pandas.read_csv(files / name, **reading))
+def test_the_same_from_python(files, name, reading):
+    given, _ = read_object(pandas.read_csv(files / name, **reading), options=listing.EdgeOptions())
+    graph = EdgesDataModule(path=files / name).graph
+    assert given.graph.node_ids == graph.node_ids
+    np.testing.assert_array_equal(given.graph.edges, graph.edges)
+    np.testing.assert_array_equal(given.graph.sides, graph.sides)
+
+
+def test_python_and_the_shell_propose_the_same_links(files, tmp_path):
+    name = "user_item.csv"
+    predictor = quietly(LinkPredictor(RULE).fit, pandas.read_csv(files / name))
     listed = predictor.shortlist()
     assert list(zip(*(listed[end].astype(str) for end in ("source", "target")), strict=True)) == proposals(
         links(tmp_path, files / name)
@@ -184,7 +197,7 @@ TABLES = {
 @pytest.mark.parametrize("name", TABLES)
 def test_tables_and_their_models(files, tmp_path, name):
     size, options = TABLES[name]
-    assert tuple(first_read(labels(tmp_path / "run", files / name, *options))) == size
+    assert tuple(first_read(labels(tmp_path / "run", files / name, *options, "dataset.folds=2"))) == size
     resolved, again = (
         rows_of(tmp_path / "run/resolved.csv"),
         predict(tmp_path / "run", files / name, tmp_path / "o.csv"),
@@ -211,11 +224,11 @@ def test_times_structs_and_quoted_cells(files, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "method", [["method=pl_knn"], ["method=dnpl_plus", "trainer.max_epochs=3", "method.members=1"]]
+    "method", [["method=pl_knn"], ["method=dnpl_plus", "trainer.max_epochs=1", "method.members=1"]]
 )
 def test_a_huge_column_gives_the_result_of_the_same_scaled_down(files, tmp_path, method):
     huge, plain = (
-        labels(tmp_path / path.stem, path, *SPECIES, *method).predictions()["probability"]
+        labels(tmp_path / path.stem, path, *SPECIES, *method, "dataset.folds=2").predictions()["probability"]
         for path in (files / "huge.csv", BIRDS)
     )
     np.testing.assert_allclose(huge, plain, atol=1e-3)

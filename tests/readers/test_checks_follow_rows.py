@@ -50,7 +50,9 @@ def answers(folder, table, form):
 
 
 def job(folder, *more):
-    return run(folder / "run", "dataset=table", f"dataset.path={folder / 't.csv'}", "method=pl_knn", *more)
+    return run(
+        folder / "run", "dataset=table", f"dataset.path={folder / 't.csv'}", "method=pl_knn", "dataset.folds=2", *more
+    )
 
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
@@ -145,7 +147,7 @@ def test_other_true_labels_back_a_guarantee_once_they_are_declared_random(tmp_pa
 def test_predict_uses_sets_under_another_name(tmp_path, name):
     birds = ROOT / "docs/examples/birds.csv"
     model = run(
-        tmp_path / "run", "dataset=table", f"dataset.path={birds}", "dataset.candidates=species", "method=pl_knn"
+        tmp_path / "run", "dataset=table", f"dataset.path={birds}", "dataset.candidates=species", "method=majority"
     )
     table = pandas.read_csv(birds, dtype=str).rename(columns={"species": name})
     table.to_csv(tmp_path / "new.csv", index=False)

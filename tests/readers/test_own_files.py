@@ -120,7 +120,7 @@ def test_thirty_awkward_rows_work_stay_text_and_stay_private(tmp_path):
         "dataset.candidates=[secret,'<b>',rare]",
         "dataset.empty_sets=drop",
     ]
-    run(tmp_path / "run", "dataset=table", *options, *QUICK, "wandb.mode=offline")
+    run(tmp_path / "run", "dataset=table", *options, "dataset.folds=2", "method=pl_knn", "wandb.mode=offline")
     rows = rows_of(tmp_path / "run/resolved.csv")
     assert (len(rows), rows[4]["id"], rows[4]["label"]) == (30, "'=ID(4)", "")
     assert column(rows[:3], "shadowed") == ["False", "False", "True"]
@@ -131,7 +131,15 @@ def test_thirty_awkward_rows_work_stay_text_and_stay_private(tmp_path):
     assert b"covering_rate" in logged
     assert b"secret" not in logged
     assert b"=ID(" not in logged
-    run(tmp_path / "shared", "dataset=table", *options, *QUICK, "wandb.mode=offline", "wandb.share_data=true")
+    run(
+        tmp_path / "shared",
+        "dataset=table",
+        *options,
+        "dataset.folds=2",
+        "method=pl_knn",
+        "wandb.mode=offline",
+        "wandb.share_data=true",
+    )
     assert "tables/resolved" in wandb_runs(tmp_path / "shared")[0]["summary"]
 
 
@@ -152,15 +160,18 @@ def test_thirty_edges_work_and_respect_sides_and_exclusions(tmp_path):
     assert "The graph is small" in (record.folder / "report.html").read_text()
 
 
-@pytest.mark.parametrize(("page", "result"), [("labels", "new_birds.csv"), ("links", "pairs.csv")])
-def test_the_tutorials_commands_run(tmp_path, page, result):
+@pytest.mark.parametrize(
+    ("page", "result", "quick"),
+    [("labels", "new_birds.csv", ["dataset.folds=2", "method.members=1"]), ("links", "pairs.csv", [])],
+)
+def test_the_tutorials_commands_run(tmp_path, page, result, quick):
     shutil.copytree(EXAMPLES, tmp_path / "docs/examples")
     for line in re.findall(r"^python (.*)", (ROOT / f"docs/tutorial-{page}.md").read_text(), re.MULTILINE):
         script, *arguments = shlex.split(line)
         status, output = shell(
             script,
             *arguments,
-            *(["trainer.max_epochs=1", "wandb.mode=disabled"] if script == "train.py" else []),
+            *(["trainer.max_epochs=1", "wandb.mode=disabled", "workers=1", *quick] if script == "train.py" else []),
             cwd=tmp_path,
         )
         assert status == 0, output
@@ -175,7 +186,7 @@ def test_a_folder_named_model_that_is_not_ours_is_left_alone(tmp_path):
     assert (tmp_path / "model/mine.py").read_text() == "precious"
 
 
-def test_a_matrix_model_remembers_its_variables_and_predicts_one_row_with_a_gap(tmp_path):
+def test_a_matrix_model_remembers_its_variables_and_predicts_one_row_with_a_missing_value(tmp_path):
     labels = np.arange(30) % 3
     io.savemat(tmp_path / "old.mat", {"F": np.eye(3, 4)[labels], "S": np.eye(3)[labels]})
     job = [
@@ -184,6 +195,7 @@ def test_a_matrix_model_remembers_its_variables_and_predicts_one_row_with_a_gap(
         "dataset.features=F",
         "dataset.candidates=S",
         "method=sure",
+        "dataset.folds=2",
     ]
     run(tmp_path / "run", *job)
     io.savemat(tmp_path / "new.mat", {"F": [[0.9, 0.5, 0, np.nan]], "S": [[0, 1, 1]]})
@@ -197,5 +209,5 @@ def test_a_model_takes_its_own_training_file_with_empty_sets_and_warns_of_repeat
     (table := tmp_path / "table.csv").write_text("id,size,candidates\n" + rows)
     options = [f"dataset.path='{table}'", "dataset.empty_sets=drop", "dataset.folds=2", "method=pl_knn"]
     record = run(tmp_path / "run", "dataset=table", *options)
-    assert any(caution and "ids name several rows" in line for line, caution in record.findings["read"])
+    assert any(is_warning and "ids name several rows" in line for line, is_warning in record.findings["read"])
     assert column(predict(record.folder, table, tmp_path / "out.csv"), "candidates")[:4] == ["a", "a|b", "b", "a|b"]
