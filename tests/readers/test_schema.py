@@ -55,7 +55,13 @@ def test_the_roles_in_a_table_with_a_row_for_each_vote(tmp_path):
     votes = pandas.concat(TREES[["id", "girth"]].assign(worker=who, label=who, seconds=len(who)) for who in ("a", "bb"))
     votes.to_csv(tmp_path / "t.csv", index=False)
     found = {column.name: column.role for column in TableDataModule(path=tmp_path / "t.csv").schema}
-    assert found == dict(label="candidates", id="item", worker="annotator", seconds="ignored", girth="feature")
+    assert found == {
+        "label": "candidates",
+        "id": "item",
+        "worker": "annotator",
+        "seconds": "ignored",
+        "girth": "feature",
+    }
 
 
 def test_the_roles_in_files_of_edges_and_nodes(tmp_path):
@@ -74,7 +80,7 @@ def test_the_roles_in_files_of_edges_and_nodes(tmp_path):
 
 
 def test_a_benchmark_has_none():
-    assert GeneratedSetsDataModule(source="wine").schema is PlantedDataModule(nodes=100, edges=300).schema is None
+    assert GeneratedSetsDataModule(source="wine").schema is PlantedDataModule().schema is None
 
 
 def test_columns_that_are_read_alike_share_a_line(tmp_path):
