@@ -27,7 +27,10 @@ def files() -> Iterator[tuple[str, pandas.DataFrame]]:
     yield "table of 100 numbers", table(47_000, 100)
     mixed = table(460_000, 6).assign(site=lambda frame: rng.choice(["wood", "garden", "open field"], len(frame)))
     gaps = np.where(rng.random(len(mixed)) < 0.1, np.nan, rng.integers(100, size=len(mixed)))
-    yield "table with ids, categories and gaps", mixed.assign(id=[f"clip{n}" for n in mixed.index], notes=gaps)
+    yield (
+        "table with ids, categories and missing values",
+        mixed.assign(id=[f"clip{n}" for n in mixed.index], notes=gaps),
+    )
     edges = pandas.DataFrame(rng.integers(300_000, size=(3_000_000, 2)), columns=["source", "target"])
     yield "edges between numbers", edges
     yield "edges between names", "gene" + edges[:1_900_000].astype(str)

@@ -23,7 +23,7 @@ def diagnosis(data: LabelData) -> list[str]:
     if votes := data.votes:
         lines = [
             f"{len(votes.annotators):,} annotators gave {len(votes.item):,} votes, "
-            f"{len(votes.item) / votes.items:.1f} for each row. Each vote is weighed by its annotator's reliability"
+            f"{len(votes.item) / votes.items:.1f} for each item. Each vote is weighed by its annotator's reliability"
             + ("." if data.rows.features.size else "; there are no features, so no classifier is trained.")
         ]
     lines += filter(None, [_about_the_sets(data), *_about_the_classes(data)])
@@ -40,7 +40,7 @@ def diagnosis(data: LabelData) -> list[str]:
         )
         lines.append(warning(template, pairs=names(pairs), rows=has_candidate_among(candidates, list(hidden)).sum()))
     elif not candidates.all():
-        lines.append("Each class appears somewhere without each other one, so all can be told apart in principle.")
+        lines.append("No class always appears together with another, so in principle all can be told apart.")
     if repeated := [name or "(empty)" for name, count in Counter(data.ids).items() if count > 1]:
         lines.append(
             warning(

@@ -53,7 +53,7 @@ def _places(frame: DataFrame, options: EdgeOptions) -> tuple[_Places, str]:
     """The columns named, or those with the usual names, or the first two unless their values speak against that."""
     header, is_given = header_of(frame), options.source or options.target
     if named := column_names.named_endpoints(header, options.source, options.target):
-        return named, GIVEN if is_given else "they have usual names"
+        return named, GIVEN if is_given else "it has a usual name"
     if is_by_number(options, frame.shape[1]):
         return (int(options.source or 1) - 1, int(options.target or 2) - 1), GIVEN
     if is_given:

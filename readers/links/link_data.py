@@ -98,7 +98,7 @@ def _check_options(listing: Listing, options: EdgeOptions) -> None:
     if options.time and listing.timing is None:
         raise refusal("{file} has no column for `dataset.time`. List one event in each row, with its time.")
     if not options.time and (options.horizon or options.until):
-        raise refusal("Only a log has a horizon or an end. Set `dataset.time` to the column of its times.")
+        raise refusal("A horizon or a cutoff needs timestamped edges. Set `dataset.time` to the column of times.")
     if options.directed and listing.direction in ("none", "some"):
         raise refusal(
             "In {file}, {which} edges have no direction. Leave out `dataset.directed`, or list each edge from its "
@@ -113,7 +113,9 @@ def _note_direction(graph: Graph, listing: Listing, options: EdgeOptions) -> Non
         source.warn("Every edge is listed in both directions. If they have none, leave out `dataset.directed`.")
     elif graph.directed:
         mutual = 2 * (len(graph.edges) - len(graph.undirected.edges))
-        source.note("Edges go from the source to the target, and {mutual:,} of them are returned.", mutual=mutual)
+        source.note(
+            "Edges go from the source to the target, and {mutual:,} of them have a reverse edge.", mutual=mutual
+        )
     elif options.directed:
         source.note("Edges go from one side to the other, so the sides give their direction.")
     else:

@@ -59,8 +59,8 @@ def joined_by_item(frame: DataFrame, sets: Sets, *, item: str, annotator: str | 
     source, (rows, items) = source_of(frame), factorized(frame[item])
     answers = replace(without_abstentions(sets, source), ballots=None)
     source.notices.append(
-        f"Each row is one vote or candidate, so the {len(rows):,} rows were joined into sets for {len(items):,} items "
-        f"by {item}."
+        f"Each row is one vote or candidate, so the {len(rows):,} rows were grouped by {item} "
+        f"into {len(items):,} items."
     )
     who = frame[annotator] if annotator else text_column([""] * len(rows))
     spelling = {matching_form(name): name for name in reversed(distinct(who))}  # Ann is ann

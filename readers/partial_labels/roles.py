@@ -157,7 +157,8 @@ def _possible_items(frame: DataFrame, options: TableOptions, answers: list[str])
 
 
 def _roles_in_long_table(item: str, annotator: str | None, varying: list[str], *, is_given: bool) -> list[ColumnRole]:
-    roles = [ColumnRole(item, "item", "text", "its rows are the votes or candidates of one item", is_given)]
+    reason = GIVEN if is_given else "its values repeat, once for each vote or candidate"
+    roles = [ColumnRole(item, "item", "text", reason, is_given)]
     if annotator:
         roles.append(ColumnRole.named(annotator, "annotator", "text"))
     elif annotator := next(filter(names_annotators, varying), None):

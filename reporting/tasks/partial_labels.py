@@ -31,6 +31,8 @@ class PartialLabelReport(TaskReport):
         ]
 
     def metrics_caption(self, record: Record) -> str:
+        if "votes" in record.findings and not record.findings["votes"]["has_features"]:
+            return "Without features, these measure only a constant guess. They say nothing of the resolved labels."
         caption = "These measure prediction from the features alone, without the candidates."
         return caption if "temperature" in record.findings else ""
 

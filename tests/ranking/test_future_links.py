@@ -199,7 +199,7 @@ def test_times_that_are_not_asked_for_draw_a_warning(tmp_path):
         (["dataset.horizon=100d"], "too little history for a horizon of 100 days"),
         (["dataset.horizon=soon"], "is no length of time"),
         (["dataset.until=2020-01-01"], "The log begins at 2024-01-01"),
-        (["dataset.time=null"], "Only a log has a horizon"),
+        (["dataset.time=null"], "needs timestamped edges"),
         (["dataset.time=to"], "time"),
     ],
 )
