@@ -56,6 +56,7 @@ def test_from_the_shell_with_votes_alone(mine, tmp_path, monkeypatch):
     for row in [*rows_of(folder / "resolved.csv"), *written]:
         assert counts[row["id"], row["label"]] == counts[row["id"]].max()
     assert rows_of(folder / "annotators.csv")[0]["annotator"] == "agent 5"
+    assert "these measure only a constant guess" in (folder / "report.html").read_text(encoding="utf-8")
     assert storage.load(folder, trust=["mine"]).likelihood.vote_model == mine.Counted(np.log(5))
 
 
