@@ -55,7 +55,7 @@ def spread(rows: list[Row], source: Source, labels: list[Label]) -> tuple[DataFr
 
 def one_row_for_each_neighbour(frame: DataFrame, nodes: Series, cells: Series) -> tuple[DataFrame, list[str]]:
     """Splits the column `cells` if it holds lists. Also gives the `nodes` whose list is empty."""
-    if is_numeric(cells) or (lists := _lists_in(cells, nodes)) is None:
+    if is_numeric(cells) or not (lists := _lists_in(cells, nodes)):
         return frame, []
     source_of(frame).notices.append(f"Read each cell of {called(cells.name)} as a list of neighbours.")
     codes = factorized(cells)[0]
