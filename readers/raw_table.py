@@ -67,7 +67,8 @@ class RawTable(NamedTuple):
         width, lines = len(labels), np.concatenate([np.array([row.line for row in rows], int), self.body.index])
         padded = (row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width] for row in rows)
         tops = list(zip(*padded, strict=True)) or [()] * width
-        source = replace(self.source, as_typed=(as_typed := {}), first_cells=(first_cells := {}))
+        places = {row.line: place for place, row in enumerate(rows)}
+        source = replace(self.source, as_typed=(as_typed := {}), first_cells=(first_cells := {}), first_lines=places)
         columns, blank = {}, text_column([""] * len(self.body) * (width > self.body.shape[1]))
         for place, (label, top) in enumerate(zip(labels, tops, strict=True)):
             below = self.body[place] if place < self.body.shape[1] else blank

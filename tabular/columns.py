@@ -63,10 +63,12 @@ def cell_at(values: Series, row: int) -> str:
 
 
 def sample(values: Series, size: int = SAMPLE) -> list[str]:
-    """The first cells, to infer from. Numbers are printed anew, since that is quicker than reading them again."""
-    if is_numeric(values):
-        return list(map(as_text, values.values[: min(size, _SAMPLE_OF_NUMBERS)].tolist()))
-    return np.asarray(values.values[:size]).tolist()
+    """The first cells, to infer from. Numbers are as typed if the file's first rows show that, and else printed."""
+    if not is_numeric(values):
+        return np.asarray(values.values[:size]).tolist()
+    typed = source_of(values).typed_start(values.name, values.index[:size])
+    spelled = np.where(np.isnan(values.values[: len(typed)]), "", np.array(typed, dtype=object)).tolist()
+    return spelled or list(map(as_text, values.values[: min(size, _SAMPLE_OF_NUMBERS)].tolist()))
 
 
 def where(values: Series, holds: Callable[[str], Any]) -> np.ndarray:

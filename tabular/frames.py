@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas
 from pandas import DataFrame, Series
+from pandas.api.extensions import take
 
 from candor.errors import Notice, suggest
 from candor.options import as_list
-from candor.tabular.columns import as_text, is_blank, is_numeric
+from candor.tabular.columns import as_text, cells_of, is_blank, is_numeric
 from candor.tabular.source import Source, option, source_of
 
 UNNAMED = "Unnamed: "  # starts the name of a column that has none, as in pandas
@@ -36,12 +37,17 @@ def plain_cells(values: Series) -> np.ndarray:
         return plain_cells(values.dt.total_seconds())
     if kind == "i" and not values.hasnans:
         return values.to_numpy(dtype=np.int64)
-    if kind == "f" or (kind in "iu" and not (values.abs() > 2**53).any()):  # floats would round longer ids
+    if kind == "f" or (kind in "iu" and not _floats_would_round(values)):
         return values.to_numpy(dtype=np.float64, na_value=np.nan)
     if values.dtype == object:
         return np.array(list(map(as_text, values.tolist())), dtype=object)
     codes, found = values.factorize(use_na_sentinel=False)
     return np.array(list(map(as_text, found.tolist())), dtype=object)[codes]
+
+
+def _floats_would_round(values: Series) -> bool:
+    """As they do long ids."""
+    return values.dtype.kind in "iu" and bool((values.abs() > 2**53).any())
 
 
 def from_python(given: DataFrame, name: str, *, options: Sequence[str] = ()) -> DataFrame:
@@ -69,12 +75,13 @@ def without_empty_columns(frame: DataFrame) -> DataFrame:
 
 def take_or_blank(frame: DataFrame, rows: np.ndarray) -> DataFrame:
     """These rows, with an empty one for each −1."""
-    columns = {
-        name: pandas.api.extensions.take(
-            values.to_numpy(), rows, allow_fill=True, fill_value=np.nan if is_numeric(values) else ""
-        )
-        for name, values in frame.items()
-    }
+
+    def taken(values: Series) -> np.ndarray:
+        if is_numeric(values) and not _floats_would_round(values):
+            return take(values.to_numpy(), rows, allow_fill=True, fill_value=np.nan)
+        return take(cells_of(values), rows, allow_fill=True, fill_value="")
+
+    columns = {name: taken(values) for name, values in frame.items()}
     return new_frame(columns, np.append(frame.index, 0)[rows], source_of(frame))
 
 

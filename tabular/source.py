@@ -6,6 +6,7 @@ column and to each selection of rows.
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -28,6 +29,7 @@ class Source:
         as_typed: For each column that was parsed as numbers and so may have lost its spelling (007, 1.50, NA), a
             function that reads it again as text.
         first_cells: The first cells of those columns as typed, which need no second reading.
+        first_lines: The place of each line among those cells.
     """
 
     path: Path
@@ -38,6 +40,7 @@ class Source:
     categories: Sequence[str] = ()
     as_typed: Mapping[Hashable, Callable[[], pandas.Series]] = field(default_factory=dict)
     first_cells: Mapping[Hashable, Sequence[str]] = field(default_factory=dict)
+    first_lines: Mapping[int, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
     @classmethod
@@ -46,6 +49,12 @@ class Source:
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # pandas copies `attrs`, and all parts of a frame must share one list of notices
+
+    def typed_start(self, column: Hashable, lines: pandas.Index) -> list[str]:
+        """The cells of these lines, as far as they are among the column's `first_cells`."""
+        if not (cells := self.first_cells.get(column)):
+            return []
+        return [cells[self.first_lines[line]] for line in takewhile(self.first_lines.__contains__, lines.tolist())]
 
     def at(self, lines: Any) -> str:
         """'line 2', or 'rows 2, 5'."""

@@ -186,3 +186,10 @@ def test_a_first_pair_taken_for_a_header_is_reported(tmp_path):
     read = module(tmp_path, lines(), exclude=tmp_path / "no.csv")
     assert len(read.excluded) == 1
     assert any("N1" in notice for notice in read.notices)
+
+
+def test_long_codes_in_a_node_table_stay_apart_when_a_node_has_no_row(tmp_path):
+    (tmp_path / "nodes.csv").write_text("id,shop\n" + "".join(f"{n},{10**17 + n % 4}\n" for n in range(1, 1100)))
+    edges = lines((n, (n + 1) % 1100) for n in range(1100))
+    features = module(tmp_path, edges, nodes=tmp_path / "nodes.csv", categorical=["shop"]).graph.features
+    assert features.shape[1] == 5  # with that of the missing value

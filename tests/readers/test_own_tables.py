@@ -116,6 +116,11 @@ def test_id_label_and_group_are_no_features_and_groups_stay_together(tmp_path):
     assert [column.name for column in unnamed.schema if "looks like true labels" in column.reason] == ["truth"]
 
 
+def test_true_labels_with_leading_zeros_are_no_feature_of_a_long_file(tmp_path):
+    rows = [[row, row % 7, f"0{row % 4}", f"0{row % 4}|0{row % 3}"] for row in range(1100)]
+    assert read(tmp_path, text(rows, ["clip", "size", "truth", "species"])).encoding.names == ["size"]
+
+
 def test_a_missing_value_is_filled_with_the_median_and_marked(tmp_path):
     data = read(tmp_path, text().replace("007,-3.0", "007,NA"))
     assert data.rows.features[:2, :2].tolist() == [[np.median(SIZES[1:]), 1], [SIZES[1], 0]]
