@@ -88,7 +88,8 @@ class FitStore:
             return {}
         made = record.findings.get("fit_inputs", [record.data_hash])
         shared = [index for index, inputs in self.pipeline.fit_inputs().items() if inputs in made]
-        has_model = max(self.pipeline.fit_names) in shared
+        makes_model = self.settings.save_model or not self.pipeline.works_in_rounds  # or the last fit is a fold
+        has_model = makes_model and max(self.pipeline.fit_names) in shared
         model = storage.load(record.folder / "model", trust=self._trusted) if has_model else None
         return dict.fromkeys(shared, EarlierRun(record, model))
 

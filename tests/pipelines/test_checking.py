@@ -118,6 +118,12 @@ def test_unchanged_fits_are_taken_over(tmp_path, monkeypatch):
     assert fitted == [0, 1, 2, 3]
 
 
+def test_unchanged_fits_are_taken_over_from_a_run_without_a_model(tmp_path, monkeypatch):
+    before = job(tmp_path, "save_model=false")
+    monkeypatch.setattr(PartialLabelPipeline, "run", None)
+    assert job(tmp_path, "save_model=false", "resolve.precision=0.9").metrics == before.metrics
+
+
 def test_the_decision_leads_and_its_promises_hold():
     estimator = kernel(precision=0.9, coverage=0.97).fit(X, SETS)
     assert estimator.resolved_["accept"].tolist() == (X.index % 4 == 0).tolist()
