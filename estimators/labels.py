@@ -25,7 +25,7 @@ from candor.models.labels import LabelModel
 from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.pipelines.pipeline import Result
-from candor.readers.partial_labels.aligning import aligned
+from candor.readers.partial_labels.aligning import aligned, checks_by_position
 from candor.readers.partial_labels.checks import with_given_checks
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.objects import GivenRows, read_objects
@@ -198,8 +198,8 @@ class PartialLabelClassifier(BaseEstimator):
         rows = X if isinstance(X, pandas.DataFrame) else y
         y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
         labels = aligned(labels, rows, "labels", may_lack_rows=True)
-        if X is not None and rows is y and isinstance(checked, pandas.Series) and checked.shape == np.shape(X)[:1]:
-            checked = list(aligned(checked, y, "checked"))
+        if X is not None and rows is not X:
+            checked = checks_by_position(checked, y)
         index = getattr(y if X is None else X, "index", None)
         X = np.empty((len(y), 0), dtype=np.float32) if X is None else self._validated(X, reset=True)
         index = index if isinstance(index, pandas.Index) else pandas.RangeIndex(len(X))

@@ -34,6 +34,25 @@ def aligned(values: Any, X: Any, name: str, *, may_lack_rows: bool = False) -> A
     return (values.astype(object) if lacking else values).reindex(ours).set_axis(X.index)
 
 
+def checks_by_position(checked: Any, y: Any) -> Any:
+    """For an `X` without an index. Its rows then go by their positions, and `checked` may instead follow `y`."""
+    if not isinstance(checked, _PANDAS) or "id" in getattr(checked, "columns", ()):  # a form names its own rows
+        return checked
+    positions = pandas.RangeIndex(y.shape[0] if hasattr(y, "shape") else len(y))
+    is_full = checked.ndim == 1 and len(checked) == len(positions)
+    # Without an index of its own, y may come from the same shuffled table as `checked`.
+    of_y = y.index if isinstance(y, _PANDAS) else checked.index if is_full else positions
+    follows_y = isinstance(y, _PANDAS) and checked.index.equals(of_y)
+    if is_full and (follows_y or not checked.index.isin(positions).all()):
+        return list(aligned(checked, y, "checked"))
+    if not of_y.equals(positions) and checked.index.isin(of_y).all():
+        raise CandorError(
+            "X has no index, so it is unclear whether that of checked gives the positions of its rows. Pass X as a "
+            "DataFrame, or checked as a list with one entry for each row."
+        )
+    return checked
+
+
 def _is_default(index: pandas.Index) -> bool:
     return index.name is None and index.equals(pandas.RangeIndex(len(index)))
 

@@ -185,3 +185,13 @@ def test_an_index_that_pandas_made_up_is_no_guide():
     part = shuffled[:80]
     resolved = kernel().fit(part.reset_index(drop=True), SETS[part.index]).resolved_
     assert (resolved["label"].to_numpy() == TRUTH[part.index]).mean() > 0.9
+
+
+def test_answers_for_an_array_follow_y_or_are_refused():
+    moved, known = CHANGES["shuffled"](TABLE), TRUTH.where(TRUTH.index < 30)
+    features, sets = moved[list(X)].to_numpy(), moved["candidates"]
+    resolved = kernel().fit(features, sets, checked=known[moved.index]).resolved_
+    assert resolved["checked"].tolist() == (moved.index < 30).tolist()
+    for y, checked in [(sets, known.dropna()), (sets, known), (list(sets), known[moved.index])]:
+        with pytest.raises(CandorError, match="X has no index"):
+            kernel().fit(features, y, checked=checked)
