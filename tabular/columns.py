@@ -117,7 +117,7 @@ def _is_plain_integer(text: str) -> bool:
 
 def overlap(first: Series, second: Series) -> float:
     """The share of their distinct values that both have."""
-    a, b = (integers(as_typed(values) if values.dtype.kind == "i" else values) for values in (first, second))
+    a, b = integers(as_typed(first)), integers(as_typed(second))
     if a is None or b is None:
         a, b = (np.array(distinct(values), dtype=object) for values in (first, second))
     else:

@@ -13,6 +13,7 @@ from candor.readers.links import column_names
 from candor.readers.links.edge_headers import Label, called, header_of, is_by_number, title
 from candor.readers.links.listing import EdgeOptions
 from candor.tabular.columns import (
+    as_typed,
     has_words,
     integers,
     is_fractional,
@@ -197,7 +198,7 @@ class _Evidence:
     def _shared(self, pair: _Places) -> float:
         if sum(is_fractional(self.columns[n]) for n in pair) == 1:
             return 0.0
-        columns = map(self.distinct, pair)
+        columns = (as_typed(self.distinct(place)) for place in pair)
         return overlap(*(map_cells(c, as_whole) if sample(c, 1)[0].endswith(".0") else c for c in columns))
 
     def _names(self, pair: _Places) -> tuple[str, str]:

@@ -87,7 +87,7 @@ def test_real_benchmarks_have_their_published_sizes(data_dir, name, shape):
 def test_a_truncated_file_is_named(tmp_path):
     io.savemat(path := tmp_path / "cut.mat", {"data": FEATURES, "partial_target": CANDIDATES})
     path.write_bytes(path.read_bytes()[:500])
-    with pytest.raises(CandorError, match=r"cut\.mat cannot be read"):
+    with pytest.raises(CandorError, match=r"Cannot read .*cut\.mat"):
         read_matrices(path)
 
 
