@@ -49,8 +49,9 @@ def under_header(header: list[str], rows: list[Row], raw: RawTable) -> DataFrame
 
 def repeats_of(header: Sequence[str], frame: DataFrame) -> np.ndarray:
     """(n,) bool: the rows that equal the header, as in files that were joined end to end."""
-    pairs, same = list(zip(header, (frame[label] for label in frame), strict=False)), np.zeros(len(frame), dtype=bool)
-    if not any(is_numeric(values) and not name.isdigit() for name, values in pairs):
+    same = np.zeros(len(frame), dtype=bool)
+    if all(name.isdigit() for name, dtype in zip(header, frame.dtypes, strict=False) if dtype.kind in "if"):
+        pairs = list(zip(header, (frame[label] for label in frame), strict=False))
         rows = np.flatnonzero((cells_of(first) if is_numeric(first := pairs[0][1]) else first) == header[0])
         same[rows] = len(rows) and np.logical_and.reduce([cells_of(values)[rows] == name for name, values in pairs])
     return same

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Checks:
 class Shown:
     """What an annotator needs to judge a row."""
 
-    values: dict[str, np.ndarray]  # of all input rows, by column
+    values: dict[str, Any]  # an array over all input rows, by column
     pictures: list[str]  # those of the columns that name files
     table: Path
     hashes: np.ndarray  # of all input rows, by which a check finds its row again

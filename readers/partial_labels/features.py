@@ -36,8 +36,8 @@ def feature_roles(frame: DataFrame, sets: Sets, options: TableOptions, *, taken:
         reasons = _giving_away(frame, free, sets)
     judged = [
         ColumnRole.ignored(name, "it names picture files")
-        if names_pictures(frame[name])
-        else feature_role(frame[name], is_category=name in categorical, decimal=options.decimal)
+        if names_pictures(values := frame[name])
+        else feature_role(values, is_category=name in categorical, decimal=options.decimal)
         for name in free
         if name not in reasons
     ]

@@ -145,7 +145,7 @@ def _shown(frame: DataFrame, schema: Schema, encoding: FeatureEncoding) -> Shown
     prose = [values.name for values in unused if holds_prose(values) and never_repeats(values)]
     order = list(dict.fromkeys([*embedded, *prose, *encoding.names]))
     return Shown(
-        values={name: frame[name].to_numpy() for name in order[:_MOST_SHOWN]},
+        values={name: frame[name].values for name in order[:_MOST_SHOWN]},
         pictures=[name for name, kind in embedded.items() if kind == "image"],
         table=source_of(frame).path,
         hashes=hash_cells(frame, order, encoding),
