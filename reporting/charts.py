@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from candor.evaluation.reliability import reliability
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
-from candor.reporting.results import ReportOptions, Result, group
+from candor.reporting.results import MethodResult, ReportOptions, group
 
 
-def reliability_chart(results: Sequence[Result]) -> Chart:
+def reliability_chart(results: Sequence[MethodResult]) -> Chart:
     figure, drawn = _by_dataset(results, height=3.7)
     for axes, result, colour in drawn:
         predictions = [record.predictions() for record in result.records]
@@ -30,7 +30,7 @@ def reliability_chart(results: Sequence[Result]) -> Chart:
     return Chart(name="reliability", title="Reliability", figure=figure, caption=caption)
 
 
-def spread_chart(results: Sequence[Result], metric: str, options: ReportOptions | None = None) -> Chart:
+def spread_chart(results: Sequence[MethodResult], metric: str, options: ReportOptions | None = None) -> Chart:
     shown = options.shown(metric) if options else metric
     methods = list(group(results, lambda result: result.method))
     figure, drawn = _by_dataset(results, height=1.3 + 0.28 * len(methods))
@@ -46,18 +46,18 @@ def spread_chart(results: Sequence[Result], metric: str, options: ReportOptions 
     return Chart(name=f"spread_{metric}", title=f"Spread of {shown}", figure=figure, caption=caption)
 
 
-def curves_chart(results: Sequence[Result]) -> Chart | None:
+def curves_chart(results: Sequence[MethodResult]) -> Chart | None:
     name, note = f"curves_{results[0].task}", " Different losses do not compare."
     return _curves_chart(results, "loss", "training loss", name=name, title="Training curves", note=note)
 
 
-def validation_curves_chart(results: Sequence[Result], metric: str, options: ReportOptions) -> Chart | None:
+def validation_curves_chart(results: Sequence[MethodResult], metric: str, options: ReportOptions) -> Chart | None:
     name, label = f"validation_curves_{results[0].task}", f"validation {options.shown(metric)}"
     return _curves_chart(results, f"val_{metric}", label, name=name, title="Validation curves")
 
 
 def _curves_chart(
-    results: Sequence[Result], key: str, label: str, *, name: str, title: str, note: str = ""
+    results: Sequence[MethodResult], key: str, label: str, *, name: str, title: str, note: str = ""
 ) -> Chart | None:
     curves = {(result.dataset, result.method): _curves(result, key) for result in results}
     if not (trained := [result for result in results if curves[result.dataset, result.method]]):
@@ -80,7 +80,7 @@ def _curves_chart(
     return Chart(name=name, title=title, figure=figure, caption=caption + note)
 
 
-def _curves(result: Result, key: str) -> list[dict[int, float]]:
+def _curves(result: MethodResult, key: str) -> list[dict[int, float]]:
     """For each split, the curve that led to its model: that of the place kept, the main stage or the last."""
     curves = {record.folder: record.curves() for record in result.records}
     runs = []
@@ -91,7 +91,9 @@ def _curves(result: Result, key: str) -> list[dict[int, float]]:
     return [run for run in runs if run]
 
 
-def _by_dataset(results: Sequence[Result], **size: float) -> tuple[Figure, Iterator[tuple[Axes, Result, Any]]]:
+def _by_dataset(
+    results: Sequence[MethodResult], **size: float
+) -> tuple[Figure, Iterator[tuple[Axes, MethodResult, Any]]]:
     datasets = list(group(results, lambda result: result.dataset))
     figure, all_axes = panels(datasets, **size)
     colour = colours(result.method for result in results)

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from candor.evaluation import significance
-from candor.reporting.results import ReportOptions, Result, group
+from candor.reporting.results import MethodResult, ReportOptions, group
 from candor.reporting.table import Bold, Table, mean_and_spread, mean_text, plus_minus
 
 _LEVEL = 0.05
@@ -25,12 +25,12 @@ _PERCENT_TITLES = {
 }
 
 
-def label_metric(results: Sequence[Result]) -> str:
+def label_metric(results: Sequence[MethodResult]) -> str:
     """Accuracy, unless some data set lacks true labels."""
     return "accuracy" if all(result.test("accuracy") for result in results) else "covering_rate"
 
 
-def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
+def accuracy_table(results: Sequence[MethodResult], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """Methods by data sets. `not_run` names data sets that were wanted and could not be had."""
     methods = {result.method: result.stored[1] for result in results}
     datasets = {result.dataset: result.stored[0] for result in results}
@@ -59,7 +59,7 @@ def accuracy_table(results: Sequence[Result], options: ReportOptions, *, not_run
     )
 
 
-def link_table(results: Sequence[Result], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
+def link_table(results: Sequence[MethodResult], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """One row for each data set and method."""
     reference = _reference(results, options)
     titles = {metric: metric for metric in filter(None, [options.table_metric(results)])} | _LINK_TITLES
@@ -93,7 +93,7 @@ def papers() -> dict[str, Any]:
     return yaml.safe_load((files("candor.reporting") / "published.yaml").read_text(encoding="utf-8"))
 
 
-def ranks(results: Sequence[Result], metric: str) -> dict[str, int]:
+def ranks(results: Sequence[MethodResult], metric: str) -> dict[str, int]:
     """By method, among the results on one data set."""
     means = {
         result.method: result.sign(metric) * mean(values)
@@ -104,7 +104,12 @@ def ranks(results: Sequence[Result], metric: str) -> dict[str, int]:
 
 
 def _column(
-    results: Sequence[Result], reference: str, metric: str, options: ReportOptions, style: Any, with_ranks: bool = False
+    results: Sequence[MethodResult],
+    reference: str,
+    metric: str,
+    options: ReportOptions,
+    style: Any,
+    with_ranks: bool = False,
 ) -> dict[str, str]:
     """The cell of each method on one data set. The best is bold."""
     marks, places, cells = _marks(results, reference, metric, options), ranks(results, metric), {}
@@ -120,14 +125,14 @@ def _published(task: str, method: str, dataset: str, metric: str, **style: Any) 
     return plus_minus(figure[0], figure[1], **style) if figure else ""
 
 
-def _average_ranks(results: Sequence[Result], metric: str) -> dict[str, str]:
+def _average_ranks(results: Sequence[MethodResult], metric: str) -> dict[str, str]:
     """Only a method that is ranked on every data set has one."""
     places = [ranks(same, metric) for same in group(results, lambda result: result.dataset).values()]
     ranked = {result.method: [place[result.method] for place in places if result.method in place] for result in results}
     return {method: f"{mean(found):.2f}" if len(found) == len(places) else "–" for method, found in ranked.items()}
 
 
-def _chance(results: Sequence[Result], metric: str, style: Any) -> str:
+def _chance(results: Sequence[MethodResult], metric: str, style: Any) -> str:
     figures = []
     for dataset, same in group(results, lambda result: result.dataset).items():
         if values := [chance[metric] for result in same for chance in result.chances if metric in chance]:
@@ -141,20 +146,20 @@ def _title(metric: str, options: ReportOptions) -> str:
     return _PERCENT_TITLES.get(metric, f"Test {metric}")
 
 
-def _style(results: Sequence[Result], metric: str) -> dict[str, Any]:
+def _style(results: Sequence[MethodResult], metric: str) -> dict[str, Any]:
     """Three decimals, unless the metric is far from the size of a share."""
     size = max((abs(value) for result in results for value in result.test(metric)), default=0)
     is_usual = size == 0 or 0.01 <= size < 10 or metric in _LINK_TITLES
     return {"digits": 3 if is_usual else max(0, 2 - math.floor(math.log10(size)))}
 
 
-def _reference(results: Sequence[Result], options: ReportOptions) -> str:
+def _reference(results: Sequence[MethodResult], options: ReportOptions) -> str:
     wanted = [options.reference] if isinstance(options.reference, str) else options.reference or []
     found = (result.method for name in wanted for result in results if name in (result.method, result.stored[1]))
     return next(found, results[0].method)
 
 
-def _marks(results: Sequence[Result], reference: str, metric: str, options: ReportOptions) -> dict[str, str]:
+def _marks(results: Sequence[MethodResult], reference: str, metric: str, options: ReportOptions) -> dict[str, str]:
     """● where the reference is significantly better than a method, and ○ where it is worse."""
     base = next((result for result in results if result.method == reference), None)
     if base is None:
@@ -179,7 +184,7 @@ def _marks(results: Sequence[Result], reference: str, metric: str, options: Repo
     return {m: " ●" if tests[m][1] else " ○" for m, p in zip(tests, adjusted, strict=True) if p < _LEVEL}
 
 
-def _legend(results: Sequence[Result], reference: str, options: ReportOptions) -> str:
+def _legend(results: Sequence[MethodResult], reference: str, options: ReportOptions) -> str:
     if not any(result.method != reference and len(result.chosen) > 1 for result in results):  # nothing was tested
         return ""
     test = (

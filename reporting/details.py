@@ -8,11 +8,11 @@ from candor.ranking.calibration import CALIBRATORS
 from candor.reporting.comparison import label_metric, ranks
 from candor.reporting.csv_files import csv_text
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result, Split, group
+from candor.reporting.results import MethodResult, ReportOptions, Split, group
 from candor.reporting.table import Bold, Table, mean_and_spread, mean_text
 
 
-def metrics_table(results: Sequence[Result]) -> Table:
+def metrics_table(results: Sequence[MethodResult]) -> Table:
     shown, rows = _test_metrics(results), []
     for result in results:
         means = [mean_text(result.test(name), digits=4) for name in shown]
@@ -28,7 +28,7 @@ def metrics_table(results: Sequence[Result]) -> Table:
     )
 
 
-def calibration_table(results: Sequence[Result]) -> Table | None:
+def calibration_table(results: Sequence[MethodResult]) -> Table | None:
     names = (*CALIBRATORS, "platt_with_sigma")
     rows = []
     for result in results:
@@ -53,7 +53,7 @@ def _best_calibrator(split: Split) -> str:
     return min(CALIBRATORS, key=lambda name: split.metric(f"val/{name}/brier") or 0)
 
 
-def selection_table(results: Sequence[Result], options: ReportOptions) -> Table | None:
+def selection_table(results: Sequence[MethodResult], options: ReportOptions) -> Table | None:
     """Test figures are left out, so that nobody chooses by them."""
     metric = options.select_by(results[0].task)
     rows = []
@@ -78,7 +78,7 @@ def selection_table(results: Sequence[Result], options: ReportOptions) -> Table 
     )
 
 
-def splits_csv(results: Sequence[Result]) -> str:
+def splits_csv(results: Sequence[MethodResult]) -> str:
     """Every split of every setting as plain numbers, for your own analysis."""
     records: list[Record] = [split.record for r in results for splits in r.tried.values() for split in splits]
     keys = list(dict.fromkeys(key for record in records for key in record.metrics))
@@ -92,7 +92,7 @@ def splits_csv(results: Sequence[Result]) -> str:
     return csv_text(rows)
 
 
-def results_csv(results: Sequence[Result], options: ReportOptions) -> str:
+def results_csv(results: Sequence[MethodResult], options: ReportOptions) -> str:
     """Each test metric of each result as plain numbers, with the table's metric first."""
     rows: list[Sequence[object]] = [["dataset", "method", "metric", "mean", "std", "splits", "rank", "behind_best"]]
     unprobed = [result for result in results if not result.probe]
@@ -110,7 +110,7 @@ def results_csv(results: Sequence[Result], options: ReportOptions) -> str:
     return csv_text(rows)
 
 
-def _test_metrics(results: Sequence[Result]) -> list[str]:
+def _test_metrics(results: Sequence[MethodResult]) -> list[str]:
     keys = dict.fromkeys(key for result in results for record in result.records for key in record.metrics)
     tested = [key for key in keys if key.startswith("test/") and key.count("/") == 1]
     return [key.removeprefix("test/") for key in tested if any(result.values(key) for result in results)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from candor.reporting.chart import Chart, add_legend, literal, panels
 from candor.reporting.forecast_statements import has_repeats, heuristic_name
-from candor.reporting.results import Result
+from candor.reporting.results import MethodResult
 from candor.reporting.shortlist import total_cells
 from candor.reporting.table import Table
 
@@ -43,7 +43,7 @@ def backtest_chart(summary: dict[str, Any]) -> Chart:
     return Chart(name="backtest", title="Promised and found at earlier dates", figure=figure, caption=caption)
 
 
-def forecast_table(results: Sequence[Result]) -> Table | None:
+def forecast_table(results: Sequence[MethodResult]) -> Table | None:
     rows = []
     for result in results:
         summaries = [split.notes["forecast"] for split in result.chosen.values() if "forecast" in split.notes]

@@ -8,13 +8,13 @@ import numpy as np
 
 from candor.evaluation.theory import estimation_error_bound, sample_complexity
 from candor.reporting.chart import Chart, panels
-from candor.reporting.results import Result, Split, group
+from candor.reporting.results import MethodResult, Split, group
 from candor.reporting.table import Table, mean_and_spread
 
 _EPSILON, _DELTA = 0.1, 0.05
 
 
-def gap_chart(results: Sequence[Result]) -> Chart:
+def gap_chart(results: Sequence[MethodResult]) -> Chart:
     studies = _studies(results, "training")
     figure, all_axes = panels(list(studies), width=4.4)
     for axes, splits in zip(all_axes, studies.values(), strict=True):
@@ -37,7 +37,7 @@ def gap_chart(results: Sequence[Result]) -> Chart:
     )
 
 
-def gap_table(results: Sequence[Result]) -> Table:
+def gap_table(results: Sequence[MethodResult]) -> Table:
     measures = (_gap, lambda split: split.notes["training"]["partial_risk"], _test_risk)
     return Table(
         name="generalization",
@@ -52,7 +52,7 @@ def gap_table(results: Sequence[Result]) -> Table:
     )
 
 
-def theory_table(results: Sequence[Result]) -> Table | None:
+def theory_table(results: Sequence[MethodResult]) -> Table | None:
     rows = []
     for name, splits in _studies(results, "capacity").items():
         facts, size = splits[0].notes["capacity"], splits[0].notes["training"]["rows"]
@@ -81,7 +81,7 @@ def theory_table(results: Sequence[Result]) -> Table | None:
     )
 
 
-def simplicity_table(results: Sequence[Result]) -> Table:
+def simplicity_table(results: Sequence[MethodResult]) -> Table:
     columns = {"partial_risk": 3, "training": 0, "held_out": 0}
     return Table(
         name="simplicity",
@@ -104,7 +104,7 @@ def simplicity_table(results: Sequence[Result]) -> Table:
     )
 
 
-def _studies(results: Sequence[Result], note: str) -> dict[str, list[Split]]:
+def _studies(results: Sequence[MethodResult], note: str) -> dict[str, list[Split]]:
     splits = (split for result in results for split in result.chosen.values() if note in split.notes)
     return group(splits, lambda split: f"{split.record.dataset}, {split.record.method}")
 

@@ -7,7 +7,7 @@ from candor.errors import Notice, names, warning
 from candor.reporting import details
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, Record
-from candor.reporting.results import ReportOptions, Result, gather_results, group
+from candor.reporting.results import MethodResult, ReportOptions, gather_results, group
 from candor.reporting.sweeps import Manifest
 from candor.reporting.table import Table
 from candor.reporting.tasks import TASK_REPORTS
@@ -53,14 +53,14 @@ def print_report(page: Page, folder: Path) -> None:
     out.print(f"\nThe report is {folder / 'report.html'}, with tables/ and figures/ beside it.")
 
 
-def _problems(results: Sequence[Result], options: ReportOptions) -> Iterator[str]:
+def _problems(results: Sequence[MethodResult], options: ReportOptions) -> Iterator[str]:
     metrics = {task: options.table_metric(same) for task, same in group(results, lambda result: result.task).items()}
 
-    def those(is_affected: Callable[[Result], object]) -> str:
+    def those(is_affected: Callable[[MethodResult], object]) -> str:
         affected = (f"{result.records[0].method} on {result.stored[0]}" for result in filter(is_affected, results))
         return names(list(dict.fromkeys(affected)))
 
-    def lacks_metric(result: Result) -> bool:
+    def lacks_metric(result: MethodResult) -> bool:
         return (metric := metrics[result.task]) is not None and len(result.test(metric)) < len(result.chosen)
 
     if mixed := those(_mixes_code):
@@ -78,17 +78,17 @@ def _problems(results: Sequence[Result], options: ReportOptions) -> Iterator[str
         yield f"No job has a value of {options.metric}, so the table shows its usual metric."
 
 
-def _mixes_code(result: Result) -> bool:
+def _mixes_code(result: MethodResult) -> bool:
     return any(len({split.record.versions["code"] for split in same}) > 1 for same in result.tried.values())
 
 
-def _is_guessing(result: Result) -> bool:
+def _is_guessing(result: MethodResult) -> bool:
     """Whether most of its runs are no better than chance. `majority` is left out, since it is chance itself."""
     at_chance = sum(not chance["is_above"] for chance in result.chances)
     return result.method != "majority" and 2 * at_chance > len(result.chances)
 
 
-def _sections(results: Sequence[Result], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
+def _sections(results: Sequence[MethodResult], manifest: Manifest, options: ReportOptions) -> Iterator[Section]:
     for task, report in TASK_REPORTS.items():
         if same_task := [result for result in results if result.task == task]:
             not_run = [dataset for dataset in manifest.missing if manifest.missing[dataset] == task]

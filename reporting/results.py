@@ -36,7 +36,7 @@ class ReportOptions:
     def shown(self, name: str) -> str:
         return self.names.get(name, name)
 
-    def table_metric(self, results: Sequence["Result"]) -> str | None:
+    def table_metric(self, results: Sequence["MethodResult"]) -> str | None:
         """The first of those asked for that the results have."""
         return next((name for name in self._metrics if any(result.test(name) for result in results)), None)
 
@@ -75,7 +75,7 @@ class Split(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class MethodResult:
     """One method on one data set, over its seeds and folds."""
 
     task: str
@@ -133,7 +133,7 @@ def group(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, l
     return dict(groups)
 
 
-def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Result]:
+def gather_results(records: Sequence[Record], options: ReportOptions) -> list[MethodResult]:
     results = []
     for (name, _), same_name in group(records, lambda record: (record.dataset, record.config.get("probe"))).items():
         for variant, same_data in _by_differences(same_name, lambda key: key.startswith("dataset.")).items():
@@ -148,7 +148,7 @@ def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Re
 
 def _results(
     runs: Sequence[Record], dataset: tuple[str, str], method: tuple[str, str], options: ReportOptions
-) -> list[Result]:
+) -> list[MethodResult]:
     """One, unless there are several settings and no validation figure. Each name comes with its variant."""
     metric = options.select_by(runs[0].task)
     tried = {
@@ -159,7 +159,7 @@ def _results(
     can_choose = len(tried) == 1 or (is_measured and any(run.values(f"val/{metric}") for run in runs))
     rivals = {"": tried} if can_choose else {setting or "default": {setting: tried[setting]} for setting in tried}
     return [
-        Result(
+        MethodResult(
             task=runs[0].task,
             dataset=_named(options.shown(dataset[0]), dataset[1]),
             method=_named(options.shown(method[0]), method[1], setting),

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from candor.reporting.chart import Chart, add_legend, literal, panels
-from candor.reporting.results import ReportOptions, Result, is_hyper_parameter, varying
+from candor.reporting.results import MethodResult, ReportOptions, is_hyper_parameter, varying
 
 _LOG_FROM = 30  # the ratio of the largest value to the smallest
 
 
-def settings_charts(results: Sequence[Result], options: ReportOptions) -> Iterator[Chart]:
+def settings_charts(results: Sequence[MethodResult], options: ReportOptions) -> Iterator[Chart]:
     """One for each data set and method, with one panel for each key. Test figures are left out."""
     for result in (result for result in results if len(result.tried) > 1):
         metric = options.select_by(result.task)

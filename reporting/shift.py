@@ -7,14 +7,14 @@ import numpy as np
 from candor.evaluation.doubt import COVERAGES, DEGREES
 from candor.reporting.chart import Chart, add_legend, colours, panels
 from candor.reporting.page import Section
-from candor.reporting.results import Result, group
+from candor.reporting.results import MethodResult, group
 from candor.reporting.table import Table, mean_text
 
 _SHIFTS = {"none": "no shift", "features": "corrupted features", "edges": "removed edges", "class": "unseen class"}
 _SIGNALS = {"confidence": "confidence", "degree": "degree", "sigma": "σ", "sigma_given_p": "σ at equal p"}
 
 
-def shift_section(results: Sequence[Result]) -> Section:
+def shift_section(results: Sequence[MethodResult]) -> Section:
     return Section(
         "Under shift",
         [
@@ -28,7 +28,7 @@ def shift_section(results: Sequence[Result]) -> Section:
     )
 
 
-def calibration_table(results: Sequence[Result]) -> Table:
+def calibration_table(results: Sequence[MethodResult]) -> Table:
     columns = {"AUPR": "aupr", "ECE": "ece", "Brier": "brier", "ECE, Platt": "platt/ece", "Brier, Platt": "platt/brier"}
     return _by_shift(
         results,
@@ -41,7 +41,7 @@ def calibration_table(results: Sequence[Result]) -> Table:
     )
 
 
-def doubt_table(results: Sequence[Result]) -> Table:
+def doubt_table(results: Sequence[MethodResult]) -> Table:
     columns = {
         f"{target}: {shown}": f"{signal}/{metric}"
         for target, metric in (("errors", "error_auroc"), ("shifted", "shift_auroc"))
@@ -58,7 +58,7 @@ def doubt_table(results: Sequence[Result]) -> Table:
     )
 
 
-def degree_table(results: Sequence[Result]) -> Table:
+def degree_table(results: Sequence[MethodResult]) -> Table:
     metrics = {"ECE": "ece", "Brier": "brier", "mean σ": "sigma"}
     return Table(
         name="shift_degree",
@@ -74,7 +74,7 @@ def degree_table(results: Sequence[Result]) -> Table:
     )
 
 
-def risk_chart(results: Sequence[Result]) -> Chart:
+def risk_chart(results: Sequence[MethodResult]) -> Chart:
     """Of the methods on one data set."""
     figure, all_axes = panels([result.method for result in results], width=3.2, height=2.6)
     colour = colours(_SIGNALS)
@@ -91,7 +91,9 @@ def risk_chart(results: Sequence[Result]) -> Chart:
     return Chart(name=name, title=f"Risk against coverage on {dataset}", figure=figure, caption=caption)
 
 
-def _by_shift(results: Sequence[Result], columns: dict[str, str], *, name: str, title: str, caption: str) -> Table:
+def _by_shift(
+    results: Sequence[MethodResult], columns: dict[str, str], *, name: str, title: str, caption: str
+) -> Table:
     rows = [
         [dataset, shown, result.method, *(_cell(result, f"{shift}/{key}") for key in columns.values())]
         for dataset, same in group(results, lambda result: result.dataset).items()
@@ -103,5 +105,5 @@ def _by_shift(results: Sequence[Result], columns: dict[str, str], *, name: str, 
     return Table(name=name, title=title, header=header, rows=rows, caption=caption, text_columns=3)
 
 
-def _cell(result: Result, key: str) -> str:
+def _cell(result: MethodResult, key: str) -> str:
     return mean_text(result.test(f"shift/{key}"))

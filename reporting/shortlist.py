@@ -7,11 +7,11 @@ import numpy as np
 
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
 from candor.reporting.forecast_statements import totals
-from candor.reporting.results import Result, group
+from candor.reporting.results import MethodResult, group
 from candor.reporting.table import Table
 
 
-def shortlist_table(results: Sequence[Result]) -> Table | None:
+def shortlist_table(results: Sequence[MethodResult]) -> Table | None:
     rows = []
     for result in _checked(results):
         checks = (check for split in result.chosen.values() for check in split.notes["shortlist"]["checks"])
@@ -29,7 +29,7 @@ def total_cells(lists: list[dict[str, Any]]) -> list[str]:
     return [f"{promised:,.0f}", f"{found:,}", f"{held} of {len(lists)}"]
 
 
-def shortlist_chart(results: Sequence[Result]) -> Chart | None:
+def shortlist_chart(results: Sequence[MethodResult]) -> Chart | None:
     by_dataset = group(_checked(results), lambda result: result.dataset)
     if not by_dataset:
         return None
@@ -49,5 +49,5 @@ def shortlist_chart(results: Sequence[Result]) -> Chart | None:
     return Chart(name="shortlist", title="Promised against found", figure=figure, caption=caption)
 
 
-def _checked(results: Sequence[Result]) -> list[Result]:
+def _checked(results: Sequence[MethodResult]) -> list[MethodResult]:
     return [r for r in results if all("checks" in split.notes.get("shortlist", {}) for split in r.chosen.values())]

@@ -15,7 +15,8 @@ from candor.tabular.data import UNKNOWN, LabelData
 
 def fit_inputs(data: LabelData, folds: Mapping[int, Fold], options: ResolveOptions) -> dict[int, str]:
     """A hash of what each fit is given. A verified label that only confirms a lone candidate changes none."""
-    table = fingerprint(data.rows.features, data.rows.candidates, *(data.votes.arrays if data.votes else ()))
+    votes, groups = data.votes.arrays if data.votes else [], [] if data.groups is None else [data.groups]
+    table = fingerprint(data.rows.features, data.rows.candidates, *votes, *groups)
     answers, aggregator = data.verified, f"{type(options.aggregator)} {vars(options.aggregator)}"
     narrows = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1)
 

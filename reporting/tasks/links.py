@@ -10,7 +10,7 @@ from candor.reporting.chart import Chart, panels
 from candor.reporting.forecast_statements import has_repeats
 from candor.reporting.page import Section
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result, gather_results
+from candor.reporting.results import MethodResult, ReportOptions, gather_results
 from candor.reporting.settings_chart import settings_charts
 from candor.reporting.statements import LinkFindings, link_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
@@ -36,7 +36,9 @@ class LinkReport(TaskReport):
         summary = record.notes[0].get("forecast")
         return figures | ({"test/backtest": forecast.backtest_chart(summary)} if summary else {})
 
-    def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+    def grid_sections(
+        self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
+    ) -> Iterator[Section]:
         probed = [result for result in results if _is_probed(result.records[0])]
         if plain := [result for result in results if not _is_probed(result.records[0])]:
             yield self._comparison(plain, options, not_run)
@@ -46,7 +48,7 @@ class LinkReport(TaskReport):
     def run_sections(self, record: Record) -> list[Section]:
         return [shift.shift_section(gather_results([record], ReportOptions()))] if _is_probed(record) else []
 
-    def _comparison(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Section:
+    def _comparison(self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]) -> Section:
         metrics = dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"])
         return Section(
             "Links",

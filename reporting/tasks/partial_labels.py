@@ -10,7 +10,7 @@ from candor.reporting.label_findings import LabelFindings
 from candor.reporting.label_statements import label_statement
 from candor.reporting.page import Section
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result
+from candor.reporting.results import MethodResult, ReportOptions
 from candor.reporting.settings_chart import settings_charts
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
@@ -36,8 +36,10 @@ class PartialLabelReport(TaskReport):
         caption = "These measure prediction from the features alone, without the candidates."
         return caption if "temperature" in record.findings else ""
 
-    def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
-        def of(probe: str | None) -> list[Result]:
+    def grid_sections(
+        self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
+    ) -> Iterator[Section]:
+        def of(probe: str | None) -> list[MethodResult]:
             return [result for result in results if result.records[0].config.get("probe") == probe]
 
         if plain := of(None):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from candor.reporting.chart import Chart
 from candor.reporting.page import Section
 from candor.reporting.records import Record
-from candor.reporting.results import ReportOptions, Result
+from candor.reporting.results import MethodResult, ReportOptions
 from candor.reporting.table import Table
 
 _ROWS_SHOWN = 15
@@ -28,7 +28,9 @@ class TaskReport(ABC):
         """The title and sections of a run on a user's own data; None for a benchmark."""
 
     @abstractmethod
-    def grid_sections(self, results: Sequence[Result], options: ReportOptions, not_run: list[str]) -> Iterator[Section]:
+    def grid_sections(
+        self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
+    ) -> Iterator[Section]:
         """`not_run` names the data sets that could not be had."""
 
     def metrics_caption(self, record: Record) -> str:
