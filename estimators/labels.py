@@ -30,8 +30,7 @@ from candor.readers.partial_labels.checks import with_given_checks
 from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.objects import GivenRows, read_objects
 from candor.readers.partial_labels.options import TableOptions
-from candor.reporting.label_findings import LabelFindings
-from candor.reporting.label_statements import label_statement
+from candor.reporting.label_statements import LabelFindings, label_statement
 from candor.reporting.progress import progress
 from candor.reporting.spelling import python_errors, warn_of
 from candor.tabular.data import EmptySets, LabelData

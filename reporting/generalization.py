@@ -74,11 +74,8 @@ def theory_table(results: Sequence[MethodResult]) -> Table | None:
         "risk, assuming scores between −1 and 1, so that ρ = √2 and the loss is at most M = ln(1 + (K − 1)e²). The "
         "Rademacher complexity is estimated from below, by fitting the network with one tanh output to random signs."
     )
-    return (
-        Table(name="theory", title="What the theorems promise", header=header, rows=rows, caption=caption)
-        if rows
-        else None
-    )
+    table = Table(name="theory", title="What the theorems promise", header=header, rows=rows, caption=caption)
+    return table if rows else None
 
 
 def simplicity_table(results: Sequence[MethodResult]) -> Table:

@@ -4,12 +4,12 @@ from candor.errors import is_warning, warning
 from candor.reporting.page import Page, Section
 from candor.reporting.records import Record
 from candor.reporting.table import Table, mean_and_spread
-from candor.reporting.tasks import task_report
+from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import out, print_table, say
 
 
 def run_report(record: Record) -> Page:
-    report = task_report(record.task)
+    report = TASK_REPORTS[record.task]
     title, sections = report.for_the_owner(record) or (f"{record.method} on {record.dataset}", [])
     read = record.findings.get("read", [])
     if notices := [text for text, warns in read if not warns]:
@@ -27,7 +27,7 @@ def run_report(record: Record) -> Page:
 
 def print_summary(record: Record) -> None:
     print_table(summary_table(record))
-    say(task_report(record.task).statements(record))
+    say(TASK_REPORTS[record.task].statements(record))
     out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
 
 
@@ -44,5 +44,5 @@ def summary_table(record: Record) -> Table:
         title=f"{record.dataset} · {record.method} · seed {record.seed}{folds}",
         header=["metric", *parts],
         rows=rows,
-        caption=task_report(record.task).metrics_caption(record),
+        caption=TASK_REPORTS[record.task].metrics_caption(record),
     )

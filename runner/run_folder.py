@@ -14,7 +14,7 @@ from candor.errors import CandorError, Notice, names
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record, changed_keys
 from candor.reporting.run_report import run_report
-from candor.reporting.tasks import task_report
+from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import warn
 from candor.runner.settings import Settings, shapes_a_result
 from candor.runtime.files import refuse_overwriting, sha256_of, write_json, write_text
@@ -39,7 +39,7 @@ def outputs_in(folder: Path) -> Outputs:
 
 def check_folder(folder: Path, settings: Settings, inputs: Sequence[Path]) -> None:
     """Refuse to rename an input, or a folder `model` that no job made."""
-    report = task_report(settings.task)
+    report = TASK_REPORTS[settings.task]
     files = RESULT, PREDICTIONS, VALIDATION, CURVES, "report.html", "review.html"
     outputs = [folder / name for name in (*files, *report.outputs, *report.further_outputs)]
     refuse_overwriting([*outputs, *folder.glob("model/*")], inputs, remedy=Notice("Choose another `hydra.run.dir`."))

@@ -19,7 +19,7 @@ from candor.reporting.dashboard import dashboard
 from candor.reporting.page import Page
 from candor.reporting.records import Record
 from candor.reporting.table import Table
-from candor.reporting.tasks import task_report
+from candor.reporting.tasks import TASK_REPORTS
 from candor.reporting.terminal import err, warn
 from candor.runner.objective import objective_key
 from candor.runner.settings import Settings, WandbSettings
@@ -86,12 +86,12 @@ class Tracker:
     def _log_tables(self, run: Any, record: Record) -> None:
         rows = [[fold + 1, *map(split.get, record.metrics)] for fold, split in enumerate(record.splits)]
         run.log({"tables/folds": wandb.Table(columns=["fold", *record.metrics], data=rows)})
-        for name in task_report(record.task).outputs if self.settings.wandb.share_data else ():
+        for name in TASK_REPORTS[record.task].outputs if self.settings.wandb.share_data else ():
             if name in record.files:
                 run.log({f"tables/{Path(name).stem}": wandb.Table(**_read_csv(record.folder / name))})
 
     def _log_figures(self, run: Any, record: Record) -> None:
-        for key, chart in task_report(record.task).run_figures(record).items():
+        for key, chart in TASK_REPORTS[record.task].run_figures(record).items():
             run.log({key: wandb.Image(chart.figure)})
 
     def _log_model(self, run: Any, record: Record) -> None:

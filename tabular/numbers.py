@@ -48,11 +48,9 @@ def common_unit(cells: Sequence[str]) -> str:
 def parse_numbers(cells: Sequence[str], decimal: Decimal) -> np.ndarray:
     """NaN where a cell is missing, and infinity where it is not a finite number in this convention."""
     if decimal == "point":
-        try:
+        with suppress(ValueError):
             if "_" not in "".join(cells):  # Python would read 1_000
                 return np.array([cell or "nan" for cell in cells], dtype=np.float64)
-        except ValueError:
-            pass
     elif "." not in (text := "\n".join(cells)) and re.fullmatch(r"[-\d,\n]*", text):
         with suppress(ValueError):
             return np.array([cell.replace(",", ".") or "nan" for cell in cells], dtype=np.float64)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from candor.readers.fingerprint import fingerprint
 from candor.readers.formats import read_table
 from candor.readers.links.graph_files import read_graph
 from candor.readers.links.link_data import link_data
-from candor.readers.links.listing import Bipartite, EdgeOptions, Listing, check_graph_size
+from candor.readers.links.listing import EdgeOptions, Listing, check_graph_size
 from candor.readers.links.node_features import encode_tables
 from candor.readers.links.node_tables import NodeTable, joined_table
 from candor.readers.links.pair_files import read_pairs
@@ -30,31 +29,18 @@ _OR_ALL = Notice(", or set `dataset.label=false` if its non-links are links too"
 
 @checked
 @dataclass(kw_only=True, eq=False)
-class EdgesDataModule(LinkDataModule):
+class EdgesDataModule(EdgeOptions, LinkDataModule):
     """conf/dataset/edges.yaml explains the options."""
 
     path: Path
     nodes: Path | list[Path] | None = None
     exclude: Path | None = None
-    source: Name | None = None
-    target: Name | None = None
-    header: bool | None = None
-    label: Literal[False] | Name | None = None
-    relation: Name | None = None
     node_id: Name | None = None
     ignore: list[Name] = field(default_factory=list)
     categorical: list[Name] = field(default_factory=list)
-    bipartite: Bipartite = "auto"
-    variable: str | None = None
-    separator: str | None = None
     decimal: Decimal | None = None
     encoding: str | None = None
-    sheet: Name | None = None
     benchmark: bool = False
-    directed: bool | None = None
-    time: Literal[False] | Name | None = None
-    horizon: Name | None = None
-    until: Name | None = None
 
     @property
     def inputs(self) -> list[Path]:

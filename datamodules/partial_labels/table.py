@@ -14,41 +14,30 @@ from candor.readers.partial_labels.copies import with_copies_together
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.tables import read_labels
 from candor.readers.user_file import UserFile
-from candor.tabular.data import EmptySets, LabelData
+from candor.tabular.data import LabelData
 from candor.tabular.encoders.pretrained import Kind
-from candor.tabular.numbers import Decimal
 
 FEWEST_ROWS = 20
 
 
 @checked
 @dataclass(kw_only=True, eq=False)
-class TableDataModule(PartialLabelDataModule):
+class TableDataModule(TableOptions, PartialLabelDataModule):
     """conf/dataset/table.yaml explains the options."""
 
     path: Path
-    candidates: Name | list[Name] | None = None
-    id: Name | None = None
-    annotator: Name | None = None
-    label: Name | None = None
-    group: Name | None = None
     checked: Path | list[Path] | None = None
     random_sample: bool | None = None
     votes: Path | None = None
-    weigh_votes: bool | None = None
     hierarchy: Path | None = None
+    # These five repeat TableOptions with the types of the command line, where a name may arrive as a number.
     text: Name | list[Name] | None = None
     image: Name | list[Name] | None = None
     encoder: Name | dict[Kind, Name] | None = None
-    text_prefix: str | None = None
-    features: Name | list[Name] | None = None
     ignore: Name | list[Name] = field(default_factory=list)
     categorical: Name | list[Name] = field(default_factory=list)
-    empty_sets: EmptySets = "error"
     generator: CandidateGenerator | None = None
     separator: str | None = None
-    candidate_separator: str | None = None
-    decimal: Decimal | None = None
     encoding: str | None = None
     sheet: Name | None = None
 

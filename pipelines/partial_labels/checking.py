@@ -12,7 +12,7 @@ from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.row_keys import row_keys
-from candor.reporting.label_findings import NextBatch
+from candor.reporting.label_statements import NextBatch
 from candor.reporting.review import review_page
 from candor.tabular.columns import as_text
 from candor.tabular.data import UNKNOWN, LabelData

@@ -13,7 +13,7 @@ from candor.labels.options import ResolveOptions
 from candor.labels.resolution import Resolution
 from candor.models.labels import label_columns
 from candor.pipelines.pipeline import Result
-from candor.reporting.label_findings import LabelFindings
+from candor.reporting.label_statements import LabelFindings
 from candor.tabular.data import UNKNOWN, LabelData
 from candor.tabular.votes import Votes
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas
 from pandas import DataFrame, Series
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.graphs.clocks import DAY, SECONDS_IN, Clock
 from candor.readers.links import column_names
 from candor.readers.links.edge_headers import Label, called, title
@@ -70,7 +70,7 @@ def read_moment(text: str, like: Clock) -> float:
     times, clock = _times(text_column([text]), "", option("until"), like)
     if not np.isfinite(times).all():
         template = "`dataset.until={text}` is no time. Write it as 2024-03-01, or as the log's own times are."
-        raise CandorError(Notice(template, text=text))
+        raise refusal(template, text=text)
     is_a_day = not NUMBER.fullmatch(text) and times[0] % DAY == 0 and ":" not in text
     return float(_on(like, times + is_a_day * (DAY - 1e-3), clock, option("until"))[0])
 
@@ -102,7 +102,7 @@ def _given_horizon(text: str, clock: Clock, *, span: float) -> float:
             "`dataset.horizon={text}` is no length of time. Write one such as 12h, 7d, 2weeks, 3months or 1y, or a "
             "positive number in the log's own unit."
         )
-        raise CandorError(Notice(template, text=text))
+        raise refusal(template, text=text)
     if not unit:  # nobody means seven seconds of a log of months
         return count * (DAY / (clock.unit or 1)) if clock.kind == "dates" and count < min(1000, span / 1000) else count
     if clock.unit is None:
@@ -110,7 +110,7 @@ def _given_horizon(text: str, clock: Clock, *, span: float) -> float:
             "The log's times are plain numbers of no known unit. Give `dataset.horizon` as one too, not as {text}: "
             "if they are seconds, set `dataset.horizon={seconds:.12g}`."
         )
-        raise CandorError(Notice(template, text=text, seconds=count * unit))
+        raise refusal(template, text=text, seconds=count * unit)
     horizon = count * (unit / clock.unit)
     return round(horizon) if clock.unit >= SECONDS_IN["month"] and horizon > 0.9 else horizon
 
@@ -135,7 +135,7 @@ def _written_times(values: Series, where: str, like: Clock | None) -> tuple[np.n
     if (order := date_order(texts)) == "either":
         if like is None or like.day_first is None:
             template = "In {where}, {cell} could have the day or the month first. Write it as 2024-03-01."
-            raise CandorError(Notice(template, where=where, cell=texts[0]))
+            raise refusal(template, where=where, cell=texts[0])
         order = "day_first" if like.day_first else "month_first"
     seconds = parse_times(texts, order, reads_zones=like is None or like.reads_zones)[codes]
     kind = "numbers" if (np.nan_to_num(seconds, posinf=0) <= DAY).all() else "dates"  # times of one day
@@ -145,7 +145,7 @@ def _written_times(values: Series, where: str, like: Clock | None) -> tuple[np.n
 def _on(wanted: Clock, times: np.ndarray, clock: Clock, where: str) -> np.ndarray:
     if (wanted.kind == "numbers") != (clock.kind == "numbers"):
         template = "The log's times are {kind}, unlike {where}. Write them in the same way."
-        raise CandorError(Notice(template, kind="plain numbers" if wanted.kind == "numbers" else "dates", where=where))
+        raise refusal(template, kind="plain numbers" if wanted.kind == "numbers" else "dates", where=where)
     if wanted.kind == "months":
         return (times * (clock.unit or 1)).astype(np.int64).astype("M8[s]").astype("M8[M]").astype(np.float64)
     return times if wanted.unit == clock.unit else times * (clock.unit or 1) / (wanted.unit or 1)

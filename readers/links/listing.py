@@ -22,7 +22,7 @@ MOST_EDGES = 20_000_000
 Bipartite = bool | Literal["auto", "columns"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class EdgeOptions:
     """conf/dataset/edges.yaml explains them."""
 
@@ -34,7 +34,7 @@ class EdgeOptions:
     bipartite: Bipartite = "auto"
     variable: str | None = None
     separator: str | None = None
-    sheet: str | None = None
+    sheet: Name | None = None
     directed: bool | None = None
     time: Literal[False] | Name | None = None
     horizon: Name | None = None

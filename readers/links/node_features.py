@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pandas import DataFrame
 
-from candor.errors import CandorError, Notice, names
+from candor.errors import names, refusal
 from candor.readers.links.listing import Listing
 from candor.readers.links.node_tables import NodeTable
 from candor.tabular.encodings import FeatureEncoding
@@ -34,7 +34,7 @@ def encode_tables(
             "Of {paths}, each should describe one of the graph's two sides. Give one table of nodes, or one for each "
             "side; `dataset.bipartite=columns` makes two sides of two columns."
         )
-        raise CandorError(Notice(template, paths=names([source_of(table.frame).path for table in tables])))
+        raise refusal(template, paths=names([source_of(table.frame).path for table in tables]))
     for key, columns in given.items():
         named_in(tables[0].frame, key, [name for name in columns if not find(tables[1].frame, name)])
     encodings, blocks = [], []

@@ -57,10 +57,8 @@ def joined_table(raw: RawTable, listing: Listing, id_column: str | None, *, may_
 
 def require_each_once(ids: Sequence[str], column: Series) -> None:
     if twice := [name or "(empty)" for name, count in Counter(ids).items() if count > 1 or not name]:
-        source, template = (
-            source_of(column),
-            "Column {name} of {path} should name each node once, unlike {ids}. {remedy}",
-        )
+        source = source_of(column)
+        template = "Column {name} of {path} should name each node once, unlike {ids}. {remedy}"
         raise source.error(template, name=column.name, ids=names(twice), remedy=source.remedy("Correct it", "node_id"))
 
 

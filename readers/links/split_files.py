@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from candor.errors import CandorError, MissingDataError, Notice
+from candor.errors import CandorError, MissingDataError, Notice, refusal
 from candor.graphs.graph import EdgeSplit, Graph, LabelledPairs
 
 _LAYOUT = Notice(
@@ -27,8 +27,8 @@ def read_split(folder: Path, graph: Graph) -> EdgeSplit:
                 lines = path.read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
                 pairs = np.loadtxt(lines, dtype=np.int64, ndmin=2)
         except (OSError, ValueError, EOFError) as error:
-            raise CandorError(
-                Notice("Cannot read {path} ({cause}). {layout}", path=path, cause=str(error), layout=_LAYOUT)
+            raise refusal(
+                "Cannot read {path} ({cause}). {layout}", path=path, cause=str(error), layout=_LAYOUT
             ) from error
         if graph.node_ids is not None:  # the files name nodes as the graph's own file does
             pairs = np.array([graph.numbers.get(str(node), -1) for node in pairs.ravel()]).reshape(pairs.shape)

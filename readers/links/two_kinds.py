@@ -42,9 +42,8 @@ def _by_numbering(first: str, second: str, pairs: np.ndarray, out: np.ndarray, i
     loops, by_chance = (pairs[:, 0] == pairs[:, 1]).sum(), (out / len(pairs)) @ into
     if is_named:
         is_one_range = ((out > 0) & (into > 0)).sum() > 0.85 * max(map(np.count_nonzero, (out, into)))
-        return not (is_one_range and not loops and by_chance > 2) or column_names.are_people_and_things(
-            first, second
-        ), True
+        avoids_loops = is_one_range and not loops and by_chance > 2
+        return not avoids_loops or column_names.are_people_and_things(first, second), True
     if _are_ordered(pairs) or by_chance > max(10, 10 * loops):
         return False, False
     # In one kind of node, a link to itself is either absent or common. Between two, 7 meets 7 by chance.

@@ -6,7 +6,7 @@ from itertools import compress
 
 from pandas import Series
 
-from candor.errors import CandorError, Notice
+from candor.errors import Notice, refusal
 from candor.readers.partial_labels.sets import Sets
 from candor.readers.printed_lists import parse_list
 from candor.tabular.columns import factorized, text_column
@@ -21,10 +21,8 @@ _BITS = {"0": False, "1": True, "false": False, "true": True}
 
 def sets_in_cells(cells: Series | list[str], separator: str | None = None, known: Sequence[object] = ()) -> Sets:
     """A cell is a printed list, or names joined by a mark that no `known` class has."""
-    (codes, texts), classes = (
-        factorized(cells if isinstance(cells, Series) else text_column(cells)),
-        set(map(str, known)),
-    )
+    codes, texts = factorized(cells if isinstance(cells, Series) else text_column(cells))
+    classes = set(map(str, known))
     lists = _printed_lists(texts, classes)
     plain = [_unwrapped(cell) for cell, items in zip(texts, lists, strict=True) if items is None]
     listed = {name for items in lists for name in items or ()}
@@ -124,4 +122,4 @@ def _refuse_mixed_marks(classes: set[str], mark: str) -> None:
             )
             quoted = "`dataset.candidate_separator={mark!r}`"
             setting = Notice('"' + quoted + '"', python=quoted, mark=mark)
-            raise CandorError(Notice(template, mark=mark, name=name, setting=setting))
+            raise refusal(template, mark=mark, name=name, setting=setting)

@@ -111,11 +111,8 @@ def read_matrices(
 ) -> LabelData:
     """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
     file = Matrices(UserFile.open(path) if isinstance(path, Path) else path)
-    x, source, given = (
-        file.features(features),
-        file.source,
-        {"features": features, "candidates": candidates, "label": label},
-    )
+    x, source = file.features(features), file.source
+    given = {"features": features, "candidates": candidates, "label": label}
     found = {role: name for role in given if (name := file.name_of(role, given[role]))}
     sets = file.sets(found["candidates"], len(x)) if "candidates" in found else None
     labels = file.labels(found.get("label"), len(x), sets)

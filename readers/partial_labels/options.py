@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from candor.options import Name
 from candor.tabular.data import EmptySets
 from candor.tabular.encoders.columns import EncoderName
 from candor.tabular.numbers import Decimal
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class TableOptions:
     """conf/dataset/table.yaml explains them."""
 
-    candidates: str | list[str] | None = None
-    id: str | None = None
-    annotator: str | None = None
-    label: str | None = None
-    group: str | None = None
-    features: str | list[str] | None = None
+    candidates: Name | list[Name] | None = None
+    id: Name | None = None
+    annotator: Name | None = None
+    label: Name | None = None
+    group: Name | None = None
+    features: Name | list[Name] | None = None
     ignore: str | Sequence[str] = ()
     categorical: str | Sequence[str] = ()
     text: str | Sequence[str] | None = None

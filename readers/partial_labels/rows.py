@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.errors import CandorError, Notice, listed
+from candor.errors import CandorError, Notice, listed, refusal
 from candor.tabular.data import UNKNOWN, CandidateRows, EmptySets, LabelData
 from candor.tabular.limits import LARGEST, check_size
 
@@ -66,7 +66,7 @@ def checked_data(
             "{source} has no candidate label in {at}. Set `dataset.empty_sets=drop` to leave such rows out, or "
             "`dataset.empty_sets=unlabelled` to allow them every class."
         )
-        raise CandorError(Notice(template, source=source, at=where(empty)))
+        raise refusal(template, source=source, at=where(empty))
     candidates[empty] = True
     kept = np.flatnonzero(~empty | (empty_sets != "drop"))
     fate = "left out of the fit and left unresolved" if empty_sets == "drop" else "allowed every class"
@@ -83,5 +83,5 @@ def checked_data(
 def check_classes(rows: int, classes: int, *, source: str) -> None:
     if not 2 <= classes <= MOST_CLASSES:
         problem = f"{source} has {classes:,} classes, and Candor takes 2 to {MOST_CLASSES:,}."
-        raise CandorError(Notice("{problem} {remedy}", problem=problem, remedy=CHECK_THE_SETS))
+        raise refusal("{problem} {remedy}", problem=problem, remedy=CHECK_THE_SETS)
     check_size(rows, classes, source=source)

@@ -5,7 +5,3 @@ from candor.reporting.tasks.partial_labels import PartialLabelReport
 from candor.reporting.tasks.report import TaskReport
 
 TASK_REPORTS: dict[str, TaskReport] = {"partial_labels": PartialLabelReport(), "links": LinkReport()}
-
-
-def task_report(task: str) -> TaskReport:
-    return TASK_REPORTS[task]

@@ -10,7 +10,7 @@ from candor.reporting.chart import Chart, panels
 from candor.reporting.forecast_statements import has_repeats
 from candor.reporting.page import Section
 from candor.reporting.records import Record
-from candor.reporting.results import MethodResult, ReportOptions, gather_results
+from candor.reporting.results import MethodResult, ReportOptions, gather_results, group
 from candor.reporting.settings_chart import settings_charts
 from candor.reporting.statements import LinkFindings, link_statement
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
@@ -39,14 +39,15 @@ class LinkReport(TaskReport):
     def grid_sections(
         self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
     ) -> Iterator[Section]:
-        probed = [result for result in results if _is_probed(result.records[0])]
-        if plain := [result for result in results if not _is_probed(result.records[0])]:
+        by_probe = group(results, lambda result: result.probe == "shift")
+        if plain := by_probe.get(False):
             yield self._comparison(plain, options, not_run)
-        if probed:
+        if probed := by_probe.get(True):
             yield shift.shift_section(probed)
 
     def run_sections(self, record: Record) -> list[Section]:
-        return [shift.shift_section(gather_results([record], ReportOptions()))] if _is_probed(record) else []
+        is_probed = record.config.get("probe") == "shift"
+        return [shift.shift_section(gather_results([record], ReportOptions()))] if is_probed else []
 
     def _comparison(self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]) -> Section:
         metrics = dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"])
@@ -67,10 +68,6 @@ class LinkReport(TaskReport):
                 details.metrics_table(results),
             ],
         )
-
-
-def _is_probed(record: Record) -> bool:
-    return record.config.get("probe") == "shift"
 
 
 def _forecast_section(record: Record) -> Section:

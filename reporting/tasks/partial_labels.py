@@ -6,11 +6,10 @@ from typing import cast
 
 from candor.reporting import charts, comparison, details, generalization
 from candor.reporting.chart import Chart, panels
-from candor.reporting.label_findings import LabelFindings
-from candor.reporting.label_statements import label_statement
+from candor.reporting.label_statements import LabelFindings, label_statement
 from candor.reporting.page import Section
 from candor.reporting.records import Record
-from candor.reporting.results import MethodResult, ReportOptions
+from candor.reporting.results import MethodResult, ReportOptions, group
 from candor.reporting.settings_chart import settings_charts
 from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
 
@@ -39,10 +38,8 @@ class PartialLabelReport(TaskReport):
     def grid_sections(
         self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
     ) -> Iterator[Section]:
-        def of(probe: str | None) -> list[MethodResult]:
-            return [result for result in results if result.records[0].config.get("probe") == probe]
-
-        if plain := of(None):
+        by_probe = group(results, lambda result: result.probe)
+        if plain := by_probe.get(None):
             yield Section(
                 "Partial labels",
                 [
@@ -55,10 +52,10 @@ class PartialLabelReport(TaskReport):
                     details.metrics_table(plain),
                 ],
             )
-        if study := of("generalization"):
+        if study := by_probe.get("generalization"):
             tables = generalization.gap_table(study), generalization.theory_table(study)
             yield Section("Generalisation", [generalization.gap_chart(study), *tables])
-        if study := of("simplicity"):
+        if study := by_probe.get("simplicity"):
             yield Section("Simplicity", [generalization.simplicity_table(study)])
 
 

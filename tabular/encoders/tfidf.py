@@ -22,6 +22,7 @@ class Tfidf:
     terms: list[str]
     idf: np.ndarray
     directions: np.ndarray  # (terms, width)
+    title = "TF-IDF"
 
     @classmethod
     def fit(cls, texts: Sequence[str]) -> Self:
@@ -34,10 +35,6 @@ class Tfidf:
     @property
     def width(self) -> int:
         return self.directions.shape[1]
-
-    @property
-    def title(self) -> str:
-        return "TF-IDF"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         vectorizer = _vectorizer(vocabulary=self.terms)
