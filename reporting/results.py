@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import CandorError, refusal, suggest
 from candor.options import Name
 from candor.reporting.metric_names import BUILT_IN, is_lower_better
 from candor.reporting.records import Record, flatten
@@ -142,7 +142,7 @@ def gather_results(records: Sequence[Record], options: ReportOptions) -> list[Me
     for same in group(results, lambda result: (result.dataset, result.method, result.probe)).values():
         if len(same) > 1:
             template = "`report.names` makes two results {method} on {dataset}. Rename one."
-            raise CandorError(Notice(template, method=same[0].method, dataset=same[0].dataset))
+            raise refusal(template, method=same[0].method, dataset=same[0].dataset)
     return results
 
 

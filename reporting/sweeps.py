@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from candor.errors import CandorError, CandorWarning, Notice
+from candor.errors import CandorError, CandorWarning, refusal
 from candor.reporting.records import RESULT, DamagedRecordError, Record, flatten
 from candor.reporting.results import SELECTS, ReportOptions, gather_results, group, varying
 from candor.reporting.spelling import python_errors
@@ -53,7 +53,7 @@ class Manifest:
                 lacking.append(str(error))
         if not records:
             template = "{folder} holds no finished job to report on. Run the grid first, or set `hydra.sweep.dir`."
-            raise CandorError(Notice(template, python="{folder} holds no finished job.", folder=folder))
+            raise refusal(template, python="{folder} holds no finished job.", folder=folder)
         if self.missing:
             lacking.append(f"Left out, because the data could not be had: {', '.join(self.missing)}.")
         if unfinished := len(self.jobs) - len(records):

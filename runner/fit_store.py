@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from candor import storage
-from candor.errors import CandorError, Notice, names
+from candor.errors import CandorError, Notice, names, refusal
 from candor.pipelines.pipeline import EarlierRun, Pipeline, Result
 from candor.reporting.records import RESULT, Record, changed_keys
 from candor.runner.settings import Settings, fit_settings, targets
@@ -98,22 +98,22 @@ class FitStore:
         needs = Notice("`reuse` needs a finished run of the same data set, method and seed")
         if self.pipeline.works_in_rounds and not self.pipeline.datamodule.is_own:
             name = self.settings.dataset["name"]
-            raise CandorError(Notice("A job on {name} has no single fit to reuse. Leave out `reuse`.", name=name))
+            raise refusal("A job on {name} has no single fit to reuse. Leave out `reuse`.", name=name)
         if not (source / RESULT).exists():
-            raise CandorError(Notice("{needs}, and {source} holds none.", needs=needs, source=source))
+            raise refusal("{needs}, and {source} holds none.", needs=needs, source=source)
         if self.pipeline.works_in_rounds:
             with suppress(CandorError):
                 return self._shared_with(Record.read_whole(source))
             return {}
         record = Record.read_whole(source)
         if not (source / "model").is_dir():
-            raise CandorError(Notice("{run} holds no model to reuse. Run it again with `save_model=true`.", run=source))
+            raise refusal("{run} holds no model to reuse. Run it again with `save_model=true`.", run=source)
         if shared := self._shared_with(record):
             return shared
         changes = changed_keys(fit_settings(record.config), fit_settings(self.config))
         cause = names([f"{key} is {theirs} there and {ours} here" for key, theirs, ours in changes], most=3)
         cause = cause or "its settings are the same, but the content of the data has changed"
-        raise CandorError(Notice("{needs}, and {source} is not one: {cause}.", needs=needs, source=source, cause=cause))
+        raise refusal("{needs}, and {source} is not one: {cause}.", needs=needs, source=source, cause=cause)
 
     @cached_property
     def _trusted(self) -> list[str]:

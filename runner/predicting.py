@@ -8,7 +8,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from candor import storage
 from candor.devices import running_on
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.models.labels import LabelModel
 from candor.models.links import GraphModel
 from candor.options import Count, Name, as_list, check_options
@@ -53,8 +53,8 @@ def predict_file(
     input, edges = (path and path.expanduser() for path in (input, edges))
     folder = storage.model_folder(model)
     if not (folder / "model.json").exists():
-        raise CandorError(
-            Notice("{run} holds no saved model. Name a run's folder; a benchmark needs `save_model=true`.", run=model)
+        raise refusal(
+            "{run} holds no saved model. Name a run's folder; a benchmark needs `save_model=true`.", run=model
         )
     if kind := format_by_ending(output.suffix):
         raise CandorError(f"The predictions are written as CSV, and {output} would pass for {kind}. End it in .csv.")
@@ -75,7 +75,7 @@ def predict_file(
             f"Only a link model takes {' and '.join(question)}, and {folder} holds another. Leave it out."
         )
     if input is None and not question:
-        raise CandorError(Notice("Name your file with `input=FILE`."))
+        raise refusal("Name your file with `input=FILE`.")
     apply: Any = label_rows if isinstance(loaded, LabelModel) else score_pairs
     notices: list[str] = []
     with running_on(device), blocks_at_once(torch.get_num_threads()), progress("Reading and predicting"):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from candor import storage
-from candor.errors import CandorError, Notice, names
+from candor.errors import CandorError, Notice, names, refusal
 from candor.reporting.csv_files import columns_csv
 from candor.reporting.records import CURVES, PREDICTIONS, RESULT, VALIDATION, Record, changed_keys
 from candor.reporting.run_report import run_report
@@ -46,7 +46,7 @@ def check_folder(folder: Path, settings: Settings, inputs: Sequence[Path]) -> No
     is_foreign = not storage.replaceable(folder / "model") and "model/model.json" not in outputs_in(folder).written
     if settings.save_model and is_foreign:
         template = "{model} holds files that are not a saved model. Move it, or choose another `hydra.run.dir`."
-        raise CandorError(Notice(template, model=folder / "model"))
+        raise refusal(template, model=folder / "model")
 
 
 def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[str]:

@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
 from candor.conf.choices import belongs_to_sweep, choices, sweep_options
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import CandorError, refusal, suggest
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.reporting.metric_names import BUILT_IN
 from candor.runner.instantiate import instantiate
@@ -39,7 +39,7 @@ class WandbSettings:
     def __post_init__(self) -> None:
         for tag in self.tags:
             if not 1 <= len(tag) <= 64:  # wandb would refuse the whole run
-                raise CandorError(Notice("Each of `wandb.tags` needs 1 to 64 characters, unlike {tag!r}.", tag=tag))
+                raise refusal("Each of `wandb.tags` needs 1 to 64 characters, unlike {tag!r}.", tag=tag)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +85,7 @@ class Settings:
             values["shortlist"] = dict(option for option in shortlist.items() if option not in _LATER_DEFAULTS)
         wandb = WandbSettings(**check_options(WandbSettings.__init__, values["wandb"], prefix="wandb."))
         if wandb.log_model and not values["save_model"]:
-            raise CandorError(Notice("`wandb.log_model` needs a saved model. Add `save_model=true`."))
+            raise refusal("`wandb.log_model` needs a saved model. Add `save_model=true`.")
         return cls(**check_options(cls.__init__, values, prefix=""))
 
     @property
@@ -121,9 +121,9 @@ def _refuse_misfits(cfg: DictConfig) -> None:
         if key in cfg and key != "dry_run":
             raise CandorError(belongs_to_sweep(key))
     if "method" not in cfg:
-        raise CandorError(Notice("This data set recommends no method. Name one with +`method=NAME`."))
+        raise refusal("This data set recommends no method. Name one with +`method=NAME`.")
     if OmegaConf.is_missing(cfg.dataset, "path"):
-        raise CandorError(Notice("Name your file with `dataset.path=FILE`."))
+        raise refusal("Name your file with `dataset.path=FILE`.")
     if (task := cfg.dataset.task) != cfg.method.task:
         raise CandorError(
             f"The method {cfg.method.name} does not fit {cfg.dataset.name}, whose task is {task}. "
@@ -131,7 +131,7 @@ def _refuse_misfits(cfg: DictConfig) -> None:
         )
     if cfg.get("probe") == "shift" and task != "links":
         template = "`probe=shift` needs a graph, and {name} is a table. Remove that option."
-        raise CandorError(Notice(template, name=cfg.dataset.name))
+        raise refusal(template, name=cfg.dataset.name)
     for key in _INSTEAD.keys() & cfg.dataset.keys():
         raise CandorError(f"dataset.{key} has no effect on a job. Use {_INSTEAD[key]}.")
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 
 import pandas
 
-from candor.errors import CandorError, Notice, listed
+from candor.errors import CandorError, Notice, listed, refusal
 
 
 @dataclass(kw_only=True, eq=False)
@@ -68,7 +68,7 @@ class Source:
         self.note(template, level="warning", **values)
 
     def error(self, template: str, /, **values: Any) -> CandorError:
-        return CandorError(Notice(template, path=self.path, file=self.path.name, **values))
+        return refusal(template, path=self.path, file=self.path.name, **values)
 
     def remedy(self, advice: str, *settings: str) -> Notice:
         """A sentence with `advice`, which needs no option, and then those of the `settings` that apply."""

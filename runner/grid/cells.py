@@ -11,7 +11,7 @@ from hydra import compose
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.reporting.results import group
 from candor.runner.grid.experiment import key_of
 from candor.runner.settings import Settings
@@ -28,7 +28,7 @@ def compose_cells(grid: Iterable[list[str]], notices: list[str], *, is_search: b
     cells, mismatches, refusals = [], [], dict[str, Exception]()
     for overrides, cfg in _composed(grid, refusals):
         if cfg.get("dry_run"):
-            raise CandorError(Notice("`dry_run` is no axis of a grid. Give it on the command line."))
+            raise refusal("`dry_run` is no axis of a grid. Give it on the command line.")
         if "method" in cfg and cfg.dataset.task != cfg.method.task:
             mismatches.append(cfg)
         else:

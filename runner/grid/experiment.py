@@ -12,7 +12,7 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
-from candor.errors import CandorError, Notice, suggest
+from candor.errors import CandorError, refusal, suggest
 from candor.options import check_options
 from candor.runner.grid.search import Search
 
@@ -60,11 +60,9 @@ class Experiment:
         search = search or Search(**self.search)
         blocks = [_merged(_overrides(block), overrides) for block in self.grid]
         if search.trials and not any(search.draws(override) for block in blocks for override in block):
-            raise CandorError(
-                Notice(
-                    "`search.trials` has nothing to draw from. Give a setting a range, such as "
-                    "'method.optimizer.lr=tag(log,interval(1e-4,1e-1))' or 'method.network.dropout=choice(0,0.2)'."
-                )
+            raise refusal(
+                "`search.trials` has nothing to draw from. Give a setting a range, such as "
+                "'method.optimizer.lr=tag(log,interval(1e-4,1e-1))' or 'method.network.dropout=choice(0,0.2)'."
             )
         for block in blocks:
             axes = [_values(override) for override in block if not search.draws(override)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep, Override, ValueType
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.options import Count, Natural
 
 _SETTINGS = ("method.", "trainer.", "callbacks", "calibration")  # what validation can choose among
@@ -33,7 +33,7 @@ class Search:
             )
         if self.trials is None:
             template = "{axis} is not a finite axis. Add `search.trials=20` to draw from it, or list its values."
-            raise CandorError(Notice(template, axis=override.input_line))
+            raise refusal(template, axis=override.input_line)
         return True
 
     def settings(self, space: Sequence[Override]) -> list[list[str]]:

@@ -13,7 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from candor.conf.choices import sweep_options
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.options import check_options
 from candor.reporting.grid_report import print_report, write_report
 from candor.reporting.results import SELECTS, ReportOptions
@@ -109,7 +109,7 @@ class Sweep:
         for job in (job.settings for job in plan.jobs if job.settings.optimized_metric):
             if (name := str(job.optimized_metric).removeprefix("val/")) != self.report.select_by(job.task):
                 template = "`optimized_metric` is for other sweepers. A grid chooses by report.{key}={name}."
-                raise CandorError(Notice(template, key=SELECTS[job.task], name=name))
+                raise refusal(template, key=SELECTS[job.task], name=name)
         return plan
 
     def run(self, plan: Plan) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from pandas import DataFrame, Series
 
-from candor.errors import CandorError, Notice
+from candor.errors import refusal
 from candor.tabular.columns import distinct, factorized, is_blank
 from candor.tabular.encoders.files import EncoderUnavailableError
 from candor.tabular.encoders.pictures import GreyScale, picture_path
@@ -35,13 +35,11 @@ class EmbeddedColumn:
         """For the columns of the types text and image. One `encoder` serves all, but pictures never get TF-IDF."""
         kinds = {name: kind for name, kind in dtypes.items() if kind in ("text", "image")}
         if encoder and not kinds:
-            raise CandorError(
-                Notice("`dataset.encoder` has nothing to encode. Name a column in `dataset.text` or `dataset.image`.")
+            raise refusal(
+                "`dataset.encoder` has nothing to encode. Name a column in `dataset.text` or `dataset.image`."
             )
         if prefix and "text" not in kinds.values():
-            raise CandorError(
-                Notice("`dataset.text_prefix` has no text to go before. Name a column in `dataset.text`.")
-            )
+            raise refusal("`dataset.text_prefix` has no text to go before. Name a column in `dataset.text`.")
         found = []
         for name, kind in kinds.items():
             given = encoder.get(kind) if isinstance(encoder, Mapping) else encoder
@@ -74,7 +72,7 @@ class EmbeddedColumn:
 
 def _picture_encoder(values: Series, given: str | None) -> Pretrained:
     if given == "tfidf":
-        raise CandorError(Notice("TF-IDF cannot encode pictures. Leave out `dataset.encoder`, or name a model."))
+        raise refusal("TF-IDF cannot encode pictures. Leave out `dataset.encoder`, or name a model.")
     paths = [picture_path(cell, source_of(values).path) for cell in distinct(values) if cell]
     return replace(Pretrained.named(given or DEFAULTS["image"], "image"), greys=GreyScale.fit(paths))
 
@@ -83,7 +81,7 @@ def _text_encoder(values: Series, given: str | None, prefix: str | None) -> "Pre
     from candor.tabular.encoders.tfidf import Tfidf
 
     if given == "tfidf" and prefix:
-        raise CandorError(Notice("TF-IDF takes no prefix. Leave out `dataset.text_prefix`, or name a model."))
+        raise refusal("TF-IDF takes no prefix. Leave out `dataset.text_prefix`, or name a model.")
     if given != "tfidf":
         try:
             return Pretrained.named(given or _default_for(distinct(values)), "text", prefix=prefix)

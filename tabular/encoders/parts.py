@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from candor.errors import CandorError, CandorWarning, Notice, names
+from candor.errors import CandorError, CandorWarning, Notice, names, refusal
 from candor.tabular.encoders.files import EncoderFiles, EncoderUnavailableError, unsuitable
 
 _FETCH_KERNELS = ("mra", "rwkv", "sam3_video", "yoso")  # whatever options they are loaded with
@@ -27,13 +27,11 @@ def load_network(files: EncoderFiles, *, is_text: bool, recipe: int) -> Any:
     part = getattr(whole, "text_model" if is_text else "vision_model", whole)  # CLIP has both
     part = part.get_encoder() if getattr(part.config, "is_encoder_decoder", False) else part
     if (part.main_input_name == "input_ids") != is_text:
-        raise CandorError(
-            Notice(
-                "{problem} Each kind may have its own, as in '`dataset.encoder={kinds}`'.",
-                python="{problem} Each kind may have its own, in a dict with the keys text and image.",
-                problem=unsuitable(files.name, f"does not take {'texts' if is_text else 'pictures'}"),
-                kinds="{text:A,image:B}",
-            )
+        raise refusal(
+            "{problem} Each kind may have its own, as in '`dataset.encoder={kinds}`'.",
+            python="{problem} Each kind may have its own, in a dict with the keys text and image.",
+            problem=unsuitable(files.name, f"does not take {'texts' if is_text else 'pictures'}"),
+            kinds="{text:A,image:B}",
         )
     used = {id(weight) for weight in part.state_dict(keep_vars=True).values()}
     made_up = [

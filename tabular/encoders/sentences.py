@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
-from candor.errors import CandorError, Notice
+from candor.errors import CandorError, refusal
 from candor.tabular.encoders.files import EncoderFiles, unsuitable
 
 _PLAIN_TOKENS = 256  # for a model without settings
@@ -172,4 +172,4 @@ def _dense(files: EncoderFiles, folder: str, config: dict[str, Any]) -> Callable
 
 def _unsupported(files: EncoderFiles, what: str) -> CandorError:
     template = "{problem} Or encode the texts with sentence-transformers, and give the vectors as columns."
-    return CandorError(Notice(template, problem=unsuitable(files.name, f"has {what}, which Candor cannot apply")))
+    return refusal(template, problem=unsuitable(files.name, f"has {what}, which Candor cannot apply"))
