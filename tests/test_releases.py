@@ -110,8 +110,8 @@ def test_a_new_seed_joins_a_released_sweeps_rows_and_its_models_can_be_reused(re
     np.testing.assert_allclose(reused.predictions()["logit"], Record.read(old.folder).predictions()["logit"], atol=1e-5)
 
 
-def test_every_documented_name_and_target_of_the_last_release_still_imports():
-    release = ROOT / "tests/releases/format3"
+@pytest.mark.parametrize("release", [path.parent for path in sorted(ROOT.glob("tests/releases/*/documented.txt"))])
+def test_every_documented_name_and_target_still_imports(release):
     for module, *names in map(str.split, (release / "documented.txt").read_text().splitlines()):
         assert [name for name in names if not hasattr(import_module(module), name)] == [], module
     for target in json.loads((release / "examples.json").read_text())["targets"]:

@@ -6,7 +6,6 @@ It writes tests/stored/formatN and tests/releases/formatN, and never replaces wh
 differ from the last format's, and always matrix and eduq_plus; by default it stores all.
 """
 
-import ast
 import contextlib
 import json
 import os
@@ -211,15 +210,9 @@ def freeze_job_folders(path):
 
 
 def freeze_names(path):
-    """Each module with the names that it defines."""
-    lines = []
-    for source in sorted(SOURCE.rglob("*.py")):
-        parts = source.relative_to(SOURCE).with_suffix("").parts
-        if parts[0] not in ("tests", "docs", "benchmarks", "build", "outputs") and not parts[0].startswith("."):
-            nodes = ast.parse(source.read_text()).body
-            names = [getattr(n, "name", None) or getattr(getattr(n, "targets", [n])[0], "id", "_") for n in nodes]
-            module = ".".join(["candor", *parts]).removesuffix(".__init__")
-            lines.append(" ".join([module, *(name for name in names if name[0] != "_")]))
+    """Each public module with the names that the docs promise."""
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (SOURCE / "docs/api.md").read_text(), re.MULTILINE)
+    lines = [" ".join([f"candor.{module}", *re.findall(r"`(\w+)`", names)]) for module, names in rows]
     path.write_text("\n".join(lines) + "\n")
 
 
@@ -242,7 +235,7 @@ if __name__ == "__main__":
         "checkpoints": freeze_checkpoints,
         "sweep": freeze_sweep,
         "job_folders": freeze_job_folders,
-        "names.txt": freeze_names,
+        "documented.txt": freeze_names,
         "examples.json": freeze_examples,
     }
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
