@@ -1,5 +1,7 @@
 """The report of one run. For a user's own file it is written for someone who knows neither paper."""
 
+from itertools import groupby
+
 from candor.errors import is_warning, warning
 from candor.reporting.page import Page, Section
 from candor.reporting.records import Record
@@ -13,7 +15,7 @@ def run_report(record: Record) -> Page:
     title, sections = report.for_the_owner(record) or (f"{record.method} on {record.dataset}", [])
     read = record.findings.get("read", [])
     if notices := [text for text, warns in read if not warns]:
-        sections.append(Section("What was read", notices))
+        sections.append(Section("What was read", _with_the_schema_joined(notices)))
     # A doubt about the reading comes before any figure, but after the news that nothing was learned.
     found, doubts = report.statements(record), [warning("{text}", text=text) for text, warns in read if warns]
     first = int(bool(found) and is_warning(found[0]))
@@ -23,6 +25,12 @@ def run_report(record: Record) -> Page:
         sections=[*sections, *report.run_sections(record), Section("For specialists", [summary_table(record)])],
         footer=f"Method {record.method}, seed {record.seed}, Candor {record.versions['candor']}.",
     )
+
+
+def _with_the_schema_joined(lines: list[str]) -> list[str]:
+    """The schema's lines are indented, and the page keeps the alignment of an indented text."""
+    runs = groupby(lines, key=lambda line: line.startswith("  "))
+    return [text for is_schema, run in runs for text in (["\n".join(run)] if is_schema else run)]
 
 
 def print_summary(record: Record) -> None:
