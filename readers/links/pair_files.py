@@ -17,6 +17,7 @@ from candor.readers.links.event_times import likely_time_column
 from candor.readers.links.listing import EdgeOptions
 from candor.readers.links.roles import given_column
 from candor.readers.raw_table import RawTable
+from candor.runtime.formulas import unescaped
 from candor.tabular.columns import cell_at, factorized, has_words, never_repeats, text_column
 from candor.tabular.frames import matching_form
 from candor.tabular.numbers import as_whole
@@ -63,7 +64,10 @@ def read_pairs(raw: RawTable, graph: Graph) -> np.ndarray:
 
 def node_numbers(ids: Series | list[str], lookup: Mapping[str, int]) -> np.ndarray:
     """−1 for an unknown one. A spreadsheet may have added an apostrophe or .0."""
-    codes, texts = factorized(ids if isinstance(ids, Series) else text_column(ids))
+    column = ids if isinstance(ids, Series) else text_column(ids)
+    codes, texts = factorized(column)
+    if source_of(column).unit == "line":  # the file may be one that Candor wrote
+        texts = [plain if plain in lookup else name for name, plain in zip(texts, unescaped(texts), strict=True)]
     found = [lookup.get(name, lookup.get(name.removeprefix("'"), lookup.get(as_whole(name), -1))) for name in texts]
     return np.array(found, dtype=np.int64)[codes]
 

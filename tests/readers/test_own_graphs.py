@@ -7,6 +7,9 @@ from scipy import io
 
 from candor.datamodules.links.edges import EdgesDataModule
 from candor.errors import CandorError
+from candor.readers.formats import read_table
+from candor.readers.links.pair_files import read_pairs
+from candor.reporting.csv_files import csv_text
 from support import cycle, pair_set
 
 NAMES = ["007", "NA", "Zoë", *(f"n{number}" for number in range(18))]
@@ -193,3 +196,11 @@ def test_long_codes_in_a_node_table_stay_apart_when_a_node_has_no_row(tmp_path):
     edges = lines((n, (n + 1) % 1100) for n in range(1100))
     features = module(tmp_path, edges, nodes=tmp_path / "nodes.csv", categorical=["shop"]).graph.features
     assert features.shape[1] == 5  # with that of the missing value
+
+
+def test_nodes_that_differ_in_an_apostrophe_come_back_from_an_output(tmp_path):
+    pairs = [("=A", "n1"), ("'=A", "n2")]
+    graph = module(tmp_path, "source,target\n" + lines([*RING, *pairs])).graph
+    for text in (csv_text([("source", "target"), *pairs]), "source,target\n" + lines(pairs)):
+        (tmp_path / "pairs.csv").write_text(text)
+        assert graph.ids[read_pairs(read_table(tmp_path / "pairs.csv"), graph)].tolist() == list(map(list, pairs))
