@@ -68,10 +68,6 @@ class Notice(str):
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
         return (self.template,), self.values
 
-    @property
-    def options(self) -> list[Option]:
-        return [_option(part, self.values) for part in _PART.finditer(self.template) if part["key"]]
-
     def spelled(self, spell: Callable[[Option], str], *, in_python: bool = False) -> "Notice":
         """With each option as `spell` writes it."""
         values = {
@@ -98,14 +94,10 @@ def is_warning(message: str) -> bool:
 def _filled(template: str, values: dict[str, Any], spell: Callable[[Option], str]) -> str:
     def fill(part: re.Match[str]) -> str:
         if part["key"]:
-            return spell(_option(part, values))
+            return spell(Option(part["key"], part["value"] and _filled(part["value"], values, str)))
         return part[0].format_map(values) if part["name"] in values else part[0]
 
     return _PART.sub(fill, template)
-
-
-def _option(part: re.Match[str], values: dict[str, Any]) -> Option:
-    return Option(part["key"], part["value"] and _filled(part["value"], values, str))
 
 
 def printable(text: str) -> str:

@@ -57,7 +57,8 @@ def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[s
         changes = [f"it was {record.method} on {record.dataset}, seed {record.seed}"]
     else:
         shown = ((key, old, new) for key, old, new in changed if key == "seed" or shapes_a_result(key))
-        once = {(key.removeprefix("method."), str(old), str(new)): key for key, old, new in shown}  # method.trainer
+        # `method.trainer` repeats `trainer`, and each change is to be named once.
+        once = {(key.removeprefix("method."), str(old), str(new)): key for key, old, new in shown}
         changes = [f"{key} was {old} and is now {new}" for (_, old, new), key in once.items()]
         changes += ["the data has changed"] * (record.data_hash != data_hash)
     return [f"This run will replace the finished one in {folder}: {names(changes, most=4) or 'it had these settings'}."]

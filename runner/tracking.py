@@ -152,7 +152,9 @@ def _without_folders(value: Any) -> Any:
         return list(map(_without_folders, value))
     if not isinstance(value, str):
         return value
-    return PurePath(value).name or value if _FOLDERS.match(value) else _FOLDERS.sub("", value)
+    if _FOLDERS.match(value):  # the whole value is a path
+        return PurePath(value).name or value
+    return _FOLDERS.sub("", value)
 
 
 def _read_csv(path: Path) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-_FORMULA = re.compile(r"'*([\t\r]|\s*[=+\-@])")  # one that has apostrophes gets another, so no two texts meet
+# '=A counts too and is written as ''=A, or it would read back as =A.
+_FORMULA = re.compile(r"'*([\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 

@@ -1,7 +1,7 @@
 """Labelling rules: voters that give their one answer or stay silent.
 
-A confusion matrix learns nothing from such a voter, whose answer is the same for every true class. What tells is that
-it fired.
+A confusion matrix learns nothing from such a voter, whose answer is the same for every true class. The information
+is in whether it fired.
 """
 
 from dataclasses import dataclass
@@ -102,11 +102,15 @@ def _answers_given(votes: Votes) -> np.ndarray:
 
 
 def find_rules(votes: Votes) -> np.ndarray:
-    """(annotators,) bool. A human may also give only one answer, by chance or from laziness."""
+    """(annotators,) bool: which voters are rules.
+
+    A rule has only one answer, but so may a person, by chance or from laziness. So such voters count as rules only if
+    they cast most of the votes, or cast a twentieth of them and agree with the other voters.
+    """
     cast, said = votes.per_annotator, _answers_given(votes)
     has_one_answer = (cast > 0) & ((said == 0) | (said == cast[:, None])).all(axis=1)
-    usual = ((said > 0) @ (said.sum(axis=0) / said.sum())).clip(max=1)
-    is_no_accident = has_one_answer & (usual**cast < 0.01)
+    chance_of_their_answer = ((said > 0) @ (said.sum(axis=0) / said.sum())).clip(max=1)
+    is_no_accident = has_one_answer & (chance_of_their_answer**cast < 0.01)
     if cast[is_no_accident].sum() > cast.sum() / 2:
         return has_one_answer
     if cast[is_no_accident].sum() > cast.sum() / 20:

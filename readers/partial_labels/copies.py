@@ -17,7 +17,7 @@ def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
     features, sets = data.rows.features, data.rows.candidates
     if data.groups is not None or not features.size:
         return data
-    keys = _row_keys(features)
+    keys = _row_hashes(features)
     if len(pandas.unique(keys)) > (1 - _ENOUGH_TO_MATTER) * len(keys):
         return data
     _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
@@ -38,7 +38,7 @@ def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
     return replace(data, groups=groups, notices=[*data.notices, f"{found}. Equal rows stay in one fold."])
 
 
-def _row_keys(features: np.ndarray) -> np.ndarray:
+def _row_hashes(features: np.ndarray) -> np.ndarray:
     """A hash of each row's bits."""
     weights = np.random.default_rng(0).integers(2**63, size=features.shape[1], dtype=np.uint64) * 2 + 1
     step = max(1, 2**18 // features.shape[1])
