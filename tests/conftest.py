@@ -8,6 +8,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from browser import chromium, open_page  # noqa: F401  (fixtures)
 from candor.runner.imports import importing
 
 # The hub's client reads these on import. No real encoder is within reach.

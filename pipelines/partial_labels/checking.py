@@ -15,9 +15,9 @@ from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.row_keys import row_keys
 from candor.reporting.label_statements import NextBatch
 from candor.reporting.review import review_page
+from candor.reporting.shown import shown_row
 from candor.tabular.columns import as_text
 from candor.tabular.data import UNKNOWN, LabelData
-from candor.tabular.encoders.pictures import picture_path, thumbnail
 
 _FORM = "to_check.csv"
 
@@ -106,14 +106,7 @@ def _form(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str,
 
 
 def _shown(data: LabelData, row: int) -> dict[str, Any]:
-    """What review.html shows of a row. It hides a picture's file name, which often gives the class away."""
-    pictures, values = [], []
-    if data.shown is not None:
-        cells = {name: as_text(column.item(data.kept[row])) for name, column in data.shown.values.items()}
-        files = [cells.pop(name) for name in data.shown.pictures]
-        pictures = [thumbnail(picture_path(file, data.shown.table)) for file in files if file]
-        values = [[heading(name), cell] for name, cell in cells.items()]
-    return {"classes": np.flatnonzero(_given(data, row)).tolist(), "pictures": pictures, "values": values}
+    return {"classes": np.flatnonzero(_given(data, row)).tolist(), **shown_row(data, row)}
 
 
 def _given(data: LabelData, rows: np.ndarray | int) -> np.ndarray:

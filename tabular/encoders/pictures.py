@@ -83,10 +83,10 @@ def open_picture(path: Path, to_8_bits: Callable[[np.ndarray], np.ndarray] = on_
         return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
 
 
-def thumbnail(path: Path) -> str:
+def thumbnail(path: Path, pixels: int = 640) -> str:
     """As a URL that holds the picture itself."""
     picture, content = open_picture(path, _viewable), io.BytesIO()
-    picture.thumbnail((640, 640))
+    picture.thumbnail((pixels, pixels))
     picture.save(content, "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
 
