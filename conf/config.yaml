@@ -9,29 +9,58 @@ defaults:
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
+# Fixes the splits and the fit. All methods share the splits of a seed.
 seed: 0
-dry_run: false  # show how the data is read, and stop before any fit
-save_model: false  # link data sets turn it on; a cross-validation needs one more fit for it
-probe: null  # further measurements: generalization or simplicity for partial labels, shift for links
-metrics: {}  # your own, as '+metrics.top3={_target_:mine.top3}'
-optimized_metric: null  # what a job returns to a sweeper; val/covering_rate or val/aupr by default
-data_dir: ${default_data_dir:}  # $CANDOR_DATA, else the user's cache folder
+# Shows how the data is read, and stops before any fit. It writes no output and opens no wandb run, but it does fill the
+# caches of downloads and embeddings.
+dry_run: false
+# Writes `model/`. Your own table and every graph turn it on. After a cross-validation it takes one more fit, on all
+# rows.
+save_model: false
+# Further measurements: `generalization` or `simplicity` for partial labels, and `shift` for links.
+probe: null
+# Your own metrics, as in `'+metrics.top3={_target_:mine.top3}'`. Add `higher_is_better:false` for a cost, and
+# `task:links` or `task:partial_labels` in a grid of both tasks.
+metrics: {}
+# The validation figure that a job returns to a sweeper, as a mean over its splits. The default is `val/covering_rate`
+# or `val/aupr`. A job without validation rows then holds out a tenth of each training fold.
+optimized_metric: null
+# Where the benchmarks are kept: `$CANDOR_DATA`, or else your cache folder. It may be read-only.
+data_dir: ${default_data_dir:}
+# Whether a missing benchmark is fetched. A download that breaks off is tried three times.
 download: true
-workers: auto  # folds at once
-threads: 1  # for each fit
+# How many folds run at once or, for links, how many blocks of pairs. `auto` fills the job's share of the cores. It
+# never changes a result.
+workers: auto
+# The threads of each fit. More than one can change the last digits.
+threads: 1
+# How often a fit saves its state, from which an interrupted job resumes.
 checkpoint_seconds: 30
-tune_process: true  # false leaves the allocator, the garbage collector and joblib's start method as they are
-trust: []  # further modules whose classes a reused or resumed model may load
+# Lets the command set up the allocator, the garbage collector and joblib's start method for speed. It never changes a
+# result.
+tune_process: true
+# Further modules whose classes a reused or resumed model may load. A job trusts its own `_target_`s, and the files of
+# yours that they import.
+trust: []
 
 wandb:
+  # The project: `$WANDB_PROJECT`, or else `candor`.
   project: ${oc.env:WANDB_PROJECT,candor}
+  # The team or user: `$WANDB_ENTITY`, or else yours.
   entity: null
-  group: null  # DATASET/METHOD by default
-  name: null  # by default, what tells the job from its siblings
-  mode: auto  # online when logged in, else offline; WANDB_MODE wins
+  # The group of the run: `$WANDB_RUN_GROUP`, or else `DATASET/METHOD`.
+  group: null
+  # The run's name: `$WANDB_NAME`, or else its data set, method, seed and the options that vary in its grid.
+  name: null
+  # `online`, `offline` or `disabled`. `auto` is online if you are logged in. `$WANDB_MODE` wins over this.
+  mode: auto
+  # The run's tags, each of 1 to 64 characters: `$WANDB_TAGS` unless you set them.
   tags: []
-  log_model: false  # whether model/ is uploaded as an artifact
-  share_data: false  # whether rows, ids and class names from your own file may be logged
+  # Uploads `model/` as an artifact. A model holds some of your data.
+  log_model: false
+  # Uploads the first 10,000 rows of `resolved.csv` or `links.csv`, and `dataset.candidates`, which can name your
+  # classes.
+  share_data: false
 
 hydra:
   output_subdir: null  # a job writes .hydra/ with its results, so one that is refused changes nothing

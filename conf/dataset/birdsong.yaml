@@ -1,5 +1,6 @@
 # @package _global_
-# Bird syllables, labelled with the species in their recording (Briggs, Fern and Raich, 2012).
+# Bird syllables, labelled with the species in their recording (Briggs, Fern and Raich, 2012). It has 4,998 rows, 38
+# features and 13 classes, and is kept as `pll/BirdSong.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

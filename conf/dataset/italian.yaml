@@ -1,5 +1,6 @@
 # @package _global_
-# Italian words with their possible parts of speech (Zhou, He and Gu, 2018).
+# Italian words with their possible parts of speech (Zhou, He and Gu, 2018). It has 21,878 rows, 519 features and 90
+# classes, and is kept as `pll/Italian.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

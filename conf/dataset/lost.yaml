@@ -1,5 +1,6 @@
 # @package _global_
-# Faces from a television series, named by its screenplay (Cour, Sapp and Taskar, 2011).
+# Faces from a television series, named by its screenplay (Cour, Sapp and Taskar, 2011). It has 1,122 rows, 108 features
+# and 16 classes, and is kept as `pll/lost.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

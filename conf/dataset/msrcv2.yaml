@@ -1,5 +1,6 @@
 # @package _global_
-# Image segments, labelled with the objects in their image (Liu and Dietterich, 2012).
+# Image segments, labelled with the objects in their image (Liu and Dietterich, 2012). It has 1,758 rows, 48 features
+# and 23 classes, and is kept as `pll/MSRCv2.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

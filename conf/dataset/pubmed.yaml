@@ -1,5 +1,6 @@
 # @package _global_
-# A citation graph from Planetoid (Yang, Cohen and Salakhutdinov, 2016).
+# A citation graph from Planetoid (Yang, Cohen and Salakhutdinov, 2016). The data is from Namata et al. (2012). It has
+# 19,717 nodes, 44,324 edges and 500 features, and is kept in `PubMed/raw/` in `data_dir`.
 defaults: [/task/links, _self_, /method: eduq_plus]
 
 dataset:

@@ -1,5 +1,6 @@
 # @package _global_
-# Football players, named by their photograph's caption (Zeng et al., 2013).
+# Football players, named by their photograph's caption (Zeng et al., 2013). It has 17,472 rows, 279 features and 171
+# classes, and is kept as `pll/Soccer Player.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

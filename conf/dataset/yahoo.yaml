@@ -1,5 +1,6 @@
 # @package _global_
-# Faces in news photographs, named by the caption (Guillaumin, Verbeek and Schmid, 2010).
+# Faces in news photographs, named by the caption (Guillaumin, Verbeek and Schmid, 2010). It has 22,991 rows, 163
+# features and 219 classes, and is kept as `pll/Yahoo! News.mat` in `data_dir`.
 defaults: [_self_, /method: dnpl_plus]
 
 dataset:

@@ -1,4 +1,5 @@
 # @package _global_
+# The product of the two nodes' degrees.
 method:
   _target_: candor.baselines.links.heuristics.Heuristic
   name: degree_product

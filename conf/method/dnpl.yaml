@@ -1,5 +1,10 @@
 # @package _global_
-# Seo and Huh (2021). The paper leaves the batch size, epochs and scaling open; these are its code's.
+# DNPL, from Seo and Huh, "On the Power of Deep but Naive Partial Label Learning" (ICASSP 2021). Its loss is −log p(S),
+# the paper's Eq. 2 and 3, where p(S) is the probability of the row's candidates together.
+#
+# What the paper leaves open follows its authors' code: batches of 128 without an incomplete last one, 200 epochs, and
+# the last epoch's model. Only the hidden layers are normalised. Yogi has ε = 0.001, and both its moments start at 1e-6.
+# Features are raw, except z-scores for BirdSong and the embedded data.
 method:
   _target_: candor.lightning_modules.partial_labels.method.DeepPartialLabels
   name: dnpl

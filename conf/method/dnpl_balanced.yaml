@@ -1,5 +1,6 @@
 # @package _global_
-# DNPL's network with a loss that keeps common classes from swallowing rare ones.
+# DNPL's network with a loss that keeps common classes from swallowing rare ones. Alone it does harm where wrong
+# candidates are drawn evenly, so prefer `dnpl_plus`, which averages the two losses.
 defaults: [dnpl, _self_]
 
 method:

@@ -1,5 +1,7 @@
 # @package _global_
-# E-ΔUQ v2 (Trivedi, Koutra and Thiagarajan): anchoring inside the encoder.
+# E-ΔUQ v2: `vanilla` with anchoring inside the encoder. Training takes a fresh permutation of the nodes as anchors in
+# every step, without gradient. Inference takes ten saved nodes, each shared by all nodes for one pass. μ and σ are
+# those of the probabilities, so μ(1 − σ) can only lower one.
 defaults: [vanilla, _self_]
 
 method:

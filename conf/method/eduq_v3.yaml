@@ -1,5 +1,6 @@
 # @package _global_
-# E-ΔUQ v3: v2 after attribute-masking pretraining, whose settings the paper leaves open.
+# E-ΔUQ v3: v2 after pretraining by attribute masking, whose settings the paper leaves open. The loss is the squared
+# error on the hidden entries. The paper's formula leaves those entries visible, and we follow its prose.
 defaults: [eduq_v2, _self_]
 
 method:

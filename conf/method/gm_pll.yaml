@@ -1,5 +1,6 @@
 # @package _global_
-# In the style of Lyu et al. (2019); see docs/methods.md for what differs.
+# In the style of Lyu et al. (2019), with a graph of ten neighbours, no factor for class frequency, and IPAL's
+# prediction.
 method:
   _target_: candor.baselines.partial_labels.instance_based.GmPll
   name: gm_pll

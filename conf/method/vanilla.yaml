@@ -1,6 +1,10 @@
 # @package _global_
-# The E-ΔUQ paper's baseline. It gives the encoder, its depth and the decoders; the rest is our choice.
-# conf/eduq/ holds each citation graph's rate and dropout, which the eduq_tuning experiment chose.
+# The baseline of Trivedi, Koutra and Thiagarajan, "On Estimating Link Prediction Uncertainty Using Stochastic
+# Centering" (E-ΔUQ). The paper gives the encoder, its depth and the decoders, and the rest is our choice. Each citation
+# graph has its own rate and dropout in `conf/eduq/`, which `experiment=eduq_tuning` chose.
+#
+# The paper's "dot product" decoder is read as MLP(z_u ⊙ z_v), since v1 needs a learned decoder; `inner` is the literal
+# reading. The `concat` decoder takes a random order in training, and averages both orders at inference.
 defaults:
   - _self_
   - optional /eduq: ${dataset}
