@@ -1,4 +1,9 @@
-"""What guessing would score, and whether a model is clearly above that."""
+"""What guessing would score, and whether a model is clearly above that.
+
+A report warns unless the model is above chance by a one-sided test at 1%, so a very small file may draw the warning
+although there is something to learn. For labels, chance is to name the commonest candidate every time, and the test is
+McNemar's. For links, the test is Mann and Whitney's, and the AUROC must also reach 0.55.
+"""
 
 from typing import Any
 

@@ -1,4 +1,13 @@
-"""Whether an uncertainty score points at a link model's errors, or at the pairs that a shift has touched."""
+"""Whether an uncertainty score points at a link model's errors, or at the pairs that a shift has touched.
+
+The scores are `confidence`, `degree`, `sigma` and `sigma_given_p`. σ is largest near a probability of 0.5 whatever the
+model knows, so the last is σ's rank among the pairs of about the same probability.
+
+For each score, `error_auroc` says how well it finds the wrongly classified pairs, and `shift_auroc` those with a
+shifted endpoint; 0.5 is chance. `aurc` is the area under the curve of risk against coverage, and lower is better.
+`platt_with_sigma/brier` shows whether σ improves on `platt/brier`. Its control, `platt_with_decoy/brier`, uses the σ of
+the next pair in the ranking.
+"""
 
 import numpy as np
 from scipy.special import expit

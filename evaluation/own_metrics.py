@@ -1,4 +1,12 @@
-"""A user's metric: a function that names the columns of the predictions that it wants."""
+"""A user's metric: a function that names the columns of the predictions that it wants.
+
+For partial labels the names are `probability` (n, K), `candidates` (n, K), and `prediction`, `label` and `row` (n,). A
+function that takes `label` gets only the rows that have one. For links they are `pair` (n, 2), and `probability`,
+`prediction`, `label`, `logit`, `mu` and `sigma` (n,). scikit-learn's `y_true`, `y_pred` and `y_score` are understood.
+
+A metric never changes a fit, and a job's results are kept if it fails. Jobs of version 0.1 stored no validation
+predictions, so a metric that is added to them gives only `test/NAME`.
+"""
 
 import inspect
 import math

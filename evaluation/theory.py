@@ -1,4 +1,8 @@
-"""The learning theory that the DNPL paper discusses, as numbers."""
+"""The learning theory that the DNPL paper discusses, as numbers.
+
+These are the ambiguity degree of Eq. 6, Theorems 1 and 2, and the complexity C of Eq. 8. The function behind C is the
+predicted class along rows that are ordered by Ward clustering, not the compressed weights.
+"""
 
 import math
 from collections.abc import Sequence

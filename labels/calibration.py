@@ -39,6 +39,9 @@ def suspicion(probabilities: np.ndarray, candidates: np.ndarray, temperature: fl
     """(n,) the chance that a row's set misses its true label.
 
     A low p(S) alone flags far too many rows, since any one set is unlikely to be wrong to begin with.
+
+    With a prior of 5% that a set S is wrong, it is v / (u + v), where u = 0.95 p(S) / |S| and v = 0.05 (1 − p(S)) / (K
+    − |S|).
     """
 
     def of_block(p: np.ndarray, sets: np.ndarray) -> np.ndarray:

@@ -1,4 +1,10 @@
-"""Verified labels correct the other rows' labels, through a small softmax regression on what is known of each row."""
+"""Verified labels correct the other rows' labels, through a small softmax regression on what is known of each row.
+
+With q the posterior before any check, the corrected logits are log q + Σ_f w_f log q_f + b + q B + Σ_j v_j [j voted for
+the class] / √m, for m votes. The q_f are q itself, the classifier's probabilities and the aggregator's other opinions.
+The weights minimise the cross-entropy on the random checks plus 0.7 ‖w‖² + 3 ‖b‖² + ‖B‖² + 0.5 ‖v‖², and B has a rank
+of at most 30. Each checked row is graded by a fit on the other nine tenths.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,4 +1,12 @@
-"""L (n, K): the chance of what was said of each row, were it of each class. That is a set, or annotators' votes."""
+"""The likelihood L (n, K) is the chance of what was said of each row, were the row of each class.
+
+For a set that holds the truth, L is 1 on the set and 0 off it. For a set of size s that misses with chance ε, it is (1
+− ε) / s on the set and ε / (K − s) off it. One noisy label is such a set, or has a confusion matrix. For votes, the
+aggregator gives L.
+
+`blend`, `trees`, `linear`, `dnpl`, `dnpl_balanced` and `dnpl_plus` minimise −log Σ p_k L_k. Any other method gets the
+sets, and finds L in `rows.likelihood`. A row's posterior is ∝ p_k L_k, with p from a fit that did not see the row.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

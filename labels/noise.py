@@ -2,6 +2,11 @@
 
 A classifier's held-out probabilities p stand for the true classes. Noise shows as wrong labels that remain however sure
 p is. A free temperature sharpens p, or a timid classifier would explain those errors away.
+
+The temperature and the miss rate ε maximise Σ log Σ_k p_k L_k. ε is taken as 0 unless it gains 2.5 in log-likelihood,
+and for sets unless it is at least 2%. A confusion matrix replaces ε if it gains a further 0.06 for each row. Before
+each fit on single labels, a kernel regression on at most 1,500 training rows gives the same estimate, and the method
+trains on that L.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,10 @@
 """Each class's share of the rows, by prediction-powered inference (Angelopoulos et al., 2023).
 
 Counting resolved labels is biased. The random checks measure that bias, and the probabilities narrow the interval.
+
+Over all N rows and the n random checks, a class's share is λ mean_N(q) + mean_n(Y − λ q). Here q is the class's
+probability, Y marks its rows, and λ is the slope of Y on q. The variance is (var_n(Y − λ q) + 1/n)(1 − n/N) / n, and
+the interval is Student's.
 """
 
 from typing import NamedTuple

@@ -18,7 +18,12 @@ from candor.storage.plain_data import decode, encode, is_own_code, trusting
 
 
 class NetworkModule(LightningModule):
-    """Logs `train/loss` once an epoch, and keeps in its checkpoints what it takes to build it again."""
+    """Logs `train/loss` once an epoch, and keeps in its checkpoints what it takes to build it again.
+
+    A checkpoint can rebuild Candor's networks, any `CandidateLoss` or `LinkNetwork`, and whatever a job built from its
+    config. Pass any other module again, as in `load_from_checkpoint(path, network=MyNetwork())`. A job's checkpoint
+    takes the features as that fit scaled them.
+    """
 
     network: nn.Module
     precisions: ClassVar[tuple[str, ...]] = ("32-true", "16-mixed", "bf16-mixed")

@@ -117,6 +117,13 @@ class Anchor(nn.Module):
 def attach(network: nn.Module, spec: AnchorSpec, *example: Any) -> None:
     """Anchor a network in place, once.
 
+    Anchors are rows of the tensor that is anchored. In a graph encoder those are all the nodes, so a pair's result does
+    not depend on its batch. Where the anchors come from the batch, it does.
+
+    The anchored submodule must be called with positional, dense tensors, and its input must reach a linear layer before
+    any normalisation or residual sum. Any other is refused, and the network stays as it was. The widened layers are
+    initialised afresh. To load weights, attach first: the anchors for inference are part of the state.
+
     Args:
         network: Any module, before its optimiser is made.
         spec: Where and how.

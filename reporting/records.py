@@ -1,4 +1,13 @@
-"""What a finished job leaves on disk."""
+"""What a finished job leaves on disk.
+
+result.json is written last, so it means that the job has finished. It holds `format`, `task`, `dataset`, `method`,
+`seed`, the resolved `config`, `data_hash`, `versions`, `seconds`, `splits` (each fold's metrics), `metrics` (their
+mean), `notes` (what each fit chose), `findings` (what was found in the data) and `files` (each output's SHA-256).
+
+predictions.npz holds `row`, `fold`, `probability`, `candidates` and `label` for each test row, or `pair`, `fold`,
+`label`, `probability`, `logit`, `mu` and `sigma` for each test pair. validation.npz holds the same for the validation
+rows or pairs. curves.json holds each epoch's `loss` and `val_NAME`, for each fold and stage.
+"""
 
 import json
 import zlib

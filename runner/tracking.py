@@ -1,4 +1,15 @@
-"""What a job and a grid show in Weights & Biases."""
+"""What a job and a grid show in Weights & Biases.
+
+PLACE is a fit and its stage, such as `fold_3` or `fit/encoder_convs_1/pretraining`.
+
+- `train/PLACE/loss` and `val/PLACE/NAME` are each curve as it grows, against `epoch/PLACE`.
+- `train/loss`, `pretrain/loss` and `val/NAME` are the first fit's curves, against `epoch`. All runs share these keys.
+- `progress` is the share of the job's fits that are done.
+- The summary has the final `val/NAME`, `test/NAME`, `test/NAME_std`, `fold_3/test/NAME`, `seconds` and
+  `optimized_metric`.
+- `tables/folds` has each fold's metrics. Links add the figure `test/reliability`, and forecasts `test/backtest`.
+- A grid's summary run has the report's `tables/...` and `figures/...`.
+"""
 
 import re
 import statistics

@@ -1,4 +1,12 @@
-"""Opens and closes Weights & Biases runs. A failure costs a warning and a few seconds, never a result."""
+"""Opens and closes Weights & Biases runs. A failure costs a warning and a few seconds, never a result.
+
+A job waits 7 s for its run to start and 10 s for it to finish, unless `WANDB_INIT_TIMEOUT` and `WANDB_FINISH_TIMEOUT`
+say otherwise. Then it keeps the run offline, as do all later jobs of its grid. A run whose server failed midway also
+waits 5 s for its first table (`WANDB_HTTP_TIMEOUT`), and syncs without its tables and model.
+
+`WANDB_DIR`, `WANDB_JOB_TYPE`, `WANDB_NOTES` and `WANDB_BASE_URL` work as in wandb. In a grid, `WANDB_RUN_ID` is the
+start of each run's id.
+"""
 
 import os
 import re

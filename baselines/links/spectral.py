@@ -27,7 +27,12 @@ _ONE_OR_MORE = (Field(min_length=1), BeforeValidator(lambda v: [v] if isinstance
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Ease:
-    """Each column of A is regressed on the others, with a ridge λ (Steck, 2019). The validation edges choose λ."""
+    """Each column of A is regressed on the others, with a ridge λ (Steck, 2019). The validation edges choose λ.
+
+    The score of (u, v) is (AB)_uv + (AB)_vu, where P = (A² + λI)⁻¹, B_ij = −P_ij / P_jj and B_jj = 0. In a bipartite
+    graph either term alone is tried too. The inverse takes cubic time, so beyond `exact_up_to` nodes the 64 leading
+    singular vectors are treated exactly and the rest as three-step paths. That is close for a λ of 100 or more.
+    """
 
     ridge: Annotated[list[Positive], *_ONE_OR_MORE] = field(default_factory=lambda: [3.0, 10.0, 30.0, 100.0, 300.0])
     exact_up_to: Natural = 10_000  # nodes with edges; in a bipartite graph, on the smaller side
@@ -61,7 +66,11 @@ class LowRank:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class GfCf:
-    """A linear filter, and an ideal low-pass one of some `rank` and `weight` (Shen et al., 2021)."""
+    """A linear filter, and an ideal low-pass one of some `rank` and `weight` (Shen et al., 2021).
+
+    The score of (u, v) is entry v of x G + w x D^(−½) V Vᵀ D^(½). Here x is u's row of links, G = NᵀN for the
+    degree-normalised matrix N, V holds the leading eigenvectors of G, and w is the weight.
+    """
 
     weight: Annotated[list[NonNegative], *_ONE_OR_MORE] = field(default_factory=lambda: [0.0, 0.3, 1.0])
     rank: Annotated[list[Count], *_ONE_OR_MORE] = field(default_factory=lambda: [16, 64, 256])
@@ -81,7 +90,11 @@ class GfCf:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Chebyshev:
-    """A polynomial filter of some `order`, an ideal low-pass one, and a `power` of the degrees (Kim et al., 2025)."""
+    """A polynomial filter of some `order`, an ideal low-pass one, and a `power` of the degrees (Kim et al., 2025).
+
+    The score of (u, v) is entry v of x D^(−β) (h(G) + w V Vᵀ) D^β, in the notation of `GfCf`. The polynomial h has a
+    middle as flat as `flatness` says, and β is the power.
+    """
 
     flatness: Annotated[list[Positive], *_ONE_OR_MORE] = field(default_factory=lambda: [1.0, 1.5, 4.0])
     power: Annotated[list[NonNegative], *_ONE_OR_MORE] = field(default_factory=lambda: [0.0, 0.2, 0.4])

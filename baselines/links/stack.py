@@ -32,6 +32,11 @@ class BoostedStack(StackModel):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class HeuristicStack:
+    """A logistic regression on walks, degrees and feature cosines, which boosted trees on the heuristics correct.
+
+    The trees learn from hidden edges among the retrieved pairs, as the ranker of E-ΔUQ+ does.
+    """
+
     negatives: Count = 5  # for each edge, in the fit of the linear stack
     trees: Natural = 120  # with none, the linear stack is the model
     rounds: Count = 10

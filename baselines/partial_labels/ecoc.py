@@ -36,6 +36,11 @@ class CodeClassifier:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Ecoc(ClassicalMethod):
+    """PL-ECOC (Zhang, Yu and Tang, 2017): Gaussian SVMs on the rows whose whole set falls on one side of a class split.
+
+    Above 5,000 training rows it fits linear SVMs on 2,000 landmark rows.
+    """
+
     scaling: ScalingName = "zscore_unit"
     c: Positive = 10.0
 

@@ -36,6 +36,8 @@ class _Setting(NamedTuple):
 class Linear:
     """Minimises −Σ_i log Σ_k p_ik L_ik + penalty |W|² / 2. Held-out rows choose scaling, penalty and temperature.
 
+    It starts from a fit to L / Σ L, which keeps it from losing a class.
+
     Args:
         scalings: Of the features. `quantile` serves skewed columns.
         penalties: Tried from the strongest down, for as long as that helps.

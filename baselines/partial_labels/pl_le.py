@@ -20,6 +20,11 @@ _ENHANCEMENT_RIDGE = 0.01
 @checked
 @dataclass(frozen=True, kw_only=True)
 class PlLe(ClassicalMethod):
+    """PL-LE (Xu, Lv and Geng, 2019): enhances the candidate sets into distributions, and regresses on those.
+
+    The regressor lacks the paper's insensitive zone.
+    """
+
     k: Count = 20
     smoothness: NonNegative = 0.01  # λ
     c1: Positive = 1.0

@@ -47,6 +47,9 @@ class BoostedTrees:
     Each round adds one of scikit-learn's regression trees for all classes together, as in SketchBoost (Iosipoi and
     Vakhrushev, 2022). Its own boosting takes only single labels, and grows a tree for each class.
 
+    A tree's splits come from at most 8,000 rows, and from a random projection of the gradients if there are over ten
+    classes.
+
     Args:
         rounds: The most trees.
         rate: Shrinks each tree's step.

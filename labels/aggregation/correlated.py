@@ -1,4 +1,19 @@
-"""The default aggregator, for people, language models and labelling rules. It allows for voters who err together."""
+"""The default aggregator, for people, language models and labelling rules. It allows for voters who err together.
+
+1. Copies count once. Independent voters of skill a and b agree with Cohen's κ = a b, and two who agree far more than
+   that are copies.
+2. Dawid and Skene's model (1979) gives each voter a confusion matrix, by EM. Its prior is the matrix of all voters, and
+   counts as 5, 20 or 100 votes for each class, whichever best predicts held-out votes.
+3. ρ, the correlation between the errors of two votes on one item, is estimated from what that fit leaves. It is at most
+   1.25 κ and 0.4.
+4. Two opinions are averaged. To the confusion matrices, m votes are worth m / (1 + (m − 1) ρ). The other opinion is a
+   vote in which each voter counts by their κ², under a Dirichlet-multinomial model. A clique can capture the matrices,
+   so their weight is 1 − ρ / 0.4.
+
+With features, a method trains on Dawid and Skene's likelihood, whose EM alternates with a leave-one-out kernel
+regression (after Raykar et al., 2010). A classifier repeats some of the voters' mistakes, so the more it agrees with
+them, the less it counts when a row is resolved.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -2,6 +2,11 @@
 
 A confusion matrix learns nothing from such a voter, whose answer is the same for every true class. The information
 is in whether it fired.
+
+Each rule that fires multiplies its class's odds by (o (K − 1))^⅔. Here o is the odds that a vote is right, estimated
+from how often two rules agree and kept between 4 and 6. Ties are settled by a model in which each rule fires at one
+rate on its own class and at a lower one on the others. There a narrow rule that fires only within a broad one is an
+exception, and overrules it.
 """
 
 from dataclasses import dataclass

@@ -44,6 +44,10 @@ def _loss_and_posterior(scores: Tensor, weights: Tensor, shares: Tensor) -> tupl
 class BalancedLoss(LikelihoodLoss):
     """`balanced_loss` with w ∝ L ρ^τ, where ρ is a running mean of the posterior ∝ w p / m.
 
+    DNPL's loss assumes that wrong candidates are drawn evenly. In real sets they are the other things in the same
+    picture or recording, so a common class is a common wrong candidate too, and takes the rows of the rare classes
+    beside it. This loss models p(x | S) instead, which gains nothing from a class being common.
+
     Args:
         power: τ. At 0, all of a set's candidates are equally likely before the features are seen.
         memory: How much of ρ each epoch keeps.

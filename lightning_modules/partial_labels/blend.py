@@ -36,6 +36,24 @@ _WORTH_KEEPING = 0.08
 class Blend(DnplPlus):
     """Tries each learner on held-out rows, and finishes those that earn a weight. It takes the options of `DnplPlus`.
 
+    No true label steers it. Each fit has three steps, and a fit on fewer than 15 rows is plain DNPL+.
+
+    1. Every learner is tried without the held-out rows. For DNPL+ that is its kernel regression and its first network,
+       or on a small table one network for each held-out fifth. The trees stop early if they are not on their way to
+       beating the kernel regression and the linear model.
+    2. Each learner gets a weight ∝ prior × exp(z), where z is its lead over DNPL+ in held-out log-likelihood, in
+       standard errors. A learner with less than 0.08 is dropped. For this comparison its classes are rescaled to the
+       shares that DNPL+ predicts, so that it gains nothing from swallowing rare classes.
+    3. The remaining learners are fitted on all rows. The other networks are trained if the networks have a weight of
+       0.2.
+
+    A table is easy if the best quick learner expects to be right on 95% of the held-out rows, or if its held-out loss
+    is under a third of the kernel regression's. There the trial's networks train for about 150 steps, and more are
+    trained only if they get a weight of 0.85. `notes` in result.json holds each fold's `weight_by_learner`.
+
+    The rule for the weights and its constants were chosen with the true labels of Lost, MSRCv2, BirdSong, scenes,
+    banking77, digits, wine, breast cancer and generated tables. So the figures on those are no independent test.
+
     Args:
         members: How many networks. By default four, or only those of the trial if more would not help.
         trainer: Arguments of Lightning's Trainer. Without `max_epochs` it is 80, or fewer on an easy table.

@@ -37,6 +37,25 @@ _NEARLY_AS_GOOD = 1.15  # a weak member harms the mean, so a second scaling must
 class DnplPlus:
     """The recommended method on the papers' data sets: a few networks and one kernel regression, averaged.
 
+    Two of the four networks train with DNPL's loss and two with the balanced loss, all with dropout and Gaussian noise
+    on the input. The fifth member is a kernel ridge regression. It relabels each row from a fit on all the others, so
+    that no label can confirm itself. To save memory it is left out, with a note, where there are over 500 classes and
+    rows × classes exceeds 8.4 million.
+
+    Each fit makes three choices without true labels, and records them under `notes` in result.json. The first two use
+    up to 1,500 of its rows.
+
+    - The scalings are ranked by the kernel regression's leave-one-out −log p(S). All members use the best, except that
+      two networks use the second if it is within 15%.
+    - The noise is a share of the median distance from a row to the nearest one whose candidate set is disjoint.
+    - A feature may dictate a row's set, as a word dictates its possible parts of speech. A network can then give all
+      such rows any one candidate at no loss. So if most ambiguous rows are dictated, each keeps only the candidate that
+      `clpl` prefers.
+
+    The members and constants were chosen on Lost, MSRCv2, BirdSong and Italian, by the accuracy on rows held out from
+    the training part of one fold. Those rows are test rows in other folds, and the kernel member was included knowing a
+    test accuracy on BirdSong. So the figures on these data sets are not independent of the design.
+
     Args:
         network: A class or function, called with `in_features` and `classes`, and with `noise` if it takes that.
         optimizer: For each network.

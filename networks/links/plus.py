@@ -77,6 +77,13 @@ class PairHead(nn.Module):
 class PlusNetwork(LinkNetwork):
     """logit = MLP(z_u ⊙ z_v) + MLP(pair features). Anchor it at `mix`.
 
+    The embeddings z are the nodes' TF-IDF features, projected and then smoothed over the graph. Without features, each
+    node has a learned embedding. In a directed graph each node has a source and a target vector (He et al., 2025).
+
+    The pair features describe each endpoint by its degree, by what short walks from it meet, and by how far its
+    features agree with its neighbours'. They describe the pair by common neighbours, resource allocation, walks of
+    three and four steps, and the cosines of its plain and smoothed features.
+
     Args:
         in_features: f, the number of node features.
         width: Of the embeddings.

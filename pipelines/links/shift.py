@@ -1,4 +1,13 @@
-"""The shift probe: a link model's calibration and doubt where the graph is not as it was in training."""
+"""The shift probe: a link model's calibration and doubt where the graph is not as it was in training.
+
+Calibrators see only unshifted pairs. The metrics are recorded as `test/shift/SHIFT/NAME`, for these shifts:
+
+- `none` is the graph of training. `degree_0/ece` and the like split it by the lower of a pair's two degrees.
+- `features` moves the features of three tenths of the nodes to other columns.
+- `edges` takes half of their edges from three tenths of the nodes.
+- `class` keeps one class of nodes out of a second fit, and then lets it join. It needs features, and a data module with
+  `node_classes()`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

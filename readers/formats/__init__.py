@@ -1,4 +1,9 @@
-"""The table of file formats. A parser turns a `UserFile` into cells, and knows nothing of what they mean."""
+"""The table of file formats. A parser turns a `UserFile` into cells, and knows nothing of what they mean.
+
+Commas, semicolons, tabs, pipes, spaces or `::` may stand between cells. There may be titles above the header, comments,
+empty rows and stray spaces. A header may be one cell short, as R writes it, and each row then starts with its name. A
+truncated text file that ends with a row's last cell looks whole, so its truncation goes unnoticed.
+"""
 
 import re
 from importlib import import_module

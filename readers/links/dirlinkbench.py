@@ -1,4 +1,9 @@
-"""Reads the directed citation graphs of DirLinkBench (He et al., 2025), and their official splits."""
+"""Reads the directed citation graphs of DirLinkBench (He et al., 2025), and their official splits.
+
+`directed/` must hold `cora_ml.npz` or `citeseer.npz` from the repository ivam-he/DirLinkBench-SDGAE, beside a
+`NAME_splits.npz`. That holds `keep`, the nodes of the largest component, and arrays of pairs with names such as
+`0_pos_train_edges`, `0_neg_val_edges` and `9_pos_test_edges`.
+"""
 
 from pathlib import Path
 from zipfile import BadZipFile

@@ -1,4 +1,10 @@
-"""Whether each row of an edge table is a link, by its label, its rating or its weight."""
+"""Whether each row of an edge table is a link, by its label, its rating or its weight.
+
+In a column of labels, 0, no and −1 mark non-links, and every row needs a value. In a column of weights or ratings,
+zeros and negative values do, and a row without a value is a link. Where they may mean something else, the run asks for
+`dataset.label`. If a pair is also listed as a link, a negative value or a low rating outweighs that, and a 0 or a no
+does not.
+"""
 
 import re
 from typing import Literal

@@ -1,4 +1,8 @@
-"""Reads ogbl-ddi with its official split (Hu et al., 2020)."""
+"""Reads ogbl-ddi with its official split (Hu et al., 2020).
+
+`ogb/` must hold `edge.csv.gz` from the archive's `raw/`, and the arrays `edge` and `edge_neg` of its `valid.pt` and
+`test.pt` as `valid.npz` and `test.npz`.
+"""
 
 from pathlib import Path
 from zipfile import BadZipFile

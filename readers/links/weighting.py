@@ -1,4 +1,10 @@
-"""What the numbers beside a graph's edges mean: ratings on a scale, counts, or other strengths."""
+"""What the numbers beside a graph's edges mean: ratings on a scale, counts, or other strengths.
+
+A column called rating or stars holds ratings, unless its values are mostly the lowest, with a long tail. So does a
+score or an unnamed column between two kinds of node, if it goes up to 5 or 10 in whole or half steps and most values
+are high. A rating is a link from 70% of the scale's top, or above 0 on a scale with both signs. Any other positive
+value is a link of strength log(1 + value). The run asks where both readings are plausible.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""Puts pandas objects in the order of the rows of X."""
+"""Puts pandas objects in the order of the rows of X.
+
+They are matched to a DataFrame X by their index. Lists and arrays are matched by position, and so are two pandas
+objects of equal length if one has the default index. If the other has that index shuffled, either matching could be
+meant, and the call is refused.
+"""
 
 from typing import Any
 

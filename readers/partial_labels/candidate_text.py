@@ -1,4 +1,9 @@
-"""Candidate sets as annotators and their tools write them in one column."""
+"""Candidate sets as annotators and their tools write them in one column.
+
+A cell may join names with `|`, `;` or `,`, or be a printed list. A space, a slash, `and` or `or` joins names only if
+the parts also stand alone or come in any order, so `red oak` and `A+` stay one class. A comma within brackets, or
+before a small letter among capitalised names, is part of a name. A list such as `[0, 1, 1]` has a place for each class.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,9 @@
-"""From answers as typed to classes: spellings are merged, and abstentions, refusals and failures are no vote."""
+"""From answers as typed to classes: spellings are merged, and abstentions, refusals and failures are no vote.
+
+Annotators agree on a real class, but hardly on when to abstain. That agreement judges answers such as `None`, `error`,
+`unsure` and 0, and the run asks if they could be either. It also asks if annotators agree on which of two spellings to
+use, as with `Polish` and `polish`. Any other rare answer is a class.
+"""
 
 import re
 from collections.abc import Collection

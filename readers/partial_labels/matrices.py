@@ -1,4 +1,9 @@
-"""Reads partial-label data that is stored as named matrices, in a MATLAB or .npz file."""
+"""Reads partial-label data that is stored as named matrices, in a MATLAB or .npz file.
+
+Variables are found by their usual names. A label matrix may be stored either way round, and classes are numbered from
+1. A variable `L`, `votes` or `counts` may hold votes. The rows of a `test_data` follow those of `train_data`, and may
+be of any class. A file with only true labels needs `generator=flip`.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

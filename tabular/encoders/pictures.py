@@ -1,4 +1,8 @@
-"""The picture files that a table names."""
+"""The picture files that a table names.
+
+A column's 16-bit, 32-bit and float pictures share one grey scale, which is found from their values and saved with the
+model. NaN is black. A picture to predict is refused if its median lies outside that scale.
+"""
 
 import base64
 import io

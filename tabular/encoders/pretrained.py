@@ -1,4 +1,12 @@
-"""A frozen model of the transformers library, from the Hugging Face Hub or from a folder."""
+"""A frozen model of the transformers library, from the Hugging Face Hub or from a folder.
+
+A text gets the pooling, length, prompt and dense layers that sentence-transformers saved with the model, or else the
+mean of its first 256 tokens. A picture gets the pooled output, after the model's own preparation, which may crop it. An
+empty cell gives zeros.
+
+A saved model holds its encoder's name and revision. It fetches that same revision, and refuses a folder whose files
+have changed. No code from the hub is run, so quantised models and architectures that can fetch kernels are refused.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
