@@ -31,6 +31,7 @@ from candor.readers.partial_labels.aligning import aligned, checks_by_position
 from candor.readers.partial_labels.checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, as_rows, read_objects
 from candor.readers.partial_labels.options import TableOptions
+from candor.readers.partial_labels.other_answers import other_answers
 from candor.reporting.label_statements import LabelFindings, label_statement
 from candor.reporting.progress import progress
 from candor.reporting.spelling import python_errors, warn_of
@@ -162,7 +163,7 @@ class PartialLabelClassifier(BaseEstimator):
             groups: (n,). Rows with the same value stay in one fold.
             checked: A filled-in `to_check_`, or (n,) verified labels with None or NaN for the other rows. They are
                 final, and the random ones correct the other rows. If the last `fit` was on the same data, its
-                training is not repeated.
+                training is not repeated. A label may also be "Can't tell" or "None of these".
         """
         with python_errors():
             X, y, export_roles = unpack_objects(X, y)
@@ -311,6 +312,7 @@ class PartialLabelClassifier(BaseEstimator):
 def _frames(result: Result, given: GivenRows, index: pandas.Index) -> list[pandas.DataFrame | None]:
     """The tables of a run, with the index and the classes that the caller knows."""
     as_given = {given.data.classes[k]: label for k, label in zip(given.order, given.classes.tolist(), strict=True)}
+    as_given |= {words: words for words in other_answers(given.data.classes).values()}
     resolved, form, annotators, shares = (
         pandas.DataFrame(result.tables[name]) if name in result.tables else None
         for name in ("resolved.csv", "to_check.csv", "annotators.csv", "shares.csv")

@@ -4,13 +4,18 @@ import numpy as np
 
 
 def partial_label_metrics(
-    probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray
+    probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray, *, without_class: int = 0
 ) -> dict[str, float | None]:
-    """Accuracies count only the rows with a true label (not negative), and are undefined without any."""
+    """Accuracies count only the rows with a true label (not negative), and are undefined without any.
+
+    `without_class` further rows were checked and given no class. The plain accuracy counts them as wrong.
+    """
     known = labels >= 0
     predicted = probabilities.argmax(axis=1)
     covered = covering_rate(probabilities, candidates)
     accuracy, balanced = _accuracies(predicted[known], labels[known], candidates.shape[1])
+    if without_class:
+        accuracy = (accuracy or 0.0) * float(known.sum() / (known.sum() + without_class))
     return {
         "accuracy": accuracy,
         "balanced_accuracy": balanced,

@@ -38,24 +38,40 @@ def accept_threshold(probabilities: np.ndarray, right: np.ndarray, precision: fl
 
 
 def coverage_threshold(of_the_truth: np.ndarray, coverage: float) -> float:
-    """Split conformal prediction: the classes of at least this probability hold the truth that often."""
+    """Split conformal prediction: the classes of at least this probability hold the truth that often.
+
+    `of_the_truth` is −∞ for a row that no set can be said to cover. If those are too many, so is the threshold.
+    """
     rank = math.ceil(round((len(of_the_truth) + 1) * coverage, 9))
     return float(np.sort(of_the_truth)[-rank]) if rank <= len(of_the_truth) else 0.0
 
 
 def checks_that_would_help(
-    probabilities: np.ndarray, right: np.ndarray, others: np.ndarray, precision: float
+    probabilities: np.ndarray,
+    right: np.ndarray,
+    others: np.ndarray,
+    precision: float,
+    *,
+    has_class: np.ndarray | None = None,
 ) -> tuple[int, int] | None:
     """The fewest further random checks that would spare more work than they cost, and how many rows they would add.
 
     It draws their answers as if the probabilities of the unverified rows, `others`, were right, and takes the median.
+    `has_class` is False for the checks that named no class. A row that ranks beside such a check will fare no better.
     """
+    chances = others
+    if has_class is not None and not has_class.all():
+        order = np.argsort(probabilities, kind="stable")
+        # Equal probabilities are spread over all the checks that have them.
+        first, last = (np.searchsorted(probabilities[order], others, side=side) for side in ("left", "right"))
+        beside = first + np.arange(len(others)) % np.maximum(last - first, 1)
+        chances = others * has_class[order][beside.clip(max=len(order) - 1)]
     rng, accepted = np.random.default_rng(0), (others >= accept_threshold(probabilities, right, precision)).sum()
     for further in (count for count in _FURTHER_CHECKS if count < len(others)):
         gains = []
         for _ in range(_DRAWS):
-            drawn = others[rng.choice(len(others), further, replace=False)]
-            answers = np.concatenate([right, rng.random(further) < drawn])
+            rows = rng.choice(len(others), further, replace=False)
+            drawn, answers = others[rows], np.concatenate([right, rng.random(further) < chances[rows]])
             threshold = accept_threshold(np.concatenate([probabilities, drawn]), answers, precision)
             gains.append((others >= threshold).sum() - (drawn >= threshold).sum() - accepted)
         if (gain := int(np.median(gains))) > further:

@@ -31,15 +31,16 @@ class ClassShares:
     Args:
         probabilities: (n, K). No row's own true label may have informed them.
         labels: (n,) the true labels, or −1.
-        is_random: (n,) bool: the rows with a true label that are a random sample.
+        is_random: (n,) bool: the checked rows that are a random sample. One without a true label could not be decided.
+            The share takes its probabilities for it, and the interval allows for it being of any class.
     """
 
     def __init__(self, probabilities: np.ndarray, labels: np.ndarray, is_random: np.ndarray) -> None:
         self.probabilities, self.labels, self.is_random = probabilities, labels, is_random
         self.slope = np.ones(probabilities.shape[1])  # λ: how far each class's probabilities follow the truth
-        if is_random.any():
-            centred = probabilities[is_random] - probabilities[is_random].mean(axis=0)
-            covariance = (centred * one_hot(labels[is_random], len(self.slope))).sum(axis=0)
+        if (decided := is_random & (labels >= 0)).any():
+            centred = probabilities[decided] - probabilities[decided].mean(axis=0)
+            covariance = (centred * one_hot(labels[decided], len(self.slope))).sum(axis=0)
             # One check's worth of trust, for a class that the sample hardly holds.
             self.slope = ((covariance + 0.25) / ((centred**2).sum(axis=0) + 0.25)).clip(0, 1.5)
 
@@ -53,11 +54,17 @@ class ClassShares:
             return Shares(plain)
         if count < FEWEST_CHECKS:
             return Shares(plain, least, most)
-        errors = truth[is_random] - self.slope * q[is_random]
-        share = (self.slope * q.mean(axis=0, dtype=np.float64) + errors.mean(axis=0)).clip(least, most)
-        # 1/n stands for the errors that a small sample has not met, and 1 − n/N for the rows that it has used up.
-        variance = (errors.var(axis=0, ddof=1) + 1 / count) * (1 - count / total) / count
-        margin = scipy.stats.t.ppf(0.975, count - 1) * np.sqrt(variance)
+        predicted, undecided = self.slope * q.mean(axis=0, dtype=np.float64), ~is_known[is_random, None]
+
+        def estimate(if_undecided: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+            """With its margin of error."""
+            errors = np.where(undecided, if_undecided, truth[is_random]) - self.slope * q[is_random]
+            # 1/n stands for the errors that a small sample has not met, and 1 − n/N for the rows that it has used up.
+            variance = (errors.var(axis=0, ddof=1) + 1 / count) * (1 - count / total) / count
+            margin = scipy.stats.t.ppf(0.975, count - 1) * np.sqrt(variance)
+            return (predicted + errors.mean(axis=0)).clip(least, most), margin
+
+        (share, _), (lowest, below), (highest, above) = estimate(q[is_random]), estimate(0.0), estimate(1.0)
         whole = share / share.sum()
-        low, high = np.minimum(share - margin, whole), np.maximum(share + margin, whole)
+        low, high = np.minimum(lowest - below, whole), np.maximum(highest + above, whole)
         return Shares(whole, low.clip(least, most), high.clip(least, most))

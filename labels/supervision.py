@@ -6,7 +6,7 @@ from candor.labels.classical import one_hot
 from candor.labels.likelihood import observed_miss_rate, scaled_likelihood
 from candor.labels.noise import Noise, has_single_labels, noise_before_a_fit
 from candor.labels.options import ResolveOptions
-from candor.tabular.data import CandidateRows, LabelData
+from candor.tabular.data import NO_CLASS, CandidateRows, LabelData
 
 
 def known_miss_rate(data: LabelData, given: float | None, rows: np.ndarray) -> float | None:
@@ -18,6 +18,11 @@ def known_miss_rate(data: LabelData, given: float | None, rows: np.ndarray) -> f
     return observed_miss_rate(data.rows.candidates[rows], data.random_checks[rows]) or None
 
 
+def is_untaught(data: LabelData) -> np.ndarray:
+    """(n,) bool: if checks train, the rows of no class. Their sets are wrong, so a fit is told nothing of them."""
+    return (data.answers == NO_CLASS) & data.checks_train
+
+
 def training_rows(
     rows: CandidateRows, places: np.ndarray, data: LabelData, options: ResolveOptions, *, seed: int, is_own: bool
 ) -> CandidateRows:
@@ -26,8 +31,9 @@ def training_rows(
     Only a user's own labels are suspected of noise.
     """
     verified = one_hot(data.training_labels[places], len(data.classes))
-    is_verified = verified.any(axis=1, keepdims=True)
-    candidates = np.where(is_verified, verified, rows.candidates) if is_verified.any() else rows.candidates
+    told = verified | is_untaught(data)[places, None]
+    is_told = told.any(axis=1, keepdims=True)
+    candidates = np.where(is_told, told, rows.candidates) if is_told.any() else rows.candidates
     noise = Noise((rate := known_miss_rate(data, options.miss_rate, places)) or 0.0)
     if rate is None and is_own and has_single_labels(rows.candidates):
         noise = noise_before_a_fit(rows, seed=seed)
@@ -38,4 +44,4 @@ def training_rows(
         log_likelihood = np.log(noise.likelihood(rows.candidates))
     else:
         return CandidateRows(rows.features, candidates)
-    return CandidateRows(rows.features, candidates, np.where(is_verified, verified, scaled_likelihood(log_likelihood)))
+    return CandidateRows(rows.features, candidates, np.where(is_told, told, scaled_likelihood(log_likelihood)))

@@ -56,6 +56,8 @@ class LabelFindings(TypedDict, total=False):
     checks_train: bool
     shares: ShareSummary
     checked: int  # verified labels
+    undecided: int  # rows answered with "Can't tell"
+    no_class: int  # rows answered with "None of these", which are among the checked
     outside: int  # other labels that are not among their candidates
     labelled: int  # the rows with a true label, on which the next four are measured
     resolved_accuracy: float
@@ -104,6 +106,7 @@ def label_statement(metrics: Metrics, findings: LabelFindings) -> list[str]:
         *_guarantees(findings),
         *_accuracy(metrics, findings),
         *_changes(findings),
+        *_other_answers(findings),
         *_shares(findings),
         *_what_to_check(findings),
     ]
@@ -172,6 +175,19 @@ def _changes(findings: LabelFindings) -> Iterator[str]:
         yield f"{outside:,} rows get a label that {why}; the column outside marks them.{missing}"
 
 
+def _other_answers(findings: LabelFindings) -> Iterator[str]:
+    if no_class := findings.get("no_class"):
+        yield (
+            f"You found no class for {no_class:,} of the rows, so they have no label; the column no_class marks them. "
+            "The random ones count as wrong labels."
+        )
+    if undecided := findings.get("undecided"):
+        yield (
+            f"You could not decide {undecided:,} of the rows, so they keep the model's label; the column undecided "
+            "marks them. To be safe, the random ones count as wrong labels in the accuracy and in any guarantee."
+        )
+
+
 def _shares(findings: LabelFindings) -> Iterator[str]:
     if not (shares := findings.get("shares")):
         return
@@ -222,6 +238,15 @@ def _decision(accept: "Acceptance") -> str:
 
 def _label_sets(sets: "LabelSets") -> str:
     coverage = f"{100 * sets['coverage']:g}%"
+    if sets.get("lacks_classes"):
+        return warning(
+            "The column label_set rules nothing out and promises nothing. You gave no class for {lacking:,} of "
+            "{sample:,} random rows, which is too many to promise {coverage}. Decide those rows, or lower "
+            "`resolve.coverage`.",
+            lacking=sets["without_class"],
+            sample=sets["sample"],
+            coverage=coverage,
+        )
     if not sets["holds"]:
         return warning(
             "The column label_set gives all candidates, which miss the truth too often to promise {coverage}. Set "

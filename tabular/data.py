@@ -12,6 +12,8 @@ from candor.tabular.schema import Schema
 from candor.tabular.votes import Votes
 
 UNKNOWN = -1  # the true label of a row that has none
+UNDECIDED = -2  # the answer "Can't tell"
+NO_CLASS = -3  # the answer "None of these"
 
 EmptySets = Literal["error", "drop", "unlabelled"]
 Layout = Literal["sets", "indicators", "votes", "counts"]
@@ -49,7 +51,7 @@ class CandidateRows:
 class Checks:
     """The labels that someone has verified."""
 
-    labels: np.ndarray  # (n,) class numbers, or UNKNOWN
+    labels: np.ndarray  # (n,) class numbers, UNDECIDED or NO_CLASS; UNKNOWN for a row without an answer
     chosen: np.ndarray  # (n,) bool: it is not known to be part of a random sample
 
     @property
@@ -119,9 +121,21 @@ class LabelData:
         return cls(rows=rows, labels=np.full(len(rows), UNKNOWN), classes=classes, ids=ids, kept=np.arange(len(rows)))
 
     @property
-    def verified(self) -> np.ndarray:
+    def answers(self) -> np.ndarray:
         """(n,) the labels of `checks`, and UNKNOWN for the other rows."""
         return np.full(len(self.rows), UNKNOWN) if self.checks is None else self.checks.labels
+
+    @property
+    def verified(self) -> np.ndarray:
+        """(n,) those of the `answers` that are classes, and UNKNOWN for the other rows."""
+        return np.maximum(self.answers, UNKNOWN)
+
+    @property
+    def truth(self) -> np.ndarray:
+        """(n,) `labels`, with the random checks that name no class. Dropping those would leave only the easy rows."""
+        if self.checks is None:
+            return self.labels
+        return np.where((self.labels == UNKNOWN) & self.checks.is_random, self.checks.labels, self.labels)
 
     @property
     def training_labels(self) -> np.ndarray:
@@ -140,8 +154,8 @@ class LabelData:
 
     @property
     def random_sample(self) -> np.ndarray:
-        """(n,) bool: the rows whose labels may back a guarantee."""
-        known = self.labels != UNKNOWN
+        """(n,) bool: the rows whose `truth` may back a guarantee."""
+        known = self.truth != UNKNOWN
         if self.is_declared_random or known.all():
             return known
         return np.zeros_like(known) if self.checks is None else self.checks.is_random

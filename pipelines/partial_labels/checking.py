@@ -12,6 +12,7 @@ from candor.labels.resolution import Resolution
 from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
+from candor.readers.partial_labels.other_answers import other_answers
 from candor.readers.partial_labels.row_keys import row_keys
 from candor.reporting.label_statements import NextBatch
 from candor.reporting.review import review_page
@@ -66,7 +67,7 @@ def _next_batch(
     The random rows stay shuffled, so that whoever stops halfway has still checked a random sample. Where each row has
     one label, the likely errors come first.
     """
-    count, answered = len(data.rows), data.verified != UNKNOWN
+    count, answered = len(data.rows), data.answers != UNKNOWN
     chosen = np.zeros(count, dtype=bool) if data.checks is None else data.checks.chosen.copy()
     doubt, wanted = 1 - resolution.probabilities.max(axis=1), round(options.batch * options.random_share)
     if is_single := data.votes is None and has_single_labels(data.rows.candidates):
@@ -91,7 +92,8 @@ def _form(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str,
     A random row has no guess, which would sway whoever checks.
     """
     rows, names = batch.with_earlier, np.array(data.classes, dtype=object)
-    earlier = names[data.verified[batch.earlier]].tolist()
+    written = dict(enumerate(data.classes)) | other_answers(data.classes)
+    earlier = [written[answer] for answer in data.answers[batch.earlier].tolist()]
     guesses = np.where(batch.chosen[batch.rows], names[probabilities[batch.rows].argmax(axis=1)], "").tolist()
     shown = {} if data.shown is None else data.shown.values
     return {

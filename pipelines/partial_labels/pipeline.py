@@ -77,15 +77,17 @@ class PartialLabelPipeline(Pipeline):
             if not np.isfinite(probabilities).all():
                 unusable = data.kept[rows[~np.isfinite(probabilities).all(axis=1)]] + 1
                 raise refusal(_PREDICTS_NAN, fold=index + 1, rows=listed(unusable, "row"))
-            measured = partial_label_metrics(probabilities, data.rows.candidates[rows], data.labels[rows])
+            without_class = int((data.truth != data.labels)[rows].sum())
+            sets, labels = data.rows.candidates[rows], data.labels[rows]
+            measured = partial_label_metrics(probabilities, sets, labels, without_class=without_class)
             metrics |= prefixed(part, measured)
             is_large = data.rows.candidates.size > LARGE
             predictions[part] = {
                 "row": rows,
                 "fold": np.full(len(rows), index),
                 "probability": probabilities.astype(np.float32) if is_large else probabilities,
-                "candidates": data.rows.candidates[rows],
-                "label": data.labels[rows],
+                "candidates": sets,
+                "label": labels,
             }
         return Result(metrics=metrics, predictions=predictions["test"], validation=predictions.get("val", {}))
 

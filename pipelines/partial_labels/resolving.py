@@ -18,13 +18,13 @@ from candor.labels.resolution import Resolution
 from candor.models.labels import label_columns
 from candor.pipelines.pipeline import Result
 from candor.reporting.label_statements import LabelFindings, VoteSummary
-from candor.tabular.data import UNKNOWN, LabelData
+from candor.tabular.data import NO_CLASS, UNDECIDED, UNKNOWN, LabelData
 from candor.tabular.votes import Votes
 
 
 def add_resolved_labels(result: Result, data: LabelData, resolution: Resolution, options: ResolveOptions) -> None:
     columns, decisions = _columns(data, resolution), Decisions(data, resolution)
-    findings = _accuracy(resolution.probabilities, data.rows.candidates, data.labels) | LabelFindings(
+    findings = _accuracy(resolution.probabilities, data.rows.candidates, data.truth) | LabelFindings(
         calibrated=resolution.calibrated,
         temperature=resolution.temperatures.usual,
         all_full=bool(data.rows.candidates.all()) and data.votes is None,
@@ -45,7 +45,11 @@ def add_resolved_labels(result: Result, data: LabelData, resolution: Resolution,
     columns["unlabelled"] = is_blank & ~columns["checked"]
     if is_blank.any():
         findings["unlabelled"] = int(columns["unlabelled"].sum())
-    result.add_table("resolved.csv", _in_input_order(data, _with_verified_labels(data, columns)))
+    columns = _with_verified_labels(data, columns)
+    if np.isin(data.answers, [UNDECIDED, NO_CLASS]).any():
+        columns = _with_other_answers(data, columns)
+        findings["undecided"], findings["no_class"] = int(columns["undecided"].sum()), int(columns["no_class"].sum())
+    result.add_table("resolved.csv", _in_input_order(data, columns))
     if data.votes is not None and (model := resolution.likelihood.vote_model) is not None:
         if data.votes.is_named.any():
             result.add_table("annotators.csv", _annotator_columns(model, data, data.votes, resolution))
@@ -64,7 +68,7 @@ def _columns(data: LabelData, resolution: Resolution) -> dict[str, Any]:
         "shadowed": has_candidate_among(data.favourites, list(shadows(data.favourites))),
         "suspect": resolution.suspicion > 0.5,
         "suspicion": np.minimum(resolution.suspicion.astype(np.float64), 0.9999),
-        "checked": data.verified != UNKNOWN,
+        "checked": ~np.isin(data.answers, [UNKNOWN, UNDECIDED]),
         "outside": ~candidates[np.arange(len(best)), best],
     }
 
@@ -91,10 +95,33 @@ def _with_verified_labels(data: LabelData, columns: dict[str, Any]) -> dict[str,
         "accept": True,
         "label_set": names,
     }
-    for name in final.keys() & columns.keys():
-        columns[name] = np.array(columns[name], dtype=getattr(columns[name], "dtype", object))
-        columns[name][rows] = final[name]
-    return columns
+    return _with_cells(columns, rows, final)
+
+
+def _with_other_answers(data: LabelData, columns: dict[str, Any]) -> dict[str, Any]:
+    """A row of no class has no label. An undecided row keeps the model's label, but nobody vouches for it."""
+    undecided, no_class = data.answers == UNDECIDED, data.answers == NO_CLASS
+    empty = {
+        "label": "",
+        "probability": None,
+        "runner_up": "",
+        "runner_up_probability": None,
+        "shadowed": False,
+        "suspect": False,
+        "suspicion": 0.0,
+        "outside": False,
+        "label_set": "",
+    }
+    columns = _with_cells(columns, no_class, empty)
+    columns = _with_cells(columns, undecided | no_class, {"accept": False})
+    return columns | {"undecided": undecided, "no_class": no_class}
+
+
+def _with_cells(columns: dict[str, Any], rows: np.ndarray, cells: dict[str, Any]) -> dict[str, Any]:
+    changed = {name: np.array(columns[name], dtype=object) for name in cells if name in columns}
+    for name, column in changed.items():
+        column[rows] = cells[name]
+    return columns | changed
 
 
 def _in_input_order(data: LabelData, columns: dict[str, Any]) -> dict[str, Any]:
@@ -108,8 +135,9 @@ def _in_input_order(data: LabelData, columns: dict[str, Any]) -> dict[str, Any]:
 def _annotator_columns(model: VoteModel, data: LabelData, votes: Votes, resolution: Resolution) -> dict[str, Any]:
     """The least reliable first."""
     classes, posterior, copies = data.classes, resolution.probabilities, model.copied_annotators()
-    if data.checks is not None:
-        posterior = np.where(data.verified[:, None] == UNKNOWN, posterior, one_hot(data.verified, len(classes)))
+    if data.checks is not None:  # every vote on a row of no class is wrong
+        is_open = np.isin(data.answers, [UNKNOWN, UNDECIDED])
+        posterior = np.where(is_open[:, None], posterior, one_hot(data.verified, len(classes)))
     confusions = model.confusions(votes, posterior)
     low, high = accuracy_bounds(confusions.accuracy, votes, posterior, data.random_checks != UNKNOWN)
     order = np.argsort(confusions.accuracy, kind="stable")
@@ -127,23 +155,30 @@ def _annotator_columns(model: VoteModel, data: LabelData, votes: Votes, resoluti
     }
 
 
-def _accuracy(probabilities: np.ndarray, candidates: np.ndarray, labels: np.ndarray) -> LabelFindings:
-    """A row with one candidate is right without any model, so those that needed a choice are also counted apart."""
-    if not (known := labels != UNKNOWN).any():
+def _accuracy(probabilities: np.ndarray, candidates: np.ndarray, truth: np.ndarray) -> LabelFindings:
+    """A row with one candidate is right without any model, so those that needed a choice are also counted apart.
+
+    An undecided row counts as wrong, except at the upper end of an interval.
+    """
+    if not len(rows := np.flatnonzero(truth != UNKNOWN)):
         return {}
-    right, sizes = (probabilities.argmax(axis=1) == labels)[known], candidates.sum(axis=1)[known]
+    labels, sizes = truth[rows], candidates.sum(axis=1)[rows]
+    right, undecided = probabilities.argmax(axis=1)[rows] == labels, labels == UNDECIDED
+
+    def interval(among: np.ndarray | slice) -> list[float]:
+        return [accuracy_interval(right[among])[0], accuracy_interval((right | undecided)[among])[1]]
+
     found = LabelFindings(
-        labelled=len(right),
-        resolved_accuracy=float(right.mean()),
-        resolved_accuracy_interval=accuracy_interval(right),
-        resolved_ece=ece(probabilities.max(axis=1)[known], right),
+        labelled=len(right), resolved_accuracy=float(right.mean()), resolved_accuracy_interval=interval(np.s_[:])
     )
+    if not undecided.all():
+        found["resolved_ece"] = ece(probabilities.max(axis=1)[rows][~undecided], right[~undecided])
     if (chosen := sizes > 1).any():
-        is_inside = candidates[np.flatnonzero(known), labels[known]]
+        is_inside = candidates[rows, labels.clip(min=0)] & (labels >= 0)
         found["chosen"] = {
             "rows": int(chosen.sum()),
             "accuracy": float(right[chosen].mean()),
-            "interval": accuracy_interval(right[chosen]),
+            "interval": interval(chosen),
             "chance": float((is_inside / sizes)[chosen].mean()),
         }
     return found

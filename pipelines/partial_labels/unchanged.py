@@ -8,10 +8,10 @@ from candor.datamodules.partial_labels.datamodule import Fold
 from candor.labels.classical import one_hot
 from candor.labels.noise import has_single_labels
 from candor.labels.options import ResolveOptions
-from candor.labels.supervision import known_miss_rate
+from candor.labels.supervision import is_untaught, known_miss_rate
 from candor.readers.fingerprint import fingerprint
 from candor.reporting.records import Record
-from candor.tabular.data import UNKNOWN, LabelData
+from candor.tabular.data import NO_CLASS, UNKNOWN, LabelData
 
 
 def fit_inputs(data: LabelData, folds: Mapping[int, Fold], options: ResolveOptions) -> dict[int, str]:
@@ -19,6 +19,7 @@ def fit_inputs(data: LabelData, folds: Mapping[int, Fold], options: ResolveOptio
     votes, groups = data.votes.arrays if data.votes else [], [] if data.groups is None else [data.groups]
     table = fingerprint(data.rows.features, data.rows.candidates, *votes, *groups)
     answers, aggregator = data.training_labels, f"{type(options.chosen_aggregator)} {vars(options.chosen_aggregator)}"
+    answers = np.where(is_untaught(data), NO_CLASS, answers)
     narrows = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1)
 
     def of(index: int, fold: Fold) -> str:

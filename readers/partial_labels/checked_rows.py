@@ -30,7 +30,7 @@ class Answers:
     """The answered lines of one form, and the table that they are to be found in."""
 
     cells: Mapping[str, Sequence[str]]  # by the `matching_form` of each column's name
-    labels: np.ndarray  # class numbers
+    labels: np.ndarray  # class numbers, or negative for an answer that names no class
     lines: np.ndarray
     source: Source
     data: LabelData
@@ -74,9 +74,10 @@ class Answers:
         last = confirmed.max(initial=GONE) if any(self._twins) else len(self.data.rows)
         fits = [GONE < row <= last and self._has_candidates(line, row) for line, row in enumerate(rows)]
         rows = self._all_found(np.where(confirmed != GONE, confirmed, np.where(fits, rows, GONE)))
-        if "candidates" not in self.cells and not any(self._twins) and len(rows) >= _FEWEST_TO_JUDGE:
-            sets = self.data.rows.candidates
-            inside, by_chance = sets[rows, self.labels].mean(), sets.mean(axis=0)[self.labels].mean()
+        is_class = self.labels >= 0
+        if "candidates" not in self.cells and not any(self._twins) and is_class.sum() >= _FEWEST_TO_JUDGE:
+            sets, labels = self.data.rows.candidates, self.labels[is_class]
+            inside, by_chance = sets[rows[is_class], labels].mean(), sets.mean(axis=0)[labels].mean()
             if inside - by_chance < (1 - by_chance) / 4:
                 raise CandorError(
                     f"Only {inside:.0%} of the answers in {self.source.path} are among the candidates of the rows "

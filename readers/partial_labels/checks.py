@@ -1,6 +1,7 @@
 """Verified labels for some rows: a filled-in to_check.csv or `to_check_`, or what review.html saves."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from candor.readers.formats import read_table
 from candor.readers.headers import with_header
 from candor.readers.partial_labels.checked_rows import GONE, Answers
 from candor.readers.partial_labels.objects import GivenRows, label_numbers
+from candor.readers.partial_labels.other_answers import read_other_answers
 from candor.readers.partial_labels.row_keys import rows_named
 from candor.readers.partial_labels.true_labels import class_numbers
 from candor.tabular.columns import as_text, cells_of
-from candor.tabular.data import UNKNOWN, Checks, LabelData
+from candor.tabular.data import NO_CLASS, UNDECIDED, UNKNOWN, Checks, LabelData
 from candor.tabular.frames import matching_form, require
 from candor.tabular.source import Source
 
@@ -29,7 +31,9 @@ def with_checked_labels(data: LabelData, *paths: Path) -> LabelData:
     for path in paths:
         form = with_header(raw := read_table(path, options=()), expected=["label"])
         _, label = require(form, ["id", "label"], Notice("which `dataset.checked` needs"))
-        labels = class_numbers(form[label], data.classes)
+        labels = read_other_answers(cells_of(form[label]).tolist(), data.classes)
+        is_plain = labels == UNKNOWN
+        labels[is_plain] = class_numbers(form[is_plain][label], data.classes)
         if (given := labels != UNKNOWN).any():
             cells = {matching_form(name): cells_of(values).tolist() for name, values in form[given].items()}
             answers = Answers(cells=cells, labels=labels[given], lines=form.index[given], source=raw.source, data=data)
@@ -40,7 +44,7 @@ def with_checked_labels(data: LabelData, *paths: Path) -> LabelData:
 def with_given_checks(given: GivenRows, checked: Any, index: pandas.Index) -> GivenRows:
     """`checked` is a filled-in to_check_, a Series on `index`, or one answer for each row."""
     form, data, source = _as_form(checked, index), given.data, Source.in_python("checked")
-    labels = label_numbers(given, form["label"], "checked")
+    labels = _given_answers(given, form["label"])
     if not len(answered := np.flatnonzero(labels != UNKNOWN)):
         return given
     cells = {matching_form(str(name)): list(map(as_text, values.iloc[answered])) for name, values in form.items()}
@@ -59,12 +63,25 @@ def with_given_checks(given: GivenRows, checked: Any, index: pandas.Index) -> Gi
 
 def with_checks(data: LabelData, checks: Checks, *, source: str) -> LabelData:
     """Only the random ones join the labels that measure."""
-    known = checks.labels != UNKNOWN
-    notice = f"Took {known.sum():,} true labels from {source}" + (
+    answered = checks.labels != UNKNOWN
+    what = "answers" if np.isin(checks.labels, [UNDECIDED, NO_CLASS]).any() else "true labels"
+    notice = f"Took {answered.sum():,} {what} from {source}" + (
         f", of which {checks.is_random.sum():,} are a random sample." if checks.chosen.any() else "."
     )
-    labels = np.where(checks.is_random, checks.labels, data.labels)
-    return replace(data, labels=labels, checks=checks if known.any() else None, notices=[*data.notices, notice])
+    overrules = checks.is_random & (checks.labels != UNDECIDED)
+    labels = np.where(overrules, np.maximum(checks.labels, UNKNOWN), data.labels)
+    return replace(data, labels=labels, checks=checks if answered.any() else None, notices=[*data.notices, notice])
+
+
+def _given_answers(given: GivenRows, cells: pandas.Series) -> np.ndarray:
+    others = read_other_answers(list(map(as_text, cells)), given.data.classes)
+    is_plain = others == UNKNOWN
+    if not is_plain.all():
+        cells = cells.astype(object).where(is_plain, None)
+        if given.classes.dtype.kind in "iuf":  # beside those words, a form that was read from a file has only text
+            with suppress(ValueError):
+                cells = pandas.to_numeric(cells)
+    return np.where(is_plain, label_numbers(given, cells, "checked"), others)
 
 
 def _as_form(checked: Any, index: pandas.Index) -> pandas.DataFrame:
