@@ -51,6 +51,7 @@ class Pipeline(ABC):
     seed: Natural = 0
     threads: Count = 1
     save_model: bool = True
+    dataset_name: str = "your data"  # for the pages that it writes
 
     # True if a run takes the unchanged fits of the run before and trains the rest. Otherwise `reuse` is all or nothing.
     works_in_rounds: ClassVar[bool] = False

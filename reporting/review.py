@@ -1,47 +1,50 @@
 """review.html: one page on which a user checks rows, and from which they save their answers."""
 
-import hashlib
-import json
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import Environment, FunctionLoader
 
-from candor.reporting.csv_files import csv_text
+from candor.runtime.formulas import escaped
 
 _SAVED = "id", "candidates", "label", "sample", "row_key"  # the columns of the file that the page saves
 
 
-def review_page(form: dict[str, list[str]], shown: list[dict[str, Any]], classes: list[str]) -> str:
+def review_page(
+    form: dict[str, list[str]],
+    shown: list[dict[str, Any]],
+    *,
+    places: list[int],
+    classes: list[str],
+    other_answers: list[str],
+    name: str,
+    table_hash: str,
+) -> str:
     """The page's HTML.
 
     Args:
         form: The columns of to_check.csv. Its later rows are earlier answers, which the page only passes on.
         shown: For each of its first rows, the `classes`, `pictures` and `values` to show.
+        places: Of each of its rows in the table.
         classes: The names of all.
+        other_answers: How "Can't tell" and "None of these" are written.
+        name: Of the data set.
+        table_hash: The pages of one table share their answers, and a browser keeps them under this hash.
     """
-
-    def cells(row: int, *columns: str) -> str:
-        return _csv_line(*(form[column][row] for column in columns))
-
-    asked = [
-        entry
-        | {"id": form["id"][row], "guess": form["guess"][row]}
-        | {"before": cells(row, *_SAVED[:2]), "after": cells(row, *_SAVED[3:])}
-        for row, entry in enumerate(shown)
+    lines = [
+        {"place": place, "line": [escaped(form[column][row]) for column in _SAVED]} for row, place in enumerate(places)
     ]
-    # A browser may keep one store for all local files.
-    content = json.dumps([classes, [[row["id"], row["values"], row["pictures"]] for row in asked]])
+    asked = [
+        entry | lines[row] | {"id": form["id"][row], "guess": form["guess"][row]} for row, entry in enumerate(shown)
+    ]
     batch = {
+        "columns": _SAVED,
         "rows": asked,
-        "earlier": [cells(row, *_SAVED) for row in range(len(shown), len(form["id"]))],
+        "earlier": lines[len(asked) :],
         "classes": classes,
-        "cells": list(map(_csv_line, classes)),
-        "key": hashlib.sha256(content.encode()).hexdigest(),
+        "others": other_answers,
+        "cells": [escaped(answer) for answer in (*classes, *other_answers)],
+        "table": table_hash,
     }
-    template = (files("candor.reporting") / "review.html").read_text(encoding="utf-8")
-    return Environment(autoescape=True).from_string(template).render(title=f"Check {len(asked)} rows", batch=batch)
-
-
-def _csv_line(*cells: str) -> str:
-    return csv_text([cells]).lstrip("\ufeff").removesuffix("\r\n")
+    loader = FunctionLoader(lambda file: (files("candor.reporting") / file).read_text(encoding="utf-8"))
+    return Environment(loader=loader, autoescape=True).get_template("review.html").render(name=name, batch=batch)

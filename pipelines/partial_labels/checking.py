@@ -10,6 +10,7 @@ from candor.labels.noise import has_single_labels
 from candor.labels.options import ResolveOptions
 from candor.labels.resolution import Resolution
 from candor.pipelines.pipeline import Result
+from candor.readers.fingerprint import fingerprint
 from candor.readers.partial_labels.checked_rows import heading
 from candor.readers.partial_labels.checks import DOUBTFUL, RANDOM
 from candor.readers.partial_labels.other_answers import other_answers
@@ -21,6 +22,7 @@ from candor.tabular.columns import as_text
 from candor.tabular.data import UNKNOWN, LabelData
 
 _FORM = "to_check.csv"
+_HASHED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,15 @@ class Batch:
 
 
 def add_rows_to_check(
-    result: Result, data: LabelData, resolution: Resolution, options: ResolveOptions, *, seed: int, page: bool
+    result: Result,
+    data: LabelData,
+    resolution: Resolution,
+    options: ResolveOptions,
+    *,
+    seed: int,
+    page_name: str | None,
 ) -> None:
-    """Unless the true labels in the table already serve every purpose."""
+    """Unless the true labels in the table already serve every purpose. Without a `page_name` there is no page."""
     could_promise_more = (options.precision or options.coverage) and not data.random_sample.all()
     if data.checks is None and resolution.calibrated and not could_promise_more:
         return
@@ -49,8 +57,16 @@ def add_rows_to_check(
     result.add_table(_FORM, form)
     result.table_rows[_FORM] = data.kept[batch.with_earlier]
     result.findings["to_check"] = NextBatch(file=_FORM, rows=len(batch.rows), random=random)
-    if page:
-        result.pages["review.html"] = review_page(form, [_shown(data, row) for row in batch.rows], data.classes)
+    if page_name is not None:
+        result.pages["review.html"] = review_page(
+            form,
+            [_shown(data, row) for row in batch.rows],
+            places=batch.with_earlier.tolist(),
+            classes=data.classes,
+            other_answers=list(other_answers(data.classes).values()),
+            name=page_name,
+            table_hash=_table_hash(data),
+        )
 
 
 def shuffled(rows: int, seed: int) -> np.ndarray:
@@ -105,6 +121,12 @@ def _form(data: LabelData, batch: Batch, probabilities: np.ndarray) -> dict[str,
         **{heading(name): list(map(as_text, values[data.kept[rows]].tolist())) for name, values in shown.items()},
         "row_key": row_keys(data, rows),
     }
+
+
+def _table_hash(data: LabelData) -> str:
+    """The same in every round. The candidates tell apart two questions about the same rows."""
+    keys = row_keys(data, np.arange(min(len(data.rows), _HASHED_ROWS)))
+    return fingerprint(np.array([*data.classes, *data.ids]), np.array(keys), data.kept, data.rows.candidates)[:16]
 
 
 def _shown(data: LabelData, row: int) -> dict[str, Any]:

@@ -157,7 +157,8 @@ class PartialLabelPipeline(Pipeline):
         resolution = resolve(whole, probabilities, self.resolve)
         add_resolved_labels(result, whole, resolution, self.resolve)
         add_class_shares(result, whole, resolution)
-        add_rows_to_check(result, whole, resolution, self.resolve, seed=self.seed, page=self.writes_pages)
+        page_name = self.dataset_name if self.writes_pages else None
+        add_rows_to_check(result, whole, resolution, self.resolve, seed=self.seed, page_name=page_name)
         predictions["resolved_probability"] = resolution.probabilities[places]
         if result.model is None:
             return

@@ -1,6 +1,5 @@
 """The loop in which the user verifies labels, from the shell and from Python."""
 
-import os
 import runpy
 import shlex
 import shutil
@@ -19,6 +18,7 @@ from candor.estimators import PartialLabelClassifier
 from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.pipelines.partial_labels.checking import shuffled
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from candor.tabular.data import NO_CLASS, UNDECIDED
 from support import ROOT, code_blocks, predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
@@ -201,37 +201,39 @@ def test_a_saved_model_weighs_old_voters_and_hears_new_ones(tmp_path, calibrate)
     assert predict(tmp_path / "model", tmp_path / "new.csv", tmp_path / "out.csv")[0]["label"] == "elm"
 
 
-def test_the_review_page_in_a_browser(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CANDOR_REQUIRE_DATA") else pytest.skip)("there is no chromium on the PATH")
+def test_a_whole_round_in_a_browser(tmp_path, open_page):
     TRUTH[:40].rename("label").rename_axis("id").to_csv(tmp_path / "first.csv")
-    folder = job(tmp_path, f"dataset.checked='{tmp_path / 'first.csv'}'", "resolve.batch=5").folder
-    form, seen = rows_of(folder / "to_check.csv")[:5], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.on("pageerror", seen.append)
-        page.on("request", lambda request: seen.append(request.url))
-        page.goto((folder / "review.html").as_uri())
-        for number, row in enumerate(form):
-            assert f"<b>a</b>, and {row['id']}" in page.inner_text("#values")
-            assert bool(page.inner_text("#guess")) == (row["sample"] == "doubtful")
-            page.keyboard.press(str(number + 1)) if number < 2 else page.click("#choices button >> nth=3")
-        page.keyboard.press("ArrowLeft")
-        page.keyboard.press("Backspace")
-        page.reload()
-        assert page.inner_text("#count") == "4 of 5 answered"
-        with page.expect_download() as download:
-            page.click("#save")
-        download.value.save_as(tmp_path / "checked.csv")
-    assert set(seen) == {(folder / "review.html").as_uri()}
+    options = "dataset.name='Trees & co'", "resolve.batch=6"
+    folder = job(tmp_path, f"dataset.checked='{tmp_path / 'first.csv'}'", *options).folder
+    form, page = rows_of(folder / "to_check.csv")[:6], open_page(folder / "review.html")
+    assert page.title() == page.inner_text("h1") == "Check 6 rows of Trees & co"
+    for row, key in zip(form, "14?!2", strict=False):
+        assert f"<b>a</b>, and {row['id']}" in page.inner_text("#values")
+        assert bool(page.inner_text("#guess")) == (row["sample"] == "doubtful")
+        page.wait_for_selector("#others [aria-disabled=false]")
+        page.keyboard.press(key)
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(tmp_path / "checked.csv")
     assert "'=ash" in (tmp_path / "checked.csv").read_text(encoding="utf-8")
+    page.click("#choices button >> nth=2")  # too late for that file
+
+    record = job(tmp_path, f"dataset.checked='{tmp_path / 'checked.csv'}'", *options)
+    asked, resolved = [int(row["id"]) for row in form], pandas.read_csv(folder / "resolved.csv")
+    assert [record.findings[key] for key in ("checked", "undecided", "no_class")] == [44, 1, 1]
+    assert resolved["label"][asked].fillna("").iloc[[0, 1, 3, 4]].tolist() == ["'=ash", "yew </script>", "", "elm"]
+    assert resolved["checked"][asked].tolist() == [True, True, False, True, True, False]
+    assert resolved["label"][:40].str.lstrip("'").tolist() == TRUTH[:40].tolist()
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()  # the next round's page has taken its place
+    assert not {row["id"] for row in rows_of(folder / "to_check.csv")[:6]} & {row["id"] for row in form[:5]}
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(tmp_path / "checked.csv")
     checks = TableDataModule(path=tmp_path / "t.csv", checked=tmp_path / "checked.csv").data.checks
-    asked = [int(row["id"]) for row in form]
-    assert checks.labels[asked].tolist() == [0, 1, 3, -1, 3]
+    assert checks.labels[asked].tolist() == [0, 3, UNDECIDED, NO_CLASS, 1, 2]
     assert checks.labels[:40].tolist() == NUMBERS[:40].tolist()
-    assert checks.chosen[asked].tolist() == [row["sample"] == "doubtful" and n != 3 for n, row in enumerate(form)]
 
 
 def follow(page, encoder, folder, monkeypatch):
