@@ -86,16 +86,23 @@ def derive_seed(seed: int, index: int) -> int:
 class Classifier(Protocol):
     """What a partial-label method's `fit` returns."""
 
-    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+    def predict_proba(self, features: Any) -> np.ndarray:
         """Map features (n, d) to probabilities (n, K)."""
 
 
 @runtime_checkable
 class PartialLabelMethod(Protocol):
-    """Any object with this `fit` is a partial-label method."""
+    """Any object with this `fit` is a partial-label method.
+
+    If it sets `takes_pictures = True`, its rows' features are `Pictures`. Any other gets their pixels as vectors.
+    """
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
         """Learn from unscaled features (n, d) and candidate sets (n, K)."""
+
+
+def takes_pictures(method: PartialLabelMethod | None) -> bool:
+    return getattr(method, "takes_pictures", False)
 
 
 class LinkModel(Protocol):

@@ -13,7 +13,7 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from candor import storage
-from candor.contracts import FitContext, PartialLabelMethod
+from candor.contracts import FitContext, PartialLabelMethod, takes_pictures
 from candor.datamodules.partial_labels.copies import with_copies_together
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, RowsInMemory
 from candor.datamodules.partial_labels.table import FEWEST_ROWS
@@ -22,6 +22,7 @@ from candor.evaluation.partial_labels import covering_rate
 from candor.labels.aggregation import Aggregator
 from candor.labels.options import AggregatorName, ResolveOptions
 from candor.lightning_modules.partial_labels.blend import Blend
+from candor.lightning_modules.partial_labels.consistency import Consistency
 from candor.models.labels import LabelModel
 from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
@@ -40,6 +41,8 @@ from candor.tabular.encoders.columns import EncoderName
 from candor.tabular.feature_roles import names_pictures
 from candor.tabular.frames import has_named_columns
 from candor.tabular.numbers import Decimal
+from candor.tabular.pixels.columns import PixelEncoding
+from candor.tabular.pixels.pictures import Pictures, are_pictures
 from candor.tabular.times import GivenOrder
 from candor.tabular.votes import Votes
 
@@ -59,7 +62,8 @@ class PartialLabelClassifier(BaseEstimator):
     """Learns from a set of candidate labels for each row, as `train.py dataset=table` does.
 
     Args:
-        method: Any partial-label method; `Blend()` by default. A search can vary its settings, as `method__noise`.
+        method: Any partial-label method; `Blend()` by default, and `Consistency()` if `X` itself holds
+            pictures. A search can vary its settings, as `method__noise`.
         random_state: The `seed`. None draws one.
         calibrate: Cross-validate as well, to resolve the rows and calibrate the probabilities. That takes `folds`
             more fits, and at least 20 rows.
@@ -77,6 +81,8 @@ class PartialLabelClassifier(BaseEstimator):
         text: Columns of text.
         image: Columns that name picture files.
         encoder: For those: a Hugging Face name, a folder or `"tfidf"`, or a dict with one for `"text"` and `"image"`.
+        picture_size: For a method that learns from pixels, the longer side to which picture files are brought. By
+            default they keep their typical size, up to 64.
         text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
         hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
         weigh_votes: False joins the columns of `y` into plain sets.
@@ -141,6 +147,7 @@ class PartialLabelClassifier(BaseEstimator):
     layout: Layout | None = None
     abstain: Any = None
     classes: Any = None
+    picture_size: int | None = None
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -155,7 +162,8 @@ class PartialLabelClassifier(BaseEstimator):
         Args:
             X: (n, d): an array, or a DataFrame whose columns may be numbers, categories, texts or pictures' files.
                 Either may have missing values. Votes need no features, so with them it may be None.
-                It may also be a tensor, or a list of texts.
+                It may also be a tensor, or a list of texts. Or it holds pictures: an array (n, H, W), (n, C, H, W)
+                or (n, H, W, C), a list of Pillow images, or a Dataset.
             y: An indicator matrix (n, K), or one set, list or string such as "sparrow|finch" for each row. Or
                 votes (n, annotators), with NaN or −1 for no vote. Or the counts of each class's votes (n, K).
                 If `X` is an annotation tool's export, `y` names its question, and may be None if it has only one.
@@ -262,6 +270,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def _table_options(self, X: Any) -> TableOptions:
         reading = self._options(TableOptions, *_READING, *_OF_ANSWERS, "date_order", "text_prefix", "by")
+        reading |= self._options(TableOptions, "picture_size") | {"pixels": takes_pictures(self.method)}
         if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix or self.by):
             raise CandorError("text, text_prefix, image, encoder and by need columns, so X must be a DataFrame.")
         if has_named_columns(X) and list(X.columns) == ["text"] and not (self.text or self.image or self.categorical):
@@ -272,7 +281,7 @@ class PartialLabelClassifier(BaseEstimator):
         folding = self._options(PartialLabelDataModule, "folds", "validation_share")
         resolving = [name for name in ResolveOptions.__dataclass_fields__ if getattr(self, name) is not None]
         return PartialLabelPipeline(
-            method=self.method or Blend(),
+            method=self.method or (Consistency() if isinstance(data.rows.features, Pictures) else Blend()),
             datamodule=RowsInMemory(with_copies_together(data, folds=folding["folds"]), seed=self.seed_, **folding),
             seed=self.seed_,
             resolve=ResolveOptions(**self._options(ResolveOptions, *resolving)),
@@ -297,6 +306,10 @@ class PartialLabelClassifier(BaseEstimator):
         return check_options(taker.__init__, {name: getattr(self, name) for name in names}, prefix="")  # type: ignore[misc]
 
     def _validated(self, X: Any, *, reset: bool) -> Any:
+        if reset and are_pictures(X):
+            return Pictures.of(X)
+        if not reset and isinstance(self.model_.encoding, PixelEncoding):
+            return X
         X = as_rows(X)
         if has_named_columns(X) and (reset or self.model_.encoding is not None):
             return validate_data(self, X, skip_check_array=True) if reset else X

@@ -22,6 +22,7 @@ from candor.labels.kernels import kernel_ridge
 from candor.labels.likelihood import confused_labels, missing_sets
 from candor.labels.scaling import Scaling
 from candor.tabular.data import CandidateRows
+from candor.tabular.inputs import vectors_of
 
 _MOST_VALUES = 10**6  # of rows × classes; a few numbers need no more
 _KERNEL_ROWS = 1500
@@ -81,7 +82,8 @@ def noise_before_a_fit(rows: CandidateRows, *, seed: int) -> Noise:
     if rows.candidates.shape[1] > _MOST_CLASSES:
         return Noise()
     sample = rows.take(np.random.default_rng(seed).permutation(len(rows))[:_KERNEL_ROWS])
-    regression = kernel_ridge(Scaling.fit("zscore", sample.features)(sample.features), 0.5, FitContext(seed=seed))
+    vectors = vectors_of(sample.features)
+    regression = kernel_ridge(Scaling.fit("zscore", vectors)(vectors), 0.5, FitContext(seed=seed))
     return estimate_noise(10 * regression.leave_one_out(normalised(sample.candidates)), sample.candidates)
 
 

@@ -7,6 +7,7 @@ from candor.labels.likelihood import observed_miss_rate, scaled_likelihood
 from candor.labels.noise import Noise, has_single_labels, noise_before_a_fit
 from candor.labels.options import ResolveOptions
 from candor.tabular.data import NO_CLASS, CandidateRows, LabelData
+from candor.tabular.inputs import vectors_of
 
 
 def known_miss_rate(data: LabelData, given: float | None, rows: np.ndarray) -> float | None:
@@ -39,7 +40,9 @@ def training_rows(
         noise = noise_before_a_fit(rows, seed=seed)
     if data.votes is not None and rows.features.size:
         votes = data.votes.take(places)
-        log_likelihood = options.chosen_aggregator.training_log_likelihood(votes, rows.features, verified, seed=seed)
+        log_likelihood = options.chosen_aggregator.training_log_likelihood(
+            votes, vectors_of(rows.features), verified, seed=seed
+        )
     elif noise.rate:
         log_likelihood = np.log(noise.likelihood(rows.candidates))
     else:

@@ -1,14 +1,16 @@
 """How a module's weights are updated."""
 
 import inspect
+import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import BeforeValidator
 from pytorch_lightning import Trainer
 from torch import nn
-from torch.optim.lr_scheduler import CosineAnnealingLR, ReduceLROnPlateau
+from torch.optim.lr_scheduler import CosineAnnealingLR, LambdaLR, ReduceLROnPlateau
 
 from candor.errors import refusal, suggest
 from candor.lightning_modules.yogi import Yogi
@@ -19,6 +21,7 @@ __all__ = ["Optimizer"]
 
 # A config that replaces the optimiser's `_target_` keeps these keys of ours beside it.
 _OWN_KEYS = ("name", "lr", "weight_decay", "schedule", "lr_of", "scheduler", "interval", "monitor")
+_WARM_UP = 0.15  # of the steps of one cycle
 
 
 @checked
@@ -30,7 +33,8 @@ class Optimizer:
         name: One of the built-in optimisers; `sgd` has momentum 0.9.
         lr: The learning rate.
         weight_decay: As that optimiser defines it.
-        schedule: `cosine` lets the rate fall to zero over `max_epochs`.
+        schedule: `cosine` lets the rate fall to zero over `max_epochs`. `one_cycle` first raises it from zero, and
+            changes it with each step.
         lr_of: Other rates for submodules of the network, by name, and for the weights of the `loss`.
         algorithm: A torch optimiser's class or a partial of it, in place of `name`.
         scheduler: A torch scheduler's class or a partial of it, in place of `schedule`. It is given the length of the
@@ -42,7 +46,7 @@ class Optimizer:
     name: Literal["adam", "adamw", "sgd", "yogi"] = "adam"
     lr: Positive = 1e-3
     weight_decay: NonNegative = 0.0
-    schedule: Literal["constant", "cosine"] = "constant"
+    schedule: Literal["constant", "cosine", "one_cycle"] = "constant"
     lr_of: dict[str, Positive] = field(default_factory=dict)
     algorithm: Factory | None = None
     scheduler: Factory | None = None
@@ -73,6 +77,9 @@ class Optimizer:
         optimizer = self.build(network, fused=fused, **others)
         if self.scheduler is None and self.schedule == "constant":
             return {"optimizer": optimizer}
+        if self.scheduler is None and self.schedule == "one_cycle":
+            cycle = LambdaLR(optimizer, partial(one_cycle, steps=int(trainer.estimated_stepping_batches)))
+            return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
         length = (trainer.max_epochs or 1) if self.interval == "epoch" else int(trainer.estimated_stepping_batches)
         scheduler = Recipe.of(self.scheduler or CosineAnnealingLR).offered(T_max=length, total_steps=length)(optimizer)
         schedule = {"scheduler": scheduler, "interval": self.interval}
@@ -111,6 +118,12 @@ class Optimizer:
         taken = {weight for group in groups for weight in group["params"]}
         weights = nn.ModuleList([network, *others.values()]).parameters()
         return [*groups, {"params": [weight for weight in weights if weight not in taken]}]
+
+
+def one_cycle(step: int, *, steps: int) -> float:
+    """The share of the full rate: a straight rise, and then half a cosine down to zero."""
+    done = min(1, (step + 0.5) / max(steps, 1))
+    return done / _WARM_UP if done < _WARM_UP else (1 + math.cos(math.pi * (done - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
 AnyOptimizer = Annotated[Optimizer, BeforeValidator(Optimizer.of), BuiltLater(also_takes=_OWN_KEYS)]

@@ -21,6 +21,8 @@ from candor.readers.partial_labels.sets import Sets
 from candor.tabular.data import Reading
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.frames import from_python, has_named_columns
+from candor.tabular.pixels.columns import PixelEncoding
+from candor.tabular.pixels.pictures import Pictures, are_pictures
 from candor.tabular.schema import Schema
 from candor.tabular.votes import Votes
 
@@ -35,7 +37,7 @@ class LabelModel:
         classifier: What the method's `fit` returned.
         classes: The K names, in the order of the columns of `predict_proba`.
         features: d, the number of features that `classifier` takes.
-        encoding: From named columns to those features, if the model was fitted on a table.
+        encoding: From named columns to those features, if the model was fitted on a table. For pictures, their format.
         medians: (d,), what fills the missing values of a matrix.
         columns: The id and candidate columns of a file, by role.
         candidate_separator: What joins the names in a set, if it had to be given.
@@ -51,7 +53,7 @@ class LabelModel:
     classifier: Classifier
     classes: list[str]
     features: int
-    encoding: FeatureEncoding | None = None
+    encoding: FeatureEncoding | PixelEncoding | None = None
     medians: np.ndarray | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     candidate_separator: str | None = None
@@ -67,7 +69,8 @@ class LabelModel:
         """Calibrated probabilities (n, K).
 
         Args:
-            features: A DataFrame with the model's columns, in any order, or an array (n, d).
+            features: A DataFrame with the model's columns, in any order, or an array (n, d). A model of pixels takes
+                pictures in any form that its fit would.
             candidates: What was said of each row: a matrix (n, K), a set of class names, or a column of votes for each
                 annotator.
         """
@@ -110,7 +113,9 @@ class LabelModel:
         allowed = np.ones((len(encoded), len(self.classes)), dtype=bool) if candidates is None else candidates
         return by_rows(of_block, encoded, allowed, np.arange(len(encoded)), width=len(self.classes))
 
-    def encoded(self, rows: Any) -> np.ndarray:
+    def encoded(self, rows: Any) -> Any:
+        if isinstance(self.encoding, PixelEncoding):
+            return self._pictures(rows, self.encoding)
         rows = rows.toarray() if sparse.issparse(rows) else as_rows(rows)
         if self.encoding is not None and has_named_columns(rows):
             return self.encoding(from_python(rows, "X"))
@@ -125,6 +130,14 @@ class LabelModel:
                 f"The model takes rows of {self.features} features, not an array of shape {matrix.shape}."
             )
         return matrix if self.medians is None else np.where(np.isnan(matrix), self.medians, matrix).astype(np.float32)
+
+    @staticmethod
+    def _pictures(given: Any, encoding: PixelEncoding) -> Pictures:
+        if are_pictures(given):
+            return Pictures.of(given, encoding.format)
+        if not has_named_columns(rows := as_rows(given)):
+            raise CandorError(f"The model takes several pictures of {encoding.format}, or the names of their files.")
+        return encoding(from_python(rows, "X"))
 
     def reordered(self, order: list[int]) -> Self:
         """The same model with its class number `order[k]` as its k-th."""

@@ -22,7 +22,9 @@ _PAUSES = (0, 1, 4)  # seconds before each round
 class RemoteFile:
     path: str  # below the data folder
     urls: tuple[str, ...]  # mirrors of the same bytes
-    checksum: str  # "sha256:HEX", or "git:HEX" for what `git hash-object` prints
+    checksum: (
+        str  # "sha256:HEX", "md5:HEX" where the makers publish no other, or "git:HEX" for what `git hash-object` prints
+    )
 
     def fetch(self, data_dir: Path, *, download: bool = True) -> Path:
         """Return the file's place, downloading it if it is absent. A file already there is used as it is."""
@@ -64,7 +66,7 @@ class RemoteFile:
 
     def matches(self, content: bytes) -> bool:
         kind, _, expected = self.checksum.partition(":")
-        digest = hashlib.sha1(b"blob %d\0" % len(content)) if kind == "git" else hashlib.sha256()
+        digest = hashlib.sha1(b"blob %d\0" % len(content)) if kind == "git" else hashlib.new(kind)
         digest.update(content)
         return digest.hexdigest() == expected
 

@@ -1,4 +1,4 @@
-"""Where the benchmark files come from. Every address names a commit, so its bytes cannot change."""
+"""Where the benchmark files come from. Each has a checksum, so its bytes cannot change."""
 
 from urllib.parse import quote
 
@@ -22,6 +22,43 @@ def _planetoid(folder: str, *hashes: str, parts: str = "allx tx graph test.index
         for name, checksum in zip(names, hashes, strict=True)
     )
 
+
+def _idx_files(folder: str, mirrors: tuple[str, ...], *hashes: str) -> tuple[RemoteFile, ...]:
+    names = [f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k") for kind in ("images-idx3", "labels-idx1")]
+    return tuple(
+        RemoteFile(path=f"{folder}/{name}", urls=tuple(f"{url}/{name}" for url in mirrors), checksum=f"md5:{md5}")
+        for name, md5 in zip(names, hashes, strict=True)
+    )
+
+
+def _cifar(name: str, md5: str) -> tuple[RemoteFile, ...]:
+    url = f"https://www.cs.toronto.edu/~kriz/{name}"
+    return (RemoteFile(path=f"cifar/{name}", urls=(url,), checksum=f"md5:{md5}"),)
+
+
+PICTURES = {
+    "fashion_mnist": _idx_files(
+        "fashion-mnist",  # as in Debian's /usr/share/datasets
+        (
+            f"{_GITHUB}/zalandoresearch/fashion-mnist/master/data/fashion",
+            "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+        ),
+        "8d4fb7e6c68d591d4c3dfef9ec88bf0d",
+        "25c81989df183df01b3e8a0aad5dffbe",
+        "bef4ecab320f06d8554ea6380940ec79",
+        "bb300cfdad3c16e7a12a480ee83cd310",
+    ),
+    "mnist": _idx_files(
+        "mnist",
+        ("https://ossci-datasets.s3.amazonaws.com/mnist", "https://storage.googleapis.com/cvdf-datasets/mnist"),
+        "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+        "d53e105ee54ea40749a09fcbcd1e9432",
+        "9fb629c4189551a2d022fa330f9573f3",
+        "ec29112dd5afa0611ce80d1b7f02629c",
+    ),
+    "cifar10": _cifar("cifar-10-binary.tar.gz", "c32a1d4ab5d03f1284b67883e8d87530"),
+    "cifar100": _cifar("cifar-100-binary.tar.gz", "03b5dce01913d631647c71ecec9e9cb8"),
+}
 
 PARTIAL_LABELS = {
     "lost": _partial_labels(

@@ -15,7 +15,7 @@ from candor.reporting.results import MethodResult, ReportOptions, group
 from candor.reporting.table import Bold, Table, mean_and_spread, mean_text, plus_minus
 
 _LEVEL = 0.05
-_UNRANKED = {"supervised"}  # it sees the true labels
+_UNRANKED = {"supervised", "supervised_cnn"}  # they see the true labels
 _NOT_RUN = "not run"
 _LINK_TITLES = {"aupr": "AUPR", "ece": "ECE"}
 _PERCENT_TITLES = {

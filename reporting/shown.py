@@ -5,7 +5,8 @@ from typing import TypedDict
 from candor.readers.partial_labels.checked_rows import heading
 from candor.tabular.columns import as_text
 from candor.tabular.data import LabelData
-from candor.tabular.encoders.pictures import picture_path, thumbnail
+from candor.tabular.encoders.pictures import as_url, picture_path, thumbnail
+from candor.tabular.pixels.pictures import Pictures
 
 
 class ShownRow(TypedDict):
@@ -19,7 +20,10 @@ def shown_row(data: LabelData, row: int, *, pixels: int = 640) -> ShownRow:
     A picture's file name is left out, because it often gives the class away.
     """
     if data.shown is None:
-        return ShownRow(pictures=[], values=[])
+        features = data.rows.features
+        return ShownRow(
+            pictures=[as_url(features.image(row), pixels)] if isinstance(features, Pictures) else [], values=[]
+        )
     cells = {name: as_text(column.item(data.kept[row])) for name, column in data.shown.values.items()}
     files = [cells.pop(name) for name in data.shown.pictures]
     return ShownRow(

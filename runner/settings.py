@@ -16,7 +16,7 @@ from candor.runner.instantiate import instantiate
 from candor.storage.migrations import as_first_released, stable_targets
 
 # Keys that describe a data set or a method rather than being arguments of its class.
-_DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder"}, "method": {"name", "task"}}
+_DESCRIPTIVE = {"dataset": {"name", "task", "scaling", "decoder", "mirror"}, "method": {"name", "task"}}
 # Where data and logs are kept and how fast a job runs have no bearing on its numbers.
 _NO_EFFECT = {"data_dir", "download", "workers", "checkpoint_seconds", "wandb", "trainer", "reuse"}
 _NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune_process"}
@@ -75,7 +75,9 @@ class Settings:
         """Checks that need no heavy import, so that a slip is refused at once."""
         _refuse_misfits(cfg)
         values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
-        values = {key: value for key, value in values.items() if key not in ("hydra", "dry_run")}
+        values = {key: value for key, value in values.items() if key not in ("hydra", "dry_run", "generator")}
+        if isinstance(generator := values["dataset"].get("generator"), dict) and not generator.get("miss_rate", 1):
+            del generator["miss_rate"]  # unset, it stays out of a job's hash
         values["metrics"] = checked_metrics(values.get("metrics"))
         for group in ("callbacks", "logger"):
             values[group] = _named_nodes(group, values.get(group))

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.schema import Schema
 from candor.tabular.votes import Votes
 
@@ -24,13 +25,13 @@ class CandidateRows:
     """What a partial-label method learns from.
 
     Args:
-        features: (n, d) float32.
+        features: (n, d) float32. A method that sets `takes_pictures` gets `Pictures` instead.
         candidates: (n, K) bool, with at least one in each row.
         likelihood: (n, K) float32, L: the chance of what was said of a row, were it of each class, scaled to a largest
             of 1. It is there for votes and for sets that may miss the truth. A method is free to ignore it.
     """
 
-    features: np.ndarray
+    features: Any
     candidates: np.ndarray
     likelihood: np.ndarray | None = None
 
@@ -97,7 +98,7 @@ class LabelData:
     ids: list[str]  # of all input rows, dropped ones too
     kept: np.ndarray  # (n,) the places of `rows` among them
     groups: np.ndarray | None = None  # (n,) rows with the same number stay in one fold
-    encoding: FeatureEncoding | None = None  # for a table with named columns
+    encoding: FeatureEncoding | PixelEncoding | None = None  # for a table with named columns, and for pictures
     medians: np.ndarray | None = None  # for a matrix: what fills its missing values
     missing_rows: dict[int, np.ndarray] = field(default_factory=dict)  # the rows that were filled in, by feature
     columns: dict[str, list[str]] = field(default_factory=dict)  # the columns or variables read, by role
@@ -181,10 +182,16 @@ class LabelData:
             unlabelled=Unlabelled(self, aside),
         )
 
+    @property
+    def sizes(self) -> str:
+        rows, features = len(self.rows), self.rows.features
+        if isinstance(self.encoding, PixelEncoding):
+            return f"{rows:,} pictures of {self.encoding.format}, and {len(self.classes):,} classes"
+        return f"{rows:,} rows, {features.shape[1]:,} features and {len(self.classes):,} classes"
+
     def counted(self, source: str) -> Self:
         """With its sizes and its schema as the first notices."""
-        rows, features = self.whole.rows.features.shape
-        read = f"Read {rows:,} rows, {features:,} features and {len(self.classes):,} classes from {source}."
+        read = f"Read {self.whole.sizes} from {source}."
         return replace(self, notices=[read, *(self.schema.lines() if self.schema else ()), *self.notices])
 
     def filled_from(self, training: np.ndarray) -> Self:

@@ -30,6 +30,8 @@ from candor.runner.task import task_of
 ROOT = Path(__file__).parents[1]
 SMALL_GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.edges=700", "dataset.communities=8"]
 PLAIN_LINK_METHODS = [name for name in choices("method", "links") if not name.startswith(("link_back", "recent_"))]
+PICTURE_METHODS = ["dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn"]
+TABLE_METHODS = [name for name in choices("method", "partial_labels") if name not in PICTURE_METHODS]
 SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
 COMPOSER = Composer()
 
@@ -152,3 +154,11 @@ def record(method, dataset, splits, *, task="partial_labels", seed=0, config=Non
         versions={"code": ""},
         folder=Path(f"{seed}{config}"),
     )
+
+
+def stripes(rows, seed=0):
+    """Noisy grey pictures (n, 12, 12) with their labels: lying stripes, standing stripes, or a chessboard."""
+    rng, labels = np.random.default_rng(seed), np.arange(rows) % 3
+    y, x = (axis + rng.integers(4, size=(rows, 1, 1)) for axis in np.mgrid[:12, :12])
+    patterns = np.choose(labels[:, None, None], [y // 2, x // 2, x // 2 + y // 2]) % 2
+    return (150 * patterns + rng.integers(100, size=patterns.shape)).astype(np.uint8), labels

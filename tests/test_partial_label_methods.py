@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 from candor import storage
-from candor.conf.choices import choices
 from candor.contracts import FitContext
 from candor.readers.partial_labels.candidate_sets import Flip
 from candor.runner.task import task_of
 from candor.tabular.data import CandidateRows
-from support import SMALL_TABLE, settings
+from support import SMALL_TABLE, TABLE_METHODS, settings
 
-pytestmark = pytest.mark.parametrize("name", choices("method", "partial_labels"))
+pytestmark = pytest.mark.parametrize("name", TABLE_METHODS)
 
 
 def blobs(rows, seed=0):

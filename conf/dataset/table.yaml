@@ -85,6 +85,11 @@ dataset:
   encoder: null
   # Goes before each text, in place of the encoder's own prompt. E5 models expect `"query: "`.
   text_prefix: null
+  # For a method that learns from pixels, the longer side to which the pictures are brought. By default they keep their
+  # typical size, up to 64.
+  picture_size: null
+  # `true` lets such a method train on mirror images too. That helps with photographs, and spoils letters and arrows.
+  mirror: null
   # Columns to leave out.
   ignore: []
   # Columns to read as categories, although they look like numbers or free text.

@@ -1,5 +1,13 @@
-# @package dataset.generator
+# @package _global_
 # Adds `r` random classes to a share `p` of the rows.
-_target_: candor.readers.partial_labels.candidate_sets.Controlled
-p: 0.7
-r: 1
+generator:
+  p: 0.7
+  r: 1
+  miss_rate: null  # The share of sets that lack the true class.
+
+dataset:
+  generator:
+    _target_: candor.readers.partial_labels.candidate_sets.Controlled
+    p: ${generator.p}
+    r: ${generator.r}
+    miss_rate: ${generator.miss_rate}

@@ -1,4 +1,11 @@
-# @package dataset.generator
+# @package _global_
 # Adds one class: the next with probability `eps`, and otherwise another.
-_target_: candor.readers.partial_labels.candidate_sets.Coupled
-eps: 0.5
+generator:
+  eps: 0.5
+  miss_rate: null  # The share of sets that lack the true class.
+
+dataset:
+  generator:
+    _target_: candor.readers.partial_labels.candidate_sets.Coupled
+    eps: ${generator.eps}
+    miss_rate: ${generator.miss_rate}

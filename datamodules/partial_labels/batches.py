@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from candor.tabular.data import CandidateRows
+from candor.tabular.inputs import Inputs
 
 __all__ = ["RowBatch"]
 
@@ -15,7 +16,7 @@ class RowBatch(NamedTuple):
     """What a partial-label loader yields. A plain tuple or list of the same three tensors works too.
 
     Args:
-        features: (b, d).
+        features: (b, d), or pictures (b, C, H, W).
         candidates: (b, K) bool.
         positions: (b,), the rows' places among the loader's rows, for a loss that keeps state for each row.
     """
@@ -33,7 +34,8 @@ class RowBatches:
     """In training, shuffles and drops an incomplete last batch. A small fold becomes one batch."""
 
     def __init__(self, rows: CandidateRows, *, batch_size: int, training: bool) -> None:
-        self.features = torch.as_tensor(rows.features, dtype=torch.float32)
+        is_lazy = isinstance(rows.features, Inputs)
+        self.features: Any = rows.features if is_lazy else torch.as_tensor(rows.features, dtype=torch.float32)
         self.candidates = torch.tensor(rows.candidates)
         self.batch_size = max(1, min(batch_size, len(rows)))
         self.training = training
@@ -45,5 +47,9 @@ class RowBatches:
     def __iter__(self) -> Iterator[RowBatch]:
         order = torch.randperm(len(self.features)) if self.training else torch.arange(len(self.features))
         for positions in order.split(self.batch_size)[: len(self)]:
-            features = self.features.index_select(0, positions)
-            yield RowBatch(features, self.candidates.index_select(0, positions), positions)
+            yield RowBatch(self._features(positions), self.candidates.index_select(0, positions), positions)
+
+    def _features(self, positions: Tensor) -> Tensor:
+        if isinstance(self.features, Inputs):
+            return torch.from_numpy(self.features.batch(positions.numpy()))
+        return self.features.index_select(0, positions)

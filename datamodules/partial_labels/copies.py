@@ -7,6 +7,7 @@ import pandas
 
 from candor.errors import warning
 from candor.tabular.data import LabelData
+from candor.tabular.inputs import identities_of
 
 _ENOUGH_TO_MATTER = 0.05
 _SAMPLE = 2000
@@ -14,7 +15,7 @@ _SAMPLE = 2000
 
 def with_copies_together(data: LabelData, *, folds: int) -> LabelData:
     """Rows that are equal only because their features take few values are independent, and are left alone."""
-    features, sets = data.rows.features, data.rows.candidates
+    features, sets = identities_of(data.rows.features), data.rows.candidates
     if data.groups is not None or not features.size:
         return data
     keys = _row_hashes(features)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -16,11 +16,12 @@ from candor.options import Count, Natural, Share, checked
 from candor.readers import sources
 from candor.readers.data_dir import default_data_dir
 from candor.readers.fingerprint import fingerprint
-from candor.readers.partial_labels.candidate_sets import CandidateGenerator, Flip
+from candor.readers.partial_labels.candidate_sets import CandidateGenerator, Flip, generated_sets
 from candor.readers.partial_labels.matrices import read_matrices
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.rows import checked_data
 from candor.tabular.data import CandidateRows, EmptySets, LabelData
+from candor.tabular.inputs import identities_of, joined
 from candor.tabular.schema import Schema
 
 __all__ = ["BenchmarkDataModule", "GeneratedSetsDataModule", "PartialLabelDataModule"]
@@ -61,9 +62,14 @@ class PartialLabelDataModule(DataModule):
     fold: Natural = 0
     batch_size: Count = 128
 
+    has_one_split: ClassVar[bool] = False  # True if `split` gives one fixed split, whose fit is also the saved model
+
     @abstractmethod
     def load(self) -> LabelData:
         """All rows, as `checked_data` returns them."""
+
+    def read_pixels(self) -> None:
+        """Called before `load` if the method learns from pixels. Pictures should then not be turned into vectors."""
 
     @cached_property
     def data(self) -> LabelData:
@@ -80,13 +86,13 @@ class PartialLabelDataModule(DataModule):
 
     @property
     def folds_run(self) -> int:
-        return min(self.folds, self.max_folds or self.folds)
+        return 1 if self.has_one_split else min(self.folds, self.max_folds or self.folds)
 
     def fingerprint(self) -> str:
         data = self.data.whole
         names = np.array([*data.classes, *data.ids]) if self.inputs else None
         checks = data.checks and [data.checks.labels, data.checks.chosen]
-        read = data.rows.features, data.rows.candidates, data.labels, self.data.groups, names
+        read = identities_of(data.rows.features), data.rows.candidates, data.labels, self.data.groups, names
         strata = [] if data.strata is None else [data.strata]
         return fingerprint(*read, *checks or (), *(data.votes.arrays if data.votes else ()), *strata)
 
@@ -154,11 +160,11 @@ def fit_datamodule(
 ) -> PartialLabelDataModule:
     """The data module of one fit, with the loaders of `like`."""
     parts = [rows] if validation is None else [rows, validation]
-    joined = CandidateRows(np.concatenate([p.features for p in parts]), np.concatenate([p.candidates for p in parts]))
-    if like is not None and like.data.rows.candidates.shape == joined.candidates.shape:
-        data = replace(like.data, rows=joined)
+    both = CandidateRows(joined([p.features for p in parts]), np.concatenate([p.candidates for p in parts]))
+    if like is not None and like.data.rows.candidates.shape == both.candidates.shape:
+        data = replace(like.data, rows=both)
     else:
-        data = LabelData.of(joined)
+        data = LabelData.of(both)
     return (like or RowsInMemory(data)).holding(data, training_rows=len(rows), batch_size=batch_size)
 
 
@@ -212,5 +218,5 @@ class GeneratedSetsDataModule(PartialLabelDataModule):
         if self.imbalance:
             kept = np.random.default_rng(self.seed).random(len(labels)) < self.imbalance ** -(labels / labels.max())
             features, labels = features[kept], labels[kept]
-        candidates = self.generator(labels, classes=labels.max() + 1, seed=self.seed)
+        candidates = generated_sets(self.generator, labels, features, seed=self.seed)
         return checked_data(features, candidates, labels, source=self.source)

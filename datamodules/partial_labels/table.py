@@ -1,6 +1,7 @@
 """The LightningDataModule for a user's own table."""
 
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 
 from candor.datamodules.partial_labels.copies import with_copies_together
@@ -9,7 +10,7 @@ from candor.errors import CandorError, refusal
 from candor.options import Name, as_list, checked
 from candor.readers.formats import parse, read_table
 from candor.readers.partial_labels import matrices
-from candor.readers.partial_labels.candidate_sets import CandidateGenerator
+from candor.readers.partial_labels.candidate_sets import CandidateGenerator, generated_sets
 from candor.readers.partial_labels.checks import with_checked_labels
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.tables import read_labels
@@ -58,6 +59,9 @@ class TableDataModule(TableOptions, PartialLabelDataModule):
     def _options(self) -> TableOptions:
         return TableOptions(**{option.name: getattr(self, option.name) for option in fields(TableOptions)})
 
+    def read_pixels(self) -> None:
+        self.pixels = True
+
     def load(self) -> LabelData:
         path = self.path.expanduser()
         file = UserFile.open(path, encoding=self.encoding, separator=self.separator, sheet=self.sheet)
@@ -80,6 +84,7 @@ class TableDataModule(TableOptions, PartialLabelDataModule):
             or any(named)
             or self.text_prefix
             or self.by
+            or self.picture_size
         ):
             raise file.source.error(
                 "{path} has no named columns. Give only `dataset.features`, candidates and label, as variables."
@@ -91,7 +96,7 @@ class TableDataModule(TableOptions, PartialLabelDataModule):
             candidates=self.candidates,
             label=self.label,
             options=self._options,
-            generate=None if generator is None else lambda y: generator(y, classes=y.max() + 1, seed=self.seed),
+            generate=None if generator is None else partial(generated_sets, generator, seed=self.seed),
         )
 
     def _from_table(self, file: UserFile) -> LabelData:

@@ -46,7 +46,12 @@ class CandidateLoss(Rebuildable, nn.Module):
 
     def of(self, network: nn.Module, batch: RowBatch) -> Tensor:
         """The loss of a batch. Override it instead of `forward` to run the network yourself, as on two views."""
-        return self(network(batch.features), batch)
+        return self(network(self.augmented(batch.features)), batch)
+
+    def augmented(self, features: Tensor) -> Tensor:
+        """A new random view by the method's `augmentation`, or the features themselves if it has none."""
+        augmentation = getattr(self, "augmentation", None)
+        return features if augmentation is None else augmentation(features)
 
     def start(self, network: nn.Module, candidates: Tensor) -> None:
         """Called once before the fit, with the sets (n, K) of all training rows. It may add weights and buffers."""
@@ -77,6 +82,10 @@ class LikelihoodLoss(CandidateLoss):
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("likelihood", None, persistent=False)  # (n, K), by the batches' positions
+
+    def likelihood_of(self, batch: RowBatch) -> Tensor:
+        """L (b, K), of which a set is the case of zeros and ones."""
+        return batch.candidates.float() if self.likelihood is None else self.likelihood[batch.positions]
 
 
 class DeepNaiveLoss(LikelihoodLoss):

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
+import numpy as np
 import torch
 from pydantic import Field
 
 from candor.contracts import FitContext
-from candor.datamodules.partial_labels.datamodule import fit_datamodule
+from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule, fit_datamodule
 from candor.labels.scaling import Scaling, ScalingName
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, LikelihoodLoss
@@ -59,15 +60,35 @@ class DeepPartialLabels:
             batch_size=self.batch_size,
         )
         recipe = Recipe.of(self.network, **sizes)
-        with seeded(context.seed):
-            module = PartialLabelModule(network=build(recipe), loss=fresh_loss(self.loss), optimizer=self.optimizer)
-            if rows.likelihood is not None and isinstance(module.loss, LikelihoodLoss):
-                module.loss.likelihood = torch.from_numpy(rows.likelihood)
-            train(module, datamodule, options=self.trainer, context=context)
-        return NetworkClassifier(scaling=scaling, network=SavedNetwork.of(module.network, recipe))
+        network = trained_network(self, recipe, datamodule, likelihood=rows.likelihood, context=context)
+        return NetworkClassifier(scaling=scaling, network=network)
+
+
+def trained_network(
+    method: Any,
+    recipe: Recipe,
+    datamodule: PartialLabelDataModule,
+    *,
+    likelihood: np.ndarray | None,
+    context: FitContext,
+    augmentation: Any = None,
+) -> SavedNetwork:
+    """Build a network by `recipe`, and train it with the method's `loss`, `optimizer` and `trainer`."""
+    with seeded(context.seed):
+        module = PartialLabelModule(
+            network=build(recipe), loss=fresh_loss(method.loss), optimizer=method.optimizer, augmentation=augmentation
+        )
+        if likelihood is not None and isinstance(module.loss, LikelihoodLoss):
+            module.loss.likelihood = torch.from_numpy(likelihood)
+        train(module, datamodule, options=method.trainer, context=context)
+    return SavedNetwork.of(module.network, recipe)
+
+
+class OnTrueLabels:
+    """Marks a ceiling: the pipeline gives such a method, and no other, each row's true label as its only candidate."""
 
 
 @checked
 @dataclass(frozen=True, kw_only=True)
-class Supervised(DeepPartialLabels):
-    """The ceiling: the pipeline gives this method, and no other, each row's true label as its only candidate."""
+class Supervised(DeepPartialLabels, OnTrueLabels):
+    """The ceiling for tables."""

@@ -1,5 +1,6 @@
 """The LightningModule of every deep partial-label method."""
 
+import copy
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, PlainLoss, deep_naive_loss
 from candor.lightning_modules.plain_losses import FunctionLoss
-from candor.runtime.recipes import is_module
+from candor.runtime.recipes import Rebuildable, is_module
 
 __all__ = ["PartialLabelModule"]
 
@@ -29,11 +30,12 @@ class PartialLabelModule(NetworkModule):
         network: Maps features (b, d) to scores (b, K).
         loss: A `CandidateLoss`, or any module or function of scores (b, K) and candidate sets (b, K).
         optimizer: For the weights of both.
+        augmentation: Changes a training batch's features at random, wherever the loss asks for a view of them.
     """
 
     precisions = (*NetworkModule.precisions, "64-true")
 
-    def __init__(self, *, network: nn.Module, loss: Any, optimizer: Optimizer) -> None:
+    def __init__(self, *, network: nn.Module, loss: Any, optimizer: Optimizer, augmentation: Any = None) -> None:
         super().__init__()
         self.network = network
         self.loss: CandidateLoss = (
@@ -41,9 +43,13 @@ class PartialLabelModule(NetworkModule):
         )
         self.optimizer = Optimizer.of(optimizer)
         self._started_on: Tensor | None = None
+        if augmentation is not None:
+            self.loss.augmentation = copy.deepcopy(augmentation)
 
     def arguments(self) -> dict[str, Any]:
-        return {"network": self.network, "loss": self.loss, "optimizer": self.optimizer}
+        arguments = {"network": self.network, "loss": self.loss, "optimizer": self.optimizer}
+        augmentation = getattr(self.loss, "augmentation", None)
+        return arguments | ({"augmentation": augmentation} if isinstance(augmentation, Rebuildable) else {})
 
     def forward(self, features: Tensor) -> Tensor:
         return self.network(features)

@@ -19,6 +19,7 @@ from candor.tabular.columns import cells_of
 from candor.tabular.encodings import FeatureEncoding, NumericColumn
 from candor.tabular.frames import UNNAMED, find, find_all
 from candor.tabular.numbers import Decimal, parse_numbers
+from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.source import source_of
 from candor.tabular.votes import Votes
 
@@ -30,8 +31,11 @@ def label_rows(
 ) -> dict[str, Any]:
     """A row without candidates may be of any class."""
     file = UserFile.open(path, options=_OPTIONS, **reading)
-    if model.encoding is None and file.suffix in matrices.SUFFIXES:
-        ids, (features, candidates, votes) = None, _read_matrices(model, matrices.Matrices(file))
+    takes_pixels = isinstance(model.encoding, PixelEncoding)
+    features: Any
+    if (model.encoding is None or takes_pixels) and file.suffix in matrices.SUFFIXES:
+        arrays = matrices.Matrices(file, keeps_pictures=takes_pixels)
+        ids, (features, candidates, votes) = None, _read_matrices(model, arrays)
     else:
         needed = model.encoding.names if model.encoding else []
         named = [name for names in model.columns.values() for name in names]
@@ -98,6 +102,8 @@ def _read_matrices(model: LabelModel, file: matrices.Matrices) -> tuple[np.ndarr
         candidates, votes = model.said(file.by_row(name, len(features)))
     else:
         candidates = file.by_row(name, len(features)) > 0
+    if file.keeps_pictures and candidates.shape == shape:
+        return model.encoded(features), candidates, votes
     if features.shape[1] != model.features or candidates.shape != shape or not np.isfinite(features).all():
         template = "The rows of {path} should have {features} finite features, and sets over {classes} classes."
         raise file.source.error(template, features=model.features, classes=shape[1])

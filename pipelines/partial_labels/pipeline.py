@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from candor.baselines.partial_labels.majority import Majority
-from candor.contracts import Classifier, FitContext, PartialLabelMethod
+from candor.contracts import Classifier, FitContext, PartialLabelMethod, takes_pictures
 from candor.datamodules.partial_labels.datamodule import Fold, PartialLabelDataModule
 from candor.errors import CandorError, Notice, listed, refusal, warning
 from candor.evaluation.blocks import LARGE, by_rows
@@ -19,7 +19,8 @@ from candor.labels.likelihood import Likelihood
 from candor.labels.options import ResolveOptions
 from candor.labels.resolution import resolve
 from candor.labels.supervision import training_rows
-from candor.lightning_modules.partial_labels.method import DeepPartialLabels, Supervised
+from candor.lightning_modules.partial_labels.method import DeepPartialLabels, OnTrueLabels
+from candor.models.classifiers import OnPixels
 from candor.models.labels import LabelModel
 from candor.pipelines.partial_labels import probes
 from candor.pipelines.partial_labels.checking import add_rows_to_check
@@ -30,6 +31,8 @@ from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
 from candor.pipelines.pipeline import EarlierRun, Pipeline, Result, prefixed
 from candor.reporting.records import Metrics
 from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
+from candor.tabular.inputs import width_of
+from candor.tabular.pixels.pictures import Pictures
 
 _PREDICTS_NAN = (
     "The fit of fold {fold} predicts NaN for {rows}. Lower `method.optimizer.lr`, or correct features that are very "
@@ -52,8 +55,15 @@ class PartialLabelPipeline(Pipeline):
 
     works_in_rounds: ClassVar[bool] = True
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if takes_pictures(self.method):
+            self.datamodule.read_pixels()
+
     @property
     def fit_names(self) -> dict[int, str]:
+        if self.datamodule.has_one_split:
+            return {0: "fit"}
         folds = self.datamodule.folds_run
         names = {fold: f"fold_{fold + 1}" for fold in range(folds) if self.cross_validate}
         return names | ({folds: "all_rows"} if self.save_model or self.datamodule.has_unlabelled_rows else {})
@@ -63,11 +73,16 @@ class PartialLabelPipeline(Pipeline):
             return Result(metrics={}, predictions={}, model=self._model(context))
         fold = self.datamodule.split(index)
         data = self.datamodule.data.filled_from(fold.train)
+        if self.probe and not isinstance(data.rows.features, np.ndarray):
+            raise refusal("`probe` needs rows of numbers, and these are read by the network itself. Leave it out.")
         classifier = self._fit(index, data, fold, context)
         self._probe(classifier, data, fold, replace(context, callbacks=()))
         predict = partial(by_rows, classifier.predict_proba, width=len(data.classes))
         parts = {part: rows for part, rows in (("val", fold.validation), ("test", fold.test)) if len(rows)}
-        return self._measured(index, {part: (rows, predict(data.rows.features[rows])) for part, rows in parts.items()})
+        result = self._measured(
+            index, {part: (rows, predict(data.rows.features[rows])) for part, rows in parts.items()}
+        )
+        return replace(result, model=self._with_reading(classifier)) if self.datamodule.has_one_split else result
 
     def _measured(self, index: int, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> Result:
         """From the rows of each part, and their probabilities."""
@@ -106,16 +121,20 @@ class PartialLabelPipeline(Pipeline):
         return replace(self._measured(index, parts), notes=earlier.notes, curves=earlier.curves)
 
     def fit_inputs(self) -> dict[int, str]:
-        if self.probe or isinstance(self.method, Supervised) or not self.datamodule.is_own:
+        if self.probe or isinstance(self.method, OnTrueLabels) or not self.datamodule.is_own:
             return {}
         last, everything = self.datamodule.folds_run, self._all_rows(holding_out=False)
         folds = {index: everything if index == last else self.datamodule.split(index) for index in self.fit_names}
         return fit_inputs(self.datamodule.data, folds, self.resolve)
 
     def counts(self) -> str:
-        rows = self.datamodule.data.rows
-        (count, features), classes = rows.features.shape, rows.candidates.shape[1]
-        return f"{count:,} rows, {features:,} features and {classes:,} classes, in {self.datamodule.folds} folds."
+        datamodule = self.datamodule
+        split = (
+            f"with {len(datamodule.split(0).test):,} to test"
+            if datamodule.has_one_split
+            else f"in {datamodule.folds} folds"
+        )
+        return f"{datamodule.data.sizes}, {split}."
 
     def describe(self) -> list[str]:
         if not self.datamodule.is_own:
@@ -188,7 +207,7 @@ class PartialLabelPipeline(Pipeline):
             classifier=classifier,
             leaves=data.leaves,
             classes=data.classes,
-            features=data.rows.features.shape[1],
+            features=width_of(data.rows.features),
             encoding=data.encoding,
             medians=data.medians,
             columns=data.columns,
@@ -208,17 +227,20 @@ class PartialLabelPipeline(Pipeline):
         """The method, its context and its data module are all given the same rows, and only verified labels."""
         count = len(fold.train)
         shown = data.unlabelled_part(np.concatenate([fold.train, fold.validation]))
+        if is_flattened := isinstance(shown.rows.features, Pictures) and not takes_pictures(self.method):
+            shown = replace(shown, rows=replace(shown.rows, features=shown.rows.features.flattened()))
         rows, validation = (shown.rows.take(part) for part in (np.s_[:count], np.s_[count:]))
         rows = training_rows(rows, fold.train, data, self.resolve, seed=context.seed, is_own=self.datamodule.is_own)
         if not rows.features.size:
             return Majority().fit(rows, context)
         shown.rows.candidates[:count] = rows.candidates
-        if isinstance(self.method, Supervised):
+        if isinstance(self.method, OnTrueLabels):
             if (data.labels[fold.train] == UNKNOWN).any():
                 raise CandorError(_NEEDS_LABELS)
             rows = CandidateRows(rows.features, data.labels[fold.train, None] == np.arange(len(data.classes)))
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
-        return self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
+        classifier = self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
+        return OnPixels(classifier=classifier) if is_flattened else classifier
 
     def _probe(self, classifier: Classifier, data: LabelData, fold: Fold, context: FitContext) -> None:
         if self.probe == "simplicity":

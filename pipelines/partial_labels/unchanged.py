@@ -12,12 +12,13 @@ from candor.labels.supervision import is_untaught, known_miss_rate
 from candor.readers.fingerprint import fingerprint
 from candor.reporting.records import Record
 from candor.tabular.data import NO_CLASS, UNKNOWN, LabelData
+from candor.tabular.inputs import identities_of
 
 
 def fit_inputs(data: LabelData, folds: Mapping[int, Fold], options: ResolveOptions) -> dict[int, str]:
     """A hash of what each fit is given. A verified label changes it only if it trains and says something new."""
     votes, groups = data.votes.arrays if data.votes else [], [] if data.groups is None else [data.groups]
-    table = fingerprint(data.rows.features, data.rows.candidates, *votes, *groups)
+    table = fingerprint(identities_of(data.rows.features), data.rows.candidates, *votes, *groups)
     answers, aggregator = data.training_labels, f"{type(options.chosen_aggregator)} {vars(options.chosen_aggregator)}"
     answers = np.where(is_untaught(data), NO_CLASS, answers)
     narrows = (data.rows.candidates != one_hot(answers, len(data.classes))).any(axis=1)

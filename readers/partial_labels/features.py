@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from pandas import DataFrame, Series
 
-from candor.errors import CandorError, names
+from candor.errors import CandorError, names, refusal
 from candor.readers.partial_labels.candidate_text import sets_in_cells
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.sets import Sets
@@ -16,6 +16,7 @@ from candor.tabular.columns import SAMPLE, count_distinct, is_blank, is_numeric,
 from candor.tabular.feature_roles import feature_role, holds_prose, names_pictures
 from candor.tabular.frames import matching_form, named_in
 from candor.tabular.numbers import NO, YES
+from candor.tabular.pixels.columns import picture_column
 from candor.tabular.schema import ColumnRole
 from candor.tabular.source import option, source_of
 
@@ -27,6 +28,10 @@ def feature_roles(frame: DataFrame, sets: Sets, options: TableOptions, *, taken:
     chosen, ignore, categorical, text, image = (
         named_in(frame, key, getattr(options, key)) for key in ("features", "ignore", "categorical", "text", "image")
     )
+    if options.pixels:
+        return _pictures_alone(frame, image, options, taken)
+    if options.picture_size:
+        raise refusal("Only a method that learns from pixels takes `dataset.picture_size`. Leave it out.")
     embedded = [_embedded(frame[name], "text" if name in text else "image") for name in dict.fromkeys(text + image)]
     free = [name for name in frame if name not in {*taken, *ignore, *text, *image}]
     if chosen:
@@ -43,6 +48,24 @@ def feature_roles(frame: DataFrame, sets: Sets, options: TableOptions, *, taken:
     left_out = [ColumnRole.ignored(name, reason) for name, reason in reasons.items()]
     asked = [ColumnRole.named(name, "ignored") for name in ignore if name not in (*taken, *text, *image)]
     return _with_texts_and_pictures(frame, judged + embedded) + left_out + asked
+
+
+def _pictures_alone(
+    frame: DataFrame, given: list[str], options: TableOptions, taken: Collection[str]
+) -> list[ColumnRole]:
+    if options.encoder or options.text or options.features:
+        raise refusal(
+            "This method learns from the pixels of pictures alone. Leave out `dataset.encoder`, `dataset.text` and "
+            "`dataset.features`, or choose another `method`."
+        )
+    name = (
+        given[0] if len(given) == 1 else picture_column(frame.drop(columns=named_in(frame, "ignore", options.ignore)))
+    )
+    others = [other for other in frame if other not in (name, *taken)]
+    return [
+        ColumnRole(name, "feature", "image", "it names picture files", given=bool(given)),
+        *(ColumnRole.ignored(other, "the method learns from the pictures alone") for other in others),
+    ]
 
 
 def _embedded(values: Series, kind: str) -> ColumnRole:

@@ -50,8 +50,8 @@ _ROLES = {"features": ("feature", "number"), "candidates": ("candidates", "yes o
 class Matrices:
     """The variables of one file."""
 
-    def __init__(self, file: UserFile) -> None:
-        self.source = file.source
+    def __init__(self, file: UserFile, *, keeps_pictures: bool = False) -> None:
+        self.source, self.keeps_pictures = file.source, keeps_pictures
         self.path, self.arrays, self.is_matlab = file.path, read_arrays(file), file.suffix == ".mat"
         self.first_class = int(self.is_matlab)  # until labels show how they count
         self.struct = ""  # that of the features, where the other variables are sought first
@@ -77,7 +77,7 @@ class Matrices:
             raise self.source.error(template, choices=suggest("", self.arrays))
         self.struct = name[: name.rfind(".") + 1]
         matrix = self._dense(name)
-        return matrix.reshape(len(matrix), -1)
+        return matrix if self.keeps_pictures else matrix.reshape(len(matrix), -1)
 
     def by_row(self, name: str, rows: int) -> np.ndarray:
         """A label matrix as (n, K). A square one is taken as (K, n) from MATLAB, as in the benchmarks."""
@@ -129,10 +129,11 @@ def read_matrices(
     candidates: str | None = None,
     label: str | None = None,
     options: TableOptions | None = None,
-    generate: Callable[[np.ndarray], np.ndarray] | None = None,
+    generate: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
 ) -> LabelData:
-    """Variables are found by their usual names unless given. `generate` makes sets from true labels."""
-    file, options = Matrices(UserFile.open(path) if isinstance(path, Path) else path), options or TableOptions()
+    """Variables are found by their usual names unless given. `generate` makes sets of true labels and rows."""
+    options = options or TableOptions()
+    file = Matrices(UserFile.open(path) if isinstance(path, Path) else path, keeps_pictures=options.pixels)
     source, given = file.source, {"features": features, "candidates": candidates, "label": label}
     x = (
         file.features(features)
@@ -146,7 +147,7 @@ def read_matrices(
     sets = file.by_row(name, len(x)) > 0 if name else None
     labels = file.labels(found.get("label"), len(x), sets)
     if generate is not None:
-        sets = generate(labels) if (labels != UNKNOWN).all() else None
+        sets = generate(labels, x) if (labels != UNKNOWN).all() else None
         source.note("Generated the candidate sets from the true labels.")
     if sets is None:
         raise source.error(

@@ -134,7 +134,10 @@ def _rows(X: Any, sets: Sets, of_y: list[ColumnRole], options: TableOptions) -> 
     votes = votes_to_weigh(sets, classes, options)
     if not X.size and votes is None:
         raise CandorError("Without features, y must hold votes, such as a column for each annotator.")
-    schema = Schema(of_y + [ColumnRole("X", "feature", "number", "it is an array", True)] * bool(X.size))
+    schema = Schema(
+        of_y
+        + [ColumnRole("X", "feature", "image" if data.encoding else "number", "it is an array", True)] * bool(X.size)
+    )
     return replace(data, classes=classes, votes=votes and votes.take(data.kept), schema=schema)
 
 

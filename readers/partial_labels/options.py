@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from candor.options import Name
+from candor.options import Count, Name
 from candor.tabular.columns import as_text
 from candor.tabular.data import EmptySets, Layout
 from candor.tabular.encoders.columns import EncoderName
@@ -31,6 +31,8 @@ class TableOptions:
     image: str | Sequence[str] | None = None
     encoder: EncoderName = None
     text_prefix: str | None = None
+    pixels: bool = False  # the method learns from the pixels of the pictures, and from nothing else
+    picture_size: Count | None = None
     decimal: Decimal | None = None
     date_order: GivenOrder | None = None
     empty_sets: EmptySets | None = None

@@ -10,6 +10,7 @@ from candor.runtime.formulas import unescaped
 from candor.tabular.columns import factorized
 from candor.tabular.data import LabelData
 from candor.tabular.encodings import FeatureEncoding, NumericColumn
+from candor.tabular.inputs import identities_of
 from candor.tabular.number_columns import numbers_in
 
 _MOST_COLUMNS = 100
@@ -50,7 +51,7 @@ def row_keys(data: LabelData, rows: np.ndarray) -> list[str]:
         hashes = data.shown.hashes[data.kept[rows]]
     else:
         hashes = np.zeros(len(rows), dtype=np.uint64)
-        for feature, values in enumerate(data.rows.features[rows, :_MOST_COLUMNS].T):
+        for feature, values in enumerate(identities_of(data.rows.features[rows])[:, :_MOST_COLUMNS].T):
             is_filled = np.isin(rows, data.missing_rows.get(feature, []))  # with a median, which other rows move
             hashes = hash_array(hashes + _hash_numbers(np.where(is_filled, np.nan, values)))
     return [f"k{number >> 16:012x}" for number in hashes.tolist()]

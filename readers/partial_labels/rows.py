@@ -1,5 +1,6 @@
 """Checks arrays of features and candidate sets."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,10 @@ import numpy as np
 
 from candor.errors import CandorError, Notice, listed, refusal
 from candor.tabular.data import UNKNOWN, CandidateRows, EmptySets, LabelData
+from candor.tabular.inputs import Inputs
 from candor.tabular.limits import LARGEST, check_size
+from candor.tabular.pixels.columns import PixelEncoding
+from candor.tabular.pixels.pictures import Pictures, are_pictures
 
 __all__ = ["CandidateRows", "checked_data"]
 
@@ -19,7 +23,7 @@ CHECK_THE_SETS = Notice(
 
 
 def checked_data(
-    features: np.ndarray,
+    features: Any,
     candidates: np.ndarray,
     labels: np.ndarray | None = None,
     *,
@@ -31,7 +35,7 @@ def checked_data(
     """Check raw arrays, and return them as a data set.
 
     Args:
-        features: (n, d), finite.
+        features: (n, d), finite. Or pictures: an array (n, H, W), (n, C, H, W) or (n, H, W, C), or a Dataset.
         candidates: (n, K), true where a class is in the row's set.
         labels: (n,) true class numbers, and −1 where unknown. They only measure.
         source: What messages call the data.
@@ -43,7 +47,8 @@ def checked_data(
     def where(rows: Any) -> str:
         return listed(np.flatnonzero(rows) + 1, "row") if lines is None else listed(np.array(lines)[rows], "line")
 
-    features = np.array(features, dtype=np.float32, order="C")
+    if not isinstance(features, Inputs):
+        features = Pictures.of(features) if are_pictures(features) else np.array(features, dtype=np.float32, order="C")
     candidates = np.array(candidates, dtype=bool, order="C")
     labels = np.full(len(features), UNKNOWN) if labels is None else np.asarray(labels, dtype=np.int64)
     if not len(features) == len(candidates) == len(labels):
@@ -51,16 +56,9 @@ def checked_data(
             f"{source} has {len(features)} rows of features, {len(candidates)} candidate sets and "
             f"{len(labels)} labels. Give one of each for every row."
         )
-    check_size(*features.shape, source=source)
     check_classes(len(features), candidates.shape[1], source=source)
-    if not np.isfinite(largest := np.maximum(features.max(initial=0), -features.min(initial=0))):
-        unusable = ~np.isfinite(features).all(axis=1)
-        raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
-    if largest > LARGEST:
-        huge = (np.abs(features) > LARGEST).any(axis=1)
-        raise CandorError(
-            f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it means missing, write NaN."
-        )
+    if not isinstance(features, Inputs):
+        _check_values(features, source, where)
     empty: Any = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
         template = (
@@ -77,15 +75,30 @@ def checked_data(
         ids=ids or list(map(str, range(1, len(features) + 1))),
         labels=labels[kept],
         kept=kept,
+        encoding=PixelEncoding(names=[], format=features.format) if isinstance(features, Pictures) else None,
         is_blank=empty if empty.any() and empty_sets == "unlabelled" else None,
         notices=[f"Without candidates, and so {fate}: {where(empty)}."] if empty.any() else [],
     )
+
+
+def _check_values(features: np.ndarray, source: str, where: Callable[[Any], str]) -> None:
+    check_size(*features.shape, source=source)
+    if not np.isfinite(largest := np.maximum(features.max(initial=0), -features.min(initial=0))):
+        unusable = ~np.isfinite(features).all(axis=1)
+        raise CandorError(f"{source} has a missing or infinite feature in {where(unusable)}. Fill it in or remove it.")
+    if largest > LARGEST:
+        huge = (np.abs(features) > LARGEST).any(axis=1)
+        raise CandorError(
+            f"{source} has a feature beyond ±{LARGEST:g} in {where(huge)}. If it means missing, write NaN."
+        )
 
 
 def matrix_data(
     features: np.ndarray, sets: np.ndarray, labels: np.ndarray | None, *, source: str, empty_sets: EmptySets
 ) -> LabelData:
     """Like `checked_data`, but a missing value is filled with its column's median."""
+    if are_pictures(features):
+        return checked_data(features, sets, labels, source=source, empty_sets=empty_sets)
     missing, notices = np.isnan(features), []
     medians = np.nanmedian(np.where(missing.all(axis=0), 0, features), axis=0)
     if missing.any():

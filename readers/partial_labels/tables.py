@@ -27,10 +27,10 @@ from candor.readers.partial_labels.true_labels import class_numbers
 from candor.readers.raw_table import RawTable
 from candor.tabular.columns import cells_of, never_repeats
 from candor.tabular.data import LabelData, Layout, Reading, Shown
-from candor.tabular.encoders.columns import EmbeddedColumn
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.feature_roles import holds_prose
 from candor.tabular.frames import find, find_all, named_in
+from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.schema import BY_NAME, ColumnRole, Schema
 from candor.tabular.source import Source, source_of
 from candor.tabular.votes import NAMELESS
@@ -102,18 +102,11 @@ def label_data(
     source, classes = source_of(frame), sets.classes or sorted(sets.names)
     check_classes(len(frame), len(classes), source=str(source.path))
     others = Schema(feature_roles(frame, sets, options, taken=[column.name for column in keys]))
-    encoding = FeatureEncoding.fit(
-        frame,
-        others,
-        decimal=options.decimal,
-        date_order=options.date_order,
-        encoder=options.encoder,
-        text_prefix=options.text_prefix,
-    )
+    encoding = _encoding(frame, others, options)
     votes = answers.votes_to_weigh(sets, classes, options)
     if sets.ballots and not votes and options.weigh_votes is not False and not options.layout:
         source.note("The answers name no two annotators who ever agree, so they are read as plain sets.")
-    if not encoding.columns and votes is None:
+    if not encoding.names and votes is None:
         template = "{path} has no usable feature column.\n{schema}"
         raise source.error(template, schema=str(Schema([*keys, *others])))
     shown = _shown(frame, others, encoding)
@@ -138,10 +131,23 @@ def label_data(
         encoding=encoding,
         votes=votes and votes.take(data.kept),
         shown=shown,
-        missing_rows=encoding.missing_rows(data.rows.features),
+        missing_rows={} if isinstance(encoding, PixelEncoding) else encoding.missing_rows(data.rows.features),
         columns={"id": ids},
         schema=Schema([*(of_votes or ()), *keys, *others]),
         notices=source.notices,
+    )
+
+
+def _encoding(frame: DataFrame, schema: Schema, options: TableOptions) -> FeatureEncoding | PixelEncoding:
+    if options.pixels:
+        return PixelEncoding.fit(frame[schema.names("feature")[0]], options.picture_size)
+    return FeatureEncoding.fit(
+        frame,
+        schema,
+        decimal=options.decimal,
+        date_order=options.date_order,
+        encoder=options.encoder,
+        text_prefix=options.text_prefix,
     )
 
 
@@ -214,9 +220,9 @@ def _found_in(path: Path, column: ColumnRole, options: TableOptions) -> ColumnRo
     return replace(column, reason=f"in {path.name}; {column.reason}")
 
 
-def _shown(frame: DataFrame, schema: Schema, encoding: FeatureEncoding) -> Shown:
+def _shown(frame: DataFrame, schema: Schema, encoding: FeatureEncoding | PixelEncoding) -> Shown:
     """Texts and pictures first, with any that are no feature, and then the first other features."""
-    embedded = {column.name: column.kind for column in encoding.columns if isinstance(column, EmbeddedColumn)}
+    embedded = {c.name: c.dtype for c in schema if c.role == "feature" and c.dtype in ("text", "image")}
     unused = [frame[column.name] for column in schema if column.role == "ignored" and not column.given]
     prose = [values.name for values in unused if holds_prose(values) and never_repeats(values)]
     order = list(dict.fromkeys([*embedded, *prose, *encoding.names]))
@@ -224,5 +230,7 @@ def _shown(frame: DataFrame, schema: Schema, encoding: FeatureEncoding) -> Shown
         values={name: frame[name].values for name in order[:_MOST_SHOWN]},
         pictures=[name for name, kind in embedded.items() if kind == "image"],
         table=source_of(frame).path,
-        hashes=hash_cells(frame, order, encoding),
+        hashes=hash_cells(
+            frame, order, encoding if isinstance(encoding, FeatureEncoding) else FeatureEncoding(columns=[])
+        ),
     )

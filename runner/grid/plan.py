@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from candor.contracts import takes_pictures
 from candor.errors import MissingDataError, names
 from candor.reporting.progress import progress
 from candor.reporting.records import RESULT, DamagedRecordError, Record
@@ -98,10 +99,10 @@ def make_plan(
         settings, name = cell.settings, cell.settings.dataset["name"]
         if name in plan.missing:
             continue
-        datamodule = task_of(settings).datamodule
+        datamodule = (pipeline := task_of(settings)).datamodule
         versions(asdict(settings))  # notes the code as it was just imported, should it be edited during the sweep
         metric_functions(settings.metrics, settings.task)
-        if (data := json.dumps(settings.dataset)) not in hashes:
+        if (data := json.dumps([settings.dataset, takes_pictures(pipeline.method)])) not in hashes:
             if not download:
                 datamodule.download = False
             try:

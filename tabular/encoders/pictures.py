@@ -78,9 +78,13 @@ def reading_picture(path: Path) -> Iterator[None]:
         ) from error
 
 
-def open_picture(path: Path, to_8_bits: Callable[[np.ndarray], np.ndarray] = on_full_scale) -> Image.Image:
+def open_picture(
+    path: Path, to_8_bits: Callable[[np.ndarray], np.ndarray] = on_full_scale, *, least_side: int | None = None
+) -> Image.Image:
     """In RGB, and as a viewer shows it: upright, and on white where it is transparent."""
     with reading_picture(path), Image.open(path) as stored:
+        if least_side:  # a JPEG decodes many times as fast at a fraction of its size
+            stored.draft(None, (least_side, least_side))
         picture = ImageOps.exif_transpose(stored)
         if _is_deep(picture):  # Pillow would clip its values at 255, and leave it white
             picture = Image.fromarray(to_8_bits(np.asarray(picture)))
@@ -88,8 +92,12 @@ def open_picture(path: Path, to_8_bits: Callable[[np.ndarray], np.ndarray] = on_
 
 
 def thumbnail(path: Path, pixels: int = 640) -> str:
-    """As a URL that holds the picture itself."""
-    picture, content = open_picture(path, _viewable), io.BytesIO()
+    return as_url(open_picture(path, _viewable), pixels)
+
+
+def as_url(picture: Image.Image, pixels: int) -> str:
+    """A URL that holds the picture itself, with at most that many `pixels` on a side."""
+    content = io.BytesIO()
     picture.thumbnail((pixels, pixels))
     picture.save(content, "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -19,7 +19,7 @@ from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss, deep_n
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.networks.mlp import MLP
-from support import settings
+from support import PICTURE_METHODS, settings
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::pytorch_lightning.utilities.warnings.PossibleUserWarning", "ignore:The dirpath has changed"
@@ -29,7 +29,11 @@ WINE = GeneratedSetsDataModule(source="wine", validation_share=0.2, batch_size=5
 
 
 def neural(task, dataset):
-    return [name for name in choices("method", task) if "network" in settings(dataset, f"method={name}").method]
+    return [
+        name
+        for name in choices("method", task)
+        if name not in PICTURE_METHODS and "network" in settings(dataset, f"method={name}").method
+    ]
 
 
 def plain_trainer(folder, **options):

@@ -11,6 +11,8 @@ template: |
   Partial labels
     dataset:  ${choices:dataset,partial_labels}
     method:   ${choices:method,partial_labels}
+    network:  ${choices:network}
+    generator: ${choices:generator}
 
   Links
     dataset:  ${choices:dataset,links}

@@ -1,0 +1,74 @@
+"""A network trained from the pixels, on augmented pictures with candidate sets."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from candor.contracts import FitContext
+from candor.datamodules.partial_labels.datamodule import fit_datamodule
+from candor.errors import Notice, refusal
+from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
+from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
+from candor.lightning_modules.partial_labels.method import OnTrueLabels, trained_network
+from candor.models.classifiers import InputsClassifier
+from candor.networks.augmentation import Augmentation
+from candor.networks.convolutional import CNN
+from candor.options import Factory, checked
+from candor.runtime.recipes import Recipe
+from candor.tabular.data import CandidateRows
+from candor.tabular.pixels.pictures import Pictures
+
+__all__ = ["DeepPictures"]
+
+_ENOUGH_STEPS = 16  # in an epoch
+_SMALLEST_BATCH = 16
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class DeepPictures:
+    """Trains one network on pictures. With its defaults this is `dnpl_cnn`.
+
+    Args:
+        network: A class or function, called with those of `channels`, `height`, `width` and `classes` that it names.
+            It maps pictures (b, C, H, W) to scores (b, K).
+        loss: A `CandidateLoss` class, or a function of scores (b, K) and candidate sets (b, K).
+        augmentation: Any function or module that changes a batch of pictures at random, or None.
+        optimizer: For the weights of the network and the loss.
+        batch_size: Pictures in a step. A small data set gets smaller batches, since it needs its steps too.
+        trainer: Arguments of Lightning's Trainer.
+    """
+
+    network: Factory = CNN
+    loss: Factory = DeepNaiveLoss
+    augmentation: Any = field(default_factory=Augmentation)
+    optimizer: AnyOptimizer = field(
+        default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.05, schedule="one_cycle")
+    )
+    batch_size: Annotated[int, Field(ge=2)] = 128
+    trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 20})
+
+    takes_pictures: ClassVar[bool] = True
+
+    def fit(self, rows: CandidateRows, context: FitContext) -> InputsClassifier:
+        if not isinstance(rows.features, Pictures):
+            remedy = Notice("Choose another `method`, or data with pictures.", python="Give it pictures as X.")
+            raise refusal("This method learns from pictures, and these rows are vectors. {remedy}", remedy=remedy)
+        (channels, height, width), classes = rows.features.format.shape, rows.candidates.shape[1]
+        batch_size = min(self.batch_size, max(_SMALLEST_BATCH, len(rows) // _ENOUGH_STEPS))
+        network = trained_network(
+            self,
+            Recipe.of(self.network).offered(channels=channels, height=height, width=width, classes=classes),
+            fit_datamodule(context.datamodule, rows, context.validation, batch_size=batch_size),
+            likelihood=rows.likelihood,
+            augmentation=self.augmentation,
+            context=context,
+        )
+        return InputsClassifier(network=network)
+
+
+@checked
+@dataclass(frozen=True, kw_only=True)
+class SupervisedPictures(DeepPictures, OnTrueLabels):
+    """The ceiling for pictures."""
