@@ -18,6 +18,8 @@ from candor.tabular.data import CandidateRows
 
 __all__ = ["Classifier", "Epoch", "FitContext", "LinkMethod", "LinkModel", "PartialLabelMethod"]
 
+OUT_OF_TIME = "epochs_within_max_time"  # in a fit's notes: the epochs of each stage that `max_time` has stopped
+
 
 @dataclass(frozen=True)
 class Epoch:

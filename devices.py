@@ -1,4 +1,4 @@
-"""The device on which saved networks and encoders run. Lightning places a network while it trains."""
+"""The device on which saved networks and encoders run, and the number of devices that a fit asks for."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,11 +6,16 @@ from contextvars import ContextVar
 from typing import Any
 
 import torch
+from torch.torch_version import TorchVersion
 
-from candor.errors import CandorError
+from candor.errors import CandorError, Notice
 
 __all__ = ["running_on"]
 
+LINKS_ON_ONE_DEVICE = Notice(
+    "A link method trains on one device, since each of its steps needs the whole graph. Set `trainer.devices=1`."
+)
+_GPUS = ("gpu", "cuda", "mps", "auto")
 _chosen: ContextVar[torch.device | None] = ContextVar("device", default=None)
 
 
@@ -40,10 +45,31 @@ def encoder_device() -> torch.device:
 def device_of(trainer: Mapping[str, Any]) -> str | None:
     """The accelerator that these Trainer arguments ask for, unless it is the CPU or one that only Lightning knows."""
     accelerator, devices = trainer.get("accelerator"), trainer.get("devices")
-    if accelerator not in ("gpu", "cuda", "mps", "auto"):
+    if accelerator not in _GPUS:
         return None
-    is_numbered = isinstance(devices, list) and len(devices) == 1 and torch.cuda.is_available()
+    is_numbered = isinstance(devices, list) and devices and torch.cuda.is_available()
     return f"cuda:{devices[0]}" if is_numbered else accelerator  # type: ignore[index]
+
+
+def process_count(trainer: Mapping[str, Any]) -> int:
+    """How many processes these Trainer arguments ask for: one for each device. Lightning refuses a wrong value."""
+    devices = getattr(trainer.get("strategy"), "parallel_devices", None) or trainer.get("devices", 1)
+    if devices in ("auto", -1, "-1"):
+        return max(1, torch.cuda.device_count()) if trainer.get("accelerator") in _GPUS else 1
+    if isinstance(devices, str) and "," in devices:
+        devices = devices.replace(",", " ").split()
+    if isinstance(devices, list | tuple):
+        return max(1, len(devices))
+    return max(1, int(devices)) if str(devices).isdecimal() else 1
+
+
+def check_sparse_products(device: torch.device) -> None:
+    """They are made of `embedding_bag`, which came late to Apple's GPUs."""
+    if device.type == "mps" and TorchVersion(torch.__version__) < "2.10":
+        raise CandorError(
+            f"On an Apple GPU, link networks need torch 2.10 or later, and this is {torch.__version__}. "
+            "Upgrade torch, or use the CPU."
+        )
 
 
 def _available(name: str) -> torch.device:

@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path, PurePath
 
-from omegaconf import OmegaConf
+from omegaconf import ListConfig, OmegaConf
 
 from candor.conf.choices import choices_text
 from candor.readers.data_dir import default_data_dir
@@ -22,6 +22,13 @@ def _fresh(folder: str) -> str:
     return name
 
 
+def _inner_layers(layers: object) -> ListConfig:
+    """Where E-ΔUQ v2 may anchor in an encoder that deep. A wrong depth is left for the network to refuse."""
+    depth = max(layers, 2) if isinstance(layers, int) else 2
+    return OmegaConf.create([f"encoder.convs.{layer}" for layer in range(1, depth)])
+
+
+OmegaConf.register_new_resolver("inner_layers", _inner_layers, replace=True)
 OmegaConf.register_new_resolver("fresh", _fresh, replace=True, use_cache=True)
 OmegaConf.register_new_resolver("default_data_dir", lambda: str(default_data_dir()), replace=True)
 OmegaConf.register_new_resolver("choices", choices_text, replace=True)

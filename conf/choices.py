@@ -6,6 +6,12 @@ from importlib.resources import files
 
 import yaml
 
+CHECKPOINT_OPTIONS = ("ckpt_path", "resume_from_checkpoint")  # what Lightning's users try
+HOW_TO_RESUME = (
+    "A job has a checkpoint for each of its fits, and finds them by itself. To continue an interrupted job, run the "
+    "same command with its folder as hydra.run.dir=FOLDER."
+)
+
 
 def choices(group: str, task: str | None = None) -> list[str]:
     return [name for name, own_task in _tasks(group).items() if task in (None, own_task)]

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from pytorch_lightning import LightningDataModule
+from pytorch_lightning.strategies import Strategy
+from pytorch_lightning.trainer.states import TrainerStatus
 
 
 class DataModule(LightningDataModule, ABC):
@@ -25,6 +27,14 @@ class DataModule(LightningDataModule, ABC):
     def is_own(self) -> bool:
         """Whether it is a user's data rather than a benchmark. Then labels are resolved, and heuristics compared."""
         return bool(self.inputs)
+
+    @property
+    def _sharing(self) -> Strategy | None:
+        """The strategy of a Trainer that is running this data module in several processes."""
+        trainer = getattr(self, "trainer", None)
+        if trainer is None or trainer.world_size == 1 or trainer.state.status != TrainerStatus.RUNNING:
+            return None
+        return trainer.strategy
 
     def predict_dataloader(self) -> Any:
         return self.test_dataloader()

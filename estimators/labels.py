@@ -26,7 +26,7 @@ from candor.lightning_modules.partial_labels.consistency import Consistency
 from candor.models.labels import LabelModel
 from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
-from candor.pipelines.pipeline import Result
+from candor.pipelines.pipeline import Result, cut_short
 from candor.readers.exports.objects import unpack_objects
 from candor.readers.partial_labels.aligning import aligned, checks_by_position
 from candor.readers.partial_labels.checks import with_given_checks
@@ -183,7 +183,9 @@ class PartialLabelClassifier(BaseEstimator):
                 given, index = self._read(X, y, labels=labels, groups=groups, checked=checked)
             pipeline = self._pipeline(given.data)
             read = warn_of(pipeline.describe())
-            result = pipeline.finish(self._fitted(pipeline, may_reuse=checked is not None))
+            results = self._fitted(pipeline, may_reuse=checked is not None)
+            read += warn_of(cut_short(results))
+            result = pipeline.finish(results)
         self.classes_, self.schema_ = given.classes, given.data.schema
         self.model_ = self._as_given(result.model, given, X, export_roles)
         self.metrics_, self.findings_, self.notes_ = result.metrics, result.findings, result.notes

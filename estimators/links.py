@@ -22,6 +22,7 @@ from candor.models.shortlist import ShortlistOptions
 from candor.options import Count, as_list, check_options, drawn_seed
 from candor.pipelines.links.applying import EACH, about_unknown, with_additions
 from candor.pipelines.links.pipeline import LinkPipeline
+from candor.pipelines.pipeline import cut_short
 from candor.ranking.top_k import Recommendations
 from candor.readers.links.attributed import edge_table
 from candor.readers.links.checked_pairs import unchecked, with_checks
@@ -152,7 +153,9 @@ class LinkPredictor:
                 **check_options(LinkPipeline.__init__, options, prefix=""),
             )
             remarks = warn_of(pipeline.describe())
-            outcome = pipeline.finish(pipeline.fit_all(FitContext()))
+            results = pipeline.fit_all(FitContext())
+            remarks += warn_of(cut_short(results))
+            outcome = pipeline.finish(results)
         self.model_: GraphModel = outcome.model
         self.schema_ = self.model_.schema
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes

@@ -10,6 +10,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from candor.devices import check_sparse_products
+
 _BAND = 1024  # rows
 
 
@@ -36,6 +38,7 @@ class _Pattern:
     """The positions of a matrix's entries, by row and, once a gradient needs it, by column."""
 
     def __init__(self, matrix: sparse.csr_array, device: torch.device) -> None:
+        check_sparse_products(device)
         self.matrix = matrix
         self.device = device
         self.by_row = self._rows(matrix)

@@ -1,7 +1,9 @@
 """Callbacks around a fit: its training curve, its best epoch, and the checkpoint that lets it resume."""
 
 import math
+import re
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,14 +19,22 @@ from candor.runtime.files import writing
 __all__ = ["KeepBest"]
 
 
-class Curve(Callback):
-    """Reports each epoch's mean loss and validation metrics, under the names that curves.json has for them."""
+class Curve(Checkpoint):
+    """Reports each epoch's mean loss and whatever else was logged, under the names that curves.json has for them.
+
+    It saves nothing. Lightning calls a `Checkpoint` last, when the module and the other callbacks have logged.
+    """
 
     def __init__(self, context: FitContext) -> None:
         self.context = context
         self.points: list[dict[str, float]] = []
         self._losses: list[Tensor] = []
         self._validation: dict[str, float] = {}
+        self._training_names: set[str] = set()
+        self._validation_names: set[str] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Curve, (FitContext(),)  # the copy in another of the fit's processes reports to nobody
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         for number, metrics in enumerate(self.points, start=1):  # those of the run being resumed
@@ -33,20 +43,25 @@ class Curve(Callback):
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
         self._losses.append(outputs["loss"])
 
+    def on_validation_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._training_names = trainer.callback_metrics.keys() - self._validation_names
+
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        logged = {name: value for name, value in trainer.callback_metrics.items() if name not in self._training_names}
+        self._validation_names = set(logged)
         if not trainer.sanity_checking:
-            logged = trainer.callback_metrics.items()
-            self._validation = {name.replace("/", "_"): float(value) for name, value in logged if name[:3] == "val"}
+            self._validation = {f"val_{name}": value for name, value in _plain(logged, "val").items()}
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        loss = float(torch.stack(self._losses).mean()) * trainer.accumulate_grad_batches
+        loss = float(trainer.strategy.reduce(torch.stack(self._losses).mean())) * trainer.accumulate_grad_batches
         if not math.isfinite(loss):
             problem = (
                 "The training loss became {loss} in epoch {epoch}. Lower `method.optimizer.lr`, or scale features "
                 "that are very large."
             )
             raise refusal(problem, loss=loss, epoch=trainer.current_epoch + 1)
-        self.points.append({"loss": loss, **self._validation})
+        logged = {name: value for name, value in trainer.callback_metrics.items() if name not in self._validation_names}
+        self.points.append(_plain(logged, "train") | {"loss": loss} | self._validation)
         self._losses, self._validation = [], {}
         self._report(trainer, len(self.points), self.points[-1])
 
@@ -58,6 +73,12 @@ class Curve(Callback):
 
     def _report(self, trainer: Trainer, number: int, metrics: dict[str, float]) -> None:
         self.context.on_epoch(Epoch(self.context.stage, number, max(trainer.max_epochs or 0, number), metrics))
+
+
+def _plain(logged: dict[str, Tensor], part: str) -> dict[str, float]:
+    """The values that JSON can hold, by names without slashes and without the prefix `part`."""
+    values = {re.sub(f"^{part}[/_]", "", name).replace("/", "_"): float(value) for name, value in logged.items()}
+    return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
 class KeepBest(Callback):
@@ -84,7 +105,8 @@ class KeepBest(Callback):
             return
         if self.metric not in (logged := trainer.callback_metrics):
             raise CandorError(f"There is no metric {self.metric} to keep the best of. {suggest(self.metric, logged)}")
-        value = float(logged[self.metric]) * (1 if self.mode == "max" else -1)
+        # Rank 0 decides, in case the metric differs between processes.
+        value = trainer.strategy.broadcast(float(logged[self.metric])) * (1 if self.mode == "max" else -1)
         # A tie goes to the later epoch: a few validation pairs are ranked perfectly long before a fit is good.
         if value >= self.best.get("value", -math.inf):
             weights = {name: tensor.clone() for name, tensor in pl_module.state_dict().items()}
@@ -126,7 +148,7 @@ class Resume(Checkpoint):
         self._random_state: dict[str, Any] | None = None
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if self._random_state is not None:
+        if self._random_state is not None and trainer.is_global_zero:  # other ranks are seeded for each epoch
             torch.set_rng_state(self._random_state["cpu"])
             if self._random_state["cuda"]:
                 torch.cuda.set_rng_state_all(self._random_state["cuda"])
@@ -135,8 +157,10 @@ class Resume(Checkpoint):
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Resumed after its end, a fit would skip the callbacks or forget an early stop, so its last epoch is redone.
         is_last = trainer.current_epoch + 1 == trainer.max_epochs or trainer.global_step == trainer.max_steps
-        if time.monotonic() - self._saved_at >= self.every_seconds and not (is_last or trainer.should_stop):
-            with writing(self.path) as temporary:
+        is_due = trainer.strategy.broadcast(time.monotonic() - self._saved_at >= self.every_seconds)
+        if is_due and not (is_last or trainer.should_stop):
+            # Every process has to take part, and Lightning lets rank 0 write.
+            with writing(self.path) if trainer.is_global_zero else nullcontext(self.path) as temporary:
                 trainer.save_checkpoint(temporary, weights_only=False)
             self._saved_at = time.monotonic()
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import IO, Any, ClassVar, Self
 
 import torch
-from pytorch_lightning import LightningModule
+from pytorch_lightning import Callback, LightningModule
 from torch import Tensor, nn
 
+from candor.devices import LINKS_ON_ONE_DEVICE
 from candor.errors import CandorError, refusal
 from candor.lightning_modules.anchoring import example_of
+from candor.lightning_modules.distributed import Agreement, fits_alone
 from candor.networks.anchoring import AnchorSpec, attach, find_anchor
 from candor.runtime.recipes import Fresh, build
 from candor.storage.plain_data import decode, encode, is_own_code, trusting
@@ -28,6 +30,7 @@ class NetworkModule(LightningModule):
     network: nn.Module
     precisions: ClassVar[tuple[str, ...]] = ("32-true", "16-mixed", "bf16-mixed")
     only_logs: ClassVar[tuple[str, ...] | None] = None  # for a preliminary stage, which lacks the task's metrics
+    is_distributable: ClassVar[bool] = False  # whether each of several processes can take a share of a batch
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,6 +52,15 @@ class NetworkModule(LightningModule):
         if self.trainer.precision not in self.precisions:
             problem = "This method cannot run at `trainer.precision={given}`. Choose from: {choices}."
             raise refusal(problem, given=self.trainer.precision, choices=", ".join(self.precisions))
+        if stage == "fit" and self.trainer.world_size > 1 and not self.is_distributable:
+            raise CandorError(LINKS_ON_ONE_DEVICE)
+        fits_alone.set(self.trainer.world_size == 1)
+
+    def teardown(self, stage: str) -> None:
+        fits_alone.set(False)
+
+    def configure_callbacks(self) -> list[Callback]:
+        return [Agreement()] if self.trainer.world_size > 1 else []
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
         # `log` in every step would cost a tenth of it. The last step logs, since callbacks end an epoch first.
@@ -62,7 +74,8 @@ class NetworkModule(LightningModule):
 
     def log_metrics(self, part: str, metrics: Mapping[str, Any], *, size: int) -> None:
         marks = "/_" if self.logs_underscored_names else "/"
-        self.log_dict({f"{part}{m}{name}": value for m in marks for name, value in metrics.items()}, batch_size=size)
+        named = {f"{part}{mark}{name}": value for mark in marks for name, value in metrics.items()}
+        self.log_dict(named, batch_size=size, sync_dist=self.trainer.world_size > 1)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["arguments"] = {}
@@ -106,5 +119,6 @@ class NetworkModule(LightningModule):
     def _log_loss(self) -> None:
         if self._losses:
             loss = torch.stack(self._losses).mean() * self.trainer.accumulate_grad_batches
-            self.log("train/loss", loss, on_step=False, on_epoch=True, batch_size=1)
+            is_shared = self.trainer.world_size > 1
+            self.log("train/loss", loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=is_shared)
             self._losses.clear()

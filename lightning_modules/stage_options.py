@@ -10,8 +10,10 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer, profilers
 from pytorch_lightning.loggers import CSVLogger, Logger
 from pytorch_lightning.plugins.environments import ClusterEnvironment, LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy, StrategyRegistry
 
 from candor.contracts import FitContext
+from candor.devices import process_count
 from candor.errors import CandorError, Notice, refusal, suggest
 from candor.options import as_list
 from candor.runtime.recipes import Recipe
@@ -24,7 +26,7 @@ _DEFAULTS = {
     "num_sanity_val_steps": 0,
     "inference_mode": False,  # tensors cached during validation may be used in training too
 }
-ADD_A_LOGGER = Notice("Add `logger=csv` or `logger=tensorboard`.", python='Give the method trainer={"logger": ...}.')
+_ADD_A_LOGGER = Notice("Add `logger=csv` or `logger=tensorboard`.", python='Give the method trainer={"logger": ...}.')
 _PROFILERS = {
     "simple": profilers.SimpleProfiler,
     "advanced": profilers.AdvancedProfiler,
@@ -35,6 +37,7 @@ _PROFILERS = {
 def stage_options(given: Mapping[str, Any], context: FitContext) -> dict[str, Any]:
     """`given` are a method's `trainer` options, which all its fits and stages share."""
     _check_names(given)
+    _check_strategy(given)
     options: dict[str, Any] = _DEFAULTS | {"default_root_dir": context.logs} | dict(given)
     folder = Path(options["default_root_dir"] or context.logs, *re.sub(r"[^\w./]+", "_", context.stage).split("/"))
     plugins, callbacks, loggers = (as_list(options.get(name) or None) for name in ("plugins", "callbacks", "logger"))
@@ -62,6 +65,23 @@ def _check_names(given: Mapping[str, Any]) -> None:
         raise refusal("There is no option trainer.{name}. {remedy}", python=in_python, name=name, remedy=remedy)
 
 
+def _check_strategy(given: Mapping[str, Any]) -> None:
+    strategy = given.get("strategy", "auto")
+    is_single = strategy == "single_device" or isinstance(strategy, SingleDeviceStrategy)
+    if not (strategy == "auto" or is_ddp(strategy) or (is_single and process_count(given) == 1)):
+        name = strategy if isinstance(strategy, str) else type(strategy).__name__
+        raise refusal("A fit cannot use the strategy {name}. Set `trainer.strategy=ddp`.", name=name)
+    if given.get("num_nodes", 1) != 1:
+        raise refusal("A fit uses the devices of one machine. Leave out `trainer.num_nodes`.")
+
+
+def is_ddp(strategy: Any) -> bool:
+    """Any of DDP's names or objects. They differ in how they start processes, which `train` does itself."""
+    if isinstance(strategy, str):
+        return strategy.startswith("ddp") and strategy in StrategyRegistry
+    return type(strategy) is DDPStrategy
+
+
 def _callback(given: Any) -> Callback:
     """An instance with state is copied, or one stage's early stopping would end the next. Any other is shared."""
     if isinstance(given, Callback):
@@ -77,7 +97,7 @@ def _logger(given: Any, folder: Path) -> Logger:
     if given is True:
         return CSVLogger(folder, name="")
     if not callable(given):
-        raise refusal("{given} is no logger. {remedy}", given=repr(given), remedy=ADD_A_LOGGER)
+        raise refusal("{given} is no logger. {remedy}", given=repr(given), remedy=_ADD_A_LOGGER)
     try:
         return Recipe.of(given).offered(save_dir=str(folder))()
     except ModuleNotFoundError as error:

@@ -1,41 +1,27 @@
 """Runs one stage of a fit in a Lightning Trainer."""
 
-import logging
 import pickle
 import re
-import signal
-import threading
-import warnings
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningDataModule, LightningModule, Trainer
-from pytorch_lightning.callbacks import Checkpoint, LearningRateMonitor
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.callbacks import LearningRateMonitor, Timer
+from pytorch_lightning.loggers.logger import DummyLogger
 
-from candor.contracts import FitContext
-from candor.errors import CandorError, refusal
+from candor.contracts import OUT_OF_TIME, FitContext
+from candor.devices import process_count
+from candor.errors import refusal
 from candor.lightning_modules.callbacks import Curve, NeedsValidation, Resume
+from candor.lightning_modules.ddp import fit_in_processes
 from candor.lightning_modules.module import NetworkModule
-from candor.lightning_modules.stage_options import ADD_A_LOGGER, stage_options
+from candor.lightning_modules.stage import Stage
+from candor.lightning_modules.stage_options import is_ddp, stage_options
 
 __all__ = ["train"]
-
-# Lightning's warnings about what is meant to be so. Any other reaches the user.
-_SILENCED = (
-    r".*does not have many workers",  # batches are cut from tensors in memory
-    r"The number of training batches .* is smaller than the logging interval",  # we log once an epoch
-    r"Total length of `RowBatches` across ranks is zero",  # no validation share
-    r"GPU available but not used",  # trainer.accelerator says so
-    r"The `srun` command is available",
-    r"Checkpoint directory .* exists and is not empty",  # a job that resumes or runs again
-    r"You're resuming from a checkpoint that ended before the epoch ended",  # Resume saves as the epoch ends
-    r".*isinstance\(treespec, LeafSpec\)",  # torch's, about Lightning's own code
-)
 
 
 def train(
@@ -49,6 +35,7 @@ def train(
     """Run `trainer.fit(module, datamodule=datamodule)` as one stage of a method's fit.
 
     The stage gets the user's callbacks and loggers, reports its curve, and resumes if it was interrupted.
+    On several devices, other processes train copies of the module and the data module for the length of the call.
 
     Args:
         module: Its training step returns the loss.
@@ -60,34 +47,43 @@ def train(
     arguments = stage_options(options, context)
     if isinstance(module, NetworkModule):
         module.logs_underscored_names = False
+        if not module.is_distributable and arguments["devices"] == "auto":
+            arguments["devices"] = 1
         if module.only_logs is not None:
             arguments["callbacks"] = [c for c in arguments["callbacks"] if _monitor(c) in ("", *module.only_logs)]
     arguments["callbacks"] = [*callbacks, *arguments["callbacks"], Curve(context)]
-    _check_watchers(arguments, module)
+    _serve_watchers(arguments, module)
     checkpoint = None
     if context.checkpoints is not None:
         path = context.checkpoints / (re.sub(r"\W+", "_", f"fit {context.stage}") + ".ckpt")
         arguments["callbacks"].append(Resume(path, every_seconds=context.checkpoint_seconds))
         checkpoint = path if _can_resume_from(path) else None
-    with _quiet(), _interruptible():
-        trainer = _trainer(arguments, given=options)
-        try:
-            trainer.fit(module, datamodule=datamodule, ckpt_path=checkpoint, weights_only=True)
-        except (MisconfigurationException, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and not str(error).startswith("Early stopping conditioned on"):
-                raise
-            raise CandorError(f"Lightning refuses this fit: {error}") from error
+    if (count := process_count(arguments)) == 1 and is_ddp(arguments.get("strategy")):
+        del arguments["strategy"]  # it would have nothing to share
+    stage = Stage(module=module, datamodule=datamodule, arguments=arguments, given=options, checkpoint=checkpoint)
+    if count > 1:
+        trainer = fit_in_processes(stage, count=count, seed=context.seed)
+    else:
+        stage.fit(trainer := stage.trainer())
     if trainer.global_step == 0:
         raise refusal("The fit took no step. Raise `trainer.max_epochs`.")
+    if _ran_out_of_time(trainer):
+        context.notes.setdefault(OUT_OF_TIME, {})[context.stage] = trainer.current_epoch
+
+
+def _ran_out_of_time(trainer: Trainer) -> bool:
+    timers = (callback for callback in trainer.callbacks if isinstance(callback, Timer))  # type: ignore[attr-defined]
+    is_late = any(left is not None and left <= 0 for left in map(Timer.time_remaining, timers))
+    return is_late and trainer.should_stop
 
 
 def _monitor(watcher: Any) -> str:
     return name if isinstance(name := getattr(watcher, "monitor", None), str) else ""
 
 
-def _check_watchers(arguments: dict[str, Any], module: LightningModule) -> None:
+def _serve_watchers(arguments: dict[str, Any], module: LightningModule) -> None:
     if not arguments["logger"] and any(isinstance(each, LearningRateMonitor) for each in arguments["callbacks"]):
-        raise refusal("The rate monitor needs a logger to write to. {remedy}", remedy=ADD_A_LOGGER)
+        arguments["logger"] = DummyLogger()  # it insists on one, although the curve gets its rates anyway
     watched = map(_monitor, (*arguments["callbacks"], getattr(module, "optimizer", None)))
     if (name := next((name for name in watched if name.startswith("val")), None)) is not None:
         arguments["callbacks"].insert(0, NeedsValidation(name))
@@ -99,43 +95,3 @@ def _can_resume_from(path: Path) -> bool:
         return zipfile.is_zipfile(path) and bool(torch.load(path, map_location="meta", weights_only=True))
     except (pickle.UnpicklingError, RuntimeError):
         return False
-
-
-def _trainer(arguments: dict[str, Any], *, given: Mapping[str, Any]) -> Trainer:
-    try:
-        trainer = Trainer(
-            **arguments, enable_checkpointing=any(isinstance(c, Checkpoint) for c in arguments["callbacks"])
-        )
-    except (MisconfigurationException, TypeError, ValueError, RuntimeError, ModuleNotFoundError) as error:
-        raise CandorError(f"Lightning refuses the trainer options {dict(given)}: {error}") from error
-    if trainer.num_devices > 1:
-        raise refusal("A fit uses one device. Set `trainer.devices=1`, and run folds or jobs side by side.")
-    return trainer
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without Lightning's messages about the hardware, which every stage would repeat."""
-    with ExitStack() as undo:
-        for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric")):
-            undo.callback(logger.setLevel, logger.level)
-            logger.setLevel(max(logger.level, logging.WARNING))
-        undo.enter_context(warnings.catch_warnings())
-        for message in _SILENCED:
-            warnings.filterwarnings("ignore", message)
-        yield
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Lightning answers SIGTERM by exiting with status 0, and ignores Ctrl-C from the first one on."""
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    except SystemExit as stop:
-        raise KeyboardInterrupt from stop
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            for number, handler in handlers.items():
-                if handler is not None:
-                    signal.signal(number, handler)

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from candor.contracts import Epoch, FitContext, derive_seed
-from candor.devices import device_of, running_on
-from candor.errors import is_warning, refusal
+from candor.contracts import OUT_OF_TIME, Epoch, FitContext, derive_seed
+from candor.devices import LINKS_ON_ONE_DEVICE, device_of, process_count, running_on
+from candor.errors import CandorError, is_warning, refusal, warning
 from candor.options import Count, Natural
 from candor.reporting.records import Metrics, Record, mean_metrics
+from candor.runtime.other_processes import keeping_other_processes
 from candor.runtime.side_by_side import side_by_side
 from candor.runtime.threads import limited_threads
 
@@ -55,6 +56,7 @@ class Pipeline(ABC):
 
     # True if a run takes the unchanged fits of the run before and trains the rest. Otherwise `reuse` is all or nothing.
     works_in_rounds: ClassVar[bool] = False
+    is_distributable: ClassVar[bool] = True  # whether a fit can train on several devices
 
     def __post_init__(self) -> None:
         # The test data must come from the split, which is what keeps it out of the fits.
@@ -65,6 +67,8 @@ class Pipeline(ABC):
                 "test pairs from `dataset.split_dir`.",
                 name=type(self.datamodule).__name__,
             )
+        if not self.is_distributable and self.trainer.get("devices") != "auto" and process_count(self.trainer) > 1:
+            raise CandorError(LINKS_ON_ONE_DEVICE)
 
     @property
     @abstractmethod
@@ -92,9 +96,14 @@ class Pipeline(ABC):
         return dict.fromkeys(self.fit_names, self.datamodule.fingerprint())
 
     @property
+    def trainer(self) -> dict[str, Any]:
+        """The method's arguments for Lightning's Trainer. Empty if it has none."""
+        return trainer if isinstance(trainer := getattr(self.method, "trainer", None), dict) else {}
+
+    @property
     def device(self) -> str | None:
         """Where the method trains, if not on the CPU. Its model predicts there too."""
-        return device_of(trainer) if isinstance(trainer := getattr(self.method, "trainer", None), dict) else None
+        return device_of(self.trainer)
 
     def fit(self, index: int, context: FitContext, earlier: EarlierRun | None = None) -> Result:
         """One fit with its own seed and folders. `context` is the whole pipeline's."""
@@ -112,20 +121,21 @@ class Pipeline(ABC):
             on_epoch=on_epoch,
             notes={},
         )
-        with limited_threads(self.threads), running_on(self.device):
+        with limited_threads(self.threads), running_on(self.device), keeping_other_processes():
             result = self.run(index, own) if earlier is None else self.restore(index, earlier, own)
         return replace(result, notes=result.notes | own.notes, curves=result.curves | curves)
 
     def fit_all(self, context: FitContext, *, workers: int = 1) -> list[Result]:
         """For a caller that neither resumes nor shows progress."""
         indices = list(self.fit_names)
-        results = dict(side_by_side(lambda index, _: self.fit(index, context), indices, workers=workers))
+        with keeping_other_processes():
+            results = dict(side_by_side(lambda index, _: self.fit(index, context), indices, workers=workers))
         return [results[index] for index in indices]
 
     def finish(self, results: Sequence[Result]) -> Result:
         """Join the fits' results, given in the order of their numbers. Their predictions are moved, not copied."""
         evaluated = [result for result in results if result.metrics]
-        read = [[str(line), is_warning(line)] for line in self.describe()]
+        read = [[str(line), is_warning(line)] for line in (*self.describe(), *cut_short(results))]
         return Result(
             metrics=mean_metrics([result.metrics for result in evaluated]),
             predictions=_joined([result.predictions for result in evaluated]),
@@ -135,6 +145,15 @@ class Pipeline(ABC):
             findings=results[0].findings | {"read": read},
             notes=results[-1].notes,
         )
+
+
+def cut_short(results: Sequence[Result]) -> list[str]:
+    """A warning, if the time limit stopped any of these fits."""
+    if not (epochs := [count for result in results for count in result.notes.get(OUT_OF_TIME, {}).values()]):
+        return []
+    reached = " to ".join(map(str, sorted({min(epochs), max(epochs)})))
+    template = "`trainer.max_time` stopped the training in epoch {reached}, so the results vary with the machine."
+    return [warning(template, reached=reached)]
 
 
 def _joined(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

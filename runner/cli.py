@@ -1,17 +1,20 @@
 """What every command does around its work: signals, and messages instead of tracebacks."""
 
 import errno
+import inspect
 import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Any
 
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
-from candor.conf.choices import belongs_to_sweep, choices, sweep_options
+from candor.conf.choices import CHECKPOINT_OPTIONS, HOW_TO_RESUME, belongs_to_sweep, choices, sweep_options
 from candor.errors import CandorError, suggest
 from candor.reporting.terminal import print_in_any_encoding
 from candor.runtime.files import cannot_write
@@ -63,8 +66,24 @@ def explain(error: Exception) -> str:
         key = unknown[1]
         if f"+{key}={{" in message:
             return f"Write +{key}={{...}} with a plus to add these keys, and put '~{key}' first to drop the others."
-        return (
-            f"There is no option {key}. Add `--cfg job` to the rest of the command to list its options. "
-            f"An argument that the configuration leaves out, such as one of Lightning's, is set with +{key}=..."
-        )
+        return _unknown_option(key, beside=getattr(error.__cause__, "parent_node", None) or ())
     return message
+
+
+def _unknown_option(key: str, *, beside: Iterable[Any]) -> str:
+    """`beside` are the keys that the configuration has in its place."""
+    group, dot, name = key.rpartition(".")
+    if name in CHECKPOINT_OPTIONS:
+        return HOW_TO_RESUME
+    known = {str(other): f"{group}{dot}{other}" for other in beside}
+    if group == "trainer":
+        from pytorch_lightning import Trainer
+
+        known = {other: f"+trainer.{other}" for other in inspect.signature(Trainer).parameters} | known
+    if name in known and group == "trainer":
+        return f"The configuration leaves out {key}, so it needs a plus: +{key}=..."
+    nearest = "".join(f"Did you mean {known[other]}? " for other in get_close_matches(name, known, n=1))
+    advice = f"There is no option {key}. {nearest}Add `--cfg job` to the rest of the command to list its options."
+    if group == "trainer":
+        return advice
+    return f"{advice} An argument that the configuration leaves out is set with a plus before its key."

@@ -8,7 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
-from candor.reporting.terminal import warn
+from candor.errors import Notice
+from candor.reporting.records import RESULT
+from candor.reporting.terminal import say, warn
 from candor.runtime.ownership import Outputs
 
 
@@ -39,4 +41,9 @@ class GuardOutputs(Callback):
         if config.get("dry_run"):
             self.scratch.cleanup()
 
-    on_multirun_end = on_run_end
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        """Hydra joins nothing, so say what does."""
+        self.on_run_end(config)
+        if len(list((folder := Path(config.hydra.sweep.dir)).rglob(RESULT))) > 1:
+            advice = "For one table and report of these jobs, run sweep.py (candor-sweep) with {options}"
+            say([Notice(advice, options=Notice("`report_only=true` `hydra.sweep.dir={folder}`", folder=str(folder)))])

@@ -9,10 +9,10 @@ from typing import Any
 
 from candor.contracts import Epoch, FitContext
 from candor.devices import running_on
-from candor.pipelines.pipeline import EarlierRun, Pipeline, Result
+from candor.pipelines.pipeline import EarlierRun, Pipeline, Result, cut_short
 from candor.reporting.progress import progress
 from candor.reporting.records import Record
-from candor.reporting.terminal import say
+from candor.reporting.terminal import say, warn
 from candor.runner import machine
 from candor.runner.fit_store import FitStore
 from candor.runner.metrics import add_metrics, metric_functions
@@ -24,6 +24,7 @@ from candor.runner.task import task_of
 from candor.runner.tracking import Tracker, tracked_job
 from candor.runner.versions import versions
 from candor.runtime.cores import blocks_at_once
+from candor.runtime.other_processes import keeping_other_processes
 from candor.runtime.side_by_side import side_by_side
 from candor.runtime.stages import Stage, stage
 
@@ -54,13 +55,16 @@ def run_job(
     for earlier in store.earlier.values():
         made_by["code"] = earlier.record.versions["code"]  # the figures are as old as the fit
     if not quiet:
-        say([*pipeline.describe(), *_what_is_reused(store), *what_is_replaced(folder, settings, data_hash)])
+        say([*pipeline.describe(), *machine.unused_devices(settings)])
+        say([*_what_is_reused(store), *what_is_replaced(folder, settings, data_hash)])
 
     with tracked_job(settings, folder, pipeline, siblings, announce=not quiet) as tracker:
         with store.opened():
-            with shown("Fitting") as fitting:
+            with shown("Fitting") as fitting, keeping_other_processes():
                 results = _fit_all(store, folder, tracker, fitting, workers=machine.fold_workers(settings, cores=cores))
                 whole, evaluated = pipeline.finish(results), [result for result in results if result.metrics]
+            for line in cut_short(results):
+                warn(f"{settings.label}: {line}")
             record = Record(
                 task=settings.task,
                 dataset=settings.dataset["name"],
@@ -91,7 +95,7 @@ def dry_run(settings: Settings) -> None:
     pipeline = _checked_pipeline(settings)
     with running_on(pipeline.device), progress("Reading the data"):
         pipeline.datamodule.fingerprint()
-    say(pipeline.describe() or [pipeline.counts()])
+    say([*(pipeline.describe() or [pipeline.counts()]), *machine.unused_devices(settings)])
     say([f"This was a dry run of {settings.label}. Nothing was fitted or written."])
 
 

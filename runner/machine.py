@@ -11,6 +11,7 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from candor.errors import warning
 from candor.runner.settings import Settings
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names
@@ -23,7 +24,27 @@ def fold_workers(settings: Settings, *, cores: int | None) -> int:
         return settings.workers
     if settings.trainer.get("accelerator", "cpu") != "cpu":
         return 1
-    return max(1, (cores or cpu_count()) // settings.threads)
+    return max(1, (cores or cpu_count()) // cores_of_a_fit(settings))
+
+
+def cores_of_a_fit(settings: Settings) -> int:
+    return settings.threads * processes_of_a_fit(settings)
+
+
+def processes_of_a_fit(settings: Settings) -> int:
+    from candor.devices import process_count  # this module is imported before torch is
+
+    return process_count(settings.method.get("trainer") or {})
+
+
+def unused_devices(settings: Settings) -> list[str]:
+    """A warning, if several devices were asked for and the method has no Trainer to give them to."""
+    from candor.devices import process_count
+
+    if "trainer" in settings.method or process_count(settings.trainer) == 1:
+        return []
+    template = "The method {name} cannot be distributed, so `trainer.devices` has no effect on it."
+    return [warning(template, name=settings.method["name"])]
 
 
 class _Heap:

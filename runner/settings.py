@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from omegaconf import DictConfig, OmegaConf
 
 import candor.conf  # noqa: F401 - a launcher's workers need its resolvers too
-from candor.conf.choices import belongs_to_sweep, choices, sweep_options
+from candor.conf.choices import CHECKPOINT_OPTIONS, HOW_TO_RESUME, belongs_to_sweep, choices, sweep_options
 from candor.errors import CandorError, refusal, suggest
 from candor.options import Count, Name, Natural, NonNegative, check_options
 from candor.reporting.metric_names import BUILT_IN
@@ -23,6 +23,7 @@ _NO_EFFECT_AT_THE_TOP = {"logger", "metrics", "optimized_metric", "trust", "tune
 # These only shape the loaders of a Trainer of your own.
 _INSTEAD = {"batch_size": "method.batch_size", "batching": "method.batching", "fold": "dataset.max_folds"}
 _LATER_DEFAULTS = (("best_rule", True), ("new_nodes", "auto"), ("backtests", 8))  # they stay out of a job's hash
+_LATER_TRAINER_DEFAULTS = (("strategy", None), ("precision", None))  # and so do these
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,9 @@ class Settings:
             values["resolve"] = {key: value for key, value in resolve.items() if value is not None} or None
         if isinstance(shortlist := values.get("shortlist"), dict):
             values["shortlist"] = dict(option for option in shortlist.items() if option not in _LATER_DEFAULTS)
+        for node in (values, values["method"]):
+            if isinstance(trainer := node.get("trainer"), dict):
+                node["trainer"] = dict(option for option in trainer.items() if option not in _LATER_TRAINER_DEFAULTS)
         wandb = WandbSettings(**check_options(WandbSettings.__init__, values["wandb"], prefix="wandb."))
         if wandb.log_model and not values["save_model"]:
             raise refusal("`wandb.log_model` needs a saved model. Add `save_model=true`.")
@@ -122,6 +126,8 @@ def _refuse_misfits(cfg: DictConfig) -> None:
     for key in sweep_options():
         if key in cfg and key != "dry_run":
             raise CandorError(belongs_to_sweep(key))
+    if any(key in CHECKPOINT_OPTIONS for key in (*cfg, *(cfg.get("trainer") or ()))):
+        raise CandorError(HOW_TO_RESUME)
     if "method" not in cfg:
         raise refusal("This data set recommends no method. Name one with +`method=NAME`.")
     if OmegaConf.is_missing(cfg.dataset, "path"):

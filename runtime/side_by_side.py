@@ -1,16 +1,12 @@
 """Runs the fits of one pipeline side by side."""
 
-import functools
 import multiprocessing
 import os
 import signal
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -18,6 +14,7 @@ from joblib.externals import loky
 
 from candor.errors import refusal
 from candor.runtime.cores import blocks_at_once
+from candor.runtime.ending import exit_when_orphaned, kill
 
 Result = TypeVar("Result")
 Work = Callable[[int, Callable[[Any], None]], Result]  # takes its index and a way to send news
@@ -37,9 +34,9 @@ def side_by_side(
         return
     workers = min(workers, len(indices))
     # Forked workers inherit the imports and the data, which joblib's each spend seconds on.
-    processes: Any = multiprocessing.get_context("fork") if _can_fork() else loky.backend.get_context("loky")
-    executor = ProcessPoolExecutor if _can_fork() else loky.ProcessPoolExecutor
-    context = {"mp_context" if _can_fork() else "context": processes}
+    processes: Any = multiprocessing.get_context("fork") if can_fork() else loky.backend.get_context("loky")
+    executor = ProcessPoolExecutor if can_fork() else loky.ProcessPoolExecutor
+    context = {"mp_context" if can_fork() else "context": processes}
     news = processes.SimpleQueue()
     others = set(multiprocessing.active_children())
     with executor(workers, initializer=_start_worker, initargs=(work, news, os.getpid()), **context) as pool:
@@ -55,11 +52,11 @@ def side_by_side(
             raise refusal("A worker was killed, probably for lack of memory. Lower `workers`.") from None
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:
-                process.kill()
+                kill(process)
             raise
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """Lightning starts CUDA wherever there is a GPU, even for a fit on the CPU, and CUDA does not survive a fork."""
     return sys.platform == "linux" and not torch.cuda.is_initialized() and not torch.cuda.device_count()
 
@@ -69,24 +66,6 @@ def _start_worker(work: Work[Any], news: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     exit_when_orphaned(parent)
-
-
-@functools.cache
-def exit_when_orphaned(owner: int, busy: AbstractContextManager[Any] | None = None) -> None:
-    """If the process `owner` started this one, exit once it is gone and the lock `busy` is free."""
-    parent = multiprocessing.parent_process()
-    is_child = os.getppid() == owner and sys.platform != "win32"  # on Windows an orphan keeps its parent's id
-
-    def watch() -> None:
-        if not is_child and parent is not None:  # as for a process that a fork server made
-            parent.join()
-        while is_child and os.getppid() == owner:
-            time.sleep(0.2)
-        with busy or nullcontext():
-            os._exit(1)
-
-    if is_child or (parent is not None and parent.pid == owner):
-        threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(index: int) -> Any:

@@ -1,16 +1,20 @@
 """Other devices against the CPU. The tests marked `gpu` skip without one; their twins on the CPU check the tests."""
 
 import os
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 
-from candor.devices import device_of, network_device, running_on
+from candor.devices import device_of, network_device, process_count, running_on
 from candor.errors import CandorError
-from candor.runner.grid.gpus import claim_gpu, gpus_for
+from candor.graphs.sparse_matrix import SparseMatrix
+from candor.runner.grid.gpus import claim_gpu, gpus_for, room_for
+from candor.runner.machine import fold_workers
 from candor.tabular.encoders.pretrained import Pretrained
-from support import ROOT, SMALL_GRAPH, SMALL_TABLE, first_fit, predict, rows_of
+from support import ROOT, SMALL_GRAPH, SMALL_TABLE, first_fit, predict, rows_of, settings
 
 NEEDS_A_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")]
 DEVICES = pytest.mark.parametrize("device", [pytest.param("gpu", marks=NEEDS_A_GPU), "auto"])
@@ -64,6 +68,30 @@ def test_a_model_predicts_where_it_was_told_to_train(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     asked = [{}, {"accelerator": "cpu"}, {"accelerator": "gpu", "devices": 1}, {"accelerator": "gpu", "devices": [2]}]
     assert list(map(device_of, asked)) == [None, None, "gpu", "cuda:2"]
+
+
+def test_a_fit_has_a_process_for_each_device(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    asked = [1, 3, "2", [2], [0, 3], "1,", "0,1,3", "auto", -1]
+    assert [process_count({"accelerator": "gpu", "devices": each}) for each in asked] == [1, 3, 2, 1, 2, 1, 3, 4, 4]
+    assert process_count({"accelerator": "cpu", "devices": "auto"}) == process_count({}) == 1
+
+
+def test_folds_and_jobs_leave_room_for_the_processes_of_a_fit(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr("candor.runner.grid.gpus.cpu_count", lambda: 8)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    job = partial(settings, "method=dnpl", "workers=auto")
+    assert fold_workers(job("trainer.devices=4"), cores=8) == 2
+    assert room_for([job(), job("trainer.devices=4")]) == (2, ())
+    assert room_for([job("trainer.accelerator=gpu")]) == (2, ("0", "1"))
+    assert room_for([job("trainer.accelerator=gpu"), job("trainer.accelerator=gpu", "trainer.devices=2")]) == (1, ())
+
+
+def test_links_on_an_apple_gpu_name_the_torch_that_they_need(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", "2.9.1")
+    with pytest.raises(CandorError, match=r"need torch 2\.10 or later, and this is 2\.9\.1"):
+        SparseMatrix.from_scipy(sparse.eye_array(2, format="csr")).to(torch.device("mps"))
 
 
 def test_workers_take_the_visible_gpus_in_turn(tmp_path, monkeypatch):

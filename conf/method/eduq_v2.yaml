@@ -9,7 +9,8 @@ method:
   task: links
   anchoring:
     _target_: candor.networks.anchoring.AnchorSpec
-    at: [encoder.convs.1, encoder.convs.2]  # one fit for each; validation AUPR picks
+    # Each layer after the first, as [encoder.convs.1, encoder.convs.2]. One fit for each; validation AUPR picks.
+    at: ${inner_layers:${oc.select:method.network.layers,3}}
     passes: 10
     mode: shared  # or shuffle; the paper does not say
   rule: shrink  # μ(1 − σ), read on probabilities; or mean, shrink_logit, temper

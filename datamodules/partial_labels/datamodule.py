@@ -139,7 +139,7 @@ class PartialLabelDataModule(DataModule):
 
     def _batches(self, index: np.ndarray, *, training: bool) -> RowBatches:
         rows = self.data.filled_from(self.split(self.fold).train).rows
-        return RowBatches(rows.take(index), batch_size=self.batch_size, training=training)
+        return RowBatches(rows.take(index), batch_size=self.batch_size, training=training, strategy=self._sharing)
 
 
 class RowsInMemory(PartialLabelDataModule):

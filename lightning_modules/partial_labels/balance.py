@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
+from candor.lightning_modules.distributed import whole_batch
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
 from candor.options import Probability, Share, checked
 
@@ -73,7 +74,8 @@ class BalancedLoss(LikelihoodLoss):
 
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         likelihood = batch.candidates if self.likelihood is None else self.likelihood[batch.positions]
-        loss, posterior = _loss_and_posterior(scores.to(self.shares.dtype), self._weights(likelihood), self.shares)
+        scores, weights = whole_batch(scores.to(self.shares.dtype), self._weights(likelihood))  # m is over all of it
+        loss, posterior = _loss_and_posterior(scores, weights, self.shares)
         self.counts.add_(posterior.sum(dim=0))
         return loss
 

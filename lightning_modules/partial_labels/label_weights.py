@@ -1,6 +1,6 @@
 """Losses that keep a table of label weights (n, K) and refine it from the network's own predictions.
 
-The tables are buffers, so a checkpoint holds them.
+The tables are buffers, so a checkpoint holds them, and the module shares each step's rows among a fit's processes.
 """
 
 from typing import Literal
@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.lightning_modules.distributed import from_all_processes
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, restrict
 from candor.options import Count, Natural, NonNegative, Share, checked
 
@@ -29,8 +28,7 @@ class _Weighted(CandidateLoss):
 
     def after_step(self, network: nn.Module, batch: RowBatch) -> None:
         scores = network(batch.features) if self.second_pass else self._scores
-        positions, weights = from_all_processes(batch.positions, self.refreshed(scores, batch))
-        self.weights[positions] = weights.to(self.weights.dtype)
+        self.weights[batch.positions] = self.refreshed(scores, batch).to(self.weights.dtype)
 
     def refreshed(self, scores: Tensor, batch: RowBatch) -> Tensor:
         return restrict(scores, batch.candidates).softmax(dim=1)

@@ -11,6 +11,7 @@ from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
 from candor.datamodules.partial_labels.datamodule import PartialLabelDataModule
 from candor.errors import CandorError
 from candor.evaluation.partial_labels import approximated_accuracy, covering_rate
+from candor.lightning_modules.distributed import share_row_state
 from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, PlainLoss, deep_naive_loss
@@ -34,6 +35,7 @@ class PartialLabelModule(NetworkModule):
     """
 
     precisions = (*NetworkModule.precisions, "64-true")
+    is_distributable = True
 
     def __init__(self, *, network: nn.Module, loss: Any, optimizer: Optimizer, augmentation: Any = None) -> None:
         super().__init__()
@@ -51,6 +53,12 @@ class PartialLabelModule(NetworkModule):
         augmentation = getattr(self.loss, "augmentation", None)
         return arguments | ({"augmentation": augmentation} if isinstance(augmentation, Rebuildable) else {})
 
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage == "fit" and self.trainer.world_size > 1:  # DDP must see the weights that `start` adds
+            self.trainer.strategy.model_to_device()
+            self._start_loss_once()
+
     def forward(self, features: Tensor) -> Tensor:
         return self.network(features)
 
@@ -61,6 +69,8 @@ class PartialLabelModule(NetworkModule):
         super().on_train_batch_end(outputs, batch, batch_idx)
         with torch.no_grad():
             self.loss.after_step(self.network, _row_batch(batch))
+            if self._started_on is not None and self.trainer.world_size > 1:
+                share_row_state(self.loss, _row_batch(batch).positions, rows=len(self._started_on))
 
     def on_train_epoch_end(self) -> None:
         super().on_train_epoch_end()
@@ -77,8 +87,7 @@ class PartialLabelModule(NetworkModule):
 
     def configure_optimizers(self) -> Any:
         # Here, since the loader is at hand and the optimiser has yet to see the weights that `start` adds.
-        if self._started_on is None and type(self.loss).start is not CandidateLoss.start:
-            self._start_loss(self._training_sets())
+        self._start_loss_once()
         return self.optimizer.for_trainer(self.trainer, self.network, loss=self.loss)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -90,6 +99,10 @@ class PartialLabelModule(NetworkModule):
         super().on_load_checkpoint(checkpoint)
         if self._started_on is None and "candidates" in checkpoint:
             self._start_loss(checkpoint["candidates"])
+
+    def _start_loss_once(self) -> None:
+        if self._started_on is None and type(self.loss).start is not CandidateLoss.start:
+            self._start_loss(self._training_sets())
 
     def _start_loss(self, candidates: Tensor) -> None:
         self._started_on = candidates

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -38,6 +38,8 @@ class LinkPipeline(Pipeline):
     calibration: Literal["none", "temperature", "platt", "isotonic"] = "none"
     shortlist: ShortlistOptions = field(default_factory=lambda: ShortlistOptions(size=0))
     probe: Literal["shift"] | None = None
+
+    is_distributable: ClassVar[bool] = False
 
     @property
     def fit_names(self) -> dict[int, str]:

@@ -2,13 +2,26 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
+from joblib import cpu_count
+
+from candor.runner.machine import cores_of_a_fit, processes_of_a_fit
+from candor.runner.settings import Settings
+
+
+def room_for(jobs: Sequence[Settings]) -> tuple[int, tuple[str, ...]]:
+    """How many of these jobs the machine takes at once, and the GPUs of which each worker is to see one."""
+    on_gpus = [job for job in jobs if job.trainer.get("accelerator", "cpu") != "cpu"]
+    if any(processes_of_a_fit(job) > 1 and not gpus_for(job.trainer) for job in on_gpus):
+        return 1, ()
+    gpus = max(gpus_for(job.trainer) for job in jobs)
+    return len(gpus) or max(1, cpu_count() // max(map(cores_of_a_fit, jobs))), gpus
 
 
 def gpus_for(trainer: Mapping[str, Any]) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from candor.reporting.progress import progress
 from candor.reporting.records import Record
 from candor.reporting.results import group
 from candor.reporting.terminal import warn
-from candor.runner.grid.gpus import gpus_for
+from candor.runner.grid.gpus import room_for
 from candor.runner.grid.plan import Job, Plan
 from candor.runner.grid.worker import ERROR, STARTED, Worker, errors_in
 from candor.runner.launched import shares_machine
@@ -67,12 +67,9 @@ def _hand_over(jobs: Sequence[Job], cfg: DictConfig, plan: Plan, *, isolated: bo
     options, cores = cfg.hydra.launcher, None
     gpus: tuple[str, ...] = ()
     if shares_machine(options._target_):
-        at_once, gpus = len(jobs), max(gpus_for(job.settings.trainer) for job in jobs)
+        at_once, (room, gpus) = len(jobs), room_for([job.settings for job in jobs])
         if "n_jobs" in options:
-            threads = max(job.settings.threads for job in jobs)
-            at_once = min(
-                at_once, options.n_jobs if options.n_jobs > 0 else len(gpus) or max(1, cpu_count() // threads)
-            )
+            at_once = min(at_once, options.n_jobs if options.n_jobs > 0 else room)
             options.n_jobs = max(at_once, 1 + isolated)  # with 1, joblib would run the job in this process
             options.batch_size = "1"
         cores = max(1, cpu_count() // at_once)  # with few jobs, their folds fill the spare cores

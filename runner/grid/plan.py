@@ -16,6 +16,7 @@ from candor.reporting.results import group
 from candor.reporting.table import Table
 from candor.runner.grid.cells import compose_cells
 from candor.runner.grid.experiment import key_of
+from candor.runner.machine import unused_devices
 from candor.runner.metrics import metric_functions
 from candor.runner.settings import Settings, fit_key, shapes_a_result
 from candor.runner.task import task_of
@@ -117,6 +118,7 @@ def make_plan(
         place = folder / "jobs" / f"{label}_seed{settings.seed}_{keys}"
         jobs.setdefault(place, Job(cell.overrides, settings, place, state_of(place), _written_at(place)))
     plan.jobs = list(jobs.values())
+    plan.notices += dict.fromkeys(line for job in plan.jobs for line in unused_devices(job.settings))
     plan.notices += _about_records(plan)
     return plan
 

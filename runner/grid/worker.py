@@ -20,6 +20,7 @@ from candor.runner.metrics import MetricError
 from candor.runner.settings import Settings
 from candor.runner.siblings import Siblings
 from candor.runner.tuning import tune_process
+from candor.runtime.ending import exit_when_orphaned
 from candor.runtime.files import HIDDEN, write_text
 from candor.runtime.ownership import Outputs
 
@@ -41,7 +42,6 @@ class Worker:
         print_in_any_encoding()
         tune_process(settings := Settings.of(cfg))
         from candor.runner.job import run_job
-        from candor.runtime.side_by_side import exit_when_orphaned
 
         folder = Path(HydraConfig.get().runtime.output_dir)
         exit_when_orphaned(self.sweep_process, _busy)  # joblib's workers would outlive a killed sweep

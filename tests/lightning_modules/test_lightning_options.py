@@ -1,5 +1,6 @@
 """What Lightning's users know works from a job's config."""
 
+import re
 import sys
 import warnings
 from dataclasses import dataclass
@@ -14,12 +15,12 @@ from pytorch_lightning.callbacks import EarlyStopping
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
-from candor import storage
+from candor import PartialLabelClassifier, storage
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.datamodules.partial_labels.batches import RowBatches
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
-from candor.errors import CandorError
+from candor.errors import CandorError, CandorWarning
 from candor.lightning_modules.links.module import LinkModule
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, deep_naive_loss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
@@ -123,6 +124,53 @@ def test_pretraining_does_without_a_callback_for_a_metric_that_it_lacks(tmp_path
     np.testing.assert_allclose(scores.probability, stored["probability"], atol=1e-6)
 
 
+class Talkative(Callback):
+    def on_train_batch_end(self, trainer, module, *_):
+        module.log("value_norm", trainer.current_epoch + 0.5, on_step=False, on_epoch=True, batch_size=1)
+        module.log("undefined", float("nan"))
+
+    def on_validation_batch_end(self, trainer, module, *_):
+        module.log("margin", 2.0, batch_size=1)
+
+    def on_train_epoch_end(self, trainer, module):
+        module.log("train/late/count", float(trainer.current_epoch))
+
+
+def test_whatever_is_logged_reaches_the_curves_and_the_rate_needs_no_logger(tmp_path, seen):
+    options = [
+        "callbacks=lr_monitor",
+        "+callbacks.talk={_target_:spies.Talkative}",
+        "+trainer.check_val_every_n_epoch=2",
+    ]
+    first, second, third = run(tmp_path, *DNPL, VALIDATING, *options).curves()[0][""]
+    assert first.keys() == third.keys() == {"loss", "value_norm", "late_count", "lr-Yogi"}
+    assert (second["value_norm"], second["late_count"], second["val_margin"]) == (1.5, 1, 2)
+    assert second["lr-Yogi"] == pytest.approx(0.001)
+    assert {"val_loss", "val_covering_rate"} < second.keys()
+    assert not (tmp_path / "logs").exists()
+
+
+def test_a_fit_that_runs_out_of_time_says_so(tmp_path, capsys):
+    said = "max_time.* stopped the training in epoch 1,"
+    record = run(tmp_path, *DNPL, "+trainer.max_time={microseconds:1}")
+    assert record.notes[0]["epochs_within_max_time"] == {"": 1}
+    assert re.search(said, capsys.readouterr().err)
+    assert re.search(said, (tmp_path / "report.html").read_text())
+    rows, method = (
+        GeneratedSetsDataModule(source="wine").data.rows,
+        DeepPartialLabels(trainer={"max_time": {"microseconds": 1}}),
+    )
+    with pytest.warns(CandorWarning, match=said):
+        PartialLabelClassifier(method, calibrate=False).fit(rows.features, rows.candidates)
+    assert not first_fit(*DNPL, "+trainer.max_time={hours:1}").notes
+
+
+def test_eduq_v2_anchors_at_each_layer_after_the_first():
+    deep = settings(*LINKS, "method=eduq_v3", "method.network.layers=4").method["anchoring"]["at"]
+    assert deep == ["encoder.convs.1", "encoder.convs.2", "encoder.convs.3"]
+    assert first_fit(*LINKS, "method=eduq_v2", "method.network.layers=2").notes["anchored_at"] == "encoder.convs.1"
+
+
 def test_the_profiler_writes_its_report(tmp_path):
     run(tmp_path, *DNPL, "+trainer.profiler=simple")
     assert "training_step" in (tmp_path / "logs/fold_1/fit-profile.txt").read_text()
@@ -160,7 +208,7 @@ def test_partial_labels_also_take_double_precision(tmp_path):
         ([*DNPL, "+trainer.precision=bf16-true"], "cannot run at trainer.precision=bf16-true. Choose from: 32-true"),
         ([*LINKS, "+trainer.precision=64-true"], "cannot run at .trainer.precision='64-true'"),
         ([*DNPL, "callbacks=early_stopping"], "Watching val/loss needs validation rows. Set dataset.validation_share"),
-        ([*DNPL, "callbacks=lr_monitor"], "Add logger=csv"),
+        ([*LINKS, "trainer.devices=2"], "A link method trains on one device"),
         ([*DNPL, "+callbacks.mine={patience:3}"], r"callbacks\.mine names no class"),
         ([*DNPL, "+callbacks.mine={_target_:nowhere.Mine}"], r"Cannot import callbacks\.mine\._target_"),
         ([*DNPL, "+callbacks.mine={_target_:builtins.dict}"], "does not give a callback"),

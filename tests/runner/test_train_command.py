@@ -23,7 +23,10 @@ def test_help_lists_every_choice_without_importing_torch(tmp_path):
     [
         ("dataset=cara", "Did you mean cora?"),
         ("method=dnlp", "Did you mean dnpl?"),
-        ("trainer.epochs=3", "no option trainer.epochs"),
+        ("trainer.max_epoch=3", "no option trainer.max_epoch. Did you mean trainer.max_epochs?"),
+        ("trainer.max_time=1", "needs a plus: +trainer.max_time="),
+        ("dataset.fodls=3", "Did you mean dataset.folds?"),
+        ("ckpt_path=last.ckpt", "same command with its folder as hydra.run.dir"),
         ("data_dir=Yahoo! News", "inner quotes"),
         ("experiment=demo", "option of sweep.py"),
         ("method=vanilla", "does not fit digits"),
