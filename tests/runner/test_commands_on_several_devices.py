@@ -70,7 +70,7 @@ def test_only_one_process_writes_and_none_is_left(tmp_path):
 
 
 def test_a_sweep_spreads_its_networks_and_names_the_method_that_it_cannot(tmp_path):
-    grid = ["method=proden,pl_knn", "trainer.max_epochs=2", "hydra.sweep.dir=out", "hydra.launcher.n_jobs=2"]
+    grid = ["method=proden,pl_knn", "trainer.max_epochs=2", "hydra.sweep.dir=out", "hydra/launcher=basic"]
     status, output = shell("sweep.py", *JOB, *grid, cwd=tmp_path)
     assert status == 0, output
     assert output.index("pl_knn cannot be distributed") < output.index("Weights & Biases")
