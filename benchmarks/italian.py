@@ -13,6 +13,8 @@ from candor.conf.choices import choices
 from candor.reporting.records import Record
 from measuring import print_table, python
 
+FOR_PICTURES = ("dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn")
+
 
 def measure(method: str, folder: Path) -> list[str]:
     if not (usage_file := folder / "usage.txt").exists():
@@ -25,7 +27,8 @@ def measure(method: str, folder: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    output, methods = Path(sys.argv[1]).absolute(), sys.argv[2:] or choices("method", "partial_labels")
+    output, methods = Path(sys.argv[1]).absolute(), sys.argv[2:]
+    methods = methods or [name for name in choices("method", "partial_labels") if name not in FOR_PICTURES]
     with ThreadPoolExecutor(cpu_count()) as pool:
         rows = pool.map(lambda method: measure(method, output / method), methods)
         print_table(["method", "accuracy", "CPU seconds", "peak GB", "approximation"], rows)
