@@ -66,7 +66,7 @@ def epoch(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
-    """Fashion-MNIST as a user's files, brought to 64 pixels. Few steps suffice, since memory does not grow with them."""
+    """Fashion-MNIST as files, brought to 64 pixels. Memory does not grow with the steps, so few are run."""
     data = PictureDataModule(source="fashion_mnist").data
     (folder / "pictures").mkdir(parents=True, exist_ok=True)
     lines = ["file,candidates"]
