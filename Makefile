@@ -10,10 +10,14 @@ unexport PYTHONDONTWRITEBYTECODE
 
 BENCH ?= reading limits start_up dnpl_speed plus_cost default_method link_speed layers grid_speed scaling retrieval large_graph larger_graph dense_graph
 
-.PHONY: demo test pytest lint bench
+.PHONY: demo docs test pytest lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/python sweep.py experiment=demo
+
+# The reference comes from the source, which Sphinx does not watch, so it reads all pages anew.
+docs: $(INSTALLED)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
 
 test: $(INSTALLED)
 	$(MAKE) -j 2 lint pytest

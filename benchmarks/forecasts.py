@@ -2,7 +2,7 @@
 
 python benchmarks/forecasts.py OUTPUT_FOLDER [PART ...]
 
-The parts are college, enron, bitcoin, polblogs and ubuntu; docs/data.md names their files. It resumes. Each log is
+The parts are college, enron, bitcoin, polblogs and ubuntu; docs/results.md names their files. It resumes. Each log is
 forecast as of 50, 60, 70, 80 and 90% of its events. Each heuristic gets the half-life that is best on what followed,
 which flatters it.
 """

@@ -67,8 +67,8 @@ class PartialLabelClassifier(BaseEstimator):
         random_state: The `seed`. None draws one.
         calibrate: Cross-validate as well, to resolve the rows and calibrate the probabilities. That takes `folds`
             more fits, and at least 20 rows.
-        folds: Of that cross-validation.
-        validation_share: Of each training fold, held out for callbacks such as early stopping.
+        folds: The number of folds of that cross-validation.
+        validation_share: The share of each training fold that is held out for callbacks such as early stopping.
         empty_sets: A row without an answer is `"unlabelled"` by default: no fit sees it, and the model
             labels it. `"drop"` leaves it without a label, and `"error"` refuses it.
         categorical: Columns to read as categories, although they look like numbers or free text.
@@ -77,10 +77,11 @@ class PartialLabelClassifier(BaseEstimator):
         decimal: `"point"` or `"comma"`, for numbers that are given as text.
         date_order: `"day_first"` or `"month_first"`, for dates such as 1/2/2024 that show neither.
         workers: Fits at once, each in a process of its own. It never changes a result.
-        threads: For each fit.
+        threads: The threads of each fit.
         text: Columns of text.
         image: Columns that name picture files.
-        encoder: For those: a Hugging Face name, a folder or `"tfidf"`, or a dict with one for `"text"` and `"image"`.
+        encoder: What turns texts and pictures into features: a Hugging Face name, a folder or `"tfidf"`, or a dict with
+            one for `"text"` and `"image"`.
         picture_size: For a method that learns from pixels, the longer side to which picture files are brought. By
             default they keep their typical size, up to 64.
         text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
@@ -90,10 +91,10 @@ class PartialLabelClassifier(BaseEstimator):
         by: A column of `X`. `shares_` then has the class shares of each of its values too.
         refit: Train on the verified labels as well.
         precision: Gives `resolved_` the column `accept`, with that share of right labels.
-        coverage: Gives it the column `label_set`, which holds the truth that often.
+        coverage: Gives `resolved_` the column `label_set`, which holds the truth that often.
         miss_rate: The share of sets that miss the truth; estimated by default.
         batch: The number of new rows in `to_check_`.
-        random_share: Of those, after the first batch.
+        random_share: The share of `to_check_` that is random, after the first batch.
         random_sample: The rows with `labels`, and those in `checked` without a `sample`, were drawn at random. Only
             such rows back `precision` and `coverage`.
         layout: What `y` holds, where that cannot be inferred: `"sets"`, `"indicators"`, `"votes"` or `"counts"`.

@@ -43,8 +43,9 @@ class LinkPredictor:
     Args:
         method: Any link method; E-ΔUQ+ by default.
         random_state: The `seed`. None draws one.
-        calibration: Of the probabilities that hold where half of the pairs are links. The shortlist has its own.
-        threads: For the fit.
+        calibration: How the probabilities that hold where half of the pairs are links are calibrated. The shortlist has
+            a calibration of its own.
+        threads: The threads of the fit.
         options: Those of `ShortlistOptions`, such as `size` and `missing_share`.
 
     Attributes:
@@ -55,7 +56,7 @@ class LinkPredictor:
         graph_: The `Graph` of all known edges.
         shortlist_: The list by node numbers: its `pairs`, `scores` and `probability`.
         metrics_: As in result.json.
-        findings_: The same.
+        findings_: As in result.json.
         notes_: What the fit chose.
         seed_: The seed that was used.
     """
@@ -113,14 +114,14 @@ class LinkPredictor:
             bipartite: Whether to list only pairs across two sides. By default the graph decides. "columns" takes
                 a DataFrame's two columns for two kinds of node even where their ids coincide.
             source: The column of the first endpoint, by name or by number from 1.
-            target: That of the second.
+            target: The column of the second endpoint.
             label: The column or edge attribute whose zeros and negative values mark known non-links. False takes every
                 row as a link.
             weight: The column or edge attribute of ratings, counts or strengths. False ignores them.
             min_weight: The least value that is a link. For ratings it is 4 of 5, or 7 of 10, unless given.
             relation: Keep only the rows of this relation.
             categorical: Columns of `features` to read as categories.
-            ignore: Those to leave out.
+            ignore: Columns of `features` to leave out.
             directed: Whether each edge goes from its source to its target.
             time: The column or edge attribute of times. With it, the shortlist is a forecast.
             horizon: How far ahead: a `timedelta`, text such as "7d", or a number in the log's own unit.

@@ -33,6 +33,12 @@ class Mixture:
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicalMethod(ABC):
+    """A method without gradient steps, which scales its features inside the fit.
+
+    Args:
+        scaling: How the features are scaled, such as `zscore`, `unit` or `none`.
+    """
+
     scaling: ScalingName = "zscore"
 
     takes_likelihood: ClassVar[bool] = False  # whether `fit_scaled` can have it in place of the sets

@@ -1,4 +1,12 @@
-"""What a random sample of verified labels lets one promise of the others."""
+"""What a random sample of verified labels lets one promise of the others.
+
+For `resolve.precision`, the random checks are sorted by probability, and ever longer lists from the top are tested with
+Clopper and Pearson's one-sided bound. The scan starts at the length that the probabilities alone make likeliest to
+pass, and stops at the first failure. At 0.95, a list of 45 rows passes with no mistake, 77 with one and 105 with two.
+
+`resolve.coverage` is split conformal prediction. For 0.9 and n checks, the threshold is the ⌈0.9 (n + 1)⌉-th highest
+probability of the true class, and a set always holds the top class. A check that names no class counts as a miss.
+"""
 
 import math
 

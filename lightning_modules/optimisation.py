@@ -30,9 +30,9 @@ class Optimizer:
     """An optimiser and its schedule. Wherever one is asked for, a torch optimiser's class or a partial of it will do.
 
     Args:
-        name: One of the built-in optimisers; `sgd` has momentum 0.9.
+        name: `adam`, `adamw`, `yogi`, or `sgd` with a momentum of 0.9.
         lr: The learning rate.
-        weight_decay: As that optimiser defines it.
+        weight_decay: The weight decay, as that optimiser defines it.
         schedule: `cosine` lets the rate fall to zero over `max_epochs`. `one_cycle` first raises it from zero, and
             changes it with each step.
         lr_of: Other rates for submodules of the network, by name, and for the weights of the `loss`.

@@ -26,14 +26,15 @@ class AnchorSpec:
     """Where and how to anchor. Places are submodule names, as `named_modules` gives them.
 
     Args:
-        at: c is subtracted from this module's input. A method given a list fits at each, and keeps the best.
-        inputs: Which of its positional arguments.
+        at: The module from whose input the anchor c is subtracted. A method that is given a list fits at each, and
+            keeps the best.
+        inputs: Which of that module's positional arguments are anchored.
         append_at: c is appended to this module's input; `at` by default.
         source: Anchors are rows of this module's output; of the input at `at` by default.
         passes: K, the number of anchors at inference.
-        mode: At inference, one anchor for all rows, or one for each.
-        gradient: Whether it flows through the anchors. Without it, the network is told that moving all rows alike
-            changes h − c, which it does not, and it may follow that false gradient without end.
+        mode: At inference, `shared` gives all rows one anchor in each pass, and `shuffle` gives each row its own.
+        gradient: Whether the gradient flows through the anchors. Turn it on where `source` is a trained encoder, or the
+            embeddings drift away together.
     """
 
     at: str | Annotated[list[str], Field(min_length=1)]

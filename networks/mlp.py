@@ -26,8 +26,8 @@ class MLP(Rebuildable, nn.Sequential):
         classes: K.
         hidden: The widths of the hidden layers. Without any, the network is linear.
         batch_norm: Whether each hidden layer is normalised before its activation.
-        activation: Of the hidden layers.
-        dropout: After each activation.
+        activation: The activation of the hidden layers: `elu` or `relu`.
+        dropout: The dropout after each activation.
         noise: The standard deviation of Gaussian noise on the input, in training.
     """
 

@@ -4,6 +4,7 @@ PLACE is a fit and its stage, such as `fold_3` or `fit/encoder_convs_1/pretraini
 
 - `train/PLACE/loss` and `val/PLACE/NAME` are each curve as it grows, against `epoch/PLACE`.
 - `train/loss`, `pretrain/loss` and `val/NAME` are the first fit's curves, against `epoch`. All runs share these keys.
+- Whatever a module or a callback logs appears as `train/PLACE/NAME` or `val/PLACE/NAME`, with underscores for slashes.
 - `progress` is the share of the job's fits that are done.
 - The summary has the final `val/NAME`, `test/NAME`, `test/NAME_std`, `fold_3/test/NAME`, `seconds` and
   `optimized_metric`.

@@ -37,11 +37,11 @@ COMPOSER = Composer()
 
 
 def settings(*overrides):
-    return Settings.of(_composed(*overrides))
+    return Settings.of(composed(*overrides))
 
 
 @functools.cache
-def _composed(*overrides):
+def composed(*overrides):
     with initialize_config_module("candor.conf", version_base="1.3"):
         return COMPOSER(["wandb.mode=disabled", "workers=1", "download=false", *overrides])
 

@@ -29,15 +29,21 @@ EXAMPLES = ROOT / "docs/examples"
 QUICK_STACK = HeuristicStack(trees=5, rounds=3)
 
 
-def test_the_documented_examples_run_without_hydra_or_wandb():
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
-    checks = """
-import sys
-assert (resolved == truth).mean() > 0.9
-assert len(links) == 20 and ((0 < chances) & (chances < 1)).all()
+def test_the_estimators_run_without_hydra_or_wandb():
+    code = """
+import sys, warnings
+import networkx, numpy
+from candor import LinkPredictor, PartialLabelClassifier
+from candor.baselines.links.heuristics import Heuristic
+from candor.errors import CandorWarning
+from candor.lightning_modules.partial_labels.method import DeepPartialLabels
+warnings.filterwarnings("ignore", category=CandorWarning)
+network = DeepPartialLabels(trainer={"max_epochs": 1})
+PartialLabelClassifier(network, calibrate=False).fit(numpy.eye(30), [{row % 3, row % 2} for row in range(30)])
+LinkPredictor(Heuristic(score="adamic_adar"), size=5).fit(networkx.karate_club_graph())
 assert not {"hydra", "wandb"} & set(sys.modules)
 """
-    done = subprocess.run([sys.executable, "-c", code + checks], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 
 

@@ -96,14 +96,12 @@ assert not {{"pytorch_lightning", "torchmetrics", "wandb"}} & set(sys.modules)
     assert call(sys.executable, "-c", code, cwd=tmp_path).count("Wrote") == 3
 
 
-def test_the_public_interface_is_declared_and_its_parameters_are_documented():
-    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
-    listed = {f"candor.{module}": re.findall(r"`(\w+)`", names) for module, names in rows}
+def test_the_parameters_of_the_public_interface_are_documented():
     declaring = [name for name in package_files() if name.endswith(".py") and "__all__" in (ROOT / name).read_text()]
     modules = {f"candor/{name}".removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in declaring}
-    assert {"candor", *listed} == modules
-    for module, names in listed.items():
-        assert import_module(module).__all__ == names
+    assert "candor.estimators" in modules
+    for module in modules:
+        names = import_module(module).__all__
         for thing in (getattr(import_module(module), name) for name in names):
             if inspect.isfunction(thing) or (isinstance(thing, type) and not getattr(thing, "_is_protocol", False)):
                 documented = " ".join(base.__doc__ or "" for base in getattr(thing, "__mro__", [thing]))

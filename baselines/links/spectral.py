@@ -32,6 +32,10 @@ class Ease:
     The score of (u, v) is (AB)_uv + (AB)_vu, where P = (A² + λI)⁻¹, B_ij = −P_ij / P_jj and B_jj = 0. In a bipartite
     graph either term alone is tried too. The inverse takes cubic time, so beyond `exact_up_to` nodes the 64 leading
     singular vectors are treated exactly and the rest as three-step paths. That is close for a λ of 100 or more.
+
+    Args:
+        ridge: λ, the penalty. Given several, the validation edges choose.
+        exact_up_to: The most nodes for an exact inverse. In a bipartite graph, only the rarer type counts.
     """
 
     ridge: Annotated[list[Positive], *_ONE_OR_MORE] = field(default_factory=lambda: [3.0, 10.0, 30.0, 100.0, 300.0])
@@ -50,7 +54,11 @@ class Ease:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class LowRank:
-    """A truncated singular value decomposition (Cremonesi, Koren and Turrin, 2010). Validation chooses the rank."""
+    """A truncated singular value decomposition (Cremonesi, Koren and Turrin, 2010). Validation chooses the rank.
+
+    Args:
+        rank: How many singular vectors are kept. Given several, the validation edges choose.
+    """
 
     rank: Annotated[list[Count], *_ONE_OR_MORE] = field(default_factory=lambda: [4, 8, 16, 32, 64, 128])
 
@@ -70,6 +78,10 @@ class GfCf:
 
     The score of (u, v) is entry v of x G + w x D^(−½) V Vᵀ D^(½). Here x is u's row of links, G = NᵀN for the
     degree-normalised matrix N, V holds the leading eigenvectors of G, and w is the weight.
+
+    Args:
+        weight: The weight of the low-pass filter. Given several, the validation edges choose.
+        rank: The rank of the low-pass filter. Given several, the validation edges choose.
     """
 
     weight: Annotated[list[NonNegative], *_ONE_OR_MORE] = field(default_factory=lambda: [0.0, 0.3, 1.0])
@@ -94,6 +106,13 @@ class Chebyshev:
 
     The score of (u, v) is entry v of x D^(−β) (h(G) + w V Vᵀ) D^β, in the notation of `GfCf`. The polynomial h has a
     middle as flat as `flatness` says, and β is the power.
+
+    Args:
+        order: The degree of the polynomial.
+        flatness: How flat its middle is; 1 gives a linear filter. Given several, the validation edges choose.
+        power: The power of the nodes' degrees. Given several, the validation edges choose.
+        weight: The weight of the low-pass filter. Given several, the validation edges choose.
+        rank: The rank of the low-pass filter. Given several, the validation edges choose.
     """
 
     flatness: Annotated[list[Positive], *_ONE_OR_MORE] = field(default_factory=lambda: [1.0, 1.5, 4.0])

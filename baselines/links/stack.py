@@ -35,6 +35,11 @@ class HeuristicStack:
     """A logistic regression on walks, degrees and feature cosines, which boosted trees on the heuristics correct.
 
     The trees learn from hidden edges among the retrieved pairs, as the ranker of E-ΔUQ+ does.
+
+    Args:
+        negatives: How many non-edges the regression gets for each edge.
+        trees: How many trees are boosted. With 0, the regression is the model.
+        rounds: How often edges are hidden to give the trees their examples.
     """
 
     negatives: Count = 5  # for each edge, in the fit of the linear stack

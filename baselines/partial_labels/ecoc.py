@@ -39,6 +39,9 @@ class Ecoc(ClassicalMethod):
     """PL-ECOC (Zhang, Yu and Tang, 2017): Gaussian SVMs on the rows whose whole set falls on one side of a class split.
 
     Above 5,000 training rows it fits linear SVMs on 2,000 landmark rows.
+
+    Args:
+        c: C, the SVMs' cost of an error.
     """
 
     scaling: ScalingName = "zscore_unit"

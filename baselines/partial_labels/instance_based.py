@@ -29,7 +29,11 @@ class NeighbourVote:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class PlKnn(ClassicalMethod):
-    """Hüllermeier and Beringer (2006): neighbour j votes for all its candidates, with weight 1 − r_j / Σ r."""
+    """Hüllermeier and Beringer (2006): neighbour j votes for all its candidates, with weight 1 − r_j / Σ r.
+
+    Args:
+        k: How many nearest neighbours each row has.
+    """
 
     scaling: ScalingName = "none"
     k: Count = 10
@@ -61,7 +65,13 @@ class SmallestResidual:
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Ipal(ClassicalMethod):
-    """Zhang and Yu (2015): label weights spread along reconstruction weights, P ← a V P + (1 − a) U."""
+    """Zhang and Yu (2015): label weights spread along reconstruction weights, P ← a V P + (1 − a) U.
+
+    Args:
+        k: How many nearest neighbours each row has.
+        alpha: a, the share of a row's label weights that comes from its neighbours.
+        rounds: The most rounds of spreading.
+    """
 
     scaling: ScalingName = "unit"
     k: Count = 10
@@ -82,7 +92,12 @@ class Ipal(ClassicalMethod):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class GmPll(ClassicalMethod):
-    """In the style of Lyu et al. (2019): giving similar rows the same class, as a graph matching."""
+    """In the style of Lyu et al. (2019): giving similar rows the same class, as a graph matching.
+
+    Args:
+        k: How many nearest neighbours each row has.
+        rounds: The rounds of matching.
+    """
 
     scaling: ScalingName = "zscore_unit"
     k: Count = 10

@@ -55,7 +55,12 @@ def fit_linear(
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Clpl(ClassicalMethod):
-    """Cour, Sapp and Taskar (2011): |W|² / 2 + C Σ [h(mean z over S) + Σ h(−z) outside S], h(t) = max(0, 1 − t)²."""
+    """Cour, Sapp and Taskar (2011): |W|² / 2 + C Σ [h(mean z over S) + Σ h(−z) outside S], h(t) = max(0, 1 − t)².
+
+    Args:
+        c: C, the weight of the loss against the penalty.
+        iterations: The most iterations of L-BFGS in a fit.
+    """
 
     scaling: ScalingName = "zscore_unit"
     c: Positive = 1.0
@@ -76,7 +81,14 @@ class Clpl(ClassicalMethod):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Cord(ClassicalMethod):
-    """Tang and Zhang (2017), re-implemented: boosting of softmax models, with label weights that sharpen."""
+    """Tang and Zhang (2017), re-implemented: boosting of softmax models, with label weights that sharpen.
+
+    Args:
+        rounds: The most rounds of boosting.
+        beta: How far each round sharpens the label weights.
+        penalty: The ridge penalty of each model.
+        iterations: The most iterations of L-BFGS in a fit.
+    """
 
     rounds: Count = 10
     beta: NonNegative = 0.5

@@ -39,9 +39,9 @@ class Linear:
     It starts from a fit to L / Σ L, which keeps it from losing a class.
 
     Args:
-        scalings: Of the features. `quantile` serves skewed columns.
-        penalties: Tried from the strongest down, for as long as that helps.
-        iterations: Of L-BFGS, in each fit.
+        scalings: The scalings of the features to try. `quantile` serves skewed columns.
+        penalties: The ridge penalties, which are tried from the strongest down for as long as that helps.
+        iterations: The most iterations of L-BFGS in a fit.
     """
 
     scalings: Annotated[list[ScalingName], Field(min_length=1)] = field(default_factory=lambda: ["zscore", "quantile"])

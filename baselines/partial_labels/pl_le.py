@@ -23,6 +23,12 @@ class PlLe(ClassicalMethod):
     """PL-LE (Xu, Lv and Geng, 2019): enhances the candidate sets into distributions, and regresses on those.
 
     The regressor lacks the paper's insensitive zone.
+
+    Args:
+        k: How many nearest neighbours each row has.
+        smoothness: λ, how strongly neighbours are drawn to the same distribution.
+        c1: The regression's weight on fitting the distributions.
+        c2: Its weight on setting the candidates above the other classes.
     """
 
     k: Count = 20

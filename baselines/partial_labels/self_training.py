@@ -15,6 +15,13 @@ from candor.options import Count, NonNegative, Positive, checked
 
 @dataclass(frozen=True, kw_only=True)
 class _Alternating(ClassicalMethod):
+    """Improves a kernel regression and the label weights that it is fitted to, in turn.
+
+    Args:
+        ridge: The penalty of the kernel regression.
+        rounds: The most turns.
+    """
+
     ridge: Positive = 0.05
     rounds: Count = 50
 
@@ -35,7 +42,11 @@ class _Alternating(ClassicalMethod):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Sure(_Alternating):
-    """Feng and An (AAAI 2019): rewards max_k P_ik by λ. A projection solves its quadratic programme exactly."""
+    """Feng and An (AAAI 2019): rewards max_k P_ik by λ. A projection solves its quadratic programme exactly.
+
+    Args:
+        reward: λ, the reward for a row's largest label weight.
+    """
 
     reward: NonNegative = 0.3
 
@@ -49,6 +60,9 @@ class Sdim(_Alternating):
     """Feng and An (IJCAI 2019), re-implemented: pushes apart the weights of rows whose sets are disjoint.
 
     Such weights are orthogonal, so the reward is β Σ D_i |P_i|² with D_i such rows for row i, and splits by row.
+
+    Args:
+        reward: β times the number of rows.
     """
 
     reward: NonNegative = 0.3  # β n

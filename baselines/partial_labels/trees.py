@@ -53,7 +53,7 @@ class BoostedTrees:
     Args:
         rounds: The most trees.
         rate: Shrinks each tree's step.
-        depth: Of each tree.
+        depth: The depth of each tree.
         leaf_rows: The fewest rows in a leaf; fewer on a small table.
     """
 

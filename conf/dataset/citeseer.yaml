@@ -10,4 +10,4 @@ dataset:
   source: citeseer
   data_dir: ${data_dir}
   download: ${download}
-  decoder: concat  # the E-ΔUQ paper's choice here
+  decoder: concat  # the decoder that the E-ΔUQ paper uses here

@@ -10,4 +10,4 @@ dataset:
   source: cora
   data_dir: ${data_dir}
   download: ${download}
-  decoder: product  # the E-ΔUQ paper's choice here
+  decoder: product  # the decoder that the E-ΔUQ paper uses here

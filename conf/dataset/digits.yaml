@@ -13,4 +13,4 @@ dataset:
   max_folds: null
   validation_share: 0.0
   train_share: 1.0
-  scaling: zscore
+  scaling: zscore  # the scaling of the features, for the methods that leave it to the data set

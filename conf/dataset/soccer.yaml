@@ -16,4 +16,4 @@ dataset:
   validation_share: 0.0
   train_share: 1.0
   empty_sets: error
-  scaling: none  # what DNPL uses here
+  scaling: none  # the scaling of the features that DNPL uses here

@@ -3,7 +3,8 @@
 defaults: [_self_, /generator: null, /method: blend]
 
 save_model: true
-# An earlier run's folder, whose unchanged fits are taken over. By default Candor looks for one itself.
+# An earlier run's folder, whose unchanged fits are taken over. By default Candor looks in `hydra.run.dir`, in the
+# folder of your answers, and among the ten latest runs beside this one.
 reuse: null
 resolve:
   # How votes are weighed. The default, `correlated`, allows for annotators who err together and recognises labelling

@@ -1,7 +1,7 @@
 # @package _global_
 # Adds one class: the next with probability `eps`, and otherwise another.
 generator:
-  eps: 0.5
+  eps: 0.5  # The chance that the wrong class is the next one.
   miss_rate: null  # The share of sets that lack the true class.
 
 dataset:

@@ -1,7 +1,7 @@
 # @package _global_
 # Adds the next class with probability `q`.
 generator:
-  q: 0.5
+  q: 0.5  # The chance that the next class joins.
   miss_rate: null  # The share of sets that lack the true class.
 
 dataset:

@@ -5,7 +5,6 @@ method:
   name: chebyshev
   task: links
   order: 8
-  # Each is one value, or several for the validation edges to choose among.
   flatness: [1, 1.5, 4]  # 1 is a linear filter
   power: [0, 0.2, 0.4]  # of the degrees
   weight: [0, 0.3]  # of the low-pass filter

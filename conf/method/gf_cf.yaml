@@ -4,7 +4,6 @@ method:
   _target_: candor.baselines.links.spectral.GfCf
   name: gf_cf
   task: links
-  # Each is one value, or several for the validation edges to choose among.
   weight: [0, 0.3, 1]  # of the low-pass filter
   rank: [16, 64, 256]
 

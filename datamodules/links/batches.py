@@ -50,10 +50,10 @@ class Batching:
     """By default one step an epoch: every training edge against as many freshly drawn non-edges.
 
     Args:
-        steps: An epoch's edges are dealt into this many batches,
-        size: or into more, of this many edges each.
+        steps: The fewest batches into which an epoch's edges are dealt.
+        size: The most edges in a batch.
         hide_targets: A batch's edges are missing from its graph, as test edges will be.
-        nearby: Further negatives, two steps apart: draws for each edge.
+        nearby: How many further negatives, two steps apart, are drawn for each edge.
         most_steps: An epoch ends after this many batches, so that it sees a sample of the edges.
         neighbours: A batch's graph is only what its pairs reach, with at most this many neighbours at each step.
     """

@@ -45,11 +45,11 @@ class LinkDataModule(DataModule):
 
     Args:
         seed: Fixes the split.
-        validation_share: Of the edges, each held out with one non-edge.
-        test_share: The same.
+        validation_share: The share of the edges that is held out for validation, each with one non-edge.
+        test_share: The share of the edges that is held out for testing.
         split_dir: A folder with a fixed split, instead of a seeded one.
-        hard_negatives: How many to generate for each test edge.
-        batching: In your own Trainer. A method sets its own.
+        hard_negatives: How many hard negatives to generate for each test edge.
+        batching: The batches in your own Trainer. A method sets its own.
     """
 
     seed: Natural = 0
@@ -183,8 +183,8 @@ class PlanetoidDataModule(LinkDataModule):
     """A citation graph (Yang, Cohen and Salakhutdinov, 2016), downloaded on first use.
 
     Args:
-        source: Its name.
-        data_dir: Where it is kept.
+        source: The name of the data set.
+        data_dir: The folder in which the benchmarks are kept.
         download: Whether it is fetched if missing.
     """
 
@@ -213,7 +213,7 @@ class DirLinkBenchDataModule(LinkDataModule):
     """A directed citation graph under one of the ten splits of He et al. (2025), which `seed` picks in turn.
 
     Args:
-        source: Its name.
+        source: The name of the data set.
         data_dir: Its files are in directed/ below this folder.
     """
 
@@ -272,13 +272,13 @@ class PlantedDataModule(LinkDataModule):
     """A degree-corrected planted partition, with a bag of words on each node. `seed` fixes only its split.
 
     Args:
-        nodes: n.
-        edges: Apart from those of the hubs.
-        communities: Of equal size.
+        nodes: The number of nodes.
+        edges: The number of edges, apart from those of the hubs.
+        communities: The number of communities, which are of equal size.
         features: f, the size of the vocabulary; 0 for none.
         mixing: The share of the edges that ignore the communities.
         hubs: How many nodes get further random links.
-        hub_degree: How many each of them gets.
+        hub_degree: How many further links each hub gets.
         graph_seed: Fixes the graph.
     """
 

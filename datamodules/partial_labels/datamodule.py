@@ -46,12 +46,12 @@ class PartialLabelDataModule(DataModule):
 
     Args:
         seed: Fixes the folds.
-        folds: How many.
-        validation_share: Of each training fold, held out for the `val/...` metrics.
-        train_share: Train on this much of the rest. A smaller share is part of a larger one.
-        max_folds: Run only the first few.
-        fold: The one that the loaders serve in your own Trainer.
-        batch_size: In your own Trainer. A method sets its own.
+        folds: The number of folds.
+        validation_share: The share of each training fold that is held out for the `val/...` metrics.
+        train_share: The share of the remaining rows to train on. A smaller share is part of a larger one.
+        max_folds: Run only this many of the folds.
+        fold: The fold that the loaders serve in your own Trainer.
+        batch_size: The size of a batch in your own Trainer. A method sets its own.
     """
 
     seed: Natural = 0
@@ -174,10 +174,11 @@ class BenchmarkDataModule(PartialLabelDataModule):
     """A real partial-label benchmark, downloaded on first use. It also takes the options of its base class.
 
     Args:
-        source: Its name.
-        data_dir: Where it is kept.
+        source: The name of the data set.
+        data_dir: The folder in which the benchmarks are kept.
         download: Whether it is fetched if missing.
-        empty_sets: Refuse a row without candidates, drop it, or allow it every class.
+        empty_sets: `error` refuses a row without candidates, `drop` leaves it out, and `unlabelled` allows it every
+            class.
     """
 
     source: Literal["lost", "msrcv2", "soccer", "yahoo", "birdsong", "italian"]
@@ -202,9 +203,9 @@ class GeneratedSetsDataModule(PartialLabelDataModule):
     """One of scikit-learn's embedded data sets, with generated candidate sets.
 
     Args:
-        source: Its name.
+        source: `digits`, `wine` or `breast_cancer`.
         generator: Hides each true label in a set.
-        imbalance: Keep ever fewer rows of each class, down to one in this many of the last.
+        imbalance: Gives the classes a long tail. With 20, the last class keeps a twentieth of its rows.
     """
 
     source: Literal["digits", "wine", "breast_cancer"] = "digits"

@@ -42,13 +42,14 @@ class DeepLinks:
         network: A class or function, called with `in_features`. It maps `GraphTensors` and pairs (b, 2) to logits (b,).
             For a directed graph it must take `directed`, which is then True.
         loss: A module's class, or a function, of logits (b,) and labels (b,).
-        optimizer: For the weights of both.
+        optimizer: The optimiser of the network and the loss.
         anchoring: Where the network is anchored, if at all.
         pretraining: A stage before the main one.
-        rule: How the anchors' passes become one probability; see `combine_passes`.
+        rule: How the anchors' passes become one probability: `mean`, `shrink`, `shrink_logit` or `temper`.
+            `combine_passes` has the formulas.
         batching: How an epoch's edges and negatives are dealt out.
         keep_best: End on the epoch that is best by this validation metric, instead of on the last.
-        patience: Stop that many epochs after it.
+        patience: Stop that many epochs after the best one.
         trainer: Arguments of Lightning's Trainer.
     """
 

@@ -25,10 +25,10 @@ class AttributeMasking:
     """The settings of pretraining.
 
     Args:
-        epochs: Each is one step on the whole graph.
-        rate: The share that is hidden.
-        hide: Single entries of the features, or whole nodes' rows.
-        lr: Adam's rate.
+        epochs: The number of epochs, each of which is one step on the whole graph.
+        rate: The share of the features that is hidden.
+        hide: `entries` hides single entries of the features, and `rows` hides whole nodes' rows.
+        lr: Adam's learning rate.
     """
 
     epochs: Count = 50

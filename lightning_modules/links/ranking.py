@@ -61,12 +61,13 @@ class Ranker:
     Args:
         rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch. In an event
             log, how many earlier cutoffs give them.
-        width: Of its two hidden layers.
-        steps: In each epoch.
-        lr: The peak of one cycle of AdamW.
-        weight_decay: AdamW's. The missing links are among the non-links of every round, so it must not memorise.
-        noise: On the standardised pair features, for the same reason.
-        trees: How many are boosted from half of the MLP's logit. The ranker's logit is the mean of the two.
+        width: The width of the MLP's two hidden layers.
+        steps: The MLP's steps in each epoch.
+        lr: The peak learning rate of one cycle of AdamW.
+        weight_decay: AdamW's weight decay. The missing links are among the non-links of every round, so the ranker must
+            not memorise.
+        noise: The noise on the standardised pair features, which also keeps it from memorising.
+        trees: How many trees are boosted from half of the MLP's logit. The ranker's logit is the mean of the two.
         network_shares: The network's share of the logit. The first stays unless validation clearly prefers another.
         alone_from: A graph with this many edges trains no network, whose every step would encode all of it.
             Without node features, 8,000 edges are enough for that. None always trains the network.

@@ -20,7 +20,11 @@ Several = Annotated[int, Field(ge=2)]
 @checked
 @dataclass(frozen=True, kw_only=True)
 class DeepEnsemble(DeepLinks):
-    """Networks with their own initial weights and negatives (Lakshminarayanan, Pritzel and Blundell, 2017)."""
+    """Networks with their own initial weights and negatives (Lakshminarayanan, Pritzel and Blundell, 2017).
+
+    Args:
+        members: How many networks are trained.
+    """
 
     members: Several = 5
 
@@ -32,7 +36,11 @@ class DeepEnsemble(DeepLinks):
 @checked
 @dataclass(frozen=True, kw_only=True)
 class McDropout(DeepLinks):
-    """The encoder's dropout stays on at inference (Gal and Ghahramani, 2016)."""
+    """The encoder's dropout stays on at inference (Gal and Ghahramani, 2016).
+
+    Args:
+        passes: How many passes are averaged at inference.
+    """
 
     passes: Several = 10
 

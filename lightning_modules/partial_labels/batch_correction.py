@@ -12,7 +12,15 @@ from candor.options import NonNegative, Positive, Probability, Share, checked
 
 @checked
 class BatchLabelCorrection(CandidateLoss):
-    """|p(x̃) − q̃|² + η |p(x̃) − sharpened teacher(x̃)|² on mixed rows, with q = (1 − a) U + a p(· | S)."""
+    """|p(x̃) − q̃|² + η |p(x̃) − sharpened teacher(x̃)|² on mixed rows, with q = (1 − a) U + a p(· | S).
+
+    Args:
+        most_trust: The value to which a rises in the first quarter of the fit.
+        mixup: Both parameters of the beta distribution by which two rows are mixed.
+        teacher_decay: How much of the teacher's weights each step keeps.
+        temperature: Sharpens the teacher's probabilities.
+        teacher_weight: η.
+    """
 
     trust: Tensor  # a
 

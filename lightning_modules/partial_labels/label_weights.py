@@ -35,7 +35,7 @@ class _Weighted(CandidateLoss):
 
 
 class Proden(_Weighted):
-    """Lv et al. (2020)."""
+    """PRODEN (Lv et al., 2020): cross-entropy against the network's own predictions, confined to the candidates."""
 
     second_pass = False
 
@@ -54,7 +54,12 @@ class Cavl(_Weighted):
 
 @checked
 class Lws(_Weighted):
-    """Wen et al. (2021): Σ w_k ψ(z_k) over the candidates, plus β Σ w_k ψ(−z_k) over the other classes."""
+    """Wen et al. (2021): Σ w_k ψ(z_k) over the candidates, plus β Σ w_k ψ(−z_k) over the other classes.
+
+    Args:
+        beta: β, the weight of the classes outside the set.
+        form: ψ, which is `sigmoid` or `cross_entropy`.
+    """
 
     def __init__(self, *, beta: NonNegative = 2.0, form: Literal["sigmoid", "cross_entropy"] = "sigmoid") -> None:
         super().__init__()
@@ -79,7 +84,14 @@ class Lws(_Weighted):
 
 @checked
 class Pop(_Weighted):
-    """Xu et al. (2023): PRODEN, with candidates removed for good once their weight stays below θ times the largest."""
+    """Xu et al. (2023): PRODEN, with candidates removed for good once their weight stays below θ times the largest.
+
+    Args:
+        window: The epochs between removals, over which the weights are averaged.
+        warm_up: The epochs before the first removal.
+        threshold: θ at the start.
+        growth: The share by which θ grows when hardly any candidate was removed.
+    """
 
     candidates: Tensor
     history: Tensor

@@ -89,6 +89,8 @@ class LikelihoodLoss(CandidateLoss):
 
 
 class DeepNaiveLoss(LikelihoodLoss):
+    """DNPL's loss, −log p(S). For votes and noisy labels it is −log Σ_k p_k L_k."""
+
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         if self.likelihood is not None:
             return likelihood_loss(scores, self.likelihood[batch.positions])
@@ -96,6 +98,8 @@ class DeepNaiveLoss(LikelihoodLoss):
 
 
 class AverageLoss(CandidateLoss):
+    """The mean of −log p_k over the candidates."""
+
     def forward(self, scores: Tensor, batch: RowBatch) -> Tensor:
         return average_loss(scores, batch.candidates)
 

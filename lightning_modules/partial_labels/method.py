@@ -34,9 +34,9 @@ class DeepPartialLabels:
     Args:
         network: A class or function, called with `in_features` and `classes`. It maps (b, d) to scores (b, K).
         loss: A `CandidateLoss` class, or a function of scores (b, K) and candidate sets (b, K).
-        optimizer: For the weights of both.
-        scaling: Of the features, fitted on the training rows.
-        batch_size: Rows in a step.
+        optimizer: The optimiser of the network and the loss.
+        scaling: How the features are scaled. It is fitted on the training rows.
+        batch_size: The number of rows in a step.
         trainer: Arguments of Lightning's Trainer.
     """
 

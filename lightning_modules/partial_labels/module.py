@@ -30,7 +30,7 @@ class PartialLabelModule(NetworkModule):
     Args:
         network: Maps features (b, d) to scores (b, K).
         loss: A `CandidateLoss`, or any module or function of scores (b, K) and candidate sets (b, K).
-        optimizer: For the weights of both.
+        optimizer: The optimiser of the network and the loss.
         augmentation: Changes a training batch's features at random, wherever the loss asks for a view of them.
     """
 

@@ -58,13 +58,13 @@ class DnplPlus:
 
     Args:
         network: A class or function, called with `in_features` and `classes`, and with `noise` if it takes that.
-        optimizer: For each network.
-        scalings: Each fit picks the one or two that suit its rows.
-        noise: On the input, as a share of the margin between classes that the fit finds.
+        optimizer: The optimiser of each network.
+        scalings: The scalings of the features, of which each fit picks the one or two that suit its rows.
+        noise: The noise on the input, as a share of the margin between classes that the fit finds.
         members: How many networks. They take turns with DNPL's loss and the balanced loss.
         kernel_share: The weight of the kernel regression, which errs on other rows than they do.
         batch_size: Rows in a step; fewer on a small table, and up to twice as many on a large one.
-        most_steps: Of each network. On a table of more than about 25,000 rows that means fewer epochs.
+        most_steps: The most steps of each network. On a table of more than about 25,000 rows that means fewer epochs.
         trainer: Arguments of Lightning's Trainer.
     """
 

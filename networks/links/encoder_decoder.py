@@ -23,12 +23,13 @@ class EncoderDecoder(LinkNetwork):
 
     Args:
         in_features: f, the number of node features.
-        encoder: A name, or the class or function of any module with `forward(x, edge_index)`. It is given those of
-            `in_channels`, `hidden_channels`, `out_channels`, `num_layers` and `dropout` that it names and lacks.
-        decoder: MLP(z_u ⊙ z_v), MLP(z_u ‖ z_v) or z_u · z_v.
-        width: Of the hidden layers and the embeddings.
-        layers: Of the encoder.
-        dropout: Between the encoder's layers.
+        encoder: `sage`, `gcn`, `gat` or `gin`, or the class or function of any module with `forward(x, edge_index)`.
+            That is given those of `in_channels`, `hidden_channels`, `out_channels`, `num_layers` and `dropout` that it
+            names and lacks.
+        decoder: `product` is MLP(z_u ⊙ z_v), `concat` is MLP(z_u ‖ z_v), and `inner` is z_u · z_v.
+        width: The width of the hidden layers and the embeddings.
+        layers: The number of the encoder's layers.
+        dropout: The dropout between the encoder's layers.
         directed: Whether pairs are ordered. A method sets it from the graph.
     """
 

@@ -18,7 +18,18 @@ from candor.options import Count, Share, checked
 
 @checked
 class Ncn(LinkNetwork):
-    """s = head(block(z_u ⊙ z_v) + β blocks(Σ z̃_w over the common neighbours w)), with Z = γ Â X W."""
+    """s = head(block(z_u ⊙ z_v) + β blocks(Σ z̃_w over the common neighbours w)), with Z = γ Â X W.
+
+    Args:
+        in_features: f, the number of node features.
+        width: The width of the embeddings and the blocks.
+        input_dropout: The dropout on the features.
+        projection_dropout: The dropout after their projection.
+        output_dropout: The dropout on the embeddings.
+        edge_dropout: The share of edges that a training step hides from the search for common neighbours.
+        block_dropout: The dropout within each block.
+        head_blocks: How many blocks the head has.
+    """
 
     def __init__(
         self,

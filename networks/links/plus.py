@@ -86,11 +86,11 @@ class PlusNetwork(LinkNetwork):
 
     Args:
         in_features: f, the number of node features.
-        width: Of the embeddings.
-        steps: How often they are smoothed over the graph.
+        width: The width of the embeddings.
+        steps: How often the embeddings are smoothed over the graph.
         restart: α, the share of a node's own projection in each such step.
-        dropout: On the features and on the embeddings.
-        pair_features: Whether the logit has its second part.
+        dropout: The dropout on the features and on the embeddings.
+        pair_features: Whether the logit has its part from the pair features.
         directed: Whether pairs are ordered. A method sets it from the graph.
     """
 

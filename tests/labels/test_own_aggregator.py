@@ -1,6 +1,5 @@
 """The aggregator of docs/extending.md serves everywhere that the default does."""
 
-import shlex
 import sys
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,6 +13,7 @@ from candor.baselines.partial_labels.majority import Majority
 from candor.errors import CandorError, CandorWarning
 from candor.estimators import PartialLabelClassifier
 from candor.labels.aggregation import Aggregator, VoteModel
+from manual import commands
 from support import ROOT, code_blocks, predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
@@ -47,12 +47,12 @@ class Spy:
 
 
 def test_from_the_shell_with_votes_alone(mine, tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(ROOT / "docs/examples")
     [command] = [block for block in code_blocks("extending", "sh") if "aggregator" in block]
-    folder = run(tmp_path / "run", *shlex.split(command)[1:]).folder
-    votes = pandas.read_csv("docs/examples/ticket_votes.csv", dtype=str)
+    folder = run(tmp_path / "run", *commands(command)[0][1:]).folder
+    votes = pandas.read_csv("ticket_votes.csv", dtype=str)
     counts = votes.assign(team=votes["team"].str.split("|")).explode("team").groupby(["ticket", "team"]).size()
-    written = predict(folder, "docs/examples/ticket_votes.csv", tmp_path / "out.csv", trust=["mine"])
+    written = predict(folder, "ticket_votes.csv", tmp_path / "out.csv", trust=["mine"])
     for row in [*rows_of(folder / "resolved.csv"), *written]:
         assert counts[row["id"], row["label"]] == counts[row["id"]].max()
     assert rows_of(folder / "annotators.csv")[0]["annotator"] == "agent 5"

@@ -264,14 +264,6 @@ def test_v1_refuses_the_inner_decoder():
         attach(EncoderDecoder(in_features=9, decoder="inner"), V1, *two_node_example(9))
 
 
-def test_the_documented_examples_run():
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/anchoring.md").read_text(), re.DOTALL):
-        exec(code, names)
-    assert names["embeddings"].shape == (10, 100, 32)
-    assert (names["scores"].sigma > 0).all()
-
-
 @pytest.mark.parametrize("gradient", [False, True])
 def test_only_a_gradient_through_the_anchors_is_the_true_one(gradient):
     with seeded(0):

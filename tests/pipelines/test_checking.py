@@ -1,7 +1,5 @@
 """The loop in which the user verifies labels, from the shell and from Python."""
 
-import runpy
-import shlex
 import shutil
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +17,7 @@ from candor.labels.leave_one_out import LeaveOneOutKernel
 from candor.pipelines.partial_labels.checking import shuffled
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.tabular.data import NO_CLASS, UNDECIDED
-from support import ROOT, code_blocks, predict, rows_of, run
+from support import predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 
@@ -234,42 +232,3 @@ def test_a_whole_round_in_a_browser(tmp_path, open_page):
     checks = TableDataModule(path=tmp_path / "t.csv", checked=tmp_path / "checked.csv").data.checks
     assert checks.labels[asked].tolist() == [0, 3, UNDECIDED, NO_CLASS, 1, 2]
     assert checks.labels[:40].tolist() == NUMBERS[:40].tolist()
-
-
-def follow(page, encoder, folder, monkeypatch):
-    """Run a tutorial's commands with a tiny encoder, and return its last record and its predictions."""
-    shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
-    monkeypatch.chdir(folder)
-    quick = ["dataset.folds=2", "method.members=1", "method.scalings=[zscore]", "trainer.max_epochs=15"]
-    predicted = []
-    for _, script, *arguments in map(shlex.split, code_blocks(page, "sh")):
-        if script == "train.py":
-            output = folder / arguments.pop().partition("=")[2]
-            record = run(output, *arguments, f"dataset.encoder='{encoder}'", *quick)
-        elif script == "predict.py":
-            predicted = predict(*(folder / argument.partition("=")[2] for argument in arguments))
-        else:
-            runpy.run_path(script)["draw"](folder / arguments[0])
-    return record, [row["label"] for row in predicted]
-
-
-def test_the_tutorial_on_text_with_votes(encoders, tmp_path, monkeypatch):
-    record, predicted = follow("tutorial-text", encoders["text"], tmp_path, monkeypatch)
-    assert rows_of(record.folder / "annotators.csv")[0]["annotator"] == "agent 5"
-    assert record.findings["resolved_accuracy"] > 0.9
-    assert record.findings["accept"]["accepted"] > 100
-    assert predicted == ["product", "delivery", "account", "delivery", "billing"]
-
-
-def test_the_tutorial_on_models_answers(encoders, tmp_path, monkeypatch):
-    record, _ = follow("tutorial-models", encoders["text"], tmp_path, monkeypatch)
-    shares = pandas.read_csv(record.folder / "shares.csv").query("`class` == 'positive'").set_index("group")
-    for shop, share in (("online", 0.3), ("high street", 0.55)):  # as generate.py draws them
-        assert shares.loc[shop, "low"] < share < shares.loc[shop, "high"]
-    assert rows_of(record.folder / "annotators.csv")[0]["annotator"] == "model_c"
-
-
-def test_the_tutorial_on_pictures(encoders, tmp_path, monkeypatch):
-    record, predicted = follow("tutorial-pictures", encoders["image"], tmp_path, monkeypatch)
-    assert predicted == ["circle", "hexagon", "hexagon", "circle", "hexagon"]
-    assert (record.folder / "review.html").read_text(encoding="utf-8").count("data:image/jpeg") == 100

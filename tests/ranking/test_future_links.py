@@ -1,7 +1,5 @@
 """Event logs: what is read of their times, what a forecast may know, and what it promises."""
 
-import shlex
-import shutil
 from datetime import timedelta
 
 import numpy as np
@@ -19,10 +17,9 @@ from candor.graphs.history import History
 from candor.graphs.windows import earlier_windows
 from candor.ranking.backtests import Spread, Trial, odds_curve, past_promises
 from candor.reporting.grid_report import write_report
-from candor.reporting.records import Record
 from candor.reporting.results import ReportOptions
 from candor.reporting.table import Table
-from support import ROOT, code_blocks, predict, rows_of, run, shell
+from support import ROOT, predict, rows_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 
@@ -206,20 +203,6 @@ def test_times_that_are_not_asked_for_draw_a_warning(tmp_path):
 def test_what_cannot_be_forecast_is_said(tmp_path, overrides, message):
     with pytest.raises(CandorError, match=message):
         run(tmp_path, *JOB, *overrides)
-
-
-def test_the_tutorial(tmp_path):
-    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    quick = ["trainer.max_epochs=2", "method.ranker.trees=3", "shortlist.backtests=1", "wandb.mode=disabled"]
-    for line, more in zip(code_blocks("tutorial-forecast", "sh"), (quick, []), strict=True):
-        status, output = shell(*shlex.split(line)[1:], *more, cwd=tmp_path)
-        assert status == 0, output
-    assert [row["source"] for row in rows_of(tmp_path / "outputs/next.csv")] == ["U003"] * 5 + ["U042"] * 5
-    page = (tmp_path / "outputs/messages/report.html").read_text(encoding="utf-8")
-    assert page.index("Promised and found at earlier dates") < page.index("<table>")
-    rows = Record.read(tmp_path / "outputs/messages").notes[0]["forecast"]["new"]["backtests"]
-    blindly = sum(row["came"] for row in rows) * 200 / 150**2
-    assert sum(row["method_found"] for row in rows) > 4 * blindly
 
 
 def test_the_unit_of_plain_times_is_not_guessed(tmp_path):

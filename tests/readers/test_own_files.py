@@ -1,5 +1,3 @@
-import re
-import shlex
 import shutil
 
 import numpy as np
@@ -9,7 +7,7 @@ from scipy import io
 
 from candor import storage
 from candor.errors import CandorError
-from support import ROOT, pair_set, predict, rows_of, run, shell, wandb_runs
+from support import ROOT, pair_set, predict, rows_of, run, wandb_runs
 
 EXAMPLES = ROOT / "docs/examples"
 BIRDS = ["dataset=table", f"dataset.path='{EXAMPLES / 'birds.csv'}'", "dataset.candidates=species", "dataset.id=clip"]
@@ -160,24 +158,6 @@ def test_thirty_edges_work_and_respect_sides_and_exclusions(tmp_path):
         [(f"u{n}", f"i{(n + step) % 10}") for n in range(10) for step in range(3, 10)]
     ) - pair_set([("u0", "i3")])
     assert "The graph is small" in (record.folder / "report.html").read_text()
-
-
-@pytest.mark.parametrize(
-    ("page", "result", "quick"),
-    [("labels", "new_birds.csv", ["dataset.folds=2", "method.members=1"]), ("links", "pairs.csv", [])],
-)
-def test_the_tutorials_commands_run(tmp_path, page, result, quick):
-    shutil.copytree(EXAMPLES, tmp_path / "docs/examples")
-    for line in re.findall(r"^python (.*)", (ROOT / f"docs/tutorial-{page}.md").read_text(), re.MULTILINE):
-        script, *arguments = shlex.split(line)
-        status, output = shell(
-            script,
-            *arguments,
-            *(["trainer.max_epochs=1", "wandb.mode=disabled", "workers=1", *quick] if script == "train.py" else []),
-            cwd=tmp_path,
-        )
-        assert status == 0, output
-    assert len(rows_of(tmp_path / "outputs" / result)) == len(rows_of(EXAMPLES / result))
 
 
 def test_a_folder_named_model_that_is_not_ours_is_left_alone(tmp_path):

@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -211,8 +212,8 @@ def freeze_job_folders(path):
 
 def freeze_names(path):
     """Each public module with the names that the docs promise."""
-    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (SOURCE / "docs/api.md").read_text(), re.MULTILINE)
-    lines = [" ".join([f"candor.{module}", *re.findall(r"`(\w+)`", names)]) for module, names in rows]
+    declared = runpy.run_path(str(SOURCE / "docs/python_reference.py"))["public_modules"]()
+    lines = [" ".join([module, *names]) for module, names in declared.items() if module != "candor"]
     path.write_text("\n".join(lines) + "\n")
 
 

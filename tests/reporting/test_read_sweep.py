@@ -7,7 +7,7 @@ import pytest
 from candor import read_sweep
 from candor.errors import CandorError, CandorWarning
 from candor.reporting.records import Record
-from support import ROOT, SMALL_TABLE, code_blocks, run
+from support import ROOT, SMALL_TABLE, run
 
 
 @pytest.mark.parametrize("folder", sorted(ROOT.glob("tests/releases/format*/sweep/out")), ids=lambda p: p.parts[-3])
@@ -20,7 +20,7 @@ def test_a_released_sweep_gives_a_row_for_each_fold(folder):
         assert frame.loc[frame["folder"] == str(record.folder), key].tolist() == record.values(key)
 
 
-def test_options_that_vary_become_columns_and_each_split_chooses_one_setting(tmp_path, monkeypatch):
+def test_options_that_vary_become_columns_and_each_split_chooses_one_setting(tmp_path):
     job = [*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=1", "dataset.validation_share=0.2", "dataset.max_folds=2"]
     for width in (4, 32):  # without sweep.json, as after train.py -m
         run(tmp_path / "outputs/grid" / str(width), *job, f"method.network.hidden=[{width}]")
@@ -30,9 +30,6 @@ def test_options_that_vary_become_columns_and_each_split_chooses_one_setting(tmp
     assert set(frame.index[frame["chosen"]]) == set(frame.groupby("fold")["val/cc_risk"].idxmin())
     with pytest.raises(CandorError, match="validation figure named risk"):
         read_sweep(tmp_path, select_by="risk")
-    monkeypatch.chdir(tmp_path)
-    exec(*code_blocks("sweeps", "python"), names := {})
-    assert len(names["results"]) == 4
 
 
 def test_unfinished_jobs_are_warned_of_and_an_empty_folder_is_refused(tmp_path):

@@ -178,22 +178,3 @@ def test_jobs_that_differ_only_after_the_fit_share_it(tmp_path, monkeypatch, bla
     plain, platt = sorted(records(tmp_path), key=lambda record: record.config["calibration"])
     assert len(fitted) == 1
     assert platt.metrics["test/brier"] == plain.metrics["test/platt/brier"]
-
-
-def test_the_documented_method_runs_from_a_users_own_folder(tmp_path, monkeypatch):
-    code, config = re.findall(r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
-    (tmp_path / "centroids.py").write_text(code)
-    (tmp_path / "my_conf/method").mkdir(parents=True)
-    (tmp_path / "my_conf/method/centroids.yaml").write_text(config)
-    monkeypatch.setenv("PYTHONPATH", ".")
-    status, output = shell(
-        "sweep.py",
-        "--config-dir",
-        "my_conf",
-        "method=centroids",
-        "dataset.max_folds=2",
-        "wandb.mode=disabled",
-        cwd=tmp_path,
-    )
-    assert status == 0, output
-    assert records(tmp_path)[0].metrics["test/accuracy"] > 0.8
