@@ -33,7 +33,7 @@ NOT_RUN = {
     r": (pip install|python -m venv|make) ": "installs from the network",
     r"^(results|performance): ": "takes hours, on data that has to be downloaded",
     r"^layouts: ": "shows too few rows to fit on; test_layouts_page.py reads each example",
-    r"dataset=(lost|cora)\b": "downloads its data",
+    r"dataset=(lost|cora|fashion_mnist|cifar10)\b": "downloads its data",
     r"hydra/launcher=slurm": "needs a cluster",
     r"hydra/sweeper=optuna": "needs an extra that the tests do not install",
 }
