@@ -23,6 +23,9 @@ maximum_signature_line_length = 300
 
 html_theme = "furo"
 html_title = f"Candor {release}"
+html_static_path = ["static"]
+html_css_files = ["site.css"]
+html_show_search_summary = False  # a browser refuses to fetch them from a folder on disk
 html_copy_source = False
 html_show_copyright = False
 html_use_index = False

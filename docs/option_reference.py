@@ -98,9 +98,10 @@ class ConfigFile:
 def options_in(path: Path) -> str:
     """An entry for each option, with a heading so that the site's search leads to it."""
     file = ConfigFile(path)
-    parts = [file.header] if path.parent.name != "conf" else []
-    for setting in file.options():
-        parts += [f"### `{setting.key}`", f"{file.meaning(setting)} {_default(setting.value)}"]
+    parts = [file.header] if path.parent.name not in ("conf", "dataset") else []
+    for setting in sorted(file.options(), key=lambda setting: not setting.key.startswith("dataset.")):
+        meaning = file.meaning(setting) or _shared_meanings().get(setting.key, "")
+        parts += [f"### `{setting.key}`", f"{meaning} {_default(setting.value)}"]
     return "\n\n".join(parts)
 
 
