@@ -18,6 +18,8 @@ const numbered = batch.classes.filter((name) => /^\W?\d/.test(name));
 const hasNumbers = numbered.length > (listsAll ? 0 : batch.classes.length / 2);
 const KEYS = hasNumbers ? "abcdefghij" : "1234567890";
 const STARTS_A_SEARCH = hasNumbers ? /^\d$/ : /^\p{L}$/u;
+const longCells = batch.rows.flatMap((row) => row.values).filter(([, value]) => value.length > 30);
+const longColumns = new Set(longCells.map(([name]) => name));  // those get the page's whole width
 
 entries.sync();
 let at = Math.max(0, batch.rows.findIndex((row) => !labelOf(row)));
@@ -78,7 +80,7 @@ function showChoices() {
   $("choices").scrollTop = 0;
   $("others").replaceChildren(...buttons([UNDECIDED, NO_CLASS]));
   // Beside a few candidates, the words alone would seem to mean "another class".
-  if (!listsAll) $("others").lastChild.append(make("small", { textContent: `not one of all ${batch.classes.length} fits` }));
+  if (!listsAll) $("others").lastChild.append(make("small", { textContent: `none of all ${batch.classes.length} classes` }));
   $("matches").textContent = isSearching ? aboutMatches(found) : "";
   $("choices").children[proposed]?.classList.add("proposed");
   $("choices").children[proposed]?.scrollIntoView({ block: "nearest" });
@@ -112,7 +114,7 @@ function showRow() {
   $("place").textContent = `Row ${at + 1}` + (row.pictures.length ? "" : `, id ${row.id}`);
   $("pictures").replaceChildren(...row.pictures.map((src) => make("img", { src, alt: "The picture to label" })));
   $("values").replaceChildren(...row.values.flatMap(([name, value]) => {
-    const className = value.length > 30 ? "long" : "";
+    const className = longColumns.has(name) ? "long" : "";
     return [make("dt", { textContent: name, className }), make("dd", { textContent: value, className, dir: "auto" })];
   }));
   $("row").scrollTop = 0;
@@ -256,7 +258,8 @@ $("clear").onclick = clearAnswer;
 $("save").onclick = (event) => event.detail > 1 || save();
 $("load").onclick = () => $("file").click();
 $("file").onchange = load;
-$("name").oninput = $("name").onclick = search;
+$("name").oninput = () => ($("name").value ? search() : endSearch());
+$("name").onclick = search;  // which lists all classes while the field is empty
 $("other").onsubmit = (event) => {
   event.preventDefault();
   const number = matches()[proposed];
