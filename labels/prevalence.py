@@ -54,7 +54,8 @@ class ClassShares:
             return Shares(plain)
         if count < FEWEST_CHECKS:
             return Shares(plain, least, most)
-        predicted, undecided = self.slope * q.mean(axis=0, dtype=np.float64), ~is_known[is_random, None]
+        predicted = self.slope * q.mean(axis=0, dtype=np.float64)
+        undecided = self.labels[rows][is_random, None] < 0
 
         def estimate(if_undecided: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
             """With its margin of error."""
