@@ -33,7 +33,7 @@ from candor.readers.partial_labels.checks import with_given_checks
 from candor.readers.partial_labels.objects import GivenRows, as_rows, read_objects
 from candor.readers.partial_labels.options import TableOptions
 from candor.readers.partial_labels.other_answers import other_answers
-from candor.reporting.label_statements import LabelFindings, label_statement
+from candor.reporting.label_statements import LabelFindings, label_summary
 from candor.reporting.progress import progress
 from candor.reporting.spelling import python_errors, warn_of
 from candor.tabular.data import EmptySets, LabelData, Layout
@@ -191,7 +191,7 @@ class PartialLabelClassifier(BaseEstimator):
         self.model_ = self._as_given(result.model, given, X, export_roles)
         self.metrics_, self.findings_, self.notes_ = result.metrics, result.findings, result.notes
         self.resolved_, self.to_check_, self.annotators_, self.shares_ = _frames(result, given, index)
-        found = warn_of(label_statement(result.metrics, cast(LabelFindings, result.findings)))
+        found = warn_of(label_summary(result.metrics, cast(LabelFindings, result.findings)).lines)
         self.statement_ = "\n".join([*read, *found])
         return self
 

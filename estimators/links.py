@@ -32,7 +32,7 @@ from candor.readers.links.pair_files import node_lookups
 from candor.readers.links.spellings import lookup_of
 from candor.readers.raw_table import RawTable
 from candor.reporting.spelling import python_errors, warn_of
-from candor.reporting.statements import LinkFindings, link_statement
+from candor.reporting.statements import LinkFindings, link_summary
 from candor.tabular.columns import as_text
 from candor.tabular.source import Source
 
@@ -160,7 +160,7 @@ class LinkPredictor:
         self.model_: GraphModel = outcome.model
         self.schema_ = self.model_.schema
         self.metrics_, self.findings_, self.notes_ = outcome.metrics, outcome.findings, outcome.notes
-        found = warn_of(link_statement(outcome.metrics, cast(LinkFindings, outcome.findings), outcome.notes))
+        found = warn_of(link_summary(outcome.metrics, cast(LinkFindings, outcome.findings), outcome.notes).lines)
         self.statement_ = "\n".join([*found, *remarks])
         return self
 

@@ -27,7 +27,7 @@ class Result:
     model: Any = None  # what goes into model/
     tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # the columns of each, by its file's name
     table_rows: dict[str, np.ndarray] = field(default_factory=dict)  # their places in the input, if only some
-    pages: dict[str, str] = field(default_factory=dict)  # HTML, by its file's name
+    pages: dict[str, str] = field(default_factory=dict)  # pages and their data as text, by file name
     findings: dict[str, Any] = field(default_factory=dict)  # about the data as a whole
     notes: dict[str, Any] = field(default_factory=dict)
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)

@@ -60,15 +60,15 @@ def panels(titles: Sequence[str], *, width: float = 3.8, height: float = 3.3) ->
     return figure, figure.axes
 
 
-def add_legend(figure: Figure) -> None:
+def add_legend(figure: Figure, *, below: bool = False) -> None:
+    """A legend `below` leaves a narrow figure its width."""
     handles: dict[str, Any] = {}
     for axes in figure.axes:
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     if handles:
-        columns = math.ceil(len(handles) / (4 * figure.get_figheight()))
-        figure.legend(
-            list(handles.values()), list(handles), loc="outside right upper", frameon=False, fontsize=9, ncols=columns
-        )
+        place: Any = "outside lower center" if below else "outside right upper"
+        columns = 2 if below else math.ceil(len(handles) / (4 * figure.get_figheight()))
+        figure.legend(list(handles.values()), list(handles), loc=place, frameon=False, fontsize=9, ncols=columns)
 
 
 def colours(names: Iterable[str]) -> dict[str, Any]:

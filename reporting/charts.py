@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from candor.evaluation.reliability import reliability
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
-from candor.reporting.results import MethodResult, ReportOptions, group
+from candor.reporting.results import MethodResult, ReportOptions, group, has_several_splits
 
 
 def reliability_chart(results: Sequence[MethodResult]) -> Chart:
@@ -25,12 +25,15 @@ def reliability_chart(results: Sequence[MethodResult]) -> Chart:
         axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="predicted probability", ylabel="share that are links")
     add_legend(figure)
     caption = (
-        "Test pairs of all seeds. Calibrated probabilities lie on the diagonal. A dot's area is its share of pairs."
+        "The test pairs are grouped by their probability, and a larger dot holds more of them. Where the "
+        "probabilities are right, the dots lie on the diagonal."
     )
     return Chart(name="reliability", title="Reliability", figure=figure, caption=caption)
 
 
-def spread_chart(results: Sequence[MethodResult], metric: str, options: ReportOptions | None = None) -> Chart:
+def spread_chart(results: Sequence[MethodResult], metric: str, options: ReportOptions | None = None) -> Chart | None:
+    if not any(len(result.test(metric)) > 1 for result in results):
+        return None
     shown = options.shown(metric) if options else metric
     methods = list(group(results, lambda result: result.method))
     figure, drawn = _by_dataset(results, height=1.3 + 0.28 * len(methods))
@@ -42,12 +45,15 @@ def spread_chart(results: Sequence[MethodResult], metric: str, options: ReportOp
     for axes in figure.axes:
         axes.set_yticks(range(len(methods)), map(literal, methods))
         axes.set(ylim=(len(methods) - 0.5, -0.5), xlabel=literal(f"{shown} on test data"))
-    caption = "One dot for each seed and fold; the bar is their mean."
+    caption = f"Each dot is one {'seed' if results[0].task == 'links' else 'fold'}, and the bar is their mean."
     return Chart(name=f"spread_{metric}", title=f"Spread of {shown}", figure=figure, caption=caption)
 
 
 def curves_chart(results: Sequence[MethodResult]) -> Chart | None:
-    name, note = f"curves_{results[0].task}", " Different losses do not compare."
+    name, note = (
+        f"curves_{results[0].task}",
+        " The losses of different methods cannot be compared." * (len(results) > 1),
+    )
     return _curves_chart(results, "loss", "training loss", name=name, title="Training curves", note=note)
 
 
@@ -69,14 +75,17 @@ def _curves_chart(
         epochs = [epoch for epoch in runs[0] if all(epoch in run for run in runs)]
         values = np.array([[run[epoch] for epoch in epochs] for run in runs], dtype=float)
         middle, style = values.mean(axis=0), {"color": colour[result.method]}
-        axes.plot(epochs, middle, linewidth=1.2, label=literal(result.method), **style)
+        marker = "o" if len(epochs) == 1 else ""  # a line through one point is invisible
+        axes.plot(epochs, middle, linewidth=1.2, marker=marker, label=literal(result.method), **style)
         if len(runs) > 1:
             spread = values.std(axis=0, ddof=1)
             axes.fill_between(epochs, middle - spread, middle + spread, alpha=0.2, linewidth=0, **style)
         axes.set(xlabel="epoch", ylabel=literal(label))
         axes.locator_params("x", integer=True)
     add_legend(figure)
-    caption = "Mean ± standard deviation over seeds and folds, up to the epoch that all of them reached."
+    caption = "An epoch is one pass over the training data."
+    if has_several_splits(trained):
+        caption += " A band is the standard deviation over seeds and folds, up to the epoch that all of them reached."
     return Chart(name=name, title=title, figure=figure, caption=caption + note)
 
 

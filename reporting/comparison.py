@@ -11,13 +11,15 @@ from typing import Any
 import yaml
 
 from candor.evaluation import significance
-from candor.reporting.results import MethodResult, ReportOptions, group
+from candor.reporting.metric_names import meanings
+from candor.reporting.results import MethodResult, ReportOptions, group, has_several_splits
 from candor.reporting.table import Bold, Table, mean_and_spread, mean_text, plus_minus
 
 _LEVEL = 0.05
 _UNRANKED = {"supervised", "supervised_cnn"}  # they see the true labels
 _NOT_RUN = "not run"
-_LINK_TITLES = {"aupr": "AUPR", "ece": "ECE"}
+_BETTER, _WORSE = " ●", " ○"
+LINK_TITLES = {"aupr": "AUPR", "ece": "ECE"}
 _PERCENT_TITLES = {
     "accuracy": "Test accuracy (%)",
     "balanced_accuracy": "Balanced test accuracy (%)",
@@ -25,9 +27,11 @@ _PERCENT_TITLES = {
 }
 
 
-def label_metric(results: Sequence[MethodResult]) -> str:
-    """Accuracy, unless some data set lacks true labels."""
-    return "accuracy" if all(result.test("accuracy") for result in results) else "covering_rate"
+def headline_metric(results: Sequence[MethodResult], options: ReportOptions) -> str:
+    """For results of one task: the metric asked for, or else AUPR, or accuracy where all have true labels."""
+    has_labels = all(result.test("accuracy") for result in results)
+    usual = "aupr" if results[0].task == "links" else "accuracy" if has_labels else "covering_rate"
+    return options.table_metric(results) or usual
 
 
 def accuracy_table(results: Sequence[MethodResult], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
@@ -36,7 +40,7 @@ def accuracy_table(results: Sequence[MethodResult], options: ReportOptions, *, n
     datasets = {result.dataset: result.stored[0] for result in results}
     datasets |= {options.shown(name): name for name in not_run}
     reference, by_dataset = _reference(results, options), group(results, lambda result: result.dataset)
-    metric = options.table_metric(results) or label_metric(results)
+    metric = headline_metric(results, options)
     style: Any = {"digits": 1, "scale": 100} if metric in _PERCENT_TITLES else _style(results, metric)
     columns: dict[str, dict[str, str]] = {}
     for dataset, stored in datasets.items():
@@ -45,11 +49,13 @@ def accuracy_table(results: Sequence[MethodResult], options: ReportOptions, *, n
         if any(theirs.values()):
             columns[f"{dataset}, published"] = theirs
     columns["average rank"] = _average_ranks(results, metric)
-    counts = " or ".join(map(str, sorted({len(result.chosen) for result in results})))
-    caption = f"Mean ± standard deviation (rank) over {counts} folds.{_legend(results, reference, options)}"
-    caption += _chance(results, metric, style)
+    caption = "Each cell comes from a single fold, with the rank in brackets."
+    if has_several_splits(results):
+        counts = " or ".join(map(str, sorted({len(result.chosen) for result in results})))
+        caption = f"Each cell is the mean ± standard deviation over {counts} folds, with the rank in brackets."
+    caption += _legend(results, reference, options) + _chance(results, metric, style)
     if len(columns) > len(datasets) + 1:
-        caption += f" Published: {papers()['partial_labels']['citation']}."
+        caption += f" The published figures are from {papers()['partial_labels']['citation']}."
     return Table(
         name="partial_labels",
         title=_title(metric, options) + ", where lower is better" * any(result.sign(metric) < 0 for result in results),
@@ -62,7 +68,7 @@ def accuracy_table(results: Sequence[MethodResult], options: ReportOptions, *, n
 def link_table(results: Sequence[MethodResult], options: ReportOptions, *, not_run: Sequence[str] = ()) -> Table:
     """One row for each data set and method."""
     reference = _reference(results, options)
-    titles = {metric: metric for metric in filter(None, [options.table_metric(results)])} | _LINK_TITLES
+    titles = {metric: metric for metric in filter(None, [options.table_metric(results)])} | LINK_TITLES
     titles = {metric: options.names.get(metric, title) for metric, title in titles.items()}
     rows, stored = [], []
     for dataset, same in group(results, lambda result: result.dataset).items():
@@ -75,16 +81,25 @@ def link_table(results: Sequence[MethodResult], options: ReportOptions, *, not_r
         rows.append([options.shown(dataset), method, "0", *[_NOT_RUN] * len(titles), ""])
         stored.append((dataset, name))
     header = ["data set", "method", "seeds", *titles.values(), "ECE floor"]
-    caption = (
-        "Mean ± standard deviation over seeds, on test pairs of which half are links, so guessing gives an AUPR of "
-        "0.5. The floor is the ECE that chance alone gives to exact probabilities."
-    ) + _legend(results, reference, options)
-    theirs = [[_published("links", method, dataset, metric) for metric in _LINK_TITLES] for dataset, method in stored]
+    caption = "Each figure comes from a single seed."
+    if has_several_splits(results):
+        caption = "Each figure is the mean ± standard deviation over the seeds."
+    caption += _legend(results, reference, options) + _chance_aupr(results)
+    theirs = [[_published("links", method, dataset, metric) for metric in LINK_TITLES] for dataset, method in stored]
     if any(map(any, theirs)):
-        header += [f"{titles[metric]}, published" for metric in _LINK_TITLES]
+        header += [f"{titles[metric]}, published" for metric in LINK_TITLES]
         rows = [row + figures for row, figures in zip(rows, theirs, strict=True)]
-        caption += f" Published, on that paper's own split and bins: {papers()['links']['citation']}."
-    return Table(name="links", title="Link prediction", header=header, rows=rows, caption=caption, text_columns=2)
+        caption += f" The published figures, with their own split and bins, are from {papers()['links']['citation']}."
+    known, shown = meanings("links"), titles | {"ece_floor": "ECE floor"}
+    return Table(
+        name="links",
+        title="Link prediction",
+        header=header,
+        rows=rows,
+        caption=caption,
+        text_columns=2,
+        meanings={title: known[metric] for metric, title in shown.items() if metric in known},
+    )
 
 
 @functools.cache
@@ -101,6 +116,11 @@ def ranks(results: Sequence[MethodResult], metric: str) -> dict[str, int]:
         if (values := result.test(metric)) and result.records[0].method not in _UNRANKED
     }
     return dict(zip(means, significance.ranks(list(means.values())), strict=True))
+
+
+def beats_all(best: MethodResult, results: Sequence[MethodResult], metric: str, options: ReportOptions) -> bool:
+    """Whether it is significantly better than each of the others on one data set."""
+    return list(_marks(results, best.method, metric, options).values()) == [_BETTER] * (len(results) - 1)
 
 
 def _column(
@@ -137,7 +157,18 @@ def _chance(results: Sequence[MethodResult], metric: str, style: Any) -> str:
     for dataset, same in group(results, lambda result: result.dataset).items():
         if values := [chance[metric] for result in same for chance in result.chances if metric in chance]:
             figures.append(f"{plus_minus(mean(values), None, **style)} on {dataset}")
-    return f" Chance, which is always to name the commonest class, gives {', '.join(figures)}." if figures else ""
+    return f" Always naming the commonest class gives {', '.join(figures)}." if figures else ""
+
+
+def _chance_aupr(results: Sequence[MethodResult]) -> str:
+    """It is the share of the test pairs that are links. Early records do not say."""
+    figures = {
+        dataset: f"{mean(values):.2g}"
+        for dataset, same in group(results, lambda result: result.dataset).items()
+        if (values := [chance["aupr"] for result in same for chance in result.chances])
+    }
+    each = [f"{figure} on {dataset}" for dataset, figure in figures.items()]
+    return f" Guessing gives an AUPR of {', '.join(each)}, the share of links among the test pairs." if each else ""
 
 
 def _title(metric: str, options: ReportOptions) -> str:
@@ -149,7 +180,7 @@ def _title(metric: str, options: ReportOptions) -> str:
 def _style(results: Sequence[MethodResult], metric: str) -> dict[str, Any]:
     """Three decimals, unless the metric is far from the size of a share."""
     size = max((abs(value) for result in results for value in result.test(metric)), default=0)
-    is_usual = size == 0 or 0.01 <= size < 10 or metric in _LINK_TITLES
+    is_usual = size == 0 or 0.01 <= size < 10 or metric in LINK_TITLES
     return {"digits": 3 if is_usual else max(0, 2 - math.floor(math.log10(size)))}
 
 
@@ -181,7 +212,7 @@ def _marks(results: Sequence[MethodResult], reference: str, metric: str, options
             tests[rival.method] = p_value, lead * base.sign(metric) > 0
     p_values = [p_value for p_value, _ in tests.values()]
     adjusted = significance.holm(p_values) if options.test == "paired" and tests else p_values
-    return {m: " ●" if tests[m][1] else " ○" for m, p in zip(tests, adjusted, strict=True) if p < _LEVEL}
+    return {m: _BETTER if tests[m][1] else _WORSE for m, p in zip(tests, adjusted, strict=True) if p < _LEVEL}
 
 
 def _legend(results: Sequence[MethodResult], reference: str, options: ReportOptions) -> str:
@@ -190,4 +221,4 @@ def _legend(results: Sequence[MethodResult], reference: str, options: ReportOpti
     test = (
         "Welch's test" if options.test == "welch" else "a paired t-test (corrected over folds) with Holm's adjustment"
     )
-    return f" ●/○: {reference} is better/worse by {test} at 5%."
+    return f" A ● means that {reference} is better than that method, and a ○ that it is worse, by {test} at 5%."

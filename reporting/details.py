@@ -5,10 +5,11 @@ from math import inf
 from statistics import mean, stdev
 
 from candor.ranking.calibration import CALIBRATORS
-from candor.reporting.comparison import label_metric, ranks
+from candor.reporting.comparison import headline_metric, ranks
 from candor.reporting.csv_files import csv_text
+from candor.reporting.metric_names import meanings
 from candor.reporting.records import Record
-from candor.reporting.results import MethodResult, ReportOptions, Split, group
+from candor.reporting.results import MethodResult, ReportOptions, Split, group, has_several_splits
 from candor.reporting.table import Bold, Table, mean_and_spread, mean_text
 
 
@@ -23,13 +24,16 @@ def metrics_table(results: Sequence[MethodResult]) -> Table:
         title="All test metrics",
         header=["data set", "method", *shown, "seconds"],
         rows=rows,
-        caption="Means over splits. Seconds are those of one job, under whatever else the machine was doing.",
+        caption="Each figure is a mean over the seeds and folds. " * has_several_splits(results)
+        + "The seconds are those of one job, under whatever else the machine was doing.",
         text_columns=2,
+        meanings=meanings(results[0].task, results[0].records[0].config.get("metrics")),
     )
 
 
 def calibration_table(results: Sequence[MethodResult]) -> Table | None:
-    names = (*CALIBRATORS, "platt_with_sigma")
+    has_sigma = any(result.test("platt_with_sigma/brier") for result in results)
+    names = [*CALIBRATORS, *["platt_with_sigma"] * has_sigma]
     rows = []
     for result in results:
         briers = {name: result.test(f"{name}/brier") for name in names}
@@ -38,10 +42,9 @@ def calibration_table(results: Sequence[MethodResult]) -> Table | None:
             cells = [mean_text(values, digits=4) for values in (*briers.values(), chosen)]
             rows.append([result.dataset, result.method, *cells])
     caption = (
-        "Each calibrator is fitted on the validation pairs; lower is better. platt_with_sigma also uses the spread σ, "
-        "to show whether that adds anything once the mean is calibrated. The last column takes, for each seed, the "
-        "one of the first four with the best cross-fitted Brier score on the validation pairs."
-    )
+        "The Brier score is the mean squared error of the probabilities, so lower is better. Each column is a way to "
+        "adjust them to the validation pairs, and the last takes whichever of the first four did best on those pairs."
+    ) + " platt_with_sigma also uses σ, which is how far the model's passes disagree." * has_sigma
     header = ["data set", "method", *names, "chosen"]
     table = Table(
         name="calibration", title="Test Brier score", header=header, rows=rows, caption=caption, text_columns=2
@@ -98,7 +101,7 @@ def results_csv(results: Sequence[MethodResult], options: ReportOptions) -> str:
     unprobed = [result for result in results if not result.probe]
     for same in group(unprobed, lambda result: result.dataset).values():
         names = _test_metrics(same)
-        first = options.table_metric(same) or ("aupr" if "aupr" in names else label_metric(same))
+        first = headline_metric(same, options)
         for name in dict.fromkeys([first, *names]):
             places, measured = ranks(same, name), [result for result in same if result.test(name)]
             best = next((mean(result.test(name)) for result in measured if places.get(result.method) == 1), None)

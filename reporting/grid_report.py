@@ -5,13 +5,15 @@ from pathlib import Path
 
 from candor.errors import Notice, names, warning
 from candor.reporting import details
+from candor.reporting.grid_summary import grid_opening
 from candor.reporting.page import Page, Section
 from candor.reporting.records import RESULT, Record
 from candor.reporting.results import MethodResult, ReportOptions, gather_results, group
+from candor.reporting.summary import counted
 from candor.reporting.sweeps import Manifest
 from candor.reporting.table import Table
 from candor.reporting.tasks import TASK_REPORTS
-from candor.reporting.terminal import out, print_table, say, warn
+from candor.reporting.terminal import out, print_opening, print_table, say, warn
 from candor.runtime.files import write_text
 from candor.runtime.ownership import Outputs
 
@@ -31,9 +33,13 @@ def write_report(
     packages = [f"{name} {version}" for name, version in versions if name != "code" and not name.startswith("metrics.")]
     page = Page(
         title=manifest.title,
+        opening=grid_opening(results, options, is_finished=len(records) == len(manifest.jobs)),
         lead=[manifest.description, *(warning("{text}", text=text) for text in problems)],
         sections=list(_sections(results, manifest, options)),
-        footer=f"{len(records)} jobs. {', '.join(packages)}",
+        footer=f"This sweep has {counted(len(records), 'finished job')}. results.csv has each method's figures, and "
+        f"splits.csv those of each seed and fold. The versions are {', '.join(packages)}.",
+        files={name: name for name in ("results.csv", "splits.csv")},
+        has_loose_parts=True,
     )
     with Outputs(folder, "report", tell=warn).replacing() as staging:
         if not (folder / RESULT).exists():  # a single run keeps its own page
@@ -50,6 +56,8 @@ def print_report(page: Page, folder: Path) -> None:
             print_table(table)
     out.print()
     say(filter(None, page.lead))
+    if page.opening:
+        print_opening(page.opening)
     out.print(f"\nThe report is {folder / 'report.html'}, with tables/ and figures/ beside it.")
 
 

@@ -1,13 +1,13 @@
 """What a run on partial labels found: the `findings` of its result.json, and those in plain words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from candor.errors import Notice, warning
 from candor.labels.guarantees import CONFIDENCE
 from candor.reporting.records import Metrics
-from candor.reporting.statements import percent
+from candor.reporting.summary import COMPARE_METHODS, Measure, Opening, Summary, counted, percent
 
 if TYPE_CHECKING:  # reports start without the models
     from candor.labels.decisions import Acceptance, LabelSets
@@ -47,6 +47,9 @@ class LabelFindings(TypedDict, total=False):
     """A benchmark has only `chance`. The others come with resolved.csv, as far as they apply."""
 
     chance: dict[str, Any]  # see `label_chance`
+    read: list[list[Any]]  # each notice about the data, and whether it is a warning
+    rows: int  # those that got a label
+    doubtful: int  # of those; see `doubtful_rows`
     calibrated: bool
     temperature: float
     all_full: bool  # every row allows every class
@@ -71,50 +74,250 @@ class LabelFindings(TypedDict, total=False):
     to_check: NextBatch
 
 
-def _no_better_than_chance(metrics: Metrics, findings: LabelFindings) -> Iterator[Notice]:
+def label_summary(metrics: Metrics, findings: LabelFindings, splits: Sequence[Metrics] = ()) -> Summary:
+    """`splits` holds each fold's metrics. A record of version 0.1 lacks most findings."""
+    failure = _failure(metrics, findings)
+    if "temperature" not in findings:  # no label was resolved
+        return Summary(failure or _test_opening(metrics, findings, splits))
+    opening = failure or Opening(_result(findings), _trust(findings), _next_step(findings))
+    measures = [*_accuracies(findings), *_without_candidates(metrics, findings), *_other_measures(findings)]
+    return Summary(opening, measures, [*_about_guarantees(findings), *_changes(findings), *_about_checks(findings)])
+
+
+def _failure(metrics: Metrics, findings: LabelFindings) -> Opening | None:
+    """The opening of a run that learned nothing."""
     chance, chosen = findings.get("chance"), findings.get("chosen")
+    remedy = "Make sure that the data was read as you meant, and add columns that tell the classes apart, or more rows."
     if findings.get("all_full"):
-        yield warning("No class can be told from another, so each resolved label is no better than chance.")
-    elif chance and not chance["is_above"] and "votes" in findings:
-        yield Notice("The features predict the votes no better than chance, so the labels rest on the votes alone.")
-    elif chance and not chance["is_above"]:
-        yield warning(
-            f"The model did no better than chance, as far as {chance['tested']:,} rows can show, so do not trust its "
-            f"labels. From the features alone it picks {_picks(metrics, findings)} "
-            f"of them, and always naming the commonest class does so for {percent(chance['covering_rate'])}."
+        return Opening(
+            warning("No class can be told from another, because every row has every class as a candidate."),
+            "Do not use these labels, which are no better than chance.",
+            Notice(
+                "Set `dataset.candidates` to the column that holds each row's own candidates, and run again.",
+                python="Give y each row's own candidates, and fit again.",
+            ),
         )
-    elif chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
-        yield warning(
-            f"Where it had to choose, the model did no better than chance, as far as {chosen['rows']:,} true labels "
-            f"can show: it was right in {chosen['accuracy']:.0%}, and guessing gives {chosen['chance']:.0%}."
+    if chance and not chance["is_above"] and "votes" not in findings:
+        return Opening(
+            warning("The model did no better than chance, as far as {rows:,} rows can show.", rows=chance["tested"]),
+            f"Do not trust the labels that it chose: with the answers hidden, it picks {_an_answer(findings)} for "
+            f"{percent(_agreement(metrics, findings))} of the rows, and always naming the commonest class does so for "
+            f"{percent(chance['covering_rate'])}.",
+            remedy if findings.get("read") else "Train for longer, or try another method.",
+        )
+    if chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
+        return Opening(
+            warning("Where it had to choose among several candidates, the model did no better than chance."),
+            f"Do not trust those choices: {percent(chosen['accuracy'])} of the {chosen['rows']:,} that could be tested "
+            f"are right, and guessing gives {percent(chosen['chance'])}.",
+            "Collect more votes for each row, or leave out careless annotators." if "votes" in findings else remedy,
+        )
+    return None
+
+
+def _test_opening(metrics: Metrics, findings: LabelFindings, splits: Sequence[Metrics]) -> Opening:
+    """For a run that only tests a method, as on a benchmark."""
+    if not metrics:
+        return Opening(
+            "The model was fitted on all rows.",
+            "It was not tested, so its accuracy is unknown and its probabilities may run high.",
+            "Test it on rows whose true label you know before you rely on it.",
+        )
+    key, does = "accuracy", "named the true class"
+    if metrics.get("test/accuracy") is None:
+        key, does = "covering_rate", "named one of the candidates, though perhaps not the true one,"
+    result = f"The model {does} for {percent(metrics[f'test/{key}'] or 0)} of the rows that it had not seen"
+    if chance := findings.get("chance", {}).get(key):
+        result += f", where always naming the commonest class gets {percent(chance)}"
+    trust = "That comes from one test, so other rows would give a somewhat different figure."
+    if len(figures := [figure for split in splits if (figure := split.get(f"test/{key}")) is not None]) > 1:
+        spread = f"{percent(min(figures))} to {percent(max(figures))}"
+        trust = f"That is the mean of {len(figures)} tests on different rows, which gave {spread}."
+    for_labels = Notice("To get a label for each row, run again without `dataset.max_folds`.")
+    return Opening(f"{result}.", trust, for_labels if findings.get("read") else COMPARE_METHODS)
+
+
+def _result(findings: LabelFindings) -> str:
+    rows = f"each of {findings['rows']:,} rows" if "rows" in findings else "each row"
+    if findings.get("single_labels") and findings["outside"]:
+        return f"Candor tested the given label of {rows}, and changed {findings['outside']:,} that seem to be wrong."
+    if findings.get("single_labels"):
+        done = f"Candor tested the given label of {rows} and changed none by itself"
+    elif "votes" in findings:
+        people = findings["votes"]["people"]
+        whose = f" of {counted(people, 'annotator')}" if people else ""
+        done = f"Candor turned the votes{whose} into one label for {rows}"
+    else:
+        done = f"Candor chose one label for {rows}"
+    if "doubtful" not in findings or _accepts(findings):  # the guarantee then says which rows to review
+        return f"{done}."
+    return f"{done}, and it has doubts about {format(findings['doubtful'], ',') if findings['doubtful'] else 'none'}."
+
+
+def _accepts(findings: LabelFindings) -> bool:
+    return "accept" in findings and findings["accept"]["threshold"] is not None
+
+
+def _trust(findings: LabelFindings) -> str:
+    if _accepts(findings):
+        accept = findings["accept"]
+        return (
+            f"With {CONFIDENCE:.0%} confidence, at least {100 * accept['precision']:g}% of the labels with a "
+            f"probability of {accept['threshold']:.2%} or more are right, going by the true labels of "
+            f"{accept['sample']:,} random rows."
+        )
+    if "labelled" not in findings:
+        return warning(
+            "No random sample has been checked, so nobody knows yet how many labels are right, and the "
+            "probabilities may run high."
+        )
+    share, known = percent(findings["resolved_accuracy"]), counted(findings["labelled"], "row")
+    low, high = map(percent, findings["resolved_accuracy_interval"])
+    is_random = "shares" in findings and findings["shares"]["sample"] == findings["labelled"]
+    return (
+        f"Candor was right for {share} of the {known} with a known true label, so expect {low} to {high} of all "
+        f"labels to be right{'' if is_random else ' if those rows are typical'}."
+    )
+
+
+def _next_step(findings: LabelFindings) -> str:
+    labels = Notice("resolved.csv", python="resolved_")
+    if _accepts(findings):
+        accept = findings["accept"]
+        return Notice(
+            "Accept {rows}, marked in the column accept of {labels}, and {review}.",
+            rows=counted(accept["accepted"], "row"),
+            labels=labels,
+            review=f"review the other {accept['to_review']:,}" if accept["to_review"] else "none is left to review",
+        )
+    if "to_check" in findings and not findings["calibrated"]:
+        return Notice("To measure and improve the labels in {labels}, {check}.", labels=labels, check=_check(findings))
+    if "to_check" in findings:
+        template = "Use the labels in {labels} if that is accurate enough; to improve them, {check}."
+        return Notice(template, labels=labels, check=_check(findings))
+    return Notice(
+        "Use the labels in {labels}, and look over the doubtful rows where a mistake is costly.", labels=labels
+    )
+
+
+def _check(findings: LabelFindings) -> Notice:
+    batch = findings["to_check"]
+    return Notice(
+        "answer {rows} in review.html or {file}, and run again with `dataset.checked` set to the file of answers",
+        python="fill in the labels of to_check_, and fit again with it as checked=",
+        rows=f"the {counted(batch['rows'], 'row')}" if "rows" in batch else "the rows",
+        file=batch["file"],
+    )
+
+
+def _accuracies(findings: LabelFindings) -> Iterator[Measure]:
+    def interval(bounds: list[float]) -> str:
+        return "the 95% interval is {} to {}".format(*map(percent, bounds))
+
+    if "labelled" in findings:
+        yield Measure(
+            "Labels that are right",
+            percent(findings["resolved_accuracy"]),
+            f"This counts the {counted(findings['labelled'], 'row')} with a known true label, and "
+            f"{interval(findings['resolved_accuracy_interval'])}.",
+        )
+    if chosen := findings.get("chosen"):
+        yield Measure(
+            "Right where Candor had to choose",
+            percent(chosen["accuracy"]),
+            f"This counts only the {chosen['rows']:,} of those with several candidates, and "
+            f"{interval(chosen['interval'])}. Guessing among the candidates gives {percent(chosen['chance'])}.",
         )
 
 
-def _picks(metrics: Metrics, findings: LabelFindings, candidates: str = "the candidates") -> str:
-    if (rate := findings.get("chance", {}).get("majority_rate")) is not None:
-        return f"a class with the most votes for {percent(rate)}"
-    return f"one of {candidates} for {percent(metrics['test/covering_rate'] or 0.0)}"
+def _without_candidates(metrics: Metrics, findings: LabelFindings) -> Iterator[Measure]:
+    """How well the model does from a row's features alone."""
+    if not (chance := findings.get("chance")):
+        return
+    if (accuracy := metrics.get("test/accuracy")) is not None:
+        yield Measure(
+            "Right on new rows",
+            percent(accuracy),
+            "This is how often the model names the true class of a row that comes without any answer. Always naming "
+            f"the commonest class gives {percent(chance['accuracy'])}.",
+        )
+    else:
+        yield Measure(
+            "Agreement with the answers",
+            percent(_agreement(metrics, findings)),
+            f"This is how often the model picks {_an_answer(findings)} with the answers hidden. Chance gives "
+            f"{percent(chance['covering_rate'])}. It is not accuracy, and can be far from it.",
+        )
 
 
-def label_statement(metrics: Metrics, findings: LabelFindings) -> list[str]:
-    """The guarantees come first, unless nothing was learned. A record of version 0.1 lacks most findings."""
-    lines: list[str] = list(_no_better_than_chance(metrics, findings))
-    if "temperature" not in findings:  # nothing was resolved
-        return lines
-    return [
-        *lines,
-        *_guarantees(findings),
-        *_accuracy(metrics, findings),
-        *_changes(findings),
-        *_other_answers(findings),
-        *_shares(findings),
-        *_what_to_check(findings),
-    ]
+def _agreement(metrics: Metrics, findings: LabelFindings) -> float:
+    return findings["chance"].get("majority_rate", metrics["test/covering_rate"]) or 0.0
 
 
-def _guarantees(findings: LabelFindings) -> Iterator[str]:
+def _an_answer(findings: LabelFindings) -> str:
+    if "majority_rate" in findings["chance"]:
+        return "a class with the most votes"
+    return "the given label" if findings.get("single_labels") else "one of the candidates"
+
+
+def _other_measures(findings: LabelFindings) -> Iterator[Measure]:
+    if "votes" in findings and (alpha := findings["votes"].get("alpha")) is not None:
+        meaning = "This is Krippendorff's α, for which 1 is full agreement and 0 is chance."
+        yield Measure("Agreement of the annotators", f"{alpha:.2f}", meaning)
+    if (rate := findings.get("miss_rate")) and findings.get("single_labels"):
+        meaning = "This is an estimate. The column outside marks the labels that Candor changed."
+        yield Measure("Given labels that are wrong", percent(rate), meaning)
+    elif rate:
+        meaning = "This is the share of rows whose true class is taken to be missing from their candidates."
+        yield Measure("Candidates that miss the truth", percent(rate), meaning)
+    if shares := findings.get("shares"):
+        largest = shares["largest"][0]
+        where = Notice("shares.csv", python="shares_")
+        meaning = Notice("The class is {name}, and {where} has all the shares.", name=largest["class"], where=where)
+        yield Measure("Share of the largest class", percent(largest["share"]), meaning)
+
+
+def _changes(findings: LabelFindings) -> Iterator[str]:
+    """What the labels rest on, and where they differ from what was given."""
+    has_features = "votes" not in findings or findings["votes"]["has_features"]
+    if "votes" in findings and "chance" in findings and not findings["chance"]["is_above"]:
+        yield "The other columns predict the votes no better than chance, so the labels rest on the votes alone."
+    if "votes" in findings and (copies := findings["votes"].get("copies")):
+        yield f"Annotators who nearly repeat another count as one with them. The column repeats names {copies:,}."
+    if unlabelled := findings.get("unlabelled"):
+        by = "the other columns" if has_features else "the classes' shares"
+        yield f"{counted(unlabelled, 'row')} had no answer and got a label from {by} alone; see the column unlabelled."
+    if (outside := findings.get("outside")) and not findings.get("single_labels"):
+        why = "nobody voted for" if "votes" in findings else "is not among the candidates"
+        yield f"{counted(outside, 'row')} got a label that {why}; see the column outside."
+
+
+def _about_checks(findings: LabelFindings) -> Iterator[str]:
+    if checked := findings.get("checked"):
+        corrected = " The random checks also corrected the other labels." * findings.get("corrected", False)
+        trained = " The checks trained the model too." * findings.get("checks_train", True)
+        yield f"Each checked label is final, and there are {checked:,}.{corrected}{trained}"
+    if no_class := findings.get("no_class"):
+        yield (
+            f"The checks found no class for {no_class:,} of the rows, so those have no label; see the column no_class. "
+            "The random ones count as wrong labels."
+        )
+    if undecided := findings.get("undecided"):
+        yield (
+            f"The checks could not decide {undecided:,} of the rows, so those keep the model's label; see the column "
+            "undecided. To be safe, the random ones count as wrong labels in the accuracy and in any guarantee."
+        )
+    if findings["calibrated"]:
+        yield "The probabilities were adjusted to match the known true labels."
+    elif "labelled" in findings:
+        yield warning("Too few true labels are known to adjust the probabilities to them, so they may run high.")
+    if "to_check" in findings and _accepts(findings):
+        yield Notice("For another round of checks, {check}.", check=_check(findings))
+
+
+def _about_guarantees(findings: LabelFindings) -> Iterator[str]:
     if "accept" in findings:
-        yield _decision(findings["accept"])
+        yield from _about_accepting(findings["accept"])
     if "label_sets" in findings:
         yield _label_sets(findings["label_sets"])
     if (backing := findings.get("accept") or findings.get("label_sets")) and backing.get("not_random"):
@@ -125,122 +328,36 @@ def _guarantees(findings: LabelFindings) -> Iterator[str]:
         )
 
 
-def _accuracy(metrics: Metrics, findings: LabelFindings) -> Iterator[str]:
-    if chosen := findings.get("chosen"):
-        low, high = chosen["interval"]
-        yield (
-            f"Where it had to choose, the model is right in {chosen['accuracy']:.0%} of the {chosen['rows']:,} rows "
-            f"with a true label (95% interval {low:.0%} to {high:.0%}); guessing among the candidates gives "
-            f"{chosen['chance']:.0%}."
-        )
-    if "labelled" in findings:
-        low, high = findings["resolved_accuracy_interval"]
-        yield (
-            f"{'Counting the rows with only one candidate too, the' if chosen else 'The'} resolved label is right in "
-            f"{findings['resolved_accuracy']:.0%} of the {findings['labelled']:,} rows with a true label (95% interval "
-            f"{low:.0%} to {high:.0%}). That holds for the rest if those rows are a random sample."
-        )
-    elif "votes" in findings and not findings["votes"]["has_features"]:
-        yield "Accuracy cannot be measured without true labels."
-    else:
-        chance = f", where chance gives {percent(findings['chance']['covering_rate'])}" if "chance" in findings else ""
-        yield (
-            f"Accuracy cannot be measured without true labels. Shown no candidates, the model picks "
-            f"{_picks(metrics, findings, 'them')} of the rows{chance}; "
-            "that covering rate is not accuracy, and can be far above it."
-        )
-    if (alpha := findings.get("votes", {"alpha": None}).get("alpha")) is not None:
-        yield f"The voters' agreement, Krippendorff's α, is {alpha:.2f}: 1 is full agreement, and 0 is chance."
-    if copies := findings.get("votes", {"copies": 0}).get("copies"):
-        yield f"Voters who nearly repeat another, and count as one with them: {copies:,}. annotators.csv names them."
-
-
-def _changes(findings: LabelFindings) -> Iterator[str]:
-    """Where the labels differ from what was given."""
-    if unlabelled := findings.get("unlabelled"):
-        by = "their features" if findings.get("votes", {"has_features": True})["has_features"] else "the class shares"
-        yield f"{unlabelled:,} rows had no answer, and are labelled from {by} alone; the column unlabelled marks them."
-    if checked := findings.get("checked"):
-        corrected = " The random ones also corrected the other labels." * findings.get("corrected", False)
-        trained = " They trained the model too." * findings.get("checks_train", True)
-        yield f"Your {checked:,} checked labels are final.{corrected}{trained} No check grades itself."
-    outside, rate = findings.get("outside", 0), findings.get("miss_rate")
-    if findings.get("single_labels") and rate:
-        yield f"About {percent(rate)} of the given labels are wrong. The column outside marks the {outside:,} changed."
-    elif findings.get("single_labels"):
-        yield "The given labels are kept. The column suspect marks those that the features speak against."
-    elif outside:
-        why = "nobody voted for" if "votes" in findings else "is not among their candidates"
-        missing = f" About {percent(rate)} of the sets miss the truth." if rate else ""
-        yield f"{outside:,} rows get a label that {why}; the column outside marks them.{missing}"
-
-
-def _other_answers(findings: LabelFindings) -> Iterator[str]:
-    if no_class := findings.get("no_class"):
-        yield (
-            f"You found no class for {no_class:,} of the rows, so they have no label; the column no_class marks them. "
-            "The random ones count as wrong labels."
-        )
-    if undecided := findings.get("undecided"):
-        yield (
-            f"You could not decide {undecided:,} of the rows, so they keep the model's label; the column undecided "
-            "marks them. To be safe, the random ones count as wrong labels in the accuracy and in any guarantee."
-        )
-
-
-def _shares(findings: LabelFindings) -> Iterator[str]:
-    if not (shares := findings.get("shares")):
-        return
-    each = ", ".join(
-        f"{row['class']} {row['share']:.0%}" + (f" ({row['low']:.0%} to {row['high']:.0%})" if shares["sample"] else "")
-        for row in shares["largest"]
-    )
-    which = "The classes' shares" if shares["classes"] == len(shares["largest"]) else "The largest classes' shares"
-    if shares["sample"]:
-        yield f"{which}, with 95% intervals from {shares['sample']:,} random true labels: {each}. See shares.csv."
-    else:
-        yield f"{which}: {each}. They may be biased; random checks correct them and add intervals to shares.csv."
-
-
-def _decision(accept: "Acceptance") -> str:
-    precision = f"{100 * accept['precision']:g}%"
-    lines = [f"Accept {accept['accepted']:,} rows, marked in the column accept, and review {accept['to_review']:,}."]
-    if accept["threshold"] is not None:
-        lines.append(
-            f"With {CONFIDENCE:.0%} confidence, at least {precision} of all labels with a probability of "
-            f"{accept['threshold']:.4f} or more are right. That rests on {accept['sample']:,} true labels of "
-            "random rows."
-        )
-    elif accept["sample"] < accept["fewest"]:
+def _about_accepting(accept: "Acceptance") -> Iterator[str]:
+    promise = f"that {100 * accept['precision']:g}% of the accepted labels are right"
+    if accept["threshold"] is None and accept["sample"] < accept["fewest"]:
         lacking = math.ceil((accept["fewest"] - accept["sample"]) / max(accept["ambiguous_share"], 1e-9))
-        lines.append(
-            f"To show a precision of {precision} takes {accept['fewest']:,} random checks of rows that needed a "
-            f"choice, and there are {accept['sample']:,}."
-            + f" Check at least {lacking:,} more."
-            * (lacking <= accept["to_review"])
+        advice = f" Check at least {lacking:,} more." if lacking <= accept["to_review"] else ""
+        yield (
+            f"To promise {promise} takes {accept['fewest']:,} random checks of rows that needed a choice, and there "
+            f"are {accept['sample']:,}.{advice}"
         )
-    else:
-        lines.append(f"The {accept['sample']:,} true labels do not show a precision of {precision} at any probability.")
+    elif accept["threshold"] is None:
+        yield f"The {accept['sample']:,} true labels do not show {promise}, even among the surest rows."
     if accept["on_trust"]:
-        lines.append(f"{accept['on_trust']:,} of the accepted rows have one candidate, which is taken on trust.")
-    if not accept["would_help"]:
-        lines += ["More random checks would not spare more rows than they cost."] if accept["to_review"] else []
-        return " ".join(lines)
-    further, gain = accept["would_help"]
-    return Notice(
-        "{found} About {further:,} more random checks would let some {gain:,} more rows be accepted, if the "
-        "probabilities are right. Ask for them with `resolve.batch={further}` and `resolve.random_share=1`.",
-        found=" ".join(lines),
-        further=further,
-        gain=gain,
-    )
+        yield f"Rows with only one candidate are accepted on trust, and there are {accept['on_trust']:,}."
+    if accept["would_help"]:
+        further, gain = accept["would_help"]
+        yield Notice(
+            "About {further:,} more random checks would let some {gain:,} more rows be accepted, if the probabilities "
+            "are right. Ask for them with `resolve.batch={further}` and `resolve.random_share=1`.",
+            further=further,
+            gain=gain,
+        )
+    elif accept["to_review"]:
+        yield f"To review the {counted(accept['to_review'], 'row')} left over is less work than more random checks."
 
 
 def _label_sets(sets: "LabelSets") -> str:
     coverage = f"{100 * sets['coverage']:g}%"
     if sets.get("lacks_classes"):
         return warning(
-            "The column label_set rules nothing out and promises nothing. You gave no class for {lacking:,} of "
+            "The column label_set rules nothing out and promises nothing. The checks gave no class for {lacking:,} of "
             "{sample:,} random rows, which is too many to promise {coverage}. Decide those rows, or lower "
             "`resolve.coverage`.",
             lacking=sets["without_class"],
@@ -261,33 +378,3 @@ def _label_sets(sets: "LabelSets") -> str:
         f"{coverage} of the rows{trust}. That is a mean over rows and over random samples of {sets['sample']:,} true "
         "labels, and no promise about one row or class."
     )
-
-
-def _what_to_check(findings: LabelFindings) -> Iterator[str]:
-    batch = findings.get("to_check")
-    how = Notice(
-        "Answer them in review.html or in {file}, and run again with `dataset.checked` set to that file.",
-        python="Fill in the labels of to_check_, and fit again with it as checked=.",
-        file=batch["file"] if batch else "to_check.csv",
-    )
-    if not findings["calibrated"]:
-        errors = batch["rows"] - batch["random"] if batch and "rows" in batch else 0
-        yield warning(
-            "Without enough true labels to calibrate them, the probabilities may run high. {rows} ready to check. "
-            "{how}",
-            rows=f"The {errors:,} likeliest errors and then a random sample are"
-            if errors
-            else "A random sample of your rows is",
-            how=how,
-        )
-        return
-    yield "The probabilities are calibrated on true labels, each row's on those of the others."
-    if batch and "rows" in batch:
-        yield Notice(
-            "The next {rows:,} rows to check are ready: {random:,} at random, and the {doubtful:,} that the model is "
-            "least sure of. {how} It carries your earlier answers.",
-            rows=batch["rows"],
-            random=batch["random"],
-            doubtful=batch["rows"] - batch["random"],
-            how=how,
-        )

@@ -2,7 +2,8 @@
 
 result.json is written last, so it means that the job has finished. It holds `format`, `task`, `dataset`, `method`,
 `seed`, the resolved `config`, `data_hash`, `versions`, `seconds`, `splits` (each fold's metrics), `metrics` (their
-mean), `notes` (what each fit chose), `findings` (what was found in the data) and `files` (each output's SHA-256).
+mean), `notes` (what each fit chose), `findings` (what was found in the data), `files` (each output's SHA-256) and
+`inputs` (the paths of the user's files, from the run's folder).
 
 predictions.npz holds `row`, `fold`, `probability`, `candidates` and `label` for each test row, or `pair`, `fold`,
 `label`, `probability`, `logit`, `mu` and `sigma` for each test pair. validation.npz holds the same for the validation
@@ -50,6 +51,7 @@ class Record:
     data_hash: str
     versions: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each output beside it
+    inputs: list[str] = field(default_factory=list, compare=False)  # the user's files, relative to the folder
     folder: Path = field(compare=False)
 
     @classmethod

@@ -133,6 +133,10 @@ def group(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, l
     return dict(groups)
 
 
+def has_several_splits(results: Iterable[MethodResult]) -> bool:
+    return any(len(result.chosen) > 1 for result in results)
+
+
 def gather_results(records: Sequence[Record], options: ReportOptions) -> list[MethodResult]:
     results = []
     for (name, _), same_name in group(records, lambda record: (record.dataset, record.config.get("probe"))).items():

@@ -1,29 +1,43 @@
-"""The report of one run. For a user's own file it is written for someone who knows neither paper."""
+"""The report of one run, for a reader who knows no machine learning, and the same in short for the terminal."""
 
 from itertools import groupby
+from pathlib import PurePosixPath
 
-from candor.errors import is_warning, warning
+from candor.errors import is_warning, printable, warning
+from candor.reporting.metric_names import meanings
 from candor.reporting.page import Page, Section
-from candor.reporting.records import Record
+from candor.reporting.records import RESULT, Record
 from candor.reporting.table import Table, mean_and_spread
 from candor.reporting.tasks import TASK_REPORTS
-from candor.reporting.terminal import out, print_table, say
+from candor.reporting.terminal import out, print_opening, print_table, say
+
+_PARTS = {
+    "val": "Measured on data that was set aside to choose among settings, so it may flatter the model.",
+    "test": "Measured on data that the model never saw.",
+    "chance": "What guessing scores.",
+}
 
 
 def run_report(record: Record) -> Page:
     report = TASK_REPORTS[record.task]
-    title, sections = report.for_the_owner(record) or (f"{record.method} on {record.dataset}", [])
-    read = record.findings.get("read", [])
-    if notices := [text for text, warns in read if not warns]:
-        sections.append(Section("What was read", _with_the_schema_joined(notices)))
-    # A doubt about the reading comes before any figure, but after the news that nothing was learned.
-    found, doubts = report.statements(record), [warning("{text}", text=text) for text, warns in read if warns]
-    first = int(bool(found) and is_warning(found[0]))
+    summary, title, read = report.summary(record), report.owners_title(record), record.findings.get("read", [])
+    inputs = {PurePosixPath(path).name: path for path in record.inputs}
+    outputs = {path.name: path.name for suffix in ("csv", "html") for path in record.folder.glob(f"*.{suffix}")}
+    doubts = [warning("{text}", text=text) for text, warns in read if warns]
+    notes, metrics = [note for note in summary.notes if not is_warning(note)], summary_table(record)
     return Page(
-        title=title,
-        lead=[*found[:first], *doubts, *found[first:]],
-        sections=[*sections, *report.run_sections(record), Section("For specialists", [summary_table(record)])],
-        footer=f"Method {record.method}, seed {record.seed}, Candor {record.versions['candor']}.",
+        title=title or f"{record.method} on {record.dataset}",
+        opening=summary.opening,
+        sections=[
+            Section("Warnings", [*doubts, *filter(is_warning, summary.notes)], inputs),
+            Section("The figures", [summary.measures, *notes, None if title else metrics]),
+            *report.run_sections(record),
+            Section("What was read", _with_the_schema_joined([text for text, warns in read if not warns]), inputs),
+            Section("For specialists", [*report.about_the_method(record), metrics if title else None]),
+        ],
+        footer=f"Made by Candor {record.versions['candor']} with the method {record.method} and seed {record.seed}. "
+        f"{RESULT} has all settings and figures.",
+        files=inputs | outputs | {RESULT: RESULT},
     )
 
 
@@ -34,9 +48,17 @@ def _with_the_schema_joined(lines: list[str]) -> list[str]:
 
 
 def print_summary(record: Record) -> None:
-    print_table(summary_table(record))
-    say(TASK_REPORTS[record.task].statements(record))
-    out.print(f"Finished in {record.seconds:.1f} s. Results are in {record.folder}")
+    """The specialists' table is left to the report, unless it is the run's purpose or holds a user's own metric."""
+    report = TASK_REPORTS[record.task]
+    summary = report.summary(record)
+    print_opening(summary.opening)
+    if details := [*summary.details, *report.about_the_method(record)]:
+        out.print()
+        say(details)
+    if not report.owners_title(record) or record.config.get("metrics"):
+        print_table(summary_table(record))
+    out.print(f"\nFinished in {record.seconds:.1f} s. Results are in {printable(str(record.folder))}")
+    out.print(f"The report is {printable(str(record.folder / 'report.html'))}")
 
 
 def summary_table(record: Record) -> Table:
@@ -53,4 +75,5 @@ def summary_table(record: Record) -> Table:
         header=["metric", *parts],
         rows=rows,
         caption=TASK_REPORTS[record.task].metrics_caption(record),
+        meanings=_PARTS | meanings(record.task, record.config.get("metrics")),
     )

@@ -28,7 +28,8 @@ def settings_charts(results: Sequence[MethodResult], options: ReportOptions) -> 
             name="settings_" + re.sub(r"\W+", "_", "_".join(result.stored)).strip("_")[:150],
             title=f"Settings of {result.method} on {result.dataset}",
             figure=figure,
-            caption="One dot for each setting: its mean over the splits, with one standard error either way.",
+            caption="Each dot is one setting."
+            + " It shows the mean over the splits, with one standard error either way." * (len(result.chosen) > 1),
         )
 
 

@@ -1,4 +1,4 @@
-"""How the promises of shortlists turned out on a benchmark."""
+"""What a shortlist promises, and how such promises turned out on a benchmark."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,21 @@ import numpy as np
 
 from candor.reporting.chart import Chart, add_legend, colours, literal, panels
 from candor.reporting.forecast_statements import totals
-from candor.reporting.results import MethodResult, group
+from candor.reporting.records import PREDICTIONS, Record
+from candor.reporting.results import MethodResult, group, has_several_splits
 from candor.reporting.table import Table
+
+
+def effort_chart(record: Record) -> Chart | None:
+    if PREDICTIONS not in record.files or not len(probability := record.predictions()["shortlist_probability"]):
+        return None
+    figure, [axes] = panels([""], width=4, height=2.8)
+    axes.plot(np.cumsum(np.append(0, np.sort(probability)[::-1])))
+    axes.set(xlabel="pairs checked, likeliest first", ylabel="real links expected")
+    axes.set(xlim=(0, len(probability)), ylim=(0, None))
+    axes.locator_params("x", nbins=5, integer=True)
+    caption = "The line adds up the probabilities. The flatter it gets, the less further checking pays."
+    return Chart(name="effort", title="What checking will yield", figure=figure, caption=caption)
 
 
 def shortlist_table(results: Sequence[MethodResult]) -> Table | None:
@@ -18,7 +31,7 @@ def shortlist_table(results: Sequence[MethodResult]) -> Table | None:
         for size, same in group(checks, lambda check: check["size"]).items():
             rows.append([result.dataset, result.method, f"{size:,}", *total_cells(same)])
     header = ["data set", "method", "list size", "promised", "found", '"at least" held']
-    caption = "The summed probabilities of the list against the test edges in it, both summed over seeds."
+    caption = "A list promises the sum of its probabilities, and finds the hidden links in it. Seeds are added up."
     title = "Promised against found"
     table = Table(name="shortlist", title=title, header=header, rows=rows, caption=caption, text_columns=2)
     return table if rows else None
@@ -45,7 +58,8 @@ def shortlist_chart(results: Sequence[MethodResult]) -> Chart | None:
                 axes.plot(range(1, size + 1), total, style, color=colour[result.method], linewidth=1.3, label=label)
         axes.set(xlabel="pairs checked", ylabel="real links")
     add_legend(figure)
-    caption = "Going down the list of all unlinked pairs: summed probabilities and test edges met, as means over seeds."
+    caption = "Going down the list, the dashed line adds up the probabilities and the solid line the hidden links."
+    caption += " Both are means over the seeds." * has_several_splits(_checked(results))
     return Chart(name="shortlist", title="Promised against found", figure=figure, caption=caption)
 
 

@@ -3,7 +3,7 @@
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from candor.reporting.csv_files import csv_text
 
@@ -22,6 +22,7 @@ class Table:
     rows: list[list[str]]
     caption: str = ""
     text_columns: int = 1  # the rest hold numbers
+    meanings: dict[str, str] = field(default_factory=dict)  # of words in the header or the first column, for a page
 
     def markdown(self) -> str:
         rule = ["---" if index < self.text_columns else "---:" for index in range(len(self.header))]

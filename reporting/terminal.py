@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from candor.errors import is_warning, printable
+from candor.reporting.summary import Opening
 from candor.reporting.table import Bold, Table
 
 # Without markup, a user's path or label in brackets prints as it is.
@@ -49,6 +50,12 @@ def print_table(table: Table) -> None:
     (out if out.is_terminal else Console(markup=False, width=400)).print(shown, soft_wrap=False)
     if table.caption:
         out.print(printable(table.caption), style="dim")
+
+
+def print_opening(opening: Opening) -> None:
+    out.print()
+    for title, sentence in opening.titled:
+        out.print(Text.assemble((f"{title}: ", "bold"), (printable(sentence), "yellow" * is_warning(sentence))))
 
 
 def say(lines: Iterable[str]) -> None:

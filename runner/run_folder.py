@@ -1,7 +1,8 @@
 """What a job writes into its folder, and what it replaces there."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -94,10 +95,16 @@ def save_run(
             form["sha256"] = files.pop(form["file"])
         for name, text in extra.items():
             write_text(staging / name, text)
-        staged = replace(record, files=files, folder=staging)
+        staged = replace(record, files=files, inputs=_seen_from(folder, read), folder=staging)
         run_report(staged).write(staging)
         staged.write()
     return replace(staged, folder=folder)
+
+
+def _seen_from(folder: Path, inputs: Iterable[Path]) -> list[str]:
+    """Relative paths, for the report's links. A file on another drive has none."""
+    start = folder.resolve()
+    return sorted(Path(os.path.relpath(path, start)).as_posix() for path in inputs if path.anchor == start.anchor)
 
 
 def _finished_in(folder: Path) -> Record | None:

@@ -25,6 +25,7 @@ from candor.models.labels import LabelModel
 from candor.pipelines.partial_labels import probes
 from candor.pipelines.partial_labels.checking import add_rows_to_check
 from candor.pipelines.partial_labels.diagnosis import diagnosis
+from candor.pipelines.partial_labels.doubts import add_doubtful_rows
 from candor.pipelines.partial_labels.resolving import add_resolved_labels
 from candor.pipelines.partial_labels.shares import add_class_shares
 from candor.pipelines.partial_labels.unchanged import fit_inputs, stored_fold
@@ -175,6 +176,7 @@ class PartialLabelPipeline(Pipeline):
             probabilities[~is_aside], places = labelled, np.flatnonzero(~is_aside)[rows]
         resolution = resolve(whole, probabilities, self.resolve)
         add_resolved_labels(result, whole, resolution, self.resolve)
+        add_doubtful_rows(result, whole, page=self.writes_pages)
         add_class_shares(result, whole, resolution)
         page_name = self.dataset_name if self.writes_pages else None
         add_rows_to_check(result, whole, resolution, self.resolve, seed=self.seed, page_name=page_name)

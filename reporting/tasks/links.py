@@ -3,33 +3,49 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-import numpy as np
-
 from candor.reporting import charts, comparison, details, forecast, shift, shortlist
-from candor.reporting.chart import Chart, panels
+from candor.reporting.chart import Chart
 from candor.reporting.forecast_statements import has_repeats
+from candor.reporting.listing import MEGABYTE, Listing
+from candor.reporting.node_lookup import LINK_COLUMNS, link_listing
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import MethodResult, ReportOptions, gather_results, group
 from candor.reporting.settings_chart import settings_charts
-from candor.reporting.statements import LinkFindings, link_statement
-from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
+from candor.reporting.statements import LinkFindings, link_summary
+from candor.reporting.summary import Summary
+from candor.reporting.tasks.report import TaskReport, read_output
+
+_BUDGET = 8.5 * MEGABYTE  # for all listed links
 
 
 class LinkReport(TaskReport):
     outputs = ("links.csv",)
     further_outputs = ("repeats.csv",)
 
-    def statements(self, record: Record) -> list[str]:
-        return link_statement(record.metrics, cast(LinkFindings, record.findings), record.notes[0])
+    def summary(self, record: Record) -> Summary:
+        return link_summary(record.metrics, cast(LinkFindings, record.findings), record.notes[0])
 
-    def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
-        if summary := record.notes[0].get("forecast"):
-            sections = [Section("The backtest", [forecast.backtest_chart(summary)]), _forecast_section(record)]
-            return f"Links to come in {record.dataset}", sections
-        if not record.findings.get("read") or "shortlist" not in record.notes[0]:
-            return None
-        return f"Links worth checking in {record.dataset}", [_link_section(output_rows(record, "links.csv"))]
+    def owners_title(self, record: Record) -> str | None:
+        if "forecast" in record.notes[0]:
+            return f"Links to come in {record.dataset}"
+        listed = record.notes[0].get("shortlist")
+        return f"Links that may be missing from {record.dataset}" if listed and "checks" not in listed else None
+
+    def run_sections(self, record: Record) -> Iterator[Section]:
+        if "forecast" in record.notes[0]:
+            yield from _forecast_sections(record)
+        elif "shortlist" in record.notes[0]:
+            about = "These pairs are not linked in the data. Of ten with a probability of 30%, expect three to be real."
+            effort = shortlist.effort_chart(record) if self.owners_title(record) else None
+            yield Section("The proposed links", [about, _listing(record, "links.csv", _BUDGET), effort])
+        if record.config.get("probe") == "shift":
+            yield shift.shift_section(gather_results([record], ReportOptions()))
+
+    def metrics_caption(self, record: Record) -> str:
+        if "forecast" in record.notes[0]:
+            return "These come from the latest events, and most compare them with random pairs. The backtests say more."
+        return "Some known links were hidden from the model, and these measure how well it finds them."
 
     def run_figures(self, record: Record) -> dict[str, Chart]:
         figures = {"test/reliability": charts.reliability_chart(gather_results([record], ReportOptions()))}
@@ -45,12 +61,8 @@ class LinkReport(TaskReport):
         if probed := by_probe.get(True):
             yield shift.shift_section(probed)
 
-    def run_sections(self, record: Record) -> list[Section]:
-        is_probed = record.config.get("probe") == "shift"
-        return [shift.shift_section(gather_results([record], ReportOptions()))] if is_probed else []
-
     def _comparison(self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]) -> Section:
-        metrics = dict.fromkeys([options.table_metric(results) or "aupr", "aupr", "ece"])
+        metrics = dict.fromkeys([comparison.headline_metric(results, options), "aupr", "ece"])
         return Section(
             "Links",
             [
@@ -70,35 +82,19 @@ class LinkReport(TaskReport):
         )
 
 
-def _forecast_section(record: Record) -> Section:
-    columns = ["source", "target", "evidence", "probability"]
-    repeats = output_rows(record, "repeats.csv") if has_repeats(record.notes[0]["forecast"]) else []
-    return Section(
-        "The forecast",
-        [
-            "links.csv lists pairs that have never linked, best first, and repeats.csv those that have. Of ten pairs "
-            "with a probability of 0.3, expect three to link within the horizon.",
-            rows_table("New pairs", output_rows(record, "links.csv"), columns, 3),
-            rows_table("Repeats", repeats, columns, 3),
-        ],
+def _forecast_sections(record: Record) -> Iterator[Section]:
+    summary = record.notes[0]["forecast"]
+    kinds = ["new", "repeats"] if has_repeats(summary) else ["new"]
+    yield Section("The backtests", [forecast.backtest_chart(summary, kind) for kind in kinds])
+    about = (
+        "These pairs have never linked. Of ten with a probability of 30%, expect three to link in the "
+        f"{summary['horizon']} after {summary['now']}."
     )
+    yield Section("New links", [about, _listing(record, "links.csv", _BUDGET / len(kinds))])
+    if "repeats" in kinds:
+        about = "These pairs have linked before, and may link again in the same time."
+        yield Section("Repeats", [about, _listing(record, "repeats.csv", _BUDGET / len(kinds))])
 
 
-def _link_section(rows: Rows) -> Section:
-    figure, [axes] = panels([""], width=5.5, height=2.6)
-    pairs = {(row["source"], row["target"]): float(row["probability"]) for row in rows}
-    rows = [row | {"evidence": row["evidence"] or row.get("other_evidence", "")} for row in rows]
-    axes.plot(np.cumsum([0, *sorted(pairs.values(), reverse=True)]))
-    axes.set(xlabel="pairs checked, likeliest first", ylabel="real links expected", xlim=(0, len(rows)), ylim=(0, None))
-    caption = "Where the curve flattens, further checking pays little."
-    return Section(
-        "The shortlist",
-        [
-            "links.csv lists pairs that are not linked in your file, best first. Of ten pairs with a probability of "
-            "0.3, expect three to be real. The evidence names neighbours that the two have in common, or else the "
-            "two nodes on a path from the source to the target, as in a > b. The spread "
-            "is how far the model's passes disagree. It is no measure of doubt, so go by the probability.",
-            rows_table("The top of the list", rows, ["source", "target", "evidence", "probability"], 3),
-            Chart(name="effort", title="What checking will yield", figure=figure, caption=caption),
-        ],
-    )
+def _listing(record: Record, file: str, budget: float) -> Listing | None:
+    return link_listing(read_output(record, file, LINK_COLUMNS), file, budget)

@@ -1,43 +1,49 @@
 """The reports of the partial-label task."""
 
-from collections import Counter
+import json
 from collections.abc import Iterator, Sequence
-from typing import cast
+from typing import Any, cast
 
 from candor.reporting import charts, comparison, details, generalization
-from candor.reporting.chart import Chart, panels
-from candor.reporting.label_statements import LabelFindings, label_statement
+from candor.reporting.doubtful_rows import CONTENT, Doubts
+from candor.reporting.label_statements import LabelFindings, label_summary
 from candor.reporting.learners import learner_statement
+from candor.reporting.listing import MEGABYTE, Column, Listing, fitting, left_to, shortened
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import MethodResult, ReportOptions, group
 from candor.reporting.settings_chart import settings_charts
-from candor.reporting.tasks.report import Rows, TaskReport, output_rows, rows_table
+from candor.reporting.summary import Summary, percent
+from candor.reporting.tasks.report import TaskReport, read_output
+
+Rows = list[dict[Any, str]]
 
 
 class PartialLabelReport(TaskReport):
     outputs = ("resolved.csv",)
-    further_outputs = ("annotators.csv", "shares.csv")
+    further_outputs = ("annotators.csv", "shares.csv", CONTENT)
 
-    def statements(self, record: Record) -> list[str]:
-        found = label_statement(record.metrics, cast(LabelFindings, record.findings))
-        return [*found, *learner_statement(record.notes)]
+    def summary(self, record: Record) -> Summary:
+        return label_summary(record.metrics, cast(LabelFindings, record.findings), record.splits)
 
-    def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
-        if "temperature" not in record.findings:
-            return None
-        people = record.findings.get("votes", {}).get("people")
-        return f"Resolved labels for {record.dataset}", [
-            *_label_sections(output_rows(record, "resolved.csv")),
-            *([_share_section(output_rows(record, "shares.csv"))] if "shares" in record.findings else []),
-            *([_annotator_section(output_rows(record, "annotators.csv"))] if people else []),
-        ]
+    def about_the_method(self, record: Record) -> list[str]:
+        return learner_statement(record.notes)
+
+    def owners_title(self, record: Record) -> str | None:
+        return f"Labels for {record.dataset}" if "temperature" in record.findings else None
+
+    def run_sections(self, record: Record) -> Iterator[Section]:
+        if self.owners_title(record):
+            yield Section("The doubtful rows", [_doubtful_rows(record)])
+        if "shares" in record.findings:
+            yield Section("The share of each class", [_shares(read_output(record, "shares.csv").to_dict("records"))])
+        if record.findings.get("votes", {}).get("people"):
+            yield Section("The annotators", [_annotators(read_output(record, "annotators.csv").to_dict("records"))])
 
     def metrics_caption(self, record: Record) -> str:
         if "votes" in record.findings and not record.findings["votes"]["has_features"]:
             return "Without features, these measure only a constant guess. They say nothing of the resolved labels."
-        caption = "These measure prediction from the features alone, without the candidates."
-        return caption if "temperature" in record.findings else ""
+        return "These measure prediction from a row's features alone, with its candidates hidden."
 
     def grid_sections(
         self, results: Sequence[MethodResult], options: ReportOptions, not_run: list[str]
@@ -50,7 +56,7 @@ class PartialLabelReport(TaskReport):
                     comparison.accuracy_table(plain, options, not_run=not_run),
                     details.selection_table(plain, options),
                     *settings_charts(plain, options),
-                    charts.spread_chart(plain, options.table_metric(plain) or comparison.label_metric(plain), options),
+                    charts.spread_chart(plain, comparison.headline_metric(plain, options), options),
                     charts.curves_chart(plain),
                     charts.validation_curves_chart(plain, "covering_rate", options),
                     details.metrics_table(plain),
@@ -63,57 +69,72 @@ class PartialLabelReport(TaskReport):
             yield Section("Simplicity", [generalization.simplicity_table(study)])
 
 
-def _share_section(rows: Rows) -> Section:
-    has_intervals = bool(rows[0]["low"])
-    about = "The estimated share of all rows that truly belongs to each class. " + (
-        "Low and high are its 95% interval, from the random checks."
-        if has_intervals
-        else "Without random checks it may be biased, and has no interval."
-    )
-    texts, numbers = ["group"] * ("group" in rows[0]) + ["class"], ["share", *["low", "high"] * has_intervals]
-    shown = [
-        row | {"group": row.get("group") or "all rows"} | {name: f"{float(row[name]):.1%}" for name in numbers}
+def _doubtful_rows(record: Record) -> Listing | None:
+    if (resolved := read_output(record, "resolved.csv")).empty:
+        return None
+    has_content = CONTENT in record.files and (record.folder / CONTENT).exists()
+    content = json.loads((record.folder / CONTENT).read_bytes()) if has_content else {}
+    given = "given label" if record.findings.get("single_labels") else "candidates"
+    return Doubts(resolved).listing(content, given="voted for" if "votes" in record.findings else given)
+
+
+def _shares(rows: Rows) -> Listing | None:
+    if not rows:
+        return None
+    has_groups, has_ranges = "group" in rows[0], bool(rows[0]["low"])
+    columns = [*[Column("group")] * has_groups, Column("class"), Column("share", "share")]
+    cells = (
+        [shortened(row.get("group") or "all rows")] * has_groups
+        + [shortened(row["class"]), percent(float(row["share"]))]
+        + [_range(row)] * has_ranges
         for row in sorted(rows, key=lambda row: (row.get("group", ""), -float(row["share"])))
-    ]
-    return Section("The classes' shares", [about, rows_table("From shares.csv", shown, texts + numbers, len(texts))])
-
-
-def _annotator_section(rows: Rows) -> Section:
-    about = (
-        "Reliability is the estimated share of an annotator's answers that are right, judged by the other votes and by "
-        "any features. Someone with few votes is drawn towards the average. Low and high bound it, unless the voters "
-        "share a mistake that no check has shown. annotators.csv lists everyone."
     )
-    columns = ["annotator", "often_says", "instead_of", "votes", "reliability", *["low", "high"] * ("low" in rows[0])]
-    rows = [row | {name: f"{float(row[name]):.2f}" for name in ("low", "high") if name in row} for row in rows]
-    return Section("The annotators", [about, rows_table("Least reliable", rows, columns, 3)])
+    about = "This is the estimated share of the rows that truly belongs to each class. " + (
+        "The range is a 95% interval, from the true labels of random rows."
+        if has_ranges
+        else "It may be biased until random rows are checked, which also gives each share a range."
+    )
+    shown = fitting(cells, MEGABYTE)
+    return Listing(
+        about=f"{about} {left_to('shares.csv', len(shown), len(rows))}",
+        columns=columns + [Column("range", "number")] * has_ranges,
+        rows=shown,
+        noun="shares",
+        no_match="Look for it in shares.csv.",
+    )
 
 
-def _label_sections(rows: Rows) -> list[Section]:
-    rows = [row for row in rows if row["label"]]
-    ambiguous = sorted((row for row in rows if row["runner_up"]), key=lambda row: float(row["probability"]))
-    suspect = sorted((row for row in rows if row["suspect"] == "True"), key=lambda row: -float(row["suspicion"]))
-    figure, [axes] = panels([""], width=5.5, height=2.6)
-    axes.hist([float(row["probability"]) for row in ambiguous], bins=20, range=(0, 1), edgecolor="white")
-    axes.set(xlabel="probability of the chosen label", ylabel="rows", xlim=(0, 1))
-    counts = Counter(row["label"] for row in rows)
-    by_class = [{"label": name, "rows": f"{count:,}"} for name, count in counts.most_common()]
-    return [
-        Section(
-            "The labels",
-            [
-                f"resolved.csv gives a label to each of {len(rows):,} rows. For {len(ambiguous):,} of them it had to "
-                "choose, and did so with a model that had not seen that row.",
-                Chart(name="confidence", title="How sure the model is, where it had to choose", figure=figure),
-                rows_table("Rows by resolved label", by_class, ["label", "rows"], 1),
-            ],
-        ),
-        Section(
-            "Rows to look at",
-            [
-                f"{len(suspect):,} rows are suspect: their true label is probably not among their candidates.",
-                rows_table("Most suspect", suspect, ["id", "candidates", "suspicion"], 2),
-                rows_table("Least sure", ambiguous, ["id", "label", "runner_up", "probability"], 3),
-            ],
-        ),
+def _annotators(rows: Rows) -> Listing | None:
+    if not rows:
+        return None
+    has_ranges, has_copies = "low" in rows[0], any(row.get("repeats") for row in rows)
+    columns = [Column("annotator"), Column("votes", "number"), Column("reliability", "share")]
+    columns += [
+        *[Column("range", "number")] * has_ranges,
+        Column("commonest mistake"),
+        *[Column("repeats")] * has_copies,
     ]
+    cells = (
+        [shortened(row["annotator"]), f"{int(row['votes']):,}", percent(float(row["reliability"]))]
+        + [_range(row)] * has_ranges
+        + [shortened(f"says {row['often_says']} for {row['instead_of']}") if row["often_says"] else ""]
+        + [shortened(row.get("repeats", ""))] * has_copies
+        for row in rows
+    )
+    about = (
+        "The least reliable come first. Reliability is the estimated share of an annotator's answers that are right, "
+        "and with few votes it stays near the average. It is too high if the annotators share a mistake that no "
+        "check has shown."
+    )
+    shown = fitting(cells, 2 * MEGABYTE)
+    return Listing(
+        about=f"{about} {left_to('annotators.csv', len(shown), len(rows))}",
+        columns=columns,
+        rows=shown,
+        noun="annotators",
+        no_match="Look for them in annotators.csv.",
+    )
+
+
+def _range(row: dict[Any, str]) -> str:
+    return f"{percent(float(row['low']))} to {percent(float(row['high']))}" if row.get("low") else ""

@@ -1,31 +1,39 @@
 """What a task has to supply for its runs and grids to be reported, and the pieces that tasks share."""
 
-import csv
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from candor.reporting.chart import Chart
 from candor.reporting.page import Section
 from candor.reporting.records import Record
 from candor.reporting.results import MethodResult, ReportOptions
-from candor.reporting.table import Table
+from candor.reporting.summary import Summary
+from candor.runtime.formulas import unescaped
 
-_ROWS_SHOWN = 15
-
-Rows = list[dict[str, str]]
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class TaskReport(ABC):
     outputs: tuple[str, ...]  # the tables that a run writes for its user, and that a later run in the folder replaces
-    further_outputs: tuple[str, ...] = ()  # those that only some data gives
+    further_outputs: tuple[str, ...] = ()  # the files that only some data gives
 
     @abstractmethod
-    def statements(self, record: Record) -> list[str]:
+    def summary(self, record: Record) -> Summary:
         """A run's findings in plain words."""
 
     @abstractmethod
-    def for_the_owner(self, record: Record) -> tuple[str, list[Section]] | None:
-        """The title and sections of a run on a user's own data; None for a benchmark."""
+    def owners_title(self, record: Record) -> str | None:
+        """The title of a run that gives a user answers about their own data. None if it only tests a method."""
+
+    @abstractmethod
+    def run_sections(self, record: Record) -> Iterator[Section]:
+        """What a run's report shows of its outputs and probes."""
+
+    @abstractmethod
+    def metrics_caption(self, record: Record) -> str:
+        """What the run's metrics were measured on."""
 
     @abstractmethod
     def grid_sections(
@@ -33,11 +41,8 @@ class TaskReport(ABC):
     ) -> Iterator[Section]:
         """`not_run` names the data sets that could not be had."""
 
-    def metrics_caption(self, record: Record) -> str:
-        return ""
-
-    def run_sections(self, record: Record) -> list[Section]:
-        """Further findings of one run, such as a probe's."""
+    def about_the_method(self, record: Record) -> list[str]:
+        """What the fit chose, for specialists."""
         return []
 
     def run_figures(self, record: Record) -> dict[str, Chart]:
@@ -45,21 +50,16 @@ class TaskReport(ABC):
         return {}
 
 
-def rows_table(title: str, rows: Rows, columns: Sequence[str], text_columns: int) -> Table | None:
-    def shown(name: str, cell: str) -> str:
-        return f"{min(float(cell), 0.99):.2f}" if name in ("probability", "suspicion", "reliability") else cell
+def read_output(record: Record, name: str, columns: Collection[str] | None = None) -> "DataFrame":
+    """One of a run's tables as text, with users' names as they typed them. It is empty if the file is missing."""
+    import pandas
 
-    table = Table(
-        name="rows",
-        title=title,
-        header=[name.replace("_", " ") for name in columns],
-        rows=[[shown(name, row[name]) for name in columns] for row in rows[:_ROWS_SHOWN]],
-        caption=f"The first {_ROWS_SHOWN} of {len(rows):,}." if len(rows) > _ROWS_SHOWN else "",
-        text_columns=text_columns,
-    )
-    return table if rows else None
-
-
-def output_rows(record: Record, name: str) -> Rows:
-    with (record.folder / name).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+    if not (path := record.folder / name).exists():
+        return pandas.DataFrame()
+    wanted = None if columns is None else columns.__contains__
+    table = pandas.read_csv(path, dtype=object, na_filter=False, usecols=wanted)
+    for column, cells in table.items():
+        if quoted := [cell for cell in cells.unique() if cell.startswith("'")]:
+            typed = dict(zip(quoted, unescaped(quoted), strict=True))
+            table[column] = [typed.get(cell, cell) for cell in cells]
+    return table

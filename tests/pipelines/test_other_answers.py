@@ -27,7 +27,7 @@ from candor.pipelines.partial_labels.unchanged import fit_inputs
 from candor.pipelines.pipeline import Result
 from candor.readers.partial_labels.checks import with_checked_labels, with_checks
 from candor.readers.partial_labels.other_answers import other_answers
-from candor.reporting.label_statements import label_statement
+from candor.reporting.label_statements import label_summary
 from candor.tabular.data import NO_CLASS, UNDECIDED, UNKNOWN, CandidateRows, Checks, LabelData
 
 pytestmark = pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
