@@ -27,12 +27,12 @@ class Doubts:
         self.resolved, probability = resolved, self._numbers(resolved, "probability")
         self.has_label = (resolved["label"].fillna("") != "").to_numpy()
         self.reasons = {  # the first that applies is shown
-            "differs from the given answer": self._flags("outside"),
-            "the given answer looks wrong": self._flags("suspect"),
-            "the checker could not tell": self._flags("undecided"),
-            "its classes cannot be told apart": self._flags("shadowed"),
+            "answer overruled": self._flags("outside"),
+            "answer suspect": self._flags("suspect"),
+            "checker undecided": self._flags("undecided"),
+            "classes inseparable": self._flags("shadowed"),
             "unsure": probability < _SURE,
-            "too unsure to accept": ~self._flags("accept") & ("accept" in resolved),
+            "not accepted": ~self._flags("accept") & ("accept" in resolved),
         }
         is_open = self.has_label & ~self._flags("checked")
         is_doubtful = is_open & np.any(list(self.reasons.values()), axis=0)
@@ -94,7 +94,7 @@ class Doubts:
         elif shown > self.count:
             held = f"This page holds the {shown:,} least certain rows"
         return (
-            f"A label is doubtful if its probability is below {_SURE:.0%}, or if the last column gives another reason. "
+            f"A label is doubtful if its probability is below {_SURE:.0%}, or for another reason that the table gives. "
             f"That applies to {counted(self.count, 'row')}. {held}, and resolved.csv has all "
             f"{int(self.has_label.sum()):,} labels."
         )

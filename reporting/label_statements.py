@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # reports start without the models
     from candor.labels.decisions import Acceptance, LabelSets
 
 _FEW_CHOICES = 20
+_LABELS = Notice("resolved.csv", python="resolved_")
 
 
 class Choices(TypedDict):
@@ -142,7 +143,7 @@ def _result(findings: LabelFindings) -> str:
     if findings.get("single_labels") and findings["outside"]:
         return f"Candor tested the given label of {rows}, and changed {findings['outside']:,} that seem to be wrong."
     if findings.get("single_labels"):
-        done = f"Candor tested the given label of {rows} and changed none by itself"
+        done = f"Candor tested the given label of {rows} without changing any"
     elif "votes" in findings:
         people = findings["votes"]["people"]
         whose = f" of {counted(people, 'annotator')}" if people else ""
@@ -151,7 +152,7 @@ def _result(findings: LabelFindings) -> str:
         done = f"Candor chose one label for {rows}"
     if "doubtful" not in findings or _accepts(findings):  # the guarantee then says which rows to review
         return f"{done}."
-    return f"{done}, and it has doubts about {format(findings['doubtful'], ',') if findings['doubtful'] else 'none'}."
+    return f"{done}, and it marks {counted(findings['doubtful'], 'label')} as doubtful."
 
 
 def _accepts(findings: LabelFindings) -> bool:
@@ -181,22 +182,21 @@ def _trust(findings: LabelFindings) -> str:
 
 
 def _next_step(findings: LabelFindings) -> str:
-    labels = Notice("resolved.csv", python="resolved_")
     if _accepts(findings):
         accept = findings["accept"]
         return Notice(
             "Accept {rows}, marked in the column accept of {labels}, and {review}.",
             rows=counted(accept["accepted"], "row"),
-            labels=labels,
+            labels=_LABELS,
             review=f"review the other {accept['to_review']:,}" if accept["to_review"] else "none is left to review",
         )
     if "to_check" in findings and not findings["calibrated"]:
-        return Notice("To measure and improve the labels in {labels}, {check}.", labels=labels, check=_check(findings))
+        return Notice("To measure and improve the labels in {labels}, {check}.", labels=_LABELS, check=_check(findings))
     if "to_check" in findings:
         template = "Use the labels in {labels} if that is accurate enough; to improve them, {check}."
-        return Notice(template, labels=labels, check=_check(findings))
+        return Notice(template, labels=_LABELS, check=_check(findings))
     return Notice(
-        "Use the labels in {labels}, and look over the doubtful rows where a mistake is costly.", labels=labels
+        "Use the labels in {labels}, and look over the doubtful rows where a mistake is costly.", labels=_LABELS
     )
 
 
@@ -245,7 +245,7 @@ def _without_candidates(metrics: Metrics, findings: LabelFindings) -> Iterator[M
         yield Measure(
             "Agreement with the answers",
             percent(_agreement(metrics, findings)),
-            f"This is how often the model picks {_an_answer(findings)} with the answers hidden. Chance gives "
+            f"With the answers hidden, the model picks {_an_answer(findings)} this often. Chance gives "
             f"{percent(chance['covering_rate'])}. It is not accuracy, and can be far from it.",
         )
 
@@ -265,7 +265,7 @@ def _other_measures(findings: LabelFindings) -> Iterator[Measure]:
         meaning = "This is Krippendorff's α, for which 1 is full agreement and 0 is chance."
         yield Measure("Agreement of the annotators", f"{alpha:.2f}", meaning)
     if (rate := findings.get("miss_rate")) and findings.get("single_labels"):
-        meaning = "This is an estimate. The column outside marks the labels that Candor changed."
+        meaning = _marked("This is an estimate. Candor changed the clear cases.", "outside")
         yield Measure("Given labels that are wrong", percent(rate), meaning)
     elif rate:
         meaning = "This is the share of rows whose true class is taken to be missing from their candidates."
@@ -283,13 +283,21 @@ def _changes(findings: LabelFindings) -> Iterator[str]:
     if "votes" in findings and "chance" in findings and not findings["chance"]["is_above"]:
         yield "The other columns predict the votes no better than chance, so the labels rest on the votes alone."
     if "votes" in findings and (copies := findings["votes"].get("copies")):
-        yield f"Annotators who nearly repeat another count as one with them. The column repeats names {copies:,}."
+        yield Notice(
+            "Annotators who nearly repeat another count as one with them, and {where} names {copies:,}.",
+            where=Notice("annotators.csv", python="annotators_"),
+            copies=copies,
+        )
     if unlabelled := findings.get("unlabelled"):
         by = "the other columns" if has_features else "the classes' shares"
-        yield f"{counted(unlabelled, 'row')} had no answer and got a label from {by} alone; see the column unlabelled."
+        yield _marked(f"{counted(unlabelled, 'row')} had no answer and got a label from {by} alone.", "unlabelled")
     if (outside := findings.get("outside")) and not findings.get("single_labels"):
         why = "nobody voted for" if "votes" in findings else "is not among the candidates"
-        yield f"{counted(outside, 'row')} got a label that {why}; see the column outside."
+        yield _marked(f"{counted(outside, 'row')} got a label that {why}.", "outside")
+
+
+def _marked(text: str, column: str) -> str:
+    return Notice("{text} See the column {column} in {labels}.", text=text, column=column, labels=_LABELS)
 
 
 def _about_checks(findings: LabelFindings) -> Iterator[str]:
@@ -298,14 +306,16 @@ def _about_checks(findings: LabelFindings) -> Iterator[str]:
         trained = " The checks trained the model too." * findings.get("checks_train", True)
         yield f"Each checked label is final, and there are {checked:,}.{corrected}{trained}"
     if no_class := findings.get("no_class"):
-        yield (
-            f"The checks found no class for {no_class:,} of the rows, so those have no label; see the column no_class. "
-            "The random ones count as wrong labels."
+        yield _marked(
+            f"The checks found no class for {no_class:,} of the rows, so those have no label. The random ones count as "
+            "wrong labels.",
+            "no_class",
         )
     if undecided := findings.get("undecided"):
-        yield (
-            f"The checks could not decide {undecided:,} of the rows, so those keep the model's label; see the column "
-            "undecided. To be safe, the random ones count as wrong labels in the accuracy and in any guarantee."
+        yield _marked(
+            f"The checks could not decide {undecided:,} of the rows, so those keep the model's label. To be safe, the "
+            "random ones count as wrong labels in the accuracy and in any guarantee.",
+            "undecided",
         )
     if findings["calibrated"]:
         yield "The probabilities were adjusted to match the known true labels."
@@ -350,7 +360,7 @@ def _about_accepting(accept: "Acceptance") -> Iterator[str]:
             gain=gain,
         )
     elif accept["to_review"]:
-        yield f"To review the {counted(accept['to_review'], 'row')} left over is less work than more random checks."
+        yield "More random checks would not spare more rows than they cost."
 
 
 def _label_sets(sets: "LabelSets") -> str:

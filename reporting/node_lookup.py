@@ -44,7 +44,8 @@ def link_listing(links: "DataFrame", file: str, budget: float) -> Listing | None
         about += ", and this page holds them all."
     keys = [key for mark, key in _EVIDENCE.items() if any(mark in text for text in cells[1])]
     return Listing(
-        about=f"{about} The table starts with the likeliest." + f" In the evidence, {'; '.join(keys)}." * bool(keys),
+        about=f"{about} Until you look up a node, the table lists the {len(top):,} likeliest."
+        + f" In the evidence, {'; '.join(keys)}." * bool(keys),
         columns=[Column("source"), Column("target"), *columns],
         rows=top,
         noun="links",

@@ -31,7 +31,8 @@ def shortlist_table(results: Sequence[MethodResult]) -> Table | None:
         for size, same in group(checks, lambda check: check["size"]).items():
             rows.append([result.dataset, result.method, f"{size:,}", *total_cells(same)])
     header = ["data set", "method", "list size", "promised", "found", '"at least" held']
-    caption = "A list promises the sum of its probabilities, and finds the hidden links in it. Seeds are added up."
+    caption = "A list promises the sum of its probabilities, and finds the hidden links in it."
+    caption += " The seeds are added up." * has_several_splits(_checked(results))
     title = "Promised against found"
     table = Table(name="shortlist", title=title, header=header, rows=rows, caption=caption, text_columns=2)
     return table if rows else None

@@ -22,7 +22,7 @@ class Table:
     rows: list[list[str]]
     caption: str = ""
     text_columns: int = 1  # the rest hold numbers
-    meanings: dict[str, str] = field(default_factory=dict)  # of words in the header or the first column, for a page
+    meanings: dict[str, str] = field(default_factory=dict)  # of headings, and of the cells under "metric"
 
     def markdown(self) -> str:
         rule = ["---" if index < self.text_columns else "---:" for index in range(len(self.header))]

@@ -127,7 +127,7 @@ def test_too_many_rows_without_a_class_leave_no_promise_of_coverage():
     one, two = (outputs(table(np.ones((19, 2)), [UNDECIDED] * n + [0] * (19 - n)), sure, coverage=0.9) for n in (1, 2))
     assert (one[0]["label_sets"]["holds"], one[0]["label_sets"]["threshold"]) == (True, 0.8)
     assert (two[0]["label_sets"]["holds"], two[1]["label_set"][0]) == (False, "1|2")
-    assert "no class for 2 of 19 random rows" in " ".join(label_statement({}, two[0]))
+    assert "no class for 2 of 19 random rows" in " ".join(label_summary({}, two[0]).lines)
 
 
 def population(answer):

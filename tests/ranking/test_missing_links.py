@@ -18,7 +18,7 @@ from candor.lightning_modules.links.method import DeepLinks
 from candor.models.shortlist import ShortlistOptions
 from candor.ranking.linear_stack import StackModel
 from candor.ranking.retrieval import Query, best_nearby, best_of_all
-from candor.reporting.statements import shortlist_statement
+from candor.reporting.statements import shortlist_summary
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, pair_set, rows_of, run, settings
 
@@ -34,7 +34,7 @@ def recommended(excluded=None, retriever=None, **options):
     data, context = GraphInMemory(GRAPH), FitContext()
     data.excluded, task = excluded, ShortlistOptions(**options).task(None, data)
     recommender = task.recommender(STACK, retriever or task.retriever(STACK, GRAPH, context), context)
-    return recommender, " ".join(shortlist_statement(context.notes["shortlist"]))
+    return recommender, " ".join(shortlist_summary(context.notes["shortlist"]).lines)
 
 
 def shortlist(**options):
@@ -113,8 +113,7 @@ def test_the_isolated_nodes_of_a_graph_file_are_not_taken_for_new(tmp_path):
 
 def test_a_list_of_cold_start_pairs_is_not_called_empty():
     summary = {"size": 0, "new": {"size": 40, "expected": 9}, "without_edges": 7, "all_pairs": True, "held_out": 99}
-    (statement,) = shortlist_statement(summary)
-    assert "They are in all 40 pairs of the list, of which 9 should be real" in statement
+    assert shortlist_summary(summary).opening.result == "Candor proposes 40 links, and about 9 of them should be real."
 
 
 @pytest.mark.parametrize(

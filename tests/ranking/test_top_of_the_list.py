@@ -50,7 +50,7 @@ def test_a_heuristic_that_wins_makes_the_list_and_the_statement_says_so():
     graph = nx.Graph(GRAPH.edges.tolist())
     by_rival, own = (LinkPredictor(Arbitrary(), size=50, best_rule=allowed).fit(graph) for allowed in (True, False))
     assert "The list is that of a heuristic" in by_rival.statement_
-    assert "do not act on its results" not in by_rival.statement_
+    assert "Do not act on its results" not in by_rival.statement_
     assert "the heuristic did better" in own.statement_
     assert by_rival.shortlist().shared_neighbours.mean() > 2 > own.shortlist().shared_neighbours.mean()
     links = by_rival.shortlist()

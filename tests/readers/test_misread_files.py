@@ -251,15 +251,15 @@ def test_predicting_says_when_all_classes_are_allowed_and_writes_no_false_workbo
 
 
 def test_with_nothing_to_learn_the_first_line_says_so(files, tmp_path):
-    graph = run_report(links(tmp_path / "graph", files / "random_graph.csv")).lead
-    assert re.match(r"The model did no better than chance.*guessing gives 0\.50", graph[0])
-    assert "better than the best heuristic" not in " ".join(graph)
+    graph = run_report(links(tmp_path / "graph", files / "random_graph.csv"))
+    assert re.match(r"The model did no better than chance.*guessing gives 50%", " ".join(graph.opening))
+    assert "better than the best heuristic" not in graph.html()
     for name, first in {
         "random_sets.csv": r"The model did no better than chance.* does so for \d+%",
         "duplicated_rows.csv": "The model did no better than chance",
         "full_sets.csv": "No class can be told from another",
     }.items():
-        assert re.match(first, run_report(labels(tmp_path / name, files / name, *SPECIES)).lead[0])
+        assert re.match(first, " ".join(run_report(labels(tmp_path / name, files / name, *SPECIES)).opening))
     with pytest.warns(CandorWarning, match="no better than chance"):
         LinkPredictor(RULE).fit(pandas.read_csv(files / "random_graph.csv"))
     X = pandas.read_csv(files / "duplicated_rows.csv")
@@ -268,9 +268,9 @@ def test_with_nothing_to_learn_the_first_line_says_so(files, tmp_path):
     assert any("no better than chance" in str(warning.message) for warning in raised)
 
 
-def test_a_report_opens_with_what_to_do_or_with_the_rows_that_needed_a_choice(tmp_path):
-    opening = run_report(links(tmp_path / "graph", ROOT / "docs/examples/interactions.csv")).lead[0]
-    assert re.fullmatch(r"Check the list from the top: [^.]* random pairs [^.]*\.", opening)
+def test_a_report_says_what_to_do_and_counts_apart_the_rows_that_needed_a_choice(tmp_path):
+    opening = run_report(links(tmp_path / "graph", ROOT / "docs/examples/interactions.csv")).opening
+    assert re.fullmatch(r"Check the pairs in links\.csv from the top: [^.]* random pairs\.", opening.next_step)
     record = labels(tmp_path / "table", BIRDS, *SPECIES, f"dataset.checked='{BIRDS.with_name('checked_birds.csv')}'")
     truth = {row["id"]: row["label"] for row in rows_of(BIRDS.with_name("checked_birds.csv"))}
     rows = [row for row in rows_of(record.folder / "resolved.csv") if row["id"] in truth and "|" in row["candidates"]]
@@ -278,9 +278,8 @@ def test_a_report_opens_with_what_to_do_or_with_the_rows_that_needed_a_choice(tm
     guesses = species[stored["resolved_probability"][np.argsort(stored["row"])].argmax(axis=1)]
     right = np.mean([guesses[int(row["id"]) - 1] == truth[row["id"]] for row in rows])
     chance = np.mean([1 / len(row["candidates"].split("|")) for row in rows])
-    assert re.match(
-        f"Where it had to choose, .* {right:.0%} of the {len(rows)} .* gives {chance:.0%}", run_report(record).lead[0]
-    )
+    measure = next(run_report(record).parts(list))[1]
+    assert re.match(f"Right where .* choose: {right:.0%}.* the {len(rows)} of .* gives {chance:.0%}", measure.line)
 
 
 @pytest.mark.parametrize(

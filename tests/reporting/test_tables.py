@@ -131,7 +131,7 @@ def test_text_stays_text_in_every_format():
     assert list(csv.reader(table.csv().splitlines()))[1:] == [["'=1+1", "a_b & 5% ± <b>|"], ["-3", "'@x"]]
     assert r"\textbf{a\_b \& 5\% $\pm$ $<$b$>$$|$}" in table.latex()
     assert r"**a_b & 5% ± \<b>\|**" in table.markdown()
-    html = Page(title="<script>", lead=[], sections=[Section("s", [table])]).html()
+    html = Page(title="<script>", sections=[Section("s", [table])]).html()
     assert "<b>a_b &amp; 5% ± &lt;b&gt;|</b>" in html
     assert "<script>" not in html
 

@@ -127,7 +127,10 @@ def test_a_users_experiment_gives_a_report_a_summary_run_and_a_working_dashboard
     html = (folder / "report.html").read_text()
     assert "Mine &amp; &lt;yours&gt;" in html
     assert "not run" in html
-    assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
+    assert set(re.findall(r'src="(\w+)', html)) == {"data"}
+    linked = re.findall(r'href="([^"]*)', html)
+    assert {"./results.csv", "./tables/links.tex", "./figures/reliability.pdf"} <= set(linked)
+    assert [path for path in linked if not (folder / path).is_file()] == []
     for name in (
         "tables/partial_labels.tex",
         "tables/partial_labels_selection.md",
