@@ -13,7 +13,8 @@ from candor.reporting.table import Table
 
 
 def effort_chart(record: Record) -> Chart | None:
-    if PREDICTIONS not in record.files or not len(probability := record.predictions()["shortlist_probability"]):
+    stored = record.predictions() if (record.folder / PREDICTIONS).exists() else {}
+    if not len(probability := stored.get("shortlist_probability", np.zeros(0))):
         return None
     figure, [axes] = panels([""], width=4, height=2.8)
     axes.plot(np.cumsum(np.append(0, np.sort(probability)[::-1])))

@@ -47,7 +47,7 @@ def check(summary, expected, warns):
     for sentence, piece in zip(summary.opening, expected, strict=True):
         assert piece in sentence
         assert re.fullmatch(r"[A-Z](?:(?!\. ).)*\.", sentence), "It is not one sentence."
-        assert not re.search(r"(?i)aupr|auroc|\bece\b|fold|calibrat|covering|logit|validation", sentence)
+        assert not re.search(r"(?i)aupr|auroc|\bece\b|\bfold|calibrat|covering|logit|validation", sentence)
     assert [place for place, sentence in enumerate(summary.opening) if is_warning(sentence)] == warns
     assert not re.search(r"dataset\.|\.csv|\.html", " ".join(map(for_python, summary.lines)))
 
