@@ -51,9 +51,12 @@ def link_summary(metrics: Metrics, findings: LinkFindings, notes: dict[str, Any]
 
 def _failure(metrics: Metrics, findings: LinkFindings) -> Opening:
     tested = counted(findings["chance"]["tested"], "known link")
+    trust = f"Do not act on its results: it {_ranks_links(metrics)}."
+    if findings["chance"]["tested"] < _FEW_HELD_OUT:  # even a perfect ranking of so few may be luck
+        trust = "The graph is small, so the test cannot tell skill from luck, and you should not rely on the results."
     return Opening(
-        warning("The model did no better than chance at finding {tested} that were hidden from it.", tested=tested),
-        f"Do not act on its results: it {_ranks_links(metrics)}.",
+        warning("The model did no better than chance, as far as a test with {tested} can show.", tested=tested),
+        trust,
         "Make sure that the data was read as you meant, and add more links, or a table that describes the nodes."
         if findings.get("read")
         else "Train for longer, or try another method.",

@@ -32,10 +32,8 @@ def job(folder, table, *options):
 def test_they_get_a_label_and_change_nothing_else():
     whole, part = classifier().fit(X, SETS.where(SETS.index < 60)), classifier().fit(X[:60], SETS[:60])
     assert whole.metrics_ == part.metrics_
-    assert whole.findings_ | {"read": 0, "shares": 0, "to_check": 0} == part.findings_ | {
-        **dict.fromkeys(("read", "shares", "to_check"), 0),
-        "unlabelled": 30,
-    }
+    of_all_rows = dict.fromkeys(("read", "shares", "to_check", "rows", "doubtful"))
+    assert whole.findings_ | of_all_rows == part.findings_ | of_all_rows | {"unlabelled": 30}
     pandas.testing.assert_frame_equal(whole.resolved_[:60], part.resolved_)
     blank = whole.resolved_[60:]
     assert blank["label"].tolist() == TREES[TRUTH[60:]].tolist()
