@@ -29,7 +29,7 @@ from torch import distributed, nn
 
 from candor.contracts import derive_seed
 from candor.errors import refusal
-from candor.lightning_modules.distributed import has_process_group
+from candor.lightning_modules.distributed import fits_alone, has_process_group
 from candor.lightning_modules.module import NetworkModule
 from candor.lightning_modules.stage import Stage
 from candor.runtime.other_processes import STOP_SIGNALS, alongside
@@ -111,6 +111,7 @@ class _Group:
         takes_nccl = strategy.root_device.type == "cuda" and distributed.is_nccl_available()
         backend = strategy.process_group_backend or ("nccl" if takes_nccl else "gloo")
         store, excepthook = distributed.FileStore(str(self.folder / "store"), self.count), sys.excepthook
+        fits_alone.set(False)  # a fit that failed has not reset it
         with _on_loopback():
             distributed.init_process_group(backend, store=store, rank=trainer.global_rank, world_size=self.count)
             sys.excepthook = excepthook  # torch's would put "[rank0]" before every later traceback

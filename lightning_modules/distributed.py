@@ -21,7 +21,7 @@ def from_all_processes(*tensors: Tensor) -> tuple[Tensor, ...]:
     Args:
         tensors: Each is (rows, ...), on the fit's device. The number of rows may differ between processes.
     """
-    return tuple(whole.detach() for whole in whole_batch(*tensors))
+    return whole_batch(*(tensor.detach() for tensor in tensors))
 
 
 def whole_batch(*tensors: Tensor) -> tuple[Tensor, ...]:

@@ -25,6 +25,7 @@ _SILENCED = (
     r"The `srun` command is available",
     r"Checkpoint directory .* exists and is not empty",  # a job that resumes or runs again
     r"You're resuming from a checkpoint that ended before the epoch ended",  # Resume saves as the epoch ends
+    r"Grad strides do not match bucket view strides",  # DDP's, about the first layer for pictures with one channel
     r".*isinstance\(treespec, LeafSpec\)",  # torch's, about Lightning's own code
 )
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cloudpickle
@@ -16,6 +16,7 @@ import torch
 from pytorch_lightning import Callback
 from pytorch_lightning.strategies import DDPStrategy
 from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
 
 from candor import PartialLabelClassifier
 from candor.contracts import FitContext
@@ -29,8 +30,11 @@ from candor.lightning_modules.partial_labels.label_weights import Pop, Proden
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, DeepNaiveLoss, deep_naive_loss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP
+from candor.readers.partial_labels.candidate_sets import Flip
 from candor.runtime import other_processes
-from support import shell
+from candor.tabular.data import CandidateRows
+from candor.tabular.pixels.pictures import Pictures
+from support import settings, shell, stripes
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 NEEDS_CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")]
@@ -61,13 +65,13 @@ class Spy(Callback):
         self.positions, self.draws = [], []
 
     def on_train_batch_end(self, trainer, module, outputs, batch, index):
-        self.positions.append(batch.positions.tolist())
+        self.positions.append(batch[2].tolist())
 
     def on_train_epoch_start(self, trainer, module):
         self.draws.append(zlib.crc32(torch.get_rng_state().numpy()))
 
     def on_train_end(self, trainer, module):
-        state = {name: tensor.cpu() for name, tensor in module.state_dict().items()}
+        state = {name: tensor.cpu() for name, tensor in module.state_dict().items() if torch.is_tensor(tensor)}
         self.ranks = [{"state": state, "positions": self.positions, "draws": self.draws}] * trainer.world_size
         if trainer.world_size > 1:
             torch.distributed.all_gather_object(self.ranks, self.ranks[0])
@@ -166,8 +170,38 @@ def test_mixed_precision_trains_alike_in_one_process_and_in_two(device, precisio
     torch.testing.assert_close(first["state"], second["state"], rtol=0, atol=0)
     assert alone[-1]["val_loss"] != plain[-1]["val_loss"]
     for curve in (alone, shared):
-        assert curve[-1]["val_loss"] == pytest.approx(plain[-1]["val_loss"], abs=0.1)
+        assert curve[-1]["val_loss"] == pytest.approx(plain[-1]["val_loss"], abs=0.2)  # float16 skips a few steps
         assert curve[-1]["val_loss"] < curve[0]["val_loss"]
+
+
+@pytest.mark.parametrize(
+    ("device", "precision"),
+    [("cpu", "32-true"), *(pytest.param("gpu", name, marks=NEEDS_CUDA) for name in ("bf16-mixed", "16-mixed"))],
+)
+@pytest.mark.parametrize("name", ["consistency", "pico"])
+def test_the_queue_the_prototypes_and_the_targets_of_a_picture_method_end_equal(name, device, precision):
+    (pictures, labels), spy = stripes(64), Spy()
+    rows = CandidateRows(Pictures.of(pictures), Flip(q=0.4)(labels, classes=3, seed=0))
+    trainer = two(device) | {"max_epochs": 2, "precision": precision, "callbacks": [spy]}
+    replace(settings("dataset=mnist", f"method={name}").build("method"), trainer=trainer).fit(rows, FitContext())
+    first, second = (rank["state"] for rank in spy.ranks)
+    torch.testing.assert_close(first, second, rtol=0, atol=0 if device == "cpu" else 1e-5)
+    is_refined = first["loss.targets"].amax(dim=1).numpy() > 1.001 / rows.candidates.sum(axis=1)
+    assert is_refined[rows.candidates.sum(axis=1) > 1].mean() > 0.8
+
+
+class StockLoader(GeneratedSetsDataModule):
+    def train_dataloader(self):
+        rows = super().train_dataloader()
+        return DataLoader(TensorDataset(rows.features, rows.candidates, torch.arange(len(rows.features))), 15)
+
+
+def test_a_stock_loader_is_shared_by_lightning():
+    (first, second), _, _ = fitted(
+        two() | {"max_epochs": 1}, loss=Proden, context={"datamodule": StockLoader(source="wine")}
+    )
+    assert sorted(np.ravel([first["positions"], second["positions"]])) == list(range(150))
+    torch.testing.assert_close(first["state"], second["state"], rtol=0, atol=0)
 
 
 def test_three_processes_share_uneven_batches_and_take_a_tiny_one_whole():
@@ -218,8 +252,15 @@ def test_what_cannot_be_copied_is_refused():
         fitted(two() | {"callbacks": [holder]})
 
 
-@pytest.mark.parametrize("options", [{"strategy": "ddp_fork"}, {"strategy": "ddp_spawn", "devices": 2}])
-def test_every_name_of_ddp_hands_back_the_trained_module(options):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"strategy": "ddp_fork"},
+        {"strategy": "ddp_spawn_find_unused_parameters_false", "devices": 2},
+        {"strategy": DDPStrategy(parallel_devices=[torch.device("cpu")] * 2)},
+    ],
+)
+def test_every_form_of_ddp_hands_back_the_trained_module(options):
     _, expected, _ = fitted({}, network=WITHOUT_CHANCE)
     assert fitted(options, network=WITHOUT_CHANCE)[1] == [pytest.approx(point, abs=1e-4) for point in expected]
 
