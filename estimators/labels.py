@@ -44,6 +44,7 @@ from candor.tabular.numbers import Decimal
 from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.pixels.pictures import Pictures, are_pictures
 from candor.tabular.times import GivenOrder
+from candor.tabular.tuning import Finetune
 from candor.tabular.votes import Votes
 
 _READING = ("empty_sets", "categorical", "ignore", "candidate_separator", "decimal", "text", "image", "encoder")
@@ -82,6 +83,7 @@ class PartialLabelClassifier(BaseEstimator):
         image: Columns that name picture files.
         encoder: What turns texts and pictures into features: a Hugging Face name, a folder or `"tfidf"`, or a dict with
             one for `"text"` and `"image"`.
+        finetune: Train the encoders' last layers too. A dict may set `layers`, `epochs`, `lr` and `batch_size`.
         picture_size: For a method that learns from pixels, the longer side to which picture files are brought. By
             default they keep their typical size, up to 64.
         text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
@@ -149,6 +151,7 @@ class PartialLabelClassifier(BaseEstimator):
     abstain: Any = None
     classes: Any = None
     picture_size: int | None = None
+    finetune: Finetune = False
 
     def set_params(self, **params: Any) -> Self:
         settings = {key.removeprefix("method__"): params.pop(key) for key in list(params) if key.startswith("method__")}
@@ -238,7 +241,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def _fitted(self, pipeline: PartialLabelPipeline, *, may_reuse: bool) -> list[Result]:
         """The pipeline's fits. They are kept, so that handing back checks does not train them again."""
-        inputs, kept = (self.seed_, self.threads, pipeline.fit_inputs()), getattr(self, "_fits", None)
+        inputs, kept = (self.seed_, self.threads, self.finetune, pipeline.fit_inputs()), getattr(self, "_fits", None)
         if may_reuse and kept and inputs[-1] and kept.method is self.method and kept.inputs == inputs:
             return [pipeline.regraded(*fit) for fit in zip(pipeline.fit_names, kept.results, strict=True)]
         results = pipeline.fit_all(FitContext(), workers=self.workers)
@@ -273,9 +276,11 @@ class PartialLabelClassifier(BaseEstimator):
 
     def _table_options(self, X: Any) -> TableOptions:
         reading = self._options(TableOptions, *_READING, *_OF_ANSWERS, "date_order", "text_prefix", "by")
-        reading |= self._options(TableOptions, "picture_size") | {"pixels": takes_pictures(self.method)}
+        reading |= self._options(TableOptions, "picture_size", "finetune") | {"pixels": takes_pictures(self.method)}
         if not has_named_columns(X) and (self.text or self.image or self.encoder or self.text_prefix or self.by):
             raise CandorError("text, text_prefix, image, encoder and by need columns, so X must be a DataFrame.")
+        if not has_named_columns(X) and self.finetune:
+            raise CandorError("finetune needs texts or the names of picture files, in a list or a DataFrame.")
         if has_named_columns(X) and list(X.columns) == ["text"] and not (self.text or self.image or self.categorical):
             reading["text"] = None if names_pictures(X["text"].fillna("").astype(str)) else "text"
         return TableOptions(**reading)

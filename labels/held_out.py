@@ -39,11 +39,11 @@ class HeldOut:
     count: int  # of all rows
 
     @classmethod
-    def of(cls, rows: CandidateRows, context: FitContext) -> Self:
+    def of(cls, rows: CandidateRows, context: FitContext, *, fewest_parts: int = _PARTS) -> Self:
         """A group stays in one part, or a learner would gain from knowing it by heart."""
         groups = _groups(len(rows), context)
         shuffled = np.random.default_rng(context.seed).permutation(groups.max() + 1)
-        part_of = shuffled[groups] % max(_PARTS, len(rows) // _MOST_ROWS)
+        part_of = shuffled[groups] % max(fewest_parts, len(rows) // _MOST_ROWS)
         parts: list[np.ndarray] = []
         for number in np.unique(part_of):
             if sum(map(len, parts)) < _ENOUGH_ROWS:

@@ -31,7 +31,7 @@ _HOMES = {
     "labels.leave_one_out": "LeaveOneOutKernel",
     "labels.likelihood": "Evidence=Likelihood ReorderedVotes",
     "labels.scaling": "Scaling",
-    "models.classifiers": "NetworkClassifier InputsClassifier OnPixels",
+    "models.classifiers": "NetworkClassifier InputsClassifier OnPixels Sharpened TunedClassifier",
     "models.labels": "LabelModel Reordered",
     "models.links": "GraphModel",
     "models.saved_network": "SavedNetwork",
@@ -50,6 +50,7 @@ _HOMES = {
     "networks.links.ranker": "RankerNetwork",
     "networks.links.sage": "SageLayer GraphSage",
     "networks.mlp": "MLP GaussianNoise with_input_noise",
+    "networks.tuned": "TunedNetwork",
     "ranking.backtests": "OddsCurve Spread",
     "ranking.boosting": "Trees",
     "ranking.calibration": "Uncalibrated Temperature Platt PlattWithSigma Isotonic",
@@ -77,6 +78,7 @@ _HOMES = {
     "tabular.pixels.columns": "PixelEncoding",
     "tabular.pixels.formats": "PictureFormat",
     "tabular.schema": "ColumnRole Schema",
+    "tabular.tuning": "Tuning TunableEncoding",
     "tabular.votes": "Votes",
 }
 

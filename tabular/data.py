@@ -8,8 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from candor.tabular.encodings import FeatureEncoding
+from candor.tabular.inputs import vectors_of
 from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.schema import Schema
+from candor.tabular.tuning import TunableRows
 from candor.tabular.votes import Votes
 
 UNKNOWN = -1  # the true label of a row that has none
@@ -198,11 +200,12 @@ class LabelData:
         """With each missing value filled by the median of those rows alone."""
         if not self.missing_rows:
             return self
-        features = self.rows.features.copy()
+        features = vectors_of(given := self.rows.features).copy()
         for feature, rows in self.missing_rows.items():
             known = features[np.setdiff1d(training, rows), feature]
             features[rows, feature] = np.median(known) if len(known) else 0
-        return replace(self, rows=replace(self.rows, features=features), missing_rows={})
+        filled = given.with_vectors(features) if isinstance(given, TunableRows) else features
+        return replace(self, rows=replace(self.rows, features=filled), missing_rows={})
 
     def unlabelled_part(self, index: np.ndarray) -> Self:
         return replace(

@@ -139,8 +139,9 @@ class FeatureEncoding:
         date_order: times.GivenOrder | None = None,
         encoder: EncoderName = None,
         text_prefix: str | None = None,
+        tunable: bool = False,
     ) -> Self:
-        """For the features of `schema`, in their order, with texts and pictures last."""
+        """For the features of `schema`, in their order, with texts and pictures last. `tunable` bars TF-IDF."""
         dtypes = {column.name: column.dtype for column in schema if column.role == "feature"}
         units = {name: unit_of(frame[name]) for name, dtype in dtypes.items() if dtype == "number"}
         numbers, decimal = read_numbers(frame, units, decimal)
@@ -155,7 +156,8 @@ class FeatureEncoding:
                 columns.append(CategoricalColumn.of(frame[name]))
         if marked := [column.name for column in columns if getattr(column, "marks_missing", False)]:
             source_of(frame).notices.append(f"Missing values are filled with the median, and marked: {names(marked)}.")
-        return cls(columns=columns + EmbeddedColumn.fit_all(frame, dtypes, encoder, text_prefix), decimal=decimal)
+        embedded = EmbeddedColumn.fit_all(frame, dtypes, encoder, text_prefix, tunable=tunable)
+        return cls(columns=columns + embedded, decimal=decimal)
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import torch
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,6 +34,10 @@ class Inputs(ABC):
     @abstractmethod
     def batch(self, positions: np.ndarray) -> np.ndarray:
         """Those rows, as the network takes them."""
+
+    def tensors(self, positions: np.ndarray) -> Any:
+        """`batch` for torch: a tensor, or anything else that has its method `to`."""
+        return torch.from_numpy(self.batch(positions))
 
     @abstractmethod
     def vectors(self) -> np.ndarray:

@@ -54,7 +54,7 @@ class RowBatches:
 
     def _features(self, positions: Tensor) -> Tensor:
         if isinstance(self.features, Inputs):
-            return torch.from_numpy(self.features.batch(positions.numpy()))
+            return self.features.tensors(positions.numpy())
         return self.features.index_select(0, positions)
 
     def _positions(self) -> Sequence[Tensor]:

@@ -77,6 +77,8 @@ class TableDataModule(TableOptions, PartialLabelDataModule):
         return with_copies_together(data, folds=self.folds).counted(path.name)
 
     def _from_matrices(self, file: UserFile) -> LabelData:
+        if self.finetune:
+            raise file.source.error("{path} has no column of texts or picture files. Leave out `dataset.finetune`.")
         named = self.id, self.group, self.ignore, self.text, self.image, self.encoder, self.votes, self.hierarchy
         if (
             isinstance(self.features, list)

@@ -19,6 +19,7 @@ from candor.labels.likelihood import Likelihood
 from candor.labels.options import ResolveOptions
 from candor.labels.resolution import resolve
 from candor.labels.supervision import training_rows
+from candor.lightning_modules.partial_labels.finetuning import FineTuning
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels, OnTrueLabels
 from candor.models.classifiers import OnPixels
 from candor.models.labels import LabelModel
@@ -34,6 +35,7 @@ from candor.reporting.records import Metrics
 from candor.tabular.data import UNKNOWN, CandidateRows, LabelData
 from candor.tabular.inputs import width_of
 from candor.tabular.pixels.pictures import Pictures
+from candor.tabular.tuning import TunableRows
 
 _PREDICTS_NAN = (
     "The fit of fold {fold} predicts NaN for {rows}. Lower `method.optimizer.lr`, or correct features that are very "
@@ -241,7 +243,8 @@ class PartialLabelPipeline(Pipeline):
                 raise CandorError(_NEEDS_LABELS)
             rows = CandidateRows(rows.features, data.labels[fold.train, None] == np.arange(len(data.classes)))
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
-        classifier = self.method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
+        method = FineTuning(self.method) if isinstance(rows.features, TunableRows) else self.method
+        classifier = method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
         return OnPixels(classifier=classifier) if is_flattened else classifier
 
     def _probe(self, classifier: Classifier, data: LabelData, fold: Fold, context: FitContext) -> None:

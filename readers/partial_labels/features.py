@@ -53,6 +53,11 @@ def feature_roles(frame: DataFrame, sets: Sets, options: TableOptions, *, taken:
 def _pictures_alone(
     frame: DataFrame, given: list[str], options: TableOptions, taken: Collection[str]
 ) -> list[ColumnRole]:
+    if options.finetune:
+        raise refusal(
+            "This method trains its own network from the pixels, so it has no pretrained encoder to fine-tune. Leave "
+            "out `dataset.finetune`, or choose another `method`."
+        )
     if options.encoder or options.text or options.features:
         raise refusal(
             "This method learns from the pixels of pictures alone. Leave out `dataset.encoder`, `dataset.text` and "

@@ -12,6 +12,7 @@ from candor.tabular.data import EmptySets, Layout
 from candor.tabular.encoders.columns import EncoderName
 from candor.tabular.numbers import Decimal
 from candor.tabular.times import GivenOrder
+from candor.tabular.tuning import Finetune
 
 
 @dataclass(kw_only=True, eq=False)
@@ -31,6 +32,7 @@ class TableOptions:
     image: str | Sequence[str] | None = None
     encoder: EncoderName = None
     text_prefix: str | None = None
+    finetune: Finetune = None
     pixels: bool = False  # the method learns from the pixels of the pictures, and from nothing else
     picture_size: Count | None = None
     decimal: Decimal | None = None

@@ -8,10 +8,11 @@ import numpy as np
 
 from candor.errors import CandorError, Notice, listed, refusal
 from candor.tabular.data import UNKNOWN, CandidateRows, EmptySets, LabelData
-from candor.tabular.inputs import Inputs
+from candor.tabular.inputs import Inputs, vectors_of
 from candor.tabular.limits import LARGEST, check_size
 from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.pixels.pictures import Pictures, are_pictures
+from candor.tabular.tuning import TunableRows
 
 __all__ = ["CandidateRows", "checked_data"]
 
@@ -57,8 +58,8 @@ def checked_data(
             f"{len(labels)} labels. Give one of each for every row."
         )
     check_classes(len(features), candidates.shape[1], source=source)
-    if not isinstance(features, Inputs):
-        _check_values(features, source, where)
+    if isinstance(features, np.ndarray | TunableRows):
+        _check_values(vectors_of(features), source, where)
     empty: Any = ~candidates.any(axis=1)
     if empty.any() and empty_sets == "error":
         template = (

@@ -30,9 +30,11 @@ from candor.tabular.data import LabelData, Layout, Reading, Shown
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.feature_roles import holds_prose
 from candor.tabular.frames import find, find_all, named_in
+from candor.tabular.inputs import vectors_of
 from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.schema import BY_NAME, ColumnRole, Schema
 from candor.tabular.source import Source, source_of
+from candor.tabular.tuning import TunableEncoding, Tuning
 from candor.tabular.votes import NAMELESS
 
 _MOST_SHOWN = 20
@@ -131,7 +133,9 @@ def label_data(
         encoding=encoding,
         votes=votes and votes.take(data.kept),
         shown=shown,
-        missing_rows={} if isinstance(encoding, PixelEncoding) else encoding.missing_rows(data.rows.features),
+        missing_rows=(
+            {} if isinstance(encoding, PixelEncoding) else encoding.missing_rows(vectors_of(data.rows.features))
+        ),
         columns={"id": ids},
         schema=Schema([*(of_votes or ()), *keys, *others]),
         notices=source.notices,
@@ -141,14 +145,17 @@ def label_data(
 def _encoding(frame: DataFrame, schema: Schema, options: TableOptions) -> FeatureEncoding | PixelEncoding:
     if options.pixels:
         return PixelEncoding.fit(frame[schema.names("feature")[0]], options.picture_size)
-    return FeatureEncoding.fit(
+    tuning = Tuning.of(options.finetune) if options.finetune else None
+    frozen = FeatureEncoding.fit(
         frame,
         schema,
         decimal=options.decimal,
         date_order=options.date_order,
         encoder=options.encoder,
         text_prefix=options.text_prefix,
+        tunable=tuning is not None,
     )
+    return frozen if tuning is None else TunableEncoding.of(frozen, tuning)
 
 
 def group_numbers(cells: list[str] | np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -30,7 +31,7 @@ class EmbeddedColumn:
 
     @classmethod
     def fit_all(
-        cls, frame: DataFrame, dtypes: Mapping[str, Any], encoder: EncoderName, prefix: str | None
+        cls, frame: DataFrame, dtypes: Mapping[str, Any], encoder: EncoderName, prefix: str | None, *, tunable: bool
     ) -> list[Self]:
         """For the columns of the types text and image. One `encoder` serves all, but pictures never get TF-IDF."""
         kinds = {name: kind for name, kind in dtypes.items() if kind in ("text", "image")}
@@ -44,7 +45,7 @@ class EmbeddedColumn:
         for name, kind in kinds.items():
             given = encoder.get(kind) if isinstance(encoder, Mapping) else encoder
             if kind == "text":
-                fitted = _text_encoder(frame[name], given, prefix)
+                fitted = _text_encoder(frame[name], given, prefix, tunable=tunable)
             else:
                 fitted = _picture_encoder(frame[name], None if given == "tfidf" and "text" in kinds.values() else given)
             found.append(cls(name=name, kind=kind, encoder=fitted))
@@ -61,13 +62,19 @@ class EmbeddedColumn:
         if len(empty := values.index[is_blank(values)]):
             source.notices.append(f"Column {values.name} is empty in {source.at(empty)}.")
         filled = [code for code, text in enumerate(texts) if text]
-        items: list = [
-            texts[code] if self.kind == "text" else picture_path(texts[code], source.path) for code in filled
-        ]
+        items: list = [self._item(texts[code], source.path) for code in filled]
         vectors = np.zeros((len(texts), self.width), dtype=np.float32)
         if filled:
             vectors[filled] = self.encoder(items) * np.sqrt(self.width)
         features[:] = vectors[codes].T
+
+    def items(self, values: Series) -> np.ndarray:
+        """(n,) each cell's text or picture file, and None if it is empty."""
+        table, (codes, texts) = source_of(values).path, factorized(values)
+        return np.array([self._item(text, table) if text else None for text in texts], dtype=object)[codes]
+
+    def _item(self, cell: str, table: Path) -> str | Path:
+        return cell if self.kind == "text" else picture_path(cell, table)
 
 
 def _picture_encoder(values: Series, given: str | None) -> Pretrained:
@@ -77,16 +84,20 @@ def _picture_encoder(values: Series, given: str | None) -> Pretrained:
     return replace(Pretrained.named(given or DEFAULTS["image"], "image"), greys=GreyScale.fit(paths))
 
 
-def _text_encoder(values: Series, given: str | None, prefix: str | None) -> "Pretrained | Tfidf":
+def _text_encoder(values: Series, given: str | None, prefix: str | None, *, tunable: bool) -> "Pretrained | Tfidf":
     from candor.tabular.encoders.tfidf import Tfidf
 
     if given == "tfidf" and prefix:
         raise refusal("TF-IDF takes no prefix. Leave out `dataset.text_prefix`, or name a model.")
+    if given == "tfidf" and tunable:
+        raise refusal(
+            "TF-IDF cannot be fine-tuned. Leave out `dataset.finetune`, or name a model in `dataset.encoder`."
+        )
     if given != "tfidf":
         try:
             return Pretrained.named(given or _default_for(distinct(values)), "text", prefix=prefix)
         except EncoderUnavailableError as error:
-            if given:
+            if given or tunable:
                 raise
             template = "TF-IDF encodes {name}, and is less accurate than the default. {cause}"
             source_of(values).warn(template, name=values.name, cause=error.args[0])

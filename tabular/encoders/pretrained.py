@@ -9,11 +9,11 @@ have changed. No code from the hub is run, so quantised models and architectures
 """
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -68,7 +68,7 @@ class Pretrained:
             def measure(places: list[int]) -> np.ndarray:
                 return np.array([[thread.submit(_embed, encoder, [item], encoder_device()).result().shape[1]]])
 
-            width = int(cached(encoder._store, [b"width"], measure, width=1, unit="")[0, 0])
+            width = int(cached(encoder.store, [b"width"], measure, width=1, unit="")[0, 0])
         return replace(encoder, width=width, prefix=prefix)
 
     @property
@@ -79,24 +79,52 @@ class Pretrained:
         """(n, width) with rows of length 1, from texts or from the paths of pictures."""
         is_text = self.kind == "text"
         order = sorted(range(len(items)), key=lambda n: len(items[n]) if is_text else n)  # so that little is padding
-        options = b"" if self.recipe == 1 else repr((self.prefix, self.greys)).encode()
-        keys = [hashlib.sha256(options + _content(items[n])).digest() for n in order]
-        to_8_bits = stretched if self.recipe == 1 else self.greys or on_full_scale
+        keys = [self.key(items[n]) for n in order]
         # In a thread of its own, whose OpenMP pool ends with it. A fit that is forked from a live pool hangs.
         with ThreadPoolExecutor(1) as thread:
 
             def encode(places: list[int]) -> np.ndarray:
-                batch = [items[order[place]] for place in places]
-                batch = batch if is_text else [open_picture(path, to_8_bits) for path in batch]
+                batch = [self.opened(items[order[place]]) for place in places]
                 return thread.submit(_embed, self, batch, encoder_device()).result()
 
             unit = "texts" if is_text else "pictures"
-            return cached(self._store, keys, encode, width=self.width, unit=unit)[np.argsort(order)]
+            return cached(self.store, keys, encode, width=self.width, unit=unit)[np.argsort(order)]
+
+    def key(self, item: str | Path) -> bytes:
+        """Stands for the item in the cache."""
+        options = b"" if self.recipe == 1 else repr((self.prefix, self.greys)).encode()
+        return hashlib.sha256(options + _content(item)).digest()
+
+    def opened(self, item: str | Path) -> str | Image.Image:
+        if isinstance(item, str):
+            return item
+        return open_picture(item, stretched if self.recipe == 1 else self.greys or on_full_scale)
+
+    def loaded(self) -> "Loaded":
+        """Shared by all callers, so its weights must stay as they are."""
+        with _loading(self.name):
+            return _load(replace(self, width=0, prefix=None, greys=None))
 
     @property
-    def _store(self) -> str:
+    def store(self) -> str:
+        """The name of its cache."""
         recipe = "" if self.recipe == 1 else f"-{self.recipe}{'-settings' * self.follows_settings}"
         return f"{self.kind}-{self.revision}{recipe}"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    network: Any
+    preparer: Any  # the tokenizer, or the processor of pictures
+    settings: SentenceSettings | None = None  # for texts
+
+    def embed(self, items: list[Any], prefix: str | None) -> torch.Tensor:
+        """(n, width), of any length. A picture gets the model's pooled output, or its first token."""
+        if self.settings is not None:
+            return self.settings.embed(self.network, self.preparer, items, prefix)
+        outputs = self.network(**self.preparer(images=items, return_tensors="pt").to(self.network.device))
+        pooled = getattr(outputs, "pooler_output", None)
+        return outputs.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
 
 
 def _content(item: str | Path) -> bytes:
@@ -107,37 +135,28 @@ def _content(item: str | Path) -> bytes:
 
 
 def _embed(encoder: Pretrained, items: list[Any], device: torch.device) -> np.ndarray:
-    with _loading(encoder.name):
-        network, embed = _load(replace(encoder, width=0, prefix=None, greys=None))
+    loaded = encoder.loaded()
     try:
-        network.to(device).eval()
+        loaded.network.to(device).eval()
         with torch.inference_mode():
-            vectors = embed(items, encoder.prefix) if encoder.kind == "text" else embed(items)
+            vectors = loaded.embed(items, encoder.prefix)
     except Exception as error:  # a model may load, and yet want other inputs or more memory
         raise CandorError(unsuitable(encoder.name, f"failed on {device} ({_cause(error)})")) from error
     return torch.nn.functional.normalize(vectors).cpu().numpy()
 
 
 @lru_cache(maxsize=2)
-def _load(encoder: Pretrained) -> tuple[Any, Callable[..., torch.Tensor]]:
-    """The network, and the function that embeds with it."""
+def _load(encoder: Pretrained) -> Loaded:
     import transformers
 
     files, recipe = EncoderFiles(encoder.name, encoder.revision), encoder.recipe
     files.check_unchanged(recipe)
     if encoder.kind == "image":
         network = load_network(files, is_text=False, recipe=recipe)
-        return network, partial(_pooled_pictures, network, files.load(transformers.AutoImageProcessor.from_pretrained))
+        return Loaded(network, files.load(transformers.AutoImageProcessor.from_pretrained))
     settings = SentenceSettings.read(files) if encoder.follows_settings else SentenceSettings()
     network = load_network(files, is_text=True, recipe=recipe)
-    return network, partial(settings.embed, network, load_tokenizer(files, recipe=recipe))
-
-
-def _pooled_pictures(network: Any, processor: Any, pictures: list[Image.Image]) -> torch.Tensor:
-    """The model's pooled output, or its first token."""
-    outputs = network(**processor(images=pictures, return_tensors="pt").to(network.device))
-    pooled = getattr(outputs, "pooler_output", None)
-    return outputs.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
+    return Loaded(network, load_tokenizer(files, recipe=recipe), settings)
 
 
 @contextmanager
