@@ -11,6 +11,7 @@ from candor.contracts import Classifier, FitContext, PartialLabelMethod
 from candor.datamodules.partial_labels.datamodule import fit_datamodule
 from candor.evaluation.partial_labels import cc_risk
 from candor.labels.held_out import HeldOut, calibrating_factor, weights_by_evidence, with_class_shares
+from candor.labels.scaling import Scaling
 from candor.lightning_modules.optimisation import Optimizer
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.method import trained_network
@@ -18,6 +19,7 @@ from candor.models.classifiers import InputsClassifier, Sharpened, TunedClassifi
 from candor.networks.tuned import TunedNetwork
 from candor.runtime.recipes import Recipe
 from candor.tabular.data import CandidateRows
+from candor.tabular.tuning import TunableRows
 
 _FEWEST_ROWS = 15  # to hold some out
 _ENOUGH_HELD_OUT = 200
@@ -87,13 +89,15 @@ class FineTuning:
 
     def _tuned(self, rows: CandidateRows, context: FitContext) -> InputsClassifier:
         encoding, tuning = rows.features.encoding, rows.features.encoding.tuning
-        start: Any = Linear(scalings=["zscore"]).fit(_as_vectors(rows), FitContext(seed=context.seed))
+        scaling = _scaling(rows.features)
+        scaled = replace(rows, features=scaling(rows.features.vectors()))
+        start: Any = Linear(scalings=["none"]).fit(scaled, FitContext(seed=context.seed))
         recipe = Recipe.of(
             TunedNetwork,
             encoders=encoding.encoders,
             layers=tuning.layers,
-            centre=start.scaling.centre,
-            scale=start.scaling.scale,
+            centre=scaling.centre,
+            scale=scaling.scale,
             weights=start.classifier.weights,
             intercept=start.classifier.intercept,
         )
@@ -110,6 +114,17 @@ class FineTuning:
 
 def _as_vectors(rows: CandidateRows) -> CandidateRows:
     return replace(rows, features=rows.features.vectors())
+
+
+def _scaling(features: TunableRows) -> Scaling:
+    """By z-scores, but with one scale for each embedding. A nearly constant part of it would explode once it moves."""
+    vectors = features.vectors()
+    scaling = Scaling.fit("zscore", vectors)
+    scale, end = scaling.scale.copy(), vectors.shape[1]
+    for column in reversed(features.encoding.embedded):
+        part, end = np.s_[end - column.width : end], end - column.width
+        scale[part] = Scaling.fit("global", vectors[:, part]).scale
+    return replace(scaling, scale=scale)
 
 
 def _calibrated(probabilities: np.ndarray, likelihood: np.ndarray) -> tuple[float, np.ndarray]:
