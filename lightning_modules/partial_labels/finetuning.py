@@ -25,7 +25,8 @@ _FEWEST_ROWS = 15  # to hold some out
 _ENOUGH_HELD_OUT = 200
 _ENOUGH_STEPS = 48  # in an epoch
 _SMALLEST_BATCH = 8
-_HEAD_LR = 1e-3
+_HEAD_SPEED = 5  # the classifier's learning rate, as a multiple of the encoders'
+_LEAST_SPREAD = 0.05  # of an embedding whose parts have a mean square of 1
 _WORTH_KEEPING = 0.05
 
 
@@ -103,7 +104,9 @@ class FineTuning:
         )
         stage = _Stage(
             loss=DeepNaiveLoss,
-            optimizer=Optimizer(name="adamw", lr=tuning.lr, lr_of={"head": _HEAD_LR}, schedule="one_cycle"),
+            optimizer=Optimizer(
+                name="adamw", lr=tuning.lr, lr_of={"head": _HEAD_SPEED * tuning.lr}, schedule="one_cycle"
+            ),
             trainer=(getattr(self.method, "trainer", None) or {}) | {"max_epochs": tuning.epochs},
         )
         batch_size = min(tuning.batch_size, max(_SMALLEST_BATCH, len(rows) // _ENOUGH_STEPS))
@@ -123,7 +126,7 @@ def _scaling(features: TunableRows) -> Scaling:
     scale, end = scaling.scale.copy(), vectors.shape[1]
     for column in reversed(features.encoding.embedded):
         part, end = np.s_[end - column.width : end], end - column.width
-        scale[part] = Scaling.fit("global", vectors[:, part]).scale
+        scale[part] = Scaling.fit("global", vectors[:, part]).scale.clip(min=_LEAST_SPREAD)
     return replace(scaling, scale=scale)
 
 

@@ -9,7 +9,6 @@ from candor.baselines.partial_labels.logistic import Linear
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
-from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.tuned import TunedNetwork
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
 from candor.tabular.encoders import cache, top_layers
@@ -19,15 +18,14 @@ from support import first_fit, predict
 from test_devices import NEEDS_A_GPU
 
 WORDS = ["parcel", "invoice", "screen", "my"]
-QUICKLY = {"layers": 1, "epochs": 6, "lr": 0.01}
+QUICKLY = {"layers": 1, "epochs": 3, "lr": 0.02}
 
 
 def messages(rows=96, seed=0):
-    """The class says whether two of the words are both there or both missing, which no linear model of them tells."""
     rng = np.random.default_rng(seed)
-    has = rng.integers(2, size=(rows, 2))
+    has = rng.integers(2, size=(rows, 2))  # the first word gives the class
     texts = [" ".join(rng.permutation([WORDS[a], WORDS[2 + b], *["the"] * rng.integers(3)])) for a, b in has]
-    return pandas.DataFrame({"text": texts, "candidates": np.where(has[:, 0] == has[:, 1], "same", "other")})
+    return pandas.DataFrame({"text": texts, "candidates": np.where(has[:, 0], "bill", "post")})
 
 
 def table(folder, frame, **options):
@@ -53,6 +51,19 @@ def saved_encoder(folder, encoders, architecture):
         if not (folder / file.name).exists():
             (folder / file.name).write_bytes(file.read_bytes())
     return Pretrained.named(str(folder), kind)
+
+
+@pytest.fixture(scope="module")
+def muted(encoders, tmp_path_factory):
+    """An encoder that gives every text the same vector, until its last layer is trained."""
+    from transformers import AutoModel
+
+    folder = saved_encoder(tmp_path_factory.mktemp("muted"), encoders, "bert").name
+    network = AutoModel.from_pretrained(folder)
+    torch.nn.init.zeros_((last := network.encoder.layer[-1].output.LayerNorm).weight)
+    torch.nn.init.ones_(last.bias)
+    network.save_pretrained(folder)
+    return folder
 
 
 def pictures(folder, count):
@@ -100,22 +111,21 @@ def test_the_oldest_hidden_states_make_room(monkeypatch):
 @pytest.mark.parametrize(
     ("device", "precision"), [pytest.param("gpu", "16-mixed", marks=NEEDS_A_GPU), ("cpu", "bf16-mixed")]
 )
-def test_a_job_learns_what_the_frozen_encoder_hides(encoders, tmp_path, device, precision):
+def test_a_job_learns_what_the_frozen_encoder_hides(muted, tmp_path, device, precision):
     messages().assign(truth=lambda frame: frame["candidates"]).to_csv(tmp_path / "t.csv", index=False)
-    encoder = saved_encoder(tmp_path / "encoder", encoders, "bert")
     result = first_fit(
         *("dataset=table", f"dataset.path={tmp_path / 't.csv'}", "dataset.text=text", "dataset.label=truth"),
-        *(f"dataset.encoder={encoder.name}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:6,lr:0.01}"),
+        *(f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:3,lr:0.02}"),
         *("method=dnpl", "trainer.max_epochs=1", f"trainer.accelerator={device}", f"+trainer.precision={precision}"),
     )
     assert result.metrics["test/accuracy"] > 0.9
     assert result.notes["finetune"]["weight"] > 0.9
 
 
-def test_a_saved_model_holds_its_tuned_layers_beside_other_columns(encoders, tmp_path):
+def test_a_saved_model_holds_its_tuned_layers_beside_other_columns(encoders, muted, tmp_path):
     frame = messages().assign(size=[np.nan, *np.random.default_rng(0).normal(size=95)])
     frame = frame.assign(photo=[None, *map(str, pictures(tmp_path, 5) * 19)])
-    X, encoder = frame.drop(columns="candidates"), {kind: str(folder) for kind, folder in encoders.items()}
+    X, encoder = frame.drop(columns="candidates"), {"text": muted, "image": str(encoders["image"])}
     options = {"text": "text", "image": "photo", "encoder": encoder, "calibrate": False}
     fitted = PartialLabelClassifier(Linear(), finetune=QUICKLY, **options).fit(X, frame["candidates"])
     frozen = PartialLabelClassifier(Linear(), **options).fit(X, frame["candidates"])
@@ -132,7 +142,7 @@ def test_a_saved_model_holds_its_tuned_layers_beside_other_columns(encoders, tmp
 
 
 def test_a_ruined_encoder_leaves_the_frozen_result_and_has_not_seen_the_test_rows(encoders, tmp_path, monkeypatch):
-    frame = messages(200).assign(candidates=lambda frame: np.where(frame["text"].str.contains("parcel"), "a", "b"))
+    frame = messages(200)
     frame["number"], seen, forward = np.random.default_rng(0).permutation(200) + 0.5, set(), TunedNetwork.forward
 
     def watched(network, batch):
@@ -151,13 +161,13 @@ def test_a_ruined_encoder_leaves_the_frozen_result_and_has_not_seen_the_test_row
     assert not seen & set(frame["number"][tuned.predictions["row"]])
 
 
-def test_votes_are_tuned_on_and_resolved(encoders):
+@pytest.mark.filterwarnings("ignore:Without enough true labels")
+def test_votes_are_tuned_on_and_resolved(muted):
     frame, rng = messages(), np.random.default_rng(0)
     truth = frame["candidates"].to_numpy()
-    wrong = np.where(truth == "same", "other", "same")
+    wrong = np.where(truth == "bill", "post", "bill")
     votes = pandas.DataFrame({name: np.where(rng.random(96) < 0.2, wrong, truth) for name in ("ann", "bob", "cy")})
-    method = DeepPartialLabels(trainer={"max_epochs": 1})
-    model = PartialLabelClassifier(method, encoder=str(encoders["text"]), finetune=QUICKLY, folds=2, layout="votes")
+    model = PartialLabelClassifier(Linear(), encoder=muted, finetune=QUICKLY, folds=2, layout="votes")
     model.fit(frame["text"].tolist(), votes)
     assert (model.predict(frame["text"].tolist()) == truth).mean() > 0.9
     assert (model.resolved_["label"] == truth).mean() >= (votes.mode(axis=1)[0] == truth).mean()
