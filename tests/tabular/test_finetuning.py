@@ -3,6 +3,7 @@ import pandas
 import pytest
 import torch
 from PIL import Image
+from test_devices import NEEDS_A_GPU
 
 from candor import PartialLabelClassifier, storage
 from candor.baselines.partial_labels.logistic import Linear
@@ -15,9 +16,9 @@ from candor.tabular.encoders import cache, top_layers
 from candor.tabular.encoders.pretrained import Pretrained
 from candor.tabular.encoders.top_layers import TopLayers
 from support import first_fit, predict
-from test_devices import NEEDS_A_GPU
 
 WORDS = ["parcel", "invoice", "screen", "my"]
+UNSCALED = Linear(scalings=["none"])  # and so blind to the slight differences that `muted` leaves
 QUICKLY = {"layers": 1, "epochs": 3, "lr": 0.02}
 
 
@@ -55,12 +56,12 @@ def saved_encoder(folder, encoders, architecture):
 
 @pytest.fixture(scope="module")
 def muted(encoders, tmp_path_factory):
-    """An encoder that gives every text the same vector, until its last layer is trained."""
+    """An encoder that gives all texts nearly the same vector, until its last layer is trained."""
     from transformers import AutoModel
 
     folder = saved_encoder(tmp_path_factory.mktemp("muted"), encoders, "bert").name
     network = AutoModel.from_pretrained(folder)
-    torch.nn.init.zeros_((last := network.encoder.layer[-1].output.LayerNorm).weight)
+    torch.nn.init.constant_((last := network.encoder.layer[-1].output.LayerNorm).weight, 1e-4)
     torch.nn.init.ones_(last.bias)
     network.save_pretrained(folder)
     return folder
@@ -116,7 +117,13 @@ def test_a_job_learns_what_the_frozen_encoder_hides(muted, tmp_path, device, pre
     result = first_fit(
         *("dataset=table", f"dataset.path={tmp_path / 't.csv'}", "dataset.text=text", "dataset.label=truth"),
         *(f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:3,lr:0.02}"),
-        *("method=dnpl", "trainer.max_epochs=1", f"trainer.accelerator={device}", f"+trainer.precision={precision}"),
+        *(
+            "method=dnpl",
+            "dataset.scaling=none",
+            "trainer.max_epochs=1",
+            f"trainer.accelerator={device}",
+            f"+trainer.precision={precision}",
+        ),
     )
     assert result.metrics["test/accuracy"] > 0.9
     assert result.notes["finetune"]["weight"] > 0.9
@@ -127,8 +134,8 @@ def test_a_saved_model_holds_its_tuned_layers_beside_other_columns(encoders, mut
     frame = frame.assign(photo=[None, *map(str, pictures(tmp_path, 5) * 19)])
     X, encoder = frame.drop(columns="candidates"), {"text": muted, "image": str(encoders["image"])}
     options = {"text": "text", "image": "photo", "encoder": encoder, "calibrate": False}
-    fitted = PartialLabelClassifier(Linear(), finetune=QUICKLY, **options).fit(X, frame["candidates"])
-    frozen = PartialLabelClassifier(Linear(), **options).fit(X, frame["candidates"])
+    fitted = PartialLabelClassifier(UNSCALED, finetune=QUICKLY, **options).fit(X, frame["candidates"])
+    frozen = PartialLabelClassifier(UNSCALED, **options).fit(X, frame["candidates"])
     new = X.assign(text=(other := messages(seed=1))["text"])
     assert frozen.score(new, other["candidates"]) < 0.7 < 0.9 < fitted.score(new, other["candidates"])
 
@@ -161,13 +168,13 @@ def test_a_ruined_encoder_leaves_the_frozen_result_and_has_not_seen_the_test_row
     assert not seen & set(frame["number"][tuned.predictions["row"]])
 
 
-@pytest.mark.filterwarnings("ignore:Without enough true labels")
+@pytest.mark.filterwarnings("ignore::candor.errors.CandorWarning")
 def test_votes_are_tuned_on_and_resolved(muted):
     frame, rng = messages(), np.random.default_rng(0)
     truth = frame["candidates"].to_numpy()
     wrong = np.where(truth == "bill", "post", "bill")
     votes = pandas.DataFrame({name: np.where(rng.random(96) < 0.2, wrong, truth) for name in ("ann", "bob", "cy")})
-    model = PartialLabelClassifier(Linear(), encoder=muted, finetune=QUICKLY, folds=2, layout="votes")
+    model = PartialLabelClassifier(UNSCALED, encoder=muted, finetune=QUICKLY, folds=2, layout="votes")
     model.fit(frame["text"].tolist(), votes)
     assert (model.predict(frame["text"].tolist()) == truth).mean() > 0.9
     assert (model.resolved_["label"] == truth).mean() >= (votes.mode(axis=1)[0] == truth).mean()
