@@ -66,8 +66,7 @@ class FilterFeatures:
     @cached_property
     def _shares(self) -> np.ndarray:
         """(n, 3): how much of each node lies in three of the bands."""
-        vectors, bands = self.structure.frequencies().vectors, abs(self._responses[:, [1, 3, 4]])
-        return np.log(np.concatenate([part**2 @ bands for part in np.array_split(vectors, 16)]) + 1e-4)
+        return np.log(self.structure.frequencies().of_nodes(abs(self._responses[:, [1, 3, 4]])) + 1e-4)
 
     def _vote(self, pairs: np.ndarray, found: np.ndarray) -> None:
         """Fill `found` with sums of `_similarities(u, w)` over the neighbours w of v."""

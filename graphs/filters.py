@@ -34,9 +34,9 @@ def usual_rank(block: Block) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
-    """N ≈ Z diag(values) Zᵀ between sources and targets, with a row of Z for each node and the smoothest column first.
+    """N or X ≈ Z diag(values) Zᵀ between sources and targets, with a row of Z for each node.
 
-    The values are singular values in a bipartite graph, and else eigenvalues, which have a sign.
+    The values are singular values in a bipartite graph, and else they have a sign.
     """
 
     vectors: np.ndarray  # (n, r)
@@ -44,23 +44,26 @@ class Frequencies:
 
     @classmethod
     def of(cls, graph: Graph, block: Block, rank: int) -> Self:
-        """By subspace iteration. scikit-learn's randomized SVD spends far longer in its sparse products."""
+        """Of N, with the smoothest column first."""
         vectors, values = np.zeros((graph.num_nodes, rank), np.float32), np.zeros(rank, np.float32)
+        if block.matrix.nnz:
+            left, found, right = _leading(normalised(block.matrix), rank, steps=(2, 2), has_signs=block.is_symmetric)
+            kept = slice(len(found))
+            vectors[block.rows, kept], vectors[block.columns, kept], values[kept] = left, right, found
+        return cls(vectors, values)
+
+    @classmethod
+    def of_links(cls, graph: Graph, block: Block, rank: int) -> Self:
+        """Of X. A symmetric X gets both signs of each singular value, since the iteration mixes their vectors."""
         if not block.matrix.nnz:
-            return cls(vectors, values)
-        matrix = normalised(block.matrix)
-        forward, back = SparseMatrix.from_scipy(matrix), SparseMatrix.from_scipy(matrix.T.tocsr())
-        shape = len(block.columns), min(rank + _SPARE_VECTORS, len(block.columns))
-        basis = _product([forward, back] * 2, np.random.default_rng(0).standard_normal(shape, dtype=np.float32))
-        basis = _product([forward, back] * 2, basis @ _whitening(basis).astype(np.float32))
-        whitening, image = _whitening(basis), _product([forward], basis)
-        found, rotation = np.linalg.eigh(whitening.T @ _gram(basis if block.is_symmetric else image, image) @ whitening)
-        kept = np.argsort(-abs(found), kind="stable")[:rank]
-        found, rotation = found[kept], whitening @ rotation[:, kept]
-        if not block.is_symmetric:
-            found = np.sqrt(found.clip(min=1e-8))
-            vectors[block.rows, : len(kept)] = image @ (rotation / found).astype(np.float32)
-        vectors[block.columns, : len(kept)], values[: len(kept)] = basis @ rotation.astype(np.float32), found
+            return cls.of(graph, block, rank)
+        # The values span so wide a range that two steps without whitening would lose the last in rounding.
+        left, values, right = _leading(block.matrix, rank, steps=(1, 1, 1), has_signs=False)
+        if block.is_symmetric:
+            left = right = np.hstack([left + right, left - right]) / 2
+            values = np.append(values, -values)
+        vectors = np.zeros((graph.num_nodes, len(values)), np.float32)
+        vectors[block.rows], vectors[block.columns] = left, right
         return cls(vectors, values)
 
     def at(self, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -72,6 +75,10 @@ class Frequencies:
             products *= self.vectors.take(v, axis=0)
             found[start : start + _PAIRS_IN_CACHE] = products @ weights
         return found
+
+    def of_nodes(self, weights: np.ndarray) -> np.ndarray:
+        """The same for each node with itself, as (n, k)."""
+        return np.concatenate([part**2 @ weights for part in np.array_split(self.vectors, 16)])
 
 
 class Side:
@@ -119,6 +126,30 @@ class Side:
 
 def as_signal(rows: sparse.csr_array) -> Tensor:
     return torch.from_numpy(rows.toarray(order="F").T)
+
+
+def _leading(
+    matrix: sparse.csr_array, rank: int, *, steps: tuple[int, ...], has_signs: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """At most `rank` left vectors, singular values and right vectors; or with signs, eigenvectors and eigenvalues.
+
+    By subspace iteration, with so many `steps` before each whitening. scikit-learn's randomized SVD spends far longer
+    in its sparse products.
+    """
+    both = [SparseMatrix.from_scipy(matrix), SparseMatrix.from_scipy(matrix.T.tocsr())]
+    shape = matrix.shape[1], min(rank + _SPARE_VECTORS, matrix.shape[1])
+    basis = _product(both * steps[0], np.random.default_rng(0).standard_normal(shape, dtype=np.float32))
+    for count in steps[1:]:
+        basis = _product(both * count, basis @ _whitening(basis).astype(np.float32))
+    whitening, image = _whitening(basis), _product(both[:1], basis)
+    values, rotation = np.linalg.eigh(whitening.T @ _gram(basis if has_signs else image, image) @ whitening)
+    kept = np.argsort(-abs(values), kind="stable")[:rank]
+    values, rotation = values[kept], whitening @ rotation[:, kept]
+    right = basis @ rotation.astype(np.float32)
+    if has_signs:
+        return right, values.astype(np.float32), right
+    values = np.sqrt(values.clip(min=1e-8))
+    return image @ (rotation / values).astype(np.float32), values.astype(np.float32), right
 
 
 def _product(matrices: list[SparseMatrix], dense: np.ndarray) -> np.ndarray:

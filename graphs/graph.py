@@ -85,7 +85,7 @@ class Graph:
             if features.shape[0] != num_nodes or not np.isfinite(features.data).all():
                 raise CandorError(f"Give one row of finite features for each of the {num_nodes} nodes.")
         keys = distinct(pair_keys(pairs, num_nodes, fields.get("directed", False))[pairs[:, 0] != pairs[:, 1]])
-        return cls(num_nodes=num_nodes, edges=key_pairs(keys, num_nodes), features=features, **fields)
+        return cls(num_nodes=int(num_nodes), edges=key_pairs(keys, num_nodes), features=features, **fields)
 
     @cached_property
     def cache(self) -> Cache:

@@ -112,7 +112,7 @@ class ExactEase:
 
 
 class TruncatedEase:
-    """EASE without an inverse. For unlinked pairs, G = A³ (A² + λI)⁻¹.
+    """A cheap stand-in for EASE, which is close only for a large λ. For unlinked pairs, G = A³ (A² + λI)⁻¹.
 
     The leading singular vectors get their exact weights s³ / (s² + λ). The others get c s³ for one constant c, which
     makes their sum a count of three-step paths.

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from candor.graphs.deflated_ease import DeflatedEase
 from candor.graphs.filters import Frequencies, Side, usual_rank
 from candor.graphs.graph import Graph
 from candor.graphs.neighbourhoods import Neighbourhoods
@@ -13,6 +14,8 @@ RIDGES = (10.0, 100.0, 500.0)  # EASE's λ
 RANKS = (16, 64)
 _MOST_TO_INVERT = 6000
 
+Ease = ExactEase | DeflatedEase | TruncatedEase
+
 
 class Structure:
     """Computes each part on first use. Get one with `structure_of`."""
@@ -21,8 +24,9 @@ class Structure:
         self.graph = graph
         self.neighbourhoods = Neighbourhoods(graph)
         self._spectra: dict[int, Spectrum] = {}
-        self._eases: dict[tuple[float, bool], ExactEase | TruncatedEase] = {}
+        self._eases: dict[tuple[float, bool, int], Ease] = {}
         self._frequencies: dict[int, Frequencies] = {}
+        self._leading: dict[int, Frequencies] = {}
         self._sides: dict[bool, Side] = {}
 
     @cached_property
@@ -53,14 +57,19 @@ class Structure:
             self._sides[second] = Side(self.graph, second)
         return self._sides[second]
 
-    def ease(self, ridge: float, *, exact: bool) -> ExactEase | TruncatedEase:
-        if (ease := self._eases.get((ridge, exact))) is None:
+    def ease(self, ridge: float, *, exact: bool, rank: int = 0) -> Ease:
+        """Unless it is `exact`, from that many singular vectors. Without a `rank` it is the truncated form."""
+        if (ease := self._eases.get((ridge, exact, rank))) is None:
             self._eases = dict(list(self._eases.items())[1 - len(RIDGES) :])  # an inverse is large
             if exact:
                 ease = ExactEase(self.graph, self.block, ridge)
+            elif rank:
+                if rank not in self._leading:
+                    self._leading[rank] = Frequencies.of_links(self.graph, self.block, rank)
+                ease = DeflatedEase(self.neighbourhoods, self._leading[rank], ridge)
             else:
                 ease = TruncatedEase(self.neighbourhoods, self.spectrum(), ridge)
-            self._eases[ridge, exact] = ease
+            self._eases[ridge, exact, rank] = ease
         return ease
 
     @cached_property

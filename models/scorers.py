@@ -167,6 +167,10 @@ class RankerAlone:
     exact: bool
     feature_set: FeatureSet = field(default_factory=FeatureSet)
 
+    @property
+    def shrinkage(self) -> Shrinkage | None:
+        return self.ranker.shrinkage
+
     def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
         features = graph.cached(PairFeatures, lambda _: pair_features_of(graph, self.basis), key=self.basis)
         blocks = self.feature_set.blocks(graph, pairs, features, exact=self.exact)

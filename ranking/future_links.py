@@ -24,7 +24,7 @@ from candor.ranking.tasks import LinkTask, further_fit
 from candor.ranking.top_k import Recommendations, TopK, ranked
 from candor.runtime.stages import counted, stage
 
-_BACKTESTS_OF_A_FIT = 4
+_BACKTESTS_OF_A_FIT = 9
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,16 @@ class _Pool:
     unretrieved: int
     top_k: TopK
 
-    def ranked_by(self, model: LinkModel) -> tuple[np.ndarray, PairScores, Ranking]:
-        pairs, scores = ranked(self.pairs, model.predict(self.graph, self.pairs))
+    def scored_by(self, model: LinkModel) -> PairScores:
+        return model.predict(self.graph, self.pairs)
+
+    def ranked_by(self, scores: PairScores) -> tuple[np.ndarray, PairScores, Ranking]:
+        pairs, scores = ranked(self.pairs, scores)
         is_listed = self.top_k.keeps(self.graph, pairs)
         return pairs, scores, Ranking(logits=scores.logit, is_listed=is_listed, unretrieved=self.unretrieved)
 
-    def trial(self, model: LinkModel, links: np.ndarray) -> Trial:
-        pairs, _, ranking = self.ranked_by(model)
+    def trial(self, scores: PairScores, links: np.ndarray) -> Trial:
+        pairs, _, ranking = self.ranked_by(scores)
         came = self.graph.with_edges(links).has_edges(pairs)
         return Trial(**vars(ranking), came=came, came_unretrieved=len(links) - int(came.sum()))
 
@@ -50,11 +53,14 @@ class _Pool:
 @dataclass(frozen=True)
 class _Backtest:
     window: Window
-    model: LinkModel  # fitted on the events before it
     pools: dict[str, _Pool]  # of "new" pairs and of "repeats"
+    scores: dict[str, PairScores]  # of those, by the method as it was fitted on earlier events
 
-    def trial(self, kind: str, model: LinkModel) -> Trial:
-        return self.pools[kind].trial(model, getattr(self.window, kind))
+    def trial(self, kind: str, heuristic: Formula | None = None) -> Trial:
+        """Of the method, unless a `heuristic` is given."""
+        pool = self.pools[kind]
+        scores = self.scores[kind] if heuristic is None else pool.scored_by(heuristic)
+        return pool.trial(scores, getattr(self.window, kind))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +94,7 @@ class FutureLinks(LinkTask):
     def recommender(self, scorer: LinkModel, retriever: Retriever, context: FitContext) -> Recommender:
         backtests, heuristic, wins = self._backtest(scorer, retriever, context)
         by_heuristic, barred = wins and self.may_replace(scorer), self.barred(self.graph)
-        final = heuristic if by_heuristic else self._fit_until(self.graph, scorer, context)
+        final = heuristic if by_heuristic else self._fit_until(self.graph, context)
         summary = self._summary(backtests)
         summary["rule"] = {"name": heuristic.name, "wins": wins, "makes_the_list": by_heuristic}
         curves, lists = {}, {}
@@ -107,12 +113,8 @@ class FutureLinks(LinkTask):
             listed_repeats=lists["repeats"],
         )
 
-    def _fit_until(self, past: Graph, scorer: LinkModel, context: FitContext) -> LinkModel:
-        """The `scorer` already is that fit if it saw the same events."""
-        history = history_of(past)
-        if isinstance(scorer, Forecaster) and history.now == history_of(self.data.split.train).now:
-            return scorer
-        return self.fit(past, None, further_fit(context, f"forecast from {len(history.times)} events"))
+    def _fit_until(self, past: Graph, context: FitContext) -> LinkModel:
+        return self.fit(past, None, further_fit(context, f"forecast from {len(history_of(past).times)} events"))
 
     def _backtest(
         self, scorer: LinkModel, retriever: Retriever, context: FitContext
@@ -120,18 +122,22 @@ class FutureLinks(LinkTask):
         """The backtests, latest first; the best heuristic in them; and whether it clearly beat the method."""
         heuristics, backtests, credits = heuristics_for(self.graph), list[_Backtest](), list[list[np.ndarray]]()
         windows = list(islice(earlier_windows(self.graph), self.backtests + 1))  # the earliest only prepares the next
-        model = None
+        model, fitted_at = None, 0
         for age, window in counted(list(enumerate(windows))[::-1], "Backtesting"):
             past = window.before
-            # A forecaster reads the events up to any cutoff, so one that was fitted a little earlier will do.
-            if not isinstance(model, Forecaster) or age % _BACKTESTS_OF_A_FIT == 0:
+            # A forecaster reads the events up to any cutoff, so one that was fitted earlier will do.
+            if isinstance(scorer, Forecaster) and history_of(self.data.split.train).now <= window.history.now:
+                model = scorer
+            elif not isinstance(model, Forecaster) or _is_outdated(windows[fitted_at], window, fitted_at - age):
                 with suppress(TooLittleHistory):
-                    model = self._fit_until(past, scorer, context)
+                    model, fitted_at = self._fit_until(past, context), age
             if model is None:
                 continue
-            backtests.insert(0, _Backtest(window, model, self._pools(past, retriever, past)))
-            pairs = backtests[0].pools["new"].pairs
-            rankings = (rival.predict(past, pairs).logit for rival in (model, *heuristics))
+            pools = self._pools(past, retriever, past)
+            scores = {kind: pool.scored_by(model) for kind, pool in pools.items()}
+            backtests.insert(0, _Backtest(window, pools, scores))
+            pairs = pools["new"].pairs
+            rankings = [scores["new"].logit, *(pools["new"].scored_by(rival).logit for rival in heuristics)]
             credits.insert(0, [DECAY_OF_SHAPE**age * c for c in self.top_k.credits(past, pairs, window.new, rankings)])
         if not backtests:
             raise too_little_history(self.graph)
@@ -155,10 +161,10 @@ class FutureLinks(LinkTask):
         self, kind: str, pool: _Pool, final: LinkModel, heuristic: Formula, backtests: list[_Backtest]
     ) -> tuple[OddsCurve, Recommendations, dict[str, Any]]:
         """The calibration, the list and the summary of one kind of pair."""
-        ours = [backtest.trial(kind, backtest.model) for backtest in backtests]
+        ours = [backtest.trial(kind) for backtest in backtests]
         theirs = [backtest.trial(kind, heuristic) for backtest in backtests]
         trials, are_log_odds = theirs if final is heuristic else ours, isinstance(final, Forecaster)
-        pairs, scores, ranking = pool.ranked_by(final)
+        pairs, scores, ranking = pool.ranked_by(pool.scored_by(final))
         curve = odds_curve(ranking, trials, are_log_odds=are_log_odds)
         listed = Recommendations(pairs, scores, curve(scores.logit)).take(ranking.is_listed)
         rows, spread = past_promises(trials, are_log_odds=are_log_odds)
@@ -179,3 +185,8 @@ class FutureLinks(LinkTask):
             "unseen_share": 1 - sum(int(w.is_foreseeable.sum()) for w in windows) / sum(len(w.pairs) for w in windows),
             "per_node": self.top_k.per_node,
         }
+
+
+def _is_outdated(fitted: Window, window: Window, backtests: int) -> bool:
+    """Whether a forecaster that has served that many `backtests` is fitted again. In a short log it learns fast."""
+    return backtests >= _BACKTESTS_OF_A_FIT or window.events_before > 2 * fitted.events_before

@@ -10,13 +10,14 @@ from scipy import sparse
 from candor.contracts import FitContext
 from candor.errors import refusal
 from candor.evaluation.uncertainty import PairScores, combine_passes
+from candor.graphs.deflated_ease import DeflatedEase
 from candor.graphs.direction import two_sided
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.products import row_products, scaled_columns
 from candor.graphs.recency import HALF_LIVES, recency_of
-from candor.graphs.structure import RANKS, RIDGES, structure_of
+from candor.graphs.structure import RANKS, RIDGES, Ease, structure_of
 from candor.options import Positive
-from candor.ranking.retrieval import Rows
+from candor.ranking.retrieval import OfTargets, Rows
 
 LocalScore = Literal["common_neighbours", "adamic_adar", "resource_allocation", "degree_product", "three_step_paths"]
 RegressedSide = Literal["both", "targets", "sources"]
@@ -117,22 +118,33 @@ class EaseFormula(Formula):
     """EASE (Steck, 2019) with one ridge λ."""
 
     ridge: float
-    exact: bool  # False takes a truncated spectrum in place of the inverse
+    exact: bool  # False takes the leading singular vectors in place of the inverse
     over: RegressedSide = "both"  # the side whose nodes are regressed on one another
+    rank: int = 0  # how many of those; 0 is the cheap truncated form
 
     name: ClassVar[str] = "ease"
 
     def values(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         graph, pairs = graph.cover, graph.in_cover(pairs)
-        ease = structure_of(graph).ease(self.ridge, exact=self.exact)
-        return ease.at(pairs) * self._scales(graph)[pairs].sum(axis=1)
+        return self._ease(graph).at(pairs) * self._scales(graph)[pairs].sum(axis=1)
 
     def against_all(self, graph: Graph) -> Rows:
-        ease, scales = structure_of(graph.cover).ease(self.ridge, exact=self.exact), self._scales(graph.cover)
-        return lambda nodes: ease.against_all(nodes) * (scales[nodes, None] + scales)
+        ease, scales = self._ease(graph.cover), self._scales(graph.cover)
+        if not isinstance(ease, DeflatedEase):
+            return lambda nodes: ease.against_all(nodes) * (scales[nodes, None] + scales)
+
+        def rows(nodes: np.ndarray) -> OfTargets:
+            targets, scores = ease.against_targets(nodes)
+            scores *= (scales[targets, None] + scales[nodes]).T
+            return OfTargets(targets, scores)
+
+        return rows
+
+    def _ease(self, graph: Graph) -> Ease:
+        return structure_of(graph).ease(self.ridge, exact=self.exact, rank=self.rank)
 
     def _scales(self, graph: Graph) -> np.ndarray:
-        scales = 1 / structure_of(graph).ease(self.ridge, exact=self.exact).diagonal
+        scales = 1 / self._ease(graph).diagonal
         return scales if self.over == "both" else scales * (graph.sides == (self.over == "targets"))
 
 
@@ -199,7 +211,7 @@ class RecencyFormula(Formula):
         return lambda nodes: np.outer(counts[nodes], counts)
 
 
-def heuristics_for(graph: Graph) -> list[Formula]:
+def heuristics_for(graph: Graph, *, ease_rank: int = 0) -> list[Formula]:
     """What a user might try instead of a method. Each is a rival in the report, and its best pairs are retrieved."""
     is_bipartite = graph.sides is not None  # then no pair has a common neighbour
     if graph.history is not None:
@@ -210,7 +222,7 @@ def heuristics_for(graph: Graph) -> list[Formula]:
     return [
         *(LocalFormula(score=score) for score in scores),
         *[ReverseEdge()] * graph.directed,
-        *(EaseFormula(ridge=ridge, exact=exact) for ridge in RIDGES),
+        *(EaseFormula(ridge=ridge, exact=exact, rank=0 if exact else ease_rank) for ridge in RIDGES),
         *(LowRankFormula(rank=rank) for rank in RANKS),
     ]
 

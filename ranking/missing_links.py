@@ -114,7 +114,9 @@ class MissingLinks(LinkTask):
             in_list.append(HeldOutRanks.of(is_hidden[self.top_k.keeps(without, pairs, competes)], count, share))
         sizes = list(map(len, hidings))
         hidden_edges = float(np.average(sizes, weights=sizes))
-        learnt_later = 0 if stages.scorer is blind else len(held_out) + len(self.data.split.validation.positives)
+        learnt_later = len(held_out) + len(self.data.split.validation.positives)
+        if stages.scorer is blind or self.top_k.per_node:  # training again hardly changes the order within a node
+            learnt_later = 0
         shares = (max(0.5, 1 - count / len(known.edges)) for count in (hidden_edges, learnt_later))
         return Rehearsal(HeldOutRanks.pooled(in_list), in_pool[0], *shares)
 
@@ -219,9 +221,8 @@ def _rehearsed_owners(top_k: TopK, known: Graph, seed: int) -> tuple[np.ndarray 
     has_one_owner = isinstance(top_k.per_node, str) and known.sides is not None and not known.sides_follow_edges
     if owners is None or not has_one_owner or len(owners) < 2 * _ENOUGH_LISTS:
         return None, 1.0
-    return np.sort(np.random.default_rng(seed).choice(owners, _ENOUGH_LISTS, replace=False)), _ENOUGH_LISTS / len(
-        owners
-    )
+    sample = np.random.default_rng(seed).choice(owners, _ENOUGH_LISTS, replace=False)
+    return np.sort(sample), _ENOUGH_LISTS / len(owners)
 
 
 def _further_hidings(known: Graph, scorer: LinkModel, held_out: np.ndarray, seed: int) -> list[np.ndarray]:

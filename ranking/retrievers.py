@@ -30,15 +30,17 @@ _MINOR_SHARE = 20  # each of the many heuristics passes this fraction of what a 
 _FILTERS_SHARE = 10  # and each formula of a `FilterRetriever` this fraction
 _FEWEST_FOR_A_NODE = 80
 _EDGES_OF_A_LONER = 3
+_DEFLATED_RIDGE = 30.0  # one search serves for both of the exact ones, since it takes longer
 
 
 def retriever_for(graph: Graph, scorer: LinkModel | None = None, *, all_pairs: bool, seed: int = 0) -> Retriever:
     """The retriever for a `scorer` that was fitted on `graph`. Without `all_pairs`, its time grows with the edges."""
     if graph.history is not None:
         return EventRetriever(scorer if all_pairs and isinstance(scorer, Formula) else None)
-    if getattr(scorer, "feature_set", FeatureSet()).filters and (all_pairs or graph.sides is not None):
-        has_stack = all_pairs and graph.features is not None
-        return FilterRetriever.suited_to(graph, fit_linear_stack(graph, seed=seed) if has_stack else None)
+    feature_set = getattr(scorer, "feature_set", FeatureSet())
+    if feature_set.filters and (all_pairs or graph.sides is not None):
+        stack = fit_linear_stack(graph, seed=seed) if all_pairs and graph.features is not None else None
+        return FilterRetriever.suited_to(graph, stack, ease_rank=feature_set.ease_rank)
     if not all_pairs:
         is_catalogue = graph.sides is not None and can_be_filtered(graph)
         return GraphRetriever(scorer if is_catalogue and isinstance(scorer, GraphFilter | EaseFormula) else None)
@@ -86,13 +88,15 @@ class FilterRetriever:
     nearby: bool
 
     @classmethod
-    def suited_to(cls, graph: Graph, stack: StackModel | None) -> Self:
+    def suited_to(cls, graph: Graph, stack: StackModel | None, *, ease_rank: int = 0) -> Self:
         structure, has_types = structure_of(graph.cover), graph.sides is not None
         others: list[Formula] = [] if has_types else [LocalFormula(score="resource_allocation")]
         overall: list[Formula] = [LowRankFormula(rank=RANKS[0])] * (graph.num_nodes <= ALL_PAIRS_UP_TO)
         if structure.is_worth_inverting:
             others.append(EaseFormula(ridge=RIDGES[1], exact=True))
             overall.append(EaseFormula(ridge=RIDGES[0], exact=True))
+        elif ease_rank:
+            others.append(EaseFormula(ridge=_DEFLATED_RIDGE, exact=False, rank=ease_rank))
         over: RegressedSide = "targets" if graph.cover.sides is not None and not graph.sides_follow_edges else "both"
         main = GfCfFormula(rank=usual_rank(structure.block) // 2, over=over)
         return cls(main=main, others=others, overall=overall, stack=stack, nearby=graph.is_sparse and not has_types)

@@ -10,7 +10,6 @@ from candor.contracts import FitContext, LinkMethod, LinkModel
 from candor.errors import CandorError
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.non_edges import count_non_edges
-from candor.ranking.feature_sets import FeatureSet
 from candor.ranking.heuristics import Formula
 from candor.ranking.recommender import Recommender
 from candor.ranking.retrieval import Retriever, with_excluded
@@ -60,7 +59,7 @@ class LinkTask(ABC):
     def may_replace(self, scorer: LinkModel) -> bool:
         """Whether a heuristic that beats the `scorer` makes the list."""
         is_wanted = self.best_heuristic and self.top_k.size > 0 and not isinstance(scorer, Formula)
-        is_blend = getattr(scorer, "feature_set", FeatureSet()).filters  # it is shrunk to the best of them already
+        is_blend = getattr(scorer, "shrinkage", None) is not None  # it is shrunk to the best of them already
         return is_wanted and not is_blend and self.data.is_own and not self.data.benchmark
 
     def barred(self, known: Graph) -> Graph:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from candor.contracts import FitContext
 from candor.evaluation.top import SIZES
+from candor.graphs.deflated_ease import affordable_rank
 from candor.graphs.graph import Graph, LabelledPairs
 from candor.graphs.structure import structure_of
 from candor.options import Count, Natural, NonNegative, Positive, checked
@@ -44,8 +45,10 @@ class Ease:
     takes_direction = fits_for_the_list = True
 
     def formulas(self, graph: Graph) -> list[EaseFormula]:
-        exact = len(structure_of(graph.cover).block.columns) <= self.exact_up_to
-        return [EaseFormula(ridge=ridge, exact=exact, over=side) for ridge in self.ridge for side in _sides(graph)]
+        block = structure_of(graph.cover).block
+        rank = 0 if len(block.columns) <= self.exact_up_to else affordable_rank(block)
+        settings = product(self.ridge, _sides(graph))
+        return [EaseFormula(ridge=ridge, exact=not rank, over=side, rank=rank) for ridge, side in settings]
 
     def fit(self, graph: Graph, validation: LabelledPairs, context: FitContext) -> Formula:
         return _best_at_the_top(self.formulas(graph), graph, validation, context)

@@ -5,6 +5,6 @@ method:
   name: ease
   task: links
   ridge: [3, 10, 30, 100, 300]  # λ: one value, or several for the validation edges to choose among
-  exact_up_to: 10000  # nodes, on the smaller side if there are two; beyond that, a truncated spectrum
+  exact_up_to: 10000  # nodes, on the smaller side if there are two; beyond that, the leading singular vectors
 
 calibration: platt

@@ -29,7 +29,7 @@ class ExampleBatches:
     def __iter__(self) -> Iterator[list[Tensor]]:
         draws = torch.rand(self.steps, self.size, dtype=torch.float64) * self.chances[-1]
         for rows in torch.searchsorted(self.chances, draws):
-            yield [column[rows] for column in self.columns]
+            yield [column.index_select(0, rows) for column in self.columns]
 
 
 class ExamplesDataModule(LightningDataModule):

@@ -48,7 +48,7 @@ from candor.runtime.recipes import Recipe, build
 __all__ = ["RankedLinks", "Ranker"]
 
 _BATCH = 1024
-_MOST_EPOCHS = 40
+_MOST_EPOCHS, _MOST_EPOCHS_OF_A_FORECAST = 40, 20
 _ALONE_WITHOUT_FEATURES = 8000  # edges
 _LINKS_WITH_FILTERS = 20_000  # that the rounds hide in all, or half as many where each round inverts for EASE
 
@@ -203,25 +203,27 @@ class RankedLinks(DeepLinks):
 
         examples = ListedExamples(**resumed(context, "examples", lambda: vars(make_examples())))
         fitted = self._fit_ranker(ranker, examples, context, feature_set)
-        if feature_set.filters:
-            fitted = replace(fitted, shrinkage=Shrinkage.fit(examples, fitted(examples.features)))
+        fitted = replace(fitted, shrinkage=Shrinkage.fit(examples, fitted(examples.features)))
         return RankerAlone(ranker=fitted, basis=basis, exact=exact, feature_set=feature_set)
 
     def _fit_ranker(
         self, ranker: Ranker, examples: Examples, context: FitContext, feature_set: FeatureSet | None = None
     ) -> FittedRanker:
+        """A forecast has no `feature_set`."""
         recipe = Recipe.of(RankerNetwork, in_features=examples.features.shape[1], width=ranker.width)
         with seeded(derive_seed(context.seed, 1)):
             network = build(recipe)
             network.standardise_for(torch.from_numpy(examples.features))
             batches = ExamplesDataModule(ExampleBatches(examples, steps=ranker.steps, size=_BATCH))
-            options = self.trainer | {"max_epochs": self._ranker_epochs, "val_check_interval": None}
+            epochs = min(self._ranker_epochs, _MOST_EPOCHS if feature_set else _MOST_EPOCHS_OF_A_FORECAST)
+            options = self.trainer | {"max_epochs": epochs, "val_check_interval": None}
             train(RankerModule(network=network, ranker=ranker), batches, options=options, context=context)
         if feature_set and not feature_set.heuristics:
             return FittedRanker(network=SavedNetwork.of(network, recipe), trees=None)
         with torch.no_grad():
             start = network(torch.from_numpy(examples.features)).numpy() / 2 + examples.offsets
-        share = 0.1 if feature_set and feature_set.filters else 0.25  # the filters' columns are many, and much alike
+        # The columns of the filters and of a forecast are many, and much alike.
+        share = 0.25 if feature_set and not feature_set.filters else 0.1
         trees = boosted(examples.features, examples.labels, start, count=ranker.trees, seed=context.seed, share=share)
         return FittedRanker(network=SavedNetwork.of(network, recipe), trees=trees)
 
@@ -230,7 +232,8 @@ def _retriever(feature_set: FeatureSet, graph: Graph, context: FitContext) -> Re
     """For the rounds."""
     if not feature_set.filters:
         return QuickRetriever(quick_stack(graph, seed=context.seed))
-    return FilterRetriever.suited_to(graph, None if graph.features is None else quick_stack(graph, seed=context.seed))
+    stack = None if graph.features is None else quick_stack(graph, seed=context.seed)
+    return FilterRetriever.suited_to(graph, stack, ease_rank=feature_set.ease_rank)
 
 
 def _blended(first: NetworkLinkModel, second: RankerAlone, network_share: float) -> RankedLinkModel:

@@ -9,6 +9,7 @@ from candor.evaluation.chance import aupr_margin, link_chance
 from candor.evaluation.links import aupr
 from candor.evaluation.top import SIZES, best_first, clear_winner, top_metrics
 from candor.pipelines.pipeline import prefixed
+from candor.ranking.feature_sets import FeatureSet
 from candor.ranking.heuristics import Formula, heuristics_for
 from candor.ranking.retrieval import Retriever, united, with_excluded
 from candor.ranking.retrievers import FilterRetriever
@@ -40,7 +41,8 @@ class TopOfTheList:
     def best_heuristic(self, test_logits: np.ndarray) -> tuple[Formula, HeuristicFinding]:
         """The best on the validation edges, for the kind of list that was asked for, and how it compares."""
         graph, test, top_k = self.split.train, self.split.test, self.task.top_k
-        heuristics, nodes = heuristics_for(graph), None
+        ease_rank = getattr(self.scorer, "feature_set", FeatureSet()).ease_rank
+        heuristics, nodes = heuristics_for(graph, ease_rank=ease_rank), None
         if isinstance(self.retriever, FilterRetriever):
             heuristics.append(self.retriever.main)
         if per_node := top_k.per_node and top_k.size:
