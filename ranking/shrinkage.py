@@ -1,4 +1,4 @@
-"""Shrinks a ranker without a clear lead towards the feature that does best alone, as far as that costs nothing."""
+"""Shrinks a ranker towards the one feature that does best alone, as far as that costs nothing on its examples."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -35,8 +35,6 @@ class Shrinkage:
         values = examples.features[rows, column]
         slope = _spread(logits, lists) / max(_spread(values, lists), 1e-6)
         intercept = float(logits.mean() - slope * values.mean())
-        if clear_winner([credit(values), credit(logits)]):
-            return cls(column=column, slope=slope, intercept=intercept, share=0.0)
         credits = [credit(share * slope * values + (1 - share) * logits) for share in _SHARES]
         best = max(credits, key=np.sum)
         share = next(share for share, own in zip(_SHARES, credits, strict=True) if not clear_winner([own, best]))

@@ -61,6 +61,27 @@ def test_the_truncated_form_is_close_where_it_has_a_part():
 
 
 @GRAPHS
+@pytest.mark.parametrize("rank", [200, 8])
+def test_the_deflated_form_is_exact_with_all_vectors_and_scores_a_block_as_its_pairs(graph, rank):
+    pairs, formula = unlinked(graph), EaseFormula(ridge=10, exact=False, rank=rank)
+    ours, exact = formula.values(graph, pairs), EaseFormula(ridge=10, exact=True).values(graph, pairs)
+    assert np.corrcoef(ours, exact)[0, 1] > 0.97
+    if rank == 200:
+        np.testing.assert_allclose(ours, exact, atol=1e-4)
+    for node in (3, 40):
+        targets, scores = formula.against_all(graph)(np.array([node]))
+        own = (pairs == node).any(axis=1)
+        np.testing.assert_allclose(scores[0, np.searchsorted(targets, pairs[own].sum(1) - node)], ours[own], atol=1e-5)
+
+
+def test_the_deflated_form_finds_the_top_of_ease_at_a_small_ridge():
+    graph = Graph.from_pairs(list(nx.powerlaw_cluster_graph(600, 4, 0.5, seed=0).edges), num_nodes=600)
+    forms = [EaseFormula(ridge=10, exact=True), EaseFormula(ridge=10, exact=False, rank=128)]
+    exact, ours = (best_of_all(form, graph, Query(barred=graph, overall=200)) for form in forms)
+    assert graph.with_edges(exact).has_edges(ours).mean() > 0.8
+
+
+@GRAPHS
 def test_low_rank_is_the_truncated_decomposition(graph):
     u, s, v = np.linalg.svd(graph.adjacency.toarray())
     kept = 5 if graph.sides is None else 10  # a bipartite graph has each singular value twice
@@ -107,4 +128,4 @@ def test_validation_chooses_the_setting():
     split, context = split_edges(cliques, validation_share=0.1, test_share=0.1, seed=0), FitContext()
     assert LowRank(rank=[1, 12, 90]).fit(split.train, split.validation, context).rank == context.notes["rank"] == 12
     assert Ease(ridge=[0.001, 20]).fit(split.train, split.validation, context).ridge == 20
-    assert Ease(ridge=3, exact_up_to=10).formulas(split.train) == [EaseFormula(ridge=3, exact=False)]
+    assert Ease(ridge=3, exact_up_to=10).formulas(split.train) == [EaseFormula(ridge=3, exact=False, rank=1024)]

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.polynomial.chebyshev import chebinterpolate, chebval
-from scipy.stats import rankdata
+from scipy.stats import rankdata, spearmanr
 
 from candor import storage
 from candor.baselines.links.spectral import GfCf
 from candor.contracts import FitContext
 from candor.datamodules.links.datamodule import GraphInMemory, PlantedDataModule
 from candor.estimators import LinkPredictor
-from candor.graphs import products
+from candor.graphs import products, structure
 from candor.graphs.filter_features import filter_features_of
 from candor.graphs.graph import Graph
 from candor.graphs.neighbourhoods import Neighbourhoods
@@ -23,6 +23,7 @@ from candor.lightning_modules.links.ranking import Ranker
 from candor.ranking import missing_links
 from candor.ranking.feature_sets import FeatureSet
 from candor.ranking.filters import ChebyshevFormula, GfCfFormula
+from candor.ranking.heuristics import EaseFormula
 from candor.ranking.recommender import Recommender
 from candor.ranking.resuming import resumed
 from candor.ranking.retrieval import Query, best_of_all
@@ -136,6 +137,18 @@ def test_the_default_learns_tastes_for_each_user_and_its_saved_model_repeats_the
     stages = Recommender(graph=CATALOGUE, scorer=scorer, retriever=retriever_for(CATALOGUE, scorer, all_pairs=False))
     best = np.array([stages.rank(1, np.array([user])).pairs[0] for user in range(20)])
     assert TASTES[best[:, 0], best[:, 1] - USERS].mean() > 0.9
+
+
+def test_a_graph_that_is_too_large_to_invert_still_has_ease_as_a_feature_and_a_search(monkeypatch):
+    monkeypatch.setattr(structure, "_MOST_TO_INVERT", 0)
+    graph = Graph.from_pairs(CATALOGUE.edges, num_nodes=CATALOGUE.edges.max() + 1, sides=CATALOGUE.sides)
+    method = replace(eduq_plus(), ranker=Ranker(alone_from=1, rounds=1), trainer={"max_epochs": 1})
+    scorer, pairs = method.fit(graph, None, FitContext(per_node="source")), ALL_PAIRS[X.ravel() == 0]
+    exact = EaseFormula(ridge=10, exact=True).values(graph, pairs)
+    features = scorer.feature_set.table(graph, pairs, None, exact=scorer.exact)
+    assert not scorer.exact
+    assert max(spearmanr(column, exact).statistic for column in features.T[:5]) > 0.999
+    assert [formula.name for formula in retriever_for(graph, scorer, all_pairs=True).others] == ["ease"]
 
 
 def test_the_network_is_left_out_only_where_it_has_no_features_to_learn_from():
