@@ -44,7 +44,10 @@ class OddsCurve:
     log_odds: np.ndarray
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
-        return expit(np.interp(logits, self.logits, self.log_odds))
+        return expit(self.log_odds_at(logits))
+
+    def log_odds_at(self, logits: np.ndarray) -> np.ndarray:
+        return np.interp(logits, self.logits, self.log_odds)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +78,7 @@ def odds_curve(ranking: Ranking, earlier: Sequence[Trial], *, are_log_odds: bool
     """
     span = np.array([-_WIDEST_LOGIT, _WIDEST_LOGIT])
     own = OddsCurve(logits=span, log_odds=span) if are_log_odds else _by_rank(ranking, earlier)
-    listed = np.interp(ranking.logits[ranking.is_listed], own.logits, own.log_odds)
+    listed = own.log_odds_at(ranking.logits[ranking.is_listed])
     if not (earlier and len(listed)):
         return own
     weights = _DECAY_OF_LEVEL ** np.arange(len(earlier))

@@ -11,6 +11,8 @@ from candor.graphs.graph import Graph
 from candor.graphs.non_edges import count_non_edges, random_non_edges
 from candor.graphs.recency import recency_of
 from candor.graphs.windows import Window, earlier_windows, too_little_history
+from candor.ranking.backtests import OddsCurve
+from candor.ranking.heuristics import Formula
 from candor.ranking.retrieval import Query
 from candor.ranking.retrievers import EventRetriever, likeliest_repeats
 from candor.ranking.rounds import Examples
@@ -46,6 +48,19 @@ class Forecaster:
             for part in (places[start : start + _PAIRS_AT_ONCE] for start in range(0, len(places), _PAIRS_AT_ONCE)):
                 logits[part] = odds(recency_of(graph).features(pairs[part]))
         return combine_passes(logits[None])
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlendedForecaster(Forecaster):
+    """A new pair gets the mean of the forecaster's log odds and of those that a heuristic had in the backtests."""
+
+    heuristic: Formula
+    curve: OddsCurve  # from the heuristic's logits
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> PairScores:
+        own = super().predict(graph, pairs).logit
+        theirs = self.curve.log_odds_at(self.heuristic.predict(graph, pairs).logit)
+        return combine_passes(np.where(graph.has_edges(pairs), own, (own + theirs) / 2)[None])
 
 
 def fit_forecaster(

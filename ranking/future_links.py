@@ -15,7 +15,7 @@ from candor.graphs.non_edges import count_non_edges
 from candor.graphs.splits import split_by_time
 from candor.graphs.windows import TooLittleHistory, Window, earlier_windows, history_of, too_little_history
 from candor.ranking.backtests import DECAY_OF_SHAPE, OddsCurve, Ranking, Trial, odds_curve, past_promises
-from candor.ranking.cutoffs import Forecaster
+from candor.ranking.cutoffs import BlendedForecaster, Forecaster
 from candor.ranking.heuristics import Formula, heuristics_for
 from candor.ranking.recommender import Recommender
 from candor.ranking.retrieval import Retriever
@@ -93,12 +93,17 @@ class FutureLinks(LinkTask):
     @stage("Making the forecast")
     def recommender(self, scorer: LinkModel, retriever: Retriever, context: FitContext) -> Recommender:
         backtests, heuristic, wins = self._backtest(scorer, retriever, context)
-        by_heuristic, barred = wins and self.may_replace(scorer), self.barred(self.graph)
+        pools = self._pools(self.graph, retriever, self.barred(self.graph), self.data.excluded)
+        uses_heuristic = wins and self.may_replace(scorer)
+        by_heuristic = uses_heuristic and not isinstance(scorer, Forecaster)  # only log odds can be blended
         final = heuristic if by_heuristic else self._fit_until(self.graph, context)
+        if uses_heuristic and isinstance(final, Forecaster):
+            final = _blended(final, heuristic, pools["new"], backtests)
         summary = self._summary(backtests)
         summary["rule"] = {"name": heuristic.name, "wins": wins, "makes_the_list": by_heuristic}
+        summary["rule"]["is_blended"] = isinstance(final, BlendedForecaster)
         curves, lists = {}, {}
-        for kind, pool in self._pools(self.graph, retriever, barred, self.data.excluded).items():
+        for kind, pool in pools.items():
             curves[kind], lists[kind], summary[kind] = self._forecast(kind, pool, final, heuristic, backtests)
         context.notes["forecast"] = summary
         return Recommender(
@@ -185,6 +190,12 @@ class FutureLinks(LinkTask):
             "unseen_share": 1 - sum(int(w.is_foreseeable.sum()) for w in windows) / sum(len(w.pairs) for w in windows),
             "per_node": self.top_k.per_node,
         }
+
+
+def _blended(model: Forecaster, heuristic: Formula, pool: _Pool, backtests: list[_Backtest]) -> BlendedForecaster:
+    _, _, ranking = pool.ranked_by(pool.scored_by(heuristic))
+    curve = odds_curve(ranking, [backtest.trial("new", heuristic) for backtest in backtests], are_log_odds=False)
+    return BlendedForecaster(new=model.new, repeats=model.repeats, heuristic=heuristic, curve=curve)
 
 
 def _is_outdated(fitted: Window, window: Window, backtests: int) -> bool:

@@ -127,6 +127,8 @@ def _notes(forecast: dict[str, Any]) -> Iterator[str]:
     if forecast["rule"]["makes_the_list"]:
         template = "{figures} It led clearly at the later dates, so it makes the list (`shortlist.best_rule`)."
         figures = Notice(template, figures=figures)
+    elif forecast["rule"].get("is_blended"):
+        figures += " It led clearly at the later dates, so the list is a blend of the two."
     yield figures
     if not has_repeats(forecast):
         yield "No pair linked a second time within the backtests, so expect next to no repeats."

@@ -36,7 +36,8 @@ class LinkFindings(TypedDict, total=False):
 def link_summary(metrics: Metrics, findings: LinkFindings, notes: dict[str, Any]) -> Summary:
     chance, rival = findings.get("chance", {"aupr": 0.5, "is_above": True}), findings.get("heuristic", {})
     if forecast := notes.get("forecast"):
-        return forecast_summary(forecast, beats_chance=chance["is_above"] or forecast["rule"]["makes_the_list"])
+        uses_heuristic = forecast["rule"]["makes_the_list"] or forecast["rule"].get("is_blended", False)
+        return forecast_summary(forecast, beats_chance=chance["is_above"] or uses_heuristic)
     summary = (
         shortlist_summary(notes["shortlist"]) if "shortlist" in notes else Summary(_test_opening(metrics, findings))
     )

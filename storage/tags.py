@@ -55,7 +55,7 @@ _HOMES = {
     "ranking.boosting": "Trees",
     "ranking.calibration": "Uncalibrated Temperature Platt PlattWithSigma Isotonic",
     "ranking.cold_start": "NewcomerRule=ColdRegression Newcomers=ColdStart",
-    "ranking.cutoffs": "Odds Forecaster",
+    "ranking.cutoffs": "Odds Forecaster BlendedForecaster",
     "ranking.feature_sets": "FeatureSet",
     "ranking.filters": "GfCfFormula ChebyshevFormula",
     "ranking.heuristics": "LocalFormula ReverseEdge RecencyFormula EaseRule=EaseFormula LowRankRule=LowRankFormula",

@@ -16,6 +16,7 @@ from candor.graphs.graph import Graph
 from candor.graphs.history import History
 from candor.graphs.windows import earlier_windows
 from candor.ranking.backtests import Spread, Trial, odds_curve, past_promises
+from candor.ranking.cutoffs import Forecaster, Odds
 from candor.reporting.grid_report import write_report
 from candor.reporting.results import ReportOptions
 from candor.reporting.table import Table
@@ -87,6 +88,25 @@ def test_changing_the_future_changes_no_forecast_and_no_backtest():
     # Without the stranger, who moves the nodes' numbers, the log alone can stand for the backtest of a later date.
     later = fitted(LOG, method, until="2024-04-14").notes_["forecast"]["new"]["backtests"][-1]
     assert later["found"] == pytest.approx(ours["found"], abs=3)
+
+
+def test_a_forecaster_that_trails_a_heuristic_is_blended_with_it_and_not_replaced(tmp_path):
+    class Flat:
+        def fit(self, graph, validation, context):
+            raise AssertionError
+
+        def fit_forecast(self, graph, context):
+            return Forecaster(new=Odds(level=-4.0), repeats=Odds(level=-1.0))
+
+    predictor = LinkPredictor(Flat(), size=100, backtests=2).fit(LOG, time="sent", horizon="14d", until="2024-05-31")
+    summary = predictor.notes_["forecast"]
+    assert "blend of the two" in predictor.statement_
+    assert not summary["rule"]["makes_the_list"]
+    assert summary["new"]["found"] > 2 * np.mean([row["method_found"] for row in summary["new"]["backtests"]]) + 2
+    predictor.save(tmp_path / "model")
+    links = predictor.shortlist()
+    np.testing.assert_allclose(LinkPredictor.load(tmp_path / "model").top_links(None, top=5).score, links.score[:5])
+    assert set(predictor.repeats().score) == {-1.0}
 
 
 def test_a_cutoff_sees_only_its_past():
