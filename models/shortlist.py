@@ -30,6 +30,7 @@ class ShortlistOptions:
         pool: How many pairs each main search retrieves, to be scored in full.
         all_pairs_up_to: In a graph with more nodes, only nearby pairs are retrieved.
         best_rule: On your own graph, a heuristic makes the list if it beats the method on the validation edges.
+            `eduq_plus` is never replaced, since it blends the heuristics into its ranker.
         new_nodes: Whether nodes with features but no edges are new, with all their links still to find. "auto" takes
             them for that if there are far more of them than the missing share explains.
         backtests: At how many earlier cutoffs the forecast of an event log is tried.

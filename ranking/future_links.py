@@ -1,4 +1,13 @@
-"""The task of forecasting an event log. The forecasts that it would have made at earlier cutoffs calibrate it."""
+"""The task of forecasting an event log. The forecasts that it would have made at earlier cutoffs calibrate it.
+
+`eduq_plus` and `heuristic_stack` learn from ten or more earlier cutoffs, a horizon apart. Pair features come from the
+events before a cutoff, and labels from the horizon after it. Any other method is fitted as on a plain graph.
+
+Each backtest makes a list from the events before its cutoff alone, and so do the heuristics. If the best of those leads
+by more than a standard error, the two learners take the mean of their log odds and its own. It replaces any other
+method. The promise is the geometric mean of the model's summed probabilities and of what the latest backtests found.
+Its interval comes from the spread of ln(found / promised) over the backtests, and from counting noise.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

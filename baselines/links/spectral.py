@@ -31,8 +31,9 @@ class Ease:
     """Each column of A is regressed on the others, with a ridge λ (Steck, 2019). The validation edges choose λ.
 
     The score of (u, v) is (AB)_uv + (AB)_vu, where P = (A² + λI)⁻¹, B_ij = −P_ij / P_jj and B_jj = 0. In a bipartite
-    graph either term alone is tried too. The inverse takes cubic time, so beyond `exact_up_to` nodes the 64 leading
-    singular vectors are treated exactly and the rest as three-step paths. That is close for a λ of 100 or more.
+    graph either term alone is tried too. The inverse takes cubic time, so beyond `exact_up_to` nodes up to 1,024
+    leading singular vectors are treated exactly and the rest as three-step paths. That is close unless λ is far below
+    the square of the last of those singular values.
 
     Args:
         ridge: λ, the penalty. Given several, the validation edges choose.

@@ -27,13 +27,14 @@ shortlist:
   # The most nodes for which retrieval looks at all pairs. Beyond that it takes nearby ones.
   all_pairs_up_to: 30000
   # On your own graph, the best heuristic makes the list if it beats the method on the validation edges by more than a
-  # standard error. A heuristic that you chose as the method is never replaced.
+  # standard error. That never happens to a heuristic, nor to `eduq_plus`, which blends the heuristics into its ranker. In
+  # a forecast, `eduq_plus` and `heuristic_stack` are blended with such a heuristic.
   best_rule: true
   # Whether nodes with features but no edges are new, with all their links still to find. `auto` takes them for new if
   # there are far more of them than the missing share explains.
   new_nodes: auto
-  # At how many earlier dates a forecast is tried. Each costs a fit, or every fourth does for `eduq_plus` and
-  # `heuristic_stack`.
+  # At how many earlier dates a forecast is tried. Each costs a fit, but one fit of `eduq_plus` or
+  # `heuristic_stack` serves up to nine.
   backtests: 8
 
 dataset:

@@ -56,7 +56,9 @@ _LINKS_WITH_FILTERS = 20_000  # that the rounds hide in all, or half as many whe
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Ranker:
-    """The second stage: an MLP and boosted trees. The MLP has as many epochs as the first may take, up to 40.
+    """The second stage: an MLP and boosted trees.
+
+    The MLP has as many epochs as the first stage may take, up to 40, or up to 20 in a forecast.
 
     Args:
         rounds: How often a tenth of the edges is hidden to give examples; at most once for each epoch. In an event
@@ -121,12 +123,17 @@ class RankedLinks(DeepLinks):
     a uniform sample of the rest. Before it makes a list it is trained once more on all known edges, since what it
     learns depends on the graph's density.
 
+    Its features include EASE and, unless the graph is very large or is sparse and has node features, graph filters such
+    as GF-CF. It is shrunk to the best formula, which is the feature that alone lists the hidden edges earliest. That
+    feature gets ¾, ½ or ¼ of the logit, the most that costs less than a standard error in the rounds, or else none.
+
     The network gets the first of `network_shares` as its share of the logit, unless another has a higher recall of the
     validation edges by more than a standard error. Where the ranker works alone there are no anchors, so `spread` is 0.
 
     The defaults were chosen on held-out edges of the benchmark graphs, under other seeds than those of the results. The
     pair features and the retrievers were designed knowing test results on PubMed and CiteSeer. The trees, the second
-    training and the rule for a winning heuristic were added knowing some on Yeast and on the bipartite graphs.
+    training and EASE's form in large graphs were added knowing some on Yeast and on the bipartite graphs. The filters'
+    features were chosen on edges held out from Gowalla's training file.
 
     Args:
         ranker: None leaves the network alone.
