@@ -14,6 +14,7 @@ from candor.tabular import times
 from candor.tabular.columns import factorized
 from candor.tabular.encoders.columns import EmbeddedColumn, EncoderName
 from candor.tabular.frames import matching_form, require
+from candor.tabular.inputs import vectors_of
 from candor.tabular.limits import check_size
 from candor.tabular.number_columns import read_numbers, unit_of
 from candor.tabular.numbers import Decimal
@@ -177,10 +178,10 @@ class FeatureEncoding:
             column.write(values, features[start : start + column.width])
         return np.ascontiguousarray(features.T)
 
-    def missing_rows(self, features: np.ndarray) -> dict[int, np.ndarray]:
+    def missing_rows(self, features: Any) -> dict[int, np.ndarray]:
         """The rows that were filled in, for each feature that has any."""
         marked = (start for start, c in zip(self._starts, self.columns, strict=False) if getattr(c, "marks_missing", 0))
-        return {start: np.flatnonzero(features[:, start + 1]) for start in marked}
+        return {start: np.flatnonzero(vectors_of(features)[:, start + 1]) for start in marked}
 
     @property
     def _starts(self) -> list[int]:

@@ -30,7 +30,6 @@ from candor.tabular.data import LabelData, Layout, Reading, Shown
 from candor.tabular.encodings import FeatureEncoding
 from candor.tabular.feature_roles import holds_prose
 from candor.tabular.frames import find, find_all, named_in
-from candor.tabular.inputs import vectors_of
 from candor.tabular.pixels.columns import PixelEncoding
 from candor.tabular.schema import BY_NAME, ColumnRole, Schema
 from candor.tabular.source import Source, source_of
@@ -133,9 +132,7 @@ def label_data(
         encoding=encoding,
         votes=votes and votes.take(data.kept),
         shown=shown,
-        missing_rows=(
-            {} if isinstance(encoding, PixelEncoding) else encoding.missing_rows(vectors_of(data.rows.features))
-        ),
+        missing_rows=encoding.missing_rows(data.rows.features),
         columns={"id": ids},
         schema=Schema([*(of_votes or ()), *keys, *others]),
         notices=source.notices,

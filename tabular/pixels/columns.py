@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from pandas import DataFrame, Series
 
 from candor.errors import names
@@ -29,6 +30,10 @@ class PixelEncoding:
 
     def __call__(self, frame: DataFrame, *, decimal: object = None) -> Pictures:
         return Pictures.of_files(_paths(frame[find(frame, *self.names) or picture_column(frame)]), self.format)
+
+    def missing_rows(self, features: Pictures) -> dict[int, np.ndarray]:
+        """No row is filled in, since a missing picture is refused."""
+        return {}
 
 
 def picture_column(frame: DataFrame) -> str:
