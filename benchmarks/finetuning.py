@@ -53,7 +53,7 @@ def truth_of(name: str) -> pandas.Series:
 
 
 def rows(name: str, overrides: list[str]) -> Iterator[list[str]]:
-    """The times are of one process, and leave out the frozen embeddings, which both runs share."""
+    """The times leave out the frozen embeddings, which both runs share. The CPU time leaves out further workers."""
     truth, tuning = truth_of(name), [each for each in overrides if each.startswith("dataset.finetune")]
     job = ["dataset=table", f"dataset.path='{OUTPUT / name}.csv'", *OPTIONS[name], "save_model=false"]
     job += [each for each in overrides if each not in tuning]
@@ -66,7 +66,8 @@ def rows(name: str, overrides: list[str]) -> Iterator[list[str]]:
         right = (guesses == known)[pandas.notna(known)]
         weights = [notes["finetune"]["weight"] for notes in record.notes if "finetune" in notes]
         weight = f"{np.mean(weights):.2f}" if weights else ""
-        yield [name, encoder, f"{right.mean():.1%}", *resolved(record, truth), weight, f"{minutes:.1f}"]
+        times = [f"{record.seconds / 60:.1f}", f"{minutes:.1f}"]
+        yield [name, encoder, f"{right.mean():.1%}", *resolved(record, truth), weight, *times]
 
 
 def timed_job(name: str, job: list[str]) -> tuple[Record, float]:
@@ -90,5 +91,5 @@ def resolved(record: Record, truth: pandas.Series) -> list[str]:
 if __name__ == "__main__":
     given = [argument for argument in sys.argv[2:] if "=" in argument]
     chosen = [argument for argument in sys.argv[2:] if argument not in given] or OPTIONS
-    header = ["data", "encoder", "right from the features", "labels right", "ECE", "tuned weight", "CPU minutes"]
+    header = ["data", "encoder", "right from the features", "labels right", "ECE", "weight", "minutes", "CPU minutes"]
     print_table(header, (row for name in chosen for row in rows(name, given)))

@@ -36,7 +36,7 @@ class Tuning:
 
     layers: Count = 2
     epochs: Count = 3
-    lr: Positive = 2e-4
+    lr: Positive = 3e-4
     batch_size: Count = 32
 
     @classmethod

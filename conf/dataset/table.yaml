@@ -88,7 +88,7 @@ dataset:
   text_prefix: null
   # `true` also trains the encoders' last layers in each fit, which takes several times as long. The result is averaged
   # with the method's own model, by how well each does on held-out rows. It stands for
-  # `{layers:2,epochs:3,lr:0.0002,batch_size:32}`, and you may give any of those instead.
+  # `{layers:2,epochs:3,lr:0.0003,batch_size:32}`, and you may give any of those instead.
   finetune: null
   # For a method that learns from pixels, the longer side to which the pictures are brought. By default they keep their
   # typical size, up to 64.

@@ -25,7 +25,8 @@ _FEWEST_ROWS = 15  # to hold some out
 _ENOUGH_HELD_OUT = 200
 _ENOUGH_STEPS = 48  # in an epoch
 _SMALLEST_BATCH = 8
-_HEAD_SPEED = 5  # the classifier's learning rate, as a multiple of the encoders'
+_SOFTENING = 3
+_HEAD_SPEED = 0.2  # the classifier's learning rate, as a multiple of the encoders'
 _LEAST_SPREAD = 0.05  # of an embedding whose parts have a mean square of 1
 _WORTH_KEEPING = 0.05
 
@@ -43,11 +44,14 @@ class FineTuning:
     """Wraps any method of vectors, for rows that are `TunableRows`. No true label steers it.
 
     1. A tenth of the rows are held out, or up to a fifth of a small table.
-    2. On the others, a linear model is fitted to the frozen features. It then trains together with the encoders' last
-       layers. A random head would distort them first (Kumar et al., 2022).
+    2. On the others, a linear model is fitted to the frozen features. It then trains, slowly, with the encoders' last
+       layers; a random one would distort them first. It starts with a third of its scores, since it already fits the
+       training rows so well that the encoders would have nothing to learn.
     3. That network and the method's own model, from the same rows, are calibrated and compared on the held-out rows.
        Each gets a weight ∝ exp(z), where z is its lead in log-likelihood, in standard errors.
     4. The method is fitted on all rows, exactly as without fine-tuning, and the two are averaged by those weights.
+
+    The constants were chosen on banking77, on rows held out from the training part of one fold.
     """
 
     method: PartialLabelMethod
@@ -99,8 +103,8 @@ class FineTuning:
             layers=tuning.layers,
             centre=scaling.centre,
             scale=scaling.scale,
-            weights=start.classifier.weights,
-            intercept=start.classifier.intercept,
+            weights=start.classifier.weights / _SOFTENING,
+            intercept=start.classifier.intercept / _SOFTENING,
         )
         stage = _Stage(
             loss=DeepNaiveLoss,
