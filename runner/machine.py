@@ -34,14 +34,14 @@ def cores_of_a_fit(settings: Settings) -> int:
 def processes_of_a_fit(settings: Settings) -> int:
     from candor.devices import process_count  # this module is imported before torch is
 
-    return process_count(settings.method.get("trainer") or {})
+    return process_count(settings.trainer_in_use or {})
 
 
 def unused_devices(settings: Settings) -> list[str]:
     """A warning, if several devices were asked for and the method has no Trainer to give them to."""
     from candor.devices import process_count
 
-    if "trainer" in settings.method or process_count(settings.trainer) == 1:
+    if settings.trainer_in_use is not None or process_count(settings.trainer) == 1:
         return []
     template = "The method {name} cannot be distributed, so `trainer.devices` has no effect on it."
     return [warning(template, name=settings.method["name"])]

@@ -99,6 +99,11 @@ class Settings:
         return self.dataset["task"]
 
     @property
+    def trainer_in_use(self) -> dict[str, Any] | None:
+        """None if nothing trains in a Trainer. Fine-tuning does, even beside a method that does not."""
+        return self.method.get("trainer", self.trainer if self.dataset.get("finetune") else None)
+
+    @property
     def label(self) -> str:
         return f"{self.dataset['name']} · {self.method['name']} · seed {self.seed}"
 
@@ -198,7 +203,8 @@ def fit_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The part of a job's config that decides its fitted model."""
     dataset = {name: value for name, value in config["dataset"].items() if name != "hard_negatives"}
     return _relevant(
-        {name: config.get(name) for name in ("method", "seed", "threads", "callbacks")} | {"dataset": dataset}
+        {name: config.get(name) for name in ("method", "seed", "threads", "callbacks", "trainer")}
+        | {"dataset": dataset}
     )
 
 
@@ -209,6 +215,8 @@ def _relevant(config: dict[str, Any]) -> dict[str, Any]:
 
     if config["dataset"].get("empty_sets", "") is None:  # the default used to be spelled out
         config = config | {"dataset": config["dataset"] | {"empty_sets": "error"}}
+    if config["dataset"].get("finetune"):  # it takes the job's trainer, if the method has none
+        config = config | {"method": {"trainer": config["trainer"]} | config["method"]}
     top = without(_NO_EFFECT | _NO_EFFECT_AT_THE_TOP, config)
     parts = {"dataset": without(_NO_EFFECT, config["dataset"]), "method": as_first_released(config["method"])}
     return stable_targets(top | parts)

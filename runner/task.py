@@ -30,6 +30,8 @@ def task_of(settings: Settings) -> "Pipeline":
             options[name] = group(**check_options(group.__init__, parts, prefix=f"{name}."))  # type: ignore[misc]
     for watchers in ("callbacks", "logger"):
         settings.recipes(watchers)
+    if settings.dataset.get("finetune") and "trainer" not in settings.method:
+        options["tuning_trainer"] = instantiate(settings.trainer, "trainer")
     options["dataset_name"] = str(settings.dataset["name"])
     return kind(method=settings.build("method"), datamodule=settings.build("dataset"), **options)
 

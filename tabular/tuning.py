@@ -44,6 +44,10 @@ class Tuning:
         given = finetune if isinstance(finetune, Mapping) else {}
         return cls(**check_options(cls.__init__, given, prefix="finetune."))
 
+    def __str__(self) -> str:
+        layers = "layer" if self.layers == 1 else f"{self.layers} layers"
+        return f"each fit trains the encoder's last {layers} for {self.epochs} epoch{'s' * (self.epochs > 1)}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TunableEncoding(FeatureEncoding):

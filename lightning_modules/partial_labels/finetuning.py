@@ -55,6 +55,7 @@ class FineTuning:
     """
 
     method: PartialLabelMethod
+    trainer: dict[str, Any]  # arguments of Lightning's Trainer; the epochs are those of the rows' `Tuning`
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
         frozen = self._frozen(rows, np.arange(len(rows)), context)
@@ -111,7 +112,7 @@ class FineTuning:
             optimizer=Optimizer(
                 name="adamw", lr=tuning.lr, lr_of={"head": _HEAD_SPEED * tuning.lr}, schedule="one_cycle"
             ),
-            trainer=(getattr(self.method, "trainer", None) or {}) | {"max_epochs": tuning.epochs},
+            trainer=self.trainer | {"max_epochs": tuning.epochs},
         )
         batch_size = min(tuning.batch_size, max(_SMALLEST_BATCH, len(rows) // _ENOUGH_STEPS))
         datamodule = fit_datamodule(None, rows, context.validation, batch_size=batch_size)

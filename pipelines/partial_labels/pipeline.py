@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -55,6 +55,7 @@ class PartialLabelPipeline(Pipeline):
     cross_validate: bool = True  # without it there is only the fit on all rows, uncalibrated
     resolve: ResolveOptions = field(default_factory=ResolveOptions)
     writes_pages: bool = True
+    tuning_trainer: dict[str, Any] = field(default_factory=dict)  # for fine-tuning, if the method has no `trainer`
 
     works_in_rounds: ClassVar[bool] = True
 
@@ -62,6 +63,10 @@ class PartialLabelPipeline(Pipeline):
         super().__post_init__()
         if takes_pictures(self.method):
             self.datamodule.read_pixels()
+
+    @property
+    def trainer(self) -> dict[str, Any]:
+        return super().trainer or self.tuning_trainer
 
     @property
     def fit_names(self) -> dict[int, str]:
@@ -221,9 +226,10 @@ class PartialLabelPipeline(Pipeline):
         )
 
     def _may_watch_validation(self, context: FitContext) -> bool:
-        if isinstance(self.method, ClassicalMethod | Majority):  # no Trainer, and so no callback
+        is_tuned = isinstance(self.datamodule.data.rows.features, TunableRows)
+        if isinstance(self.method, ClassicalMethod | Majority) and not is_tuned:  # no Trainer, and so no callback
             return False
-        own_callbacks = (getattr(self.method, "trainer", None) or {}).get("callbacks")
+        own_callbacks = self.trainer.get("callbacks")
         monitor = getattr(getattr(self.method, "optimizer", None), "monitor", "")
         return bool(context.callbacks or own_callbacks) or monitor.startswith("val")
 
@@ -243,7 +249,7 @@ class PartialLabelPipeline(Pipeline):
                 raise CandorError(_NEEDS_LABELS)
             rows = CandidateRows(rows.features, data.labels[fold.train, None] == np.arange(len(data.classes)))
         datamodule = self.datamodule.holding(shown, training_rows=count, fold=index)
-        method = FineTuning(self.method) if isinstance(rows.features, TunableRows) else self.method
+        method = FineTuning(self.method, self.trainer) if isinstance(rows.features, TunableRows) else self.method
         classifier = method.fit(rows, replace(context, validation=validation or None, datamodule=datamodule))
         return OnPixels(classifier=classifier) if is_flattened else classifier
 

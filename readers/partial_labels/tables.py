@@ -152,7 +152,10 @@ def _encoding(frame: DataFrame, schema: Schema, options: TableOptions) -> Featur
         text_prefix=options.text_prefix,
         tunable=tuning is not None,
     )
-    return frozen if tuning is None else TunableEncoding.of(frozen, tuning)
+    if tuning is None:
+        return frozen
+    source_of(frame).notices.append(f"Fine-tuning: {tuning}.")
+    return TunableEncoding.of(frozen, tuning)
 
 
 def group_numbers(cells: list[str] | np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@ import pandas
 import pytest
 import torch
 from PIL import Image
+from pytorch_lightning.callbacks import LambdaCallback
 from test_devices import NEEDS_A_GPU
 
 from candor import PartialLabelClassifier, storage
@@ -12,10 +13,11 @@ from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.networks.tuned import TunedNetwork
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from candor.runner.task import task_of
 from candor.tabular.encoders import cache, top_layers
 from candor.tabular.encoders.pretrained import Pretrained
 from candor.tabular.encoders.top_layers import TopLayers
-from support import first_fit, predict
+from support import predict, settings
 
 WORDS = ["parcel", "invoice", "screen", "my"]
 UNSCALED = Linear(scalings=["none"])  # and so blind to the slight differences that `muted` leaves
@@ -110,23 +112,25 @@ def test_the_oldest_hidden_states_make_room(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("device", "precision"), [pytest.param("gpu", "16-mixed", marks=NEEDS_A_GPU), ("cpu", "bf16-mixed")]
+    "options",
+    [
+        "method=dnpl dataset.scaling=none trainer.max_epochs=1 trainer.precision=bf16-mixed",
+        "method=majority trainer.devices=2",  # which has no Trainer of its own
+        pytest.param("method=majority trainer.accelerator=gpu trainer.precision=16-mixed", marks=NEEDS_A_GPU),
+    ],
 )
-def test_a_job_learns_what_the_frozen_encoder_hides(muted, tmp_path, device, precision):
+def test_a_job_learns_what_the_frozen_encoder_hides(muted, tmp_path, options):
     messages().assign(truth=lambda frame: frame["candidates"]).to_csv(tmp_path / "t.csv", index=False)
-    result = first_fit(
-        *("dataset=table", f"dataset.path={tmp_path / 't.csv'}", "dataset.text=text", "dataset.label=truth"),
-        *(f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:3,lr:0.02}"),
-        *(
-            "method=dnpl",
-            "dataset.scaling=none",
-            "trainer.max_epochs=1",
-            f"trainer.accelerator={device}",
-            f"+trainer.precision={precision}",
-        ),
-    )
+    job = ["dataset=table", f"dataset.path={tmp_path / 't.csv'}", "dataset.text=text", "dataset.label=truth"]
+    job += [f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:3,lr:0.02}"]
+    chosen, trainers = settings(*job, *options.split()), []
+    watcher = LambdaCallback(on_train_end=lambda trainer, module: trainers.append(trainer))
+    result = task_of(chosen).fit(0, FitContext(callbacks=[lambda: watcher]))
     assert result.metrics["test/accuracy"] > 0.9
     assert result.notes["finetune"]["weight"] > 0.9
+    assert trainers[-1].world_size == chosen.trainer["devices"]
+    assert trainers[-1].strategy.root_device.type == ("cuda" if "gpu" in options else "cpu")
+    assert chosen.key("data") != settings(*job, *options.split(), "+trainer.max_steps=1").key("data")
 
 
 def test_a_saved_model_holds_its_tuned_layers_beside_other_columns(encoders, muted, tmp_path):
