@@ -122,11 +122,11 @@ def test_the_oldest_hidden_states_make_room(monkeypatch):
 def test_a_job_learns_what_the_frozen_encoder_hides(muted, tmp_path, options):
     messages().assign(truth=lambda frame: frame["candidates"]).to_csv(tmp_path / "t.csv", index=False)
     job = ["dataset=table", f"dataset.path={tmp_path / 't.csv'}", "dataset.text=text", "dataset.label=truth"]
-    job += [f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:3,lr:0.02}"]
+    job += [f"dataset.encoder={muted}", "dataset.folds=4", "dataset.finetune={layers:1,epochs:8,lr:0.02}"]
     chosen, trainers = settings(*job, *options.split()), []
     watcher = LambdaCallback(on_train_end=lambda trainer, module: trainers.append(trainer))
     result = task_of(chosen).fit(0, FitContext(callbacks=[lambda: watcher]))
-    assert result.metrics["test/accuracy"] > 0.9
+    assert result.metrics["test/accuracy"] > 0.9, result.notes
     assert result.notes["finetune"]["weight"] > 0.9
     assert trainers[-1].world_size == chosen.trainer["devices"]
     assert trainers[-1].strategy.root_device.type == ("cuda" if "gpu" in options else "cpu")
