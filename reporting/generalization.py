@@ -31,7 +31,10 @@ def gap_chart(results: Sequence[MethodResult]) -> Chart:
             target.set_ylabel(label, color=colour)
             target.set_ylim(bottom=0)
         axes.set_xlabel("training rows")
-    caption = "Mean and standard deviation over repeats. Within one, the test set is fixed and the sizes are nested."
+    caption = "A dot is the mean over the repeats. Each repeat keeps its test rows and adds ever more training rows."
+    caption += " A bar is the standard deviation." * any(
+        len(same) > 1 for splits in studies.values() for same in _by_size(splits).values()
+    )
     return Chart(
         name="generalization", title="Generalisation gap against training size", figure=figure, caption=caption
     )
@@ -48,7 +51,7 @@ def gap_table(results: Sequence[MethodResult]) -> Table:
             for name, splits in _studies(results, "training").items()
             for rows, same in _by_size(splits).items()
         ],
-        caption="The gap is |test error − training partial risk|. Mean ± standard deviation over repeats.",
+        caption="The gap is |test error − training partial risk|. A cell with ± is the mean and standard deviation.",
     )
 
 
@@ -94,8 +97,9 @@ def simplicity_table(results: Sequence[MethodResult]) -> Table:
             for sets in ("true", "random")
         ],
         caption=(
-            "The complexity of the predicted classes along rows ordered by Ward clustering of their features. "
-            "Random sets are the true ones dealt out to other rows. Mean ± standard deviation over repeats."
+            "The rows are ordered by Ward clustering of their features, and the complexity is that of their predicted "
+            "classes. Random sets are the true ones dealt out to other rows. A cell with ± is the mean and standard "
+            "deviation."
         ),
         text_columns=2,
     )

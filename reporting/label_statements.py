@@ -150,17 +150,18 @@ def _result(findings: LabelFindings) -> str:
         done = f"Candor turned the votes{whose} into one label for {rows}"
     else:
         done = f"Candor chose one label for {rows}"
-    if "doubtful" not in findings or _accepts(findings):  # the guarantee then says which rows to review
+    if "doubtful" not in findings or accepts_rows(findings):  # the guarantee then says which rows to review
         return f"{done}."
     return f"{done}, and it marks {counted(findings['doubtful'], 'label')} as doubtful."
 
 
-def _accepts(findings: LabelFindings) -> bool:
+def accepts_rows(findings: LabelFindings) -> bool:
+    """True if a guarantee of precision was asked for, and the true labels back it."""
     return "accept" in findings and findings["accept"]["threshold"] is not None
 
 
 def _trust(findings: LabelFindings) -> str:
-    if _accepts(findings):
+    if accepts_rows(findings):
         accept = findings["accept"]
         return (
             f"With {CONFIDENCE:.0%} confidence, at least {100 * accept['precision']:g}% of the labels with a "
@@ -182,7 +183,7 @@ def _trust(findings: LabelFindings) -> str:
 
 
 def _next_step(findings: LabelFindings) -> str:
-    if _accepts(findings):
+    if accepts_rows(findings):
         accept = findings["accept"]
         return Notice(
             "Accept {rows}, marked in the column accept of {labels}, and {review}.",
@@ -321,7 +322,7 @@ def _about_checks(findings: LabelFindings) -> Iterator[str]:
         yield "The probabilities were adjusted to match the known true labels."
     elif "labelled" in findings:
         yield warning("Too few true labels are known to adjust the probabilities to them, so they may run high.")
-    if "to_check" in findings and _accepts(findings):
+    if "to_check" in findings and accepts_rows(findings):
         yield Notice("For another round of checks, {check}.", check=_check(findings))
 
 
@@ -385,6 +386,6 @@ def _label_sets(sets: "LabelSets") -> str:
     trust = " with more than one candidate" * bool(sets["on_trust"])
     return (
         f"The column label_set holds {sets['mean_size']:.1f} classes on average, and the truth for at least "
-        f"{coverage} of the rows{trust}. That is a mean over rows and over random samples of {sets['sample']:,} true "
-        "labels, and no promise about one row or class."
+        f"{coverage} of the rows{trust}. That rests on {sets['sample']:,} random true labels. It holds on average, "
+        "and not for each row or class."
     )

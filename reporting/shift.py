@@ -52,9 +52,9 @@ def doubt_table(results: Sequence[MethodResult]) -> Table:
         columns,
         name="shift_doubt",
         title="What each signal of doubt finds",
-        caption="The AUROC of finding the pairs that are classified wrongly after Platt scaling, and those with a "
-        "shifted endpoint; 0.5 is chance. The degree is the lower of a pair's two. σ at equal p is its rank among the "
-        "pairs of about the same probability.",
+        caption="Each figure is the AUROC with which a signal finds the pairs that are classified wrongly after Platt "
+        "scaling, or those with a shifted endpoint. Chance gives 0.5. A pair's degree is the lower of its endpoints' "
+        "degrees. σ at equal p is the rank of σ among the pairs of about the same probability.",
     )
 
 
@@ -69,7 +69,8 @@ def degree_table(results: Sequence[MethodResult]) -> Table:
             for row in results
             for degree in DEGREES
         ],
-        caption="Without a shift and under each job's own calibrator, by the lower of a pair's two training degrees.",
+        caption="The unshifted pairs are grouped by the lower of their endpoints' degrees in the training graph. "
+        "Each job uses its own calibrator.",
         text_columns=3,
     )
 
@@ -86,7 +87,7 @@ def risk_chart(results: Sequence[MethodResult]) -> Chart:
         axes.set(xlabel="share of the pairs answered", ylabel="share of those wrong", xlim=(0, 1), ylim=(0, None))
     add_legend(figure)
     dataset = results[0].dataset
-    caption = "Answering only the pairs that a signal doubts least; lower is better. The mean over shifts and seeds."
+    caption = "Only the pairs that a signal doubts least are answered. Each line is a mean over shifts and seeds."
     name = "risk_coverage_" + "".join(sign if sign.isalnum() else "_" for sign in results[0].stored[0])
     return Chart(name=name, title=f"Risk against coverage on {dataset}", figure=figure, caption=caption)
 

@@ -37,7 +37,7 @@ def link_summary(metrics: Metrics, findings: LinkFindings, notes: dict[str, Any]
     chance, rival = findings.get("chance", {"aupr": 0.5, "is_above": True}), findings.get("heuristic", {})
     if forecast := notes.get("forecast"):
         uses_heuristic = forecast["rule"]["makes_the_list"] or forecast["rule"].get("is_blended", False)
-        return forecast_summary(forecast, beats_chance=chance["is_above"] or uses_heuristic)
+        return forecast_summary(forecast, beats_chance=bool(chance["is_above"] or uses_heuristic))
     summary = (
         shortlist_summary(notes["shortlist"]) if "shortlist" in notes else Summary(_test_opening(metrics, findings))
     )

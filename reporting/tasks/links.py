@@ -36,7 +36,7 @@ class LinkReport(TaskReport):
         if "forecast" in record.notes[0]:
             yield from _forecast_sections(record)
         elif "shortlist" in record.notes[0]:
-            about = "These pairs are not linked in the data. Of ten with a probability of 30%, expect three to be real."
+            about = "These pairs are not linked in the data. A probability of 30% promises that three in ten are real."
             effort = shortlist.effort_chart(record) if self.owners_title(record) else None
             yield Section("The proposed links", [about, _listing(record, "links.csv", _BUDGET), effort])
         if record.config.get("probe") == "shift":
@@ -87,7 +87,7 @@ def _forecast_sections(record: Record) -> Iterator[Section]:
     kinds = ["new", "repeats"] if has_repeats(summary) else ["new"]
     yield Section("The backtests", [forecast.backtest_chart(summary, kind) for kind in kinds])
     about = (
-        "These pairs have never linked. Of ten with a probability of 30%, expect three to link in the "
+        "These pairs have never linked. A probability of 30% promises that three in ten will link in the "
         f"{summary['horizon']} after {summary['now']}."
     )
     yield Section("New links", [about, _listing(record, "links.csv", _BUDGET / len(kinds))])

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from candor.reporting import charts, comparison, details, generalization
 from candor.reporting.doubtful_rows import CONTENT, Doubts
-from candor.reporting.label_statements import LabelFindings, label_summary
+from candor.reporting.label_statements import LabelFindings, accepts_rows, label_summary
 from candor.reporting.learners import learner_statement
 from candor.reporting.listing import MEGABYTE, Column, Listing, fitting, left_to, shortened
 from candor.reporting.page import Section
@@ -75,7 +75,8 @@ def _doubtful_rows(record: Record) -> Listing | None:
     has_content = CONTENT in record.files and (record.folder / CONTENT).exists()
     content = json.loads((record.folder / CONTENT).read_bytes()) if has_content else {}
     given = "given label" if record.findings.get("single_labels") else "candidates"
-    return Doubts(resolved).listing(content, given="voted for" if "votes" in record.findings else given)
+    doubts = Doubts(resolved, has_guarantee=accepts_rows(cast(LabelFindings, record.findings)))
+    return doubts.listing(content, given="voted for" if "votes" in record.findings else given)
 
 
 def _shares(rows: Rows) -> Listing | None:

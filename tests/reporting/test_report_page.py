@@ -151,6 +151,43 @@ def test_an_accessibility_checker_finds_nothing_serious(labels, forecast, open_p
     assert is_inverted == bool(look)
 
 
+def test_which_rows_are_doubtful_and_in_what_order():
+    resolved = pandas.DataFrame(
+        [
+            ("a", 0.95, 0.0, False, False, True),
+            ("a", 0.6, 0.0, False, False, False),
+            ("a", 0.99, 0.9, True, False, True),  # sure, but against the given answer
+            ("a", 1.0, 0.0, True, True, True),  # checked, and so final
+            (None, None, None, None, None, None),  # dropped
+            ("a", 0.8, 0.0, False, False, True),
+        ],
+        columns=["label", "probability", "suspicion", "outside", "checked", "accept"],
+    )
+    plain, guaranteed = Doubts(resolved), Doubts(resolved, has_guarantee=True)
+    assert (plain.count, plain.places) == (3, [2, 1, 5, 0])
+    assert (guaranteed.count, guaranteed.places) == (1, [1, 2, 5, 0])
+
+
+def test_pictures_are_shown_but_never_fetched(tmp_path, open_page):
+    resolved = pandas.DataFrame({"id": range(400), "label": "a", "probability": 0.5, "suspicion": 0})
+    resolved = resolved.assign(runner_up="b", candidates="a|b")
+    dot = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw=="
+    content = Doubts(resolved).content(lambda place: {"pictures": [dot if place else "elsewhere.png"], "values": []})
+    assert len(content) == 300
+    (tmp_path / CONTENT).write_text(json.dumps(content))
+    page = open_page(report_of(stored("text_votes", tmp_path, resolved=resolved)))
+    assert page.locator(".listing img").evaluate_all("all => all.map(picture => picture.naturalWidth)") == [1] * 11
+
+
+def test_without_direction_a_node_comes_first_in_each_of_its_links(tmp_path, open_page):
+    rows = [["a", "b", 0.5, "x | y", ""], ["b", "c", 0.25, "", "through d > e"]]
+    links = pandas.DataFrame(rows, columns=["source", "target", "probability", "evidence", "other_evidence"])
+    listing = open_page(report_of(stored("ease", tmp_path, links=links))).locator(".listing")
+    listing.get_by_label("Look up a node").fill("b")
+    expect(listing.get_by_role("status")).to_have_text("b has 2 proposed links.")
+    assert cells(listing) == [["b", "a", "50%", "both link to x | y"], ["b", "c", "25%", "through d > e"]]
+
+
 def test_a_list_that_is_cut_keeps_the_best_link_of_every_node():
     rng = np.random.default_rng(0)
     links = pandas.DataFrame({"source": np.repeat(range(100), 30), "target": rng.integers(100, 300, size=3000)})
@@ -168,7 +205,7 @@ def test_100_000_doubtful_rows_stay_under_ten_megabytes(tmp_path, open_page):
     resolved = pandas.DataFrame({"id": np.arange(count), "probability": rng.uniform(0.3, 0.89, count), "suspicion": 0})
     resolved = resolved.assign(label="a", runner_up="b", candidates="a|b")
     row = {"pictures": [], "values": [("text", '<"語&' * 500)] * 20}  # each of these grows in HTML
-    (tmp_path / CONTENT).write_text(Doubts(resolved).content(lambda place: row, has_pictures=False))
+    (tmp_path / CONTENT).write_text(json.dumps(Doubts(resolved).content(lambda place: row)))
     shares = pandas.DataFrame({"class": np.arange(20_000), "share": 0.1, "low": "", "high": ""})
     annotators = pandas.DataFrame({"annotator": np.arange(20_000), "votes": 5, "reliability": 0.7, "often_says": ""})
     record = stored("text_votes", tmp_path, resolved=resolved, shares=shares, annotators=annotators)
