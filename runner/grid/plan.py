@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from candor.contracts import takes_pictures
 from candor.errors import MissingDataError, names
 from candor.reporting.progress import progress
 from candor.reporting.records import RESULT, DamagedRecordError, Record
@@ -94,6 +93,8 @@ def make_plan(
     plan = Plan(rerun_stale=rerun_stale)
     cells = compose_cells(grid, plan.notices, is_search=is_search)
     before_building([cell.settings for cell in cells])
+    from candor.contracts import takes_pictures  # it imports torch, which a report alone does not need
+
     hashes: dict[str, str] = {}
     jobs: dict[Path, Job] = {}
     for cell in cells:
