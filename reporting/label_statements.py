@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from candor.errors import Notice, warning
 from candor.labels.guarantees import CONFIDENCE
 from candor.reporting.records import Metrics
-from candor.reporting.summary import COMPARE_METHODS, Measure, Opening, Summary, counted, percent
+from candor.reporting.summary import COMPARE_METHODS, Measure, Opening, Summary, counted, is_own_data, percent
 
 if TYPE_CHECKING:  # reports start without the models
     from candor.labels.decisions import Acceptance, LabelSets
@@ -104,7 +104,7 @@ def _failure(metrics: Metrics, findings: LabelFindings) -> Opening | None:
             f"Do not trust the labels that it chose: with the answers hidden, it picks {_an_answer(findings)} for "
             f"{percent(_agreement(metrics, findings))} of the rows, and always naming the commonest class does so for "
             f"{percent(chance['covering_rate'])}.",
-            remedy if findings.get("read") else "Train for longer, or try another method.",
+            remedy if is_own_data(findings) else "Train for longer, or try another method.",
         )
     if chosen and chosen["rows"] >= _FEW_CHOICES and chosen["interval"][0] <= chosen["chance"]:
         return Opening(
@@ -135,7 +135,7 @@ def _test_opening(metrics: Metrics, findings: LabelFindings, splits: Sequence[Me
         spread = f"{percent(min(figures))} to {percent(max(figures))}"
         trust = f"That is the mean of {len(figures)} tests on different rows, which gave {spread}."
     for_labels = Notice("To get a label for each row, run again without `dataset.max_folds`.")
-    return Opening(f"{result}.", trust, for_labels if findings.get("read") else COMPARE_METHODS)
+    return Opening(f"{result}.", trust, for_labels if is_own_data(findings) else COMPARE_METHODS)
 
 
 def _result(findings: LabelFindings) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from candor.errors import Notice, warning
 from candor.reporting.forecast_statements import forecast_summary, heuristic_name
 from candor.reporting.records import Metrics
-from candor.reporting.summary import COMPARE_METHODS, Measure, Opening, Summary, counted, percent
+from candor.reporting.summary import COMPARE_METHODS, Measure, Opening, Summary, counted, is_own_data, percent
 
 _FEW_HELD_OUT = 50
 
@@ -59,7 +59,7 @@ def _failure(metrics: Metrics, findings: LinkFindings) -> Opening:
         warning("The model did no better than chance, as far as a test with {tested} can show.", tested=tested),
         trust,
         "Make sure that the data was read as you meant, and add more links, or a table that describes the nodes."
-        if findings.get("read")
+        if is_own_data(findings)
         else "Train for longer, or try another method.",
     )
 
@@ -76,7 +76,7 @@ def _test_opening(metrics: Metrics, findings: LinkFindings) -> Opening:
     if (precision := metrics.get("test/precision_at_100")) is not None:
         trust += f", and finding them among all pairs is harder: they make up {percent(precision)} of its top 100"
     for_a_list = Notice("To get a list of likely links, run again with `shortlist.size=1000`.")
-    next_step = for_a_list if findings.get("read") else COMPARE_METHODS
+    next_step = for_a_list if is_own_data(findings) else COMPARE_METHODS
     return Opening(f"The model {_ranks_links(metrics)}.", f"{trust}.", next_step)
 
 

@@ -1,9 +1,9 @@
 """What a run or a sweep found, in the plain words that the report, the terminal and the estimators share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,11 @@ class Summary:
             return [*self.opening, *self.details]
         template = " ".join(f"{{{name}}}" for name in Opening._fields[first:])
         return [*self.opening[:first], warning(template, **self.opening._asdict()), *self.details]
+
+
+def is_own_data(findings: Mapping[str, Any]) -> bool:
+    """Only a run on a user's data says what it read. A benchmark may still have warnings."""
+    return any(not warns for _, warns in findings.get("read", []))
 
 
 def percent(share: float) -> str:

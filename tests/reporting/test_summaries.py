@@ -86,7 +86,8 @@ def test_votes_stand_where_the_features_say_nothing():
 
 def test_a_benchmark_gives_the_spread_of_its_folds():
     splits = [{"test/accuracy": 0.6}, {"test/accuracy": 0.8}]
-    summary = label_summary({"test/accuracy": 0.7}, {"chance": ABOVE | {"accuracy": 0.2}}, splits)
+    findings = {"chance": ABOVE | {"accuracy": 0.2}, "read": [["The time ran out.", True]]}
+    summary = label_summary({"test/accuracy": 0.7}, findings, splits)
     check(summary, ["true class for 70% of the rows that it had not seen, where", "60% to 80%", "sweep"], [])
 
 
