@@ -13,7 +13,7 @@ from candor.conf.choices import choices
 from candor.reporting.records import Record
 from measuring import print_table, python
 
-FOR_PICTURES = ("dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn")
+FOR_PICTURES = ("dnpl_plus_cnn", "dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn")
 
 
 def measure(method: str, folder: Path) -> list[str]:

@@ -22,7 +22,7 @@ from candor.evaluation.partial_labels import covering_rate
 from candor.labels.aggregation import Aggregator
 from candor.labels.options import AggregatorName, ResolveOptions
 from candor.lightning_modules.partial_labels.blend import Blend
-from candor.lightning_modules.partial_labels.consistency import Consistency
+from candor.lightning_modules.partial_labels.pictures_plus import DnplPlusPictures
 from candor.models.labels import LabelModel
 from candor.options import check_options, drawn_seed
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
@@ -63,7 +63,7 @@ class PartialLabelClassifier(BaseEstimator):
     """Learns from a set of candidate labels for each row, as `train.py dataset=table` does.
 
     Args:
-        method: Any partial-label method; `Blend()` by default, and `Consistency()` if `X` itself holds
+        method: Any partial-label method; `Blend()` by default, and `DnplPlusPictures()` if `X` itself holds
             pictures. A search can vary its settings, as `method__noise`.
         random_state: The `seed`. None draws one.
         calibrate: Cross-validate as well, to resolve the rows and calibrate the probabilities. That takes `folds`
@@ -289,7 +289,7 @@ class PartialLabelClassifier(BaseEstimator):
         folding = self._options(PartialLabelDataModule, "folds", "validation_share")
         resolving = [name for name in ResolveOptions.__dataclass_fields__ if getattr(self, name) is not None]
         return PartialLabelPipeline(
-            method=self.method or (Consistency() if isinstance(data.rows.features, Pictures) else Blend()),
+            method=self.method or (DnplPlusPictures() if isinstance(data.rows.features, Pictures) else Blend()),
             datamodule=RowsInMemory(with_copies_together(data, folds=folding["folds"]), seed=self.seed_, **folding),
             seed=self.seed_,
             resolve=ResolveOptions(**self._options(ResolveOptions, *resolving)),

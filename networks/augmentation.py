@@ -13,19 +13,23 @@ __all__ = ["Augmentation", "EachPicture"]
 
 @checked
 class Augmentation(Rebuildable, nn.Module):
-    """Shifts, mirrors and partly blanks pictures. It never changes their colours, which may be the class.
+    """Shifts, mirrors, dims and partly blanks pictures. It never changes their hues, which may be the class.
 
     Args:
         shift: The furthest that a picture moves, as a share of its side. Its edge is repeated to fill the gap.
         mirror: Whether half of the pictures swap left and right. That would spoil digits, letters and arrows.
         cutout: The side of a patch that is filled with the picture's mean, as a share of the picture's side.
+        brightness: The most by which a picture's values are raised or lowered, as a share of them.
     """
 
-    def __init__(self, *, shift: Share = 0.08, mirror: bool | None = False, cutout: Share = 0.0) -> None:
+    def __init__(
+        self, *, shift: Share = 0.08, mirror: bool | None = False, cutout: Share = 0.0, brightness: Share = 0.0
+    ) -> None:
         super().__init__()
         self.shift = shift
         self.mirror = mirror
         self.cutout = cutout
+        self.brightness = brightness
 
     def forward(self, pictures: Tensor) -> Tensor:
         if self.shift or self.mirror:
@@ -36,6 +40,8 @@ class Augmentation(Rebuildable, nn.Module):
                 )
             places = (rows[:, :, None] * pictures.shape[3] + columns[:, None, :]).flatten(1)
             pictures = pictures.flatten(2).take_along_dim(places[:, None], dim=2).view(pictures.shape)
+        if self.brightness:
+            pictures = pictures * (1 + self.brightness * (2 * torch.rand_like(pictures[:, :1, :1, :1]) - 1))
         if self.cutout:
             patch = self._band(pictures, axis=2)[:, :, None] & self._band(pictures, axis=3)[:, None, :]
             pictures = torch.where(patch[:, None], pictures.mean(dim=(2, 3), keepdim=True), pictures)

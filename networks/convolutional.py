@@ -36,14 +36,14 @@ class _Backbone(Rebuildable, nn.Module):
 
 @checked
 class CNN(_Backbone):
-    """A few 3 × 3 convolutions and one hidden layer, small enough for a CPU.
+    """Two 3 × 3 convolutions and one hidden layer, small enough for a CPU. Pictures over 32 pixels get further ones.
 
     Args:
         channels: C.
         height: H.
         width: W.
         classes: K.
-        filters: Of each convolution. Each is followed by pooling, until the map's side is at most 8.
+        filters: Of the first convolution. Each later one has twice as many.
         hidden: The width of the hidden layer.
         dropout: Before the hidden layer.
     """
@@ -55,22 +55,19 @@ class CNN(_Backbone):
         height: Count,
         width: Count,
         classes: Count,
-        filters: Sequence[Count] = (16, 32, 64),
+        filters: Count = 16,
         hidden: Count = 128,
         dropout: Share = 0.0,
     ) -> None:
         layers: list[nn.Module] = []
-        inputs, sides = channels, [height, width]
-        for outputs in filters:
+        inputs, outputs, sides = channels, filters, [height, width]
+        while outputs <= 2 * filters or max(sides) > _SMALLEST_MAP:
             layers.append(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False))
             if max(sides) > _SMALLEST_MAP:  # pooling first leaves a quarter of the values to normalise
                 layers.append(nn.MaxPool2d(2, ceil_mode=True))
                 sides = [(side + 1) // 2 for side in sides]
             layers += [nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
-            inputs = outputs
-        if max(sides) > _SMALLEST_MAP:
-            sides = [min(side, _SMALLEST_MAP) for side in sides]
-            layers.append(nn.AdaptiveAvgPool2d((sides[0], sides[1])))
+            inputs, outputs = outputs, 2 * outputs
         layers += [nn.Flatten(), nn.Dropout(dropout), nn.Linear(inputs * sides[0] * sides[1], hidden)]
         layers += [nn.BatchNorm1d(hidden), nn.ReLU(inplace=True)]
         super().__init__(layers, channels=channels, width=hidden, classes=classes)

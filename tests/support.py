@@ -30,7 +30,7 @@ from candor.runner.task import task_of
 ROOT = Path(__file__).parents[1]
 SMALL_GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.edges=700", "dataset.communities=8"]
 PLAIN_LINK_METHODS = [name for name in choices("method", "links") if not name.startswith(("link_back", "recent_"))]
-PICTURE_METHODS = ["dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn"]
+PICTURE_METHODS = ["dnpl_plus_cnn", "dnpl_cnn", "proden_cnn", "consistency", "pico", "supervised_cnn"]
 TABLE_METHODS = [name for name in choices("method", "partial_labels") if name not in PICTURE_METHODS]
 SMALL_TABLE = ["dataset=digits", "dataset.source=wine", "dataset.folds=3"]
 COMPOSER = Composer()

@@ -1,6 +1,6 @@
 # @package _global_
 # 70,000 grey pictures of clothes in ten classes (Xiao, Rasul and Vollgraf, 2017), with generated candidate sets.
-defaults: [_self_, /generator: flip, /method: consistency]
+defaults: [_self_, /generator: flip, /method: dnpl_plus_cnn]
 
 dataset:
   _target_: candor.datamodules.partial_labels.pictures.PictureDataModule

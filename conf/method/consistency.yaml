@@ -1,5 +1,5 @@
 # @package _global_
-# The recommended method for learning from pixels.
+# Consistency training (Wu, Wang and Zhang, 2022) on the network of `dnpl_cnn`.
 defaults: [dnpl_cnn, _self_]
 
 method:
@@ -7,6 +7,3 @@ method:
   task: partial_labels
   loss:
     _target_: candor.lightning_modules.partial_labels.consistency.ConsistencyLoss
-
-trainer:
-  max_epochs: 25

@@ -14,6 +14,7 @@ method:
     shift: 0.08
     mirror: ${oc.select:dataset.mirror,null}
     cutout: 0.0
+    brightness: 0.0
   optimizer:
     _target_: candor.lightning_modules.optimisation.Optimizer
     name: adamw

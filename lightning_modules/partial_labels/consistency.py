@@ -1,26 +1,23 @@
 """Consistency training: every view of a picture should give the same candidate."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.lightning_modules.distributed import from_all_processes
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
-from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
-from candor.options import Factory, PositiveShare, checked
+from candor.options import PositiveShare, checked
 
-__all__ = ["Consistency", "ConsistencyLoss"]
+__all__ = ["ConsistencyLoss"]
 
 
 @checked
 class ConsistencyLoss(LikelihoodLoss):
     """Wu, Wang and Zhang (2022): −Σ log(1 − p_k) off the set, plus two views' cross-entropy against a stored target.
 
-    The target is the views' geometric mean, confined to the set.
+    The target is the views' geometric mean, confined to the set. The paper has three views, and stronger augmentation.
 
     Args:
         strong: Applied after the method's augmentation, for the second view.
@@ -48,17 +45,7 @@ class ConsistencyLoss(LikelihoodLoss):
         return off_the_set - self.weight * (self.targets[batch.positions] * (weak + strong)).sum(dim=1).mean()
 
     def after_step(self, network: nn.Module, batch: RowBatch) -> None:
-        positions, targets = from_all_processes(batch.positions, self._targets)
-        self.targets[positions] = targets
+        self.targets[batch.positions] = self._targets.to(self.targets.dtype)
 
     def after_epoch(self, finished: int, total: int) -> None:
         self.weight.fill_(min(1, finished / (self.ramp * total)))
-
-
-@checked
-@dataclass(frozen=True, kw_only=True)
-class Consistency(DeepPictures):
-    """The recommended method for learning from pixels. It takes the options of `DeepPictures`."""
-
-    loss: Factory = ConsistencyLoss
-    trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 25})

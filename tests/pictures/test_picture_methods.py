@@ -12,8 +12,11 @@ from candor import storage
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
 from candor.lightning_modules.optimisation import Optimizer, one_cycle
+from candor.lightning_modules.partial_labels.consistency import ConsistencyLoss
+from candor.lightning_modules.partial_labels.losses import deep_naive_loss
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
 from candor.lightning_modules.partial_labels.pico import Pico
+from candor.lightning_modules.partial_labels.pictures_plus import DnplPlusPictures, SelfTrainingLoss
 from candor.networks.augmentation import Augmentation, EachPicture
 from candor.networks.convolutional import CNN, ResNet18
 from candor.networks.mlp import MLP
@@ -46,7 +49,7 @@ def test_learns_from_ambiguous_sets_and_survives_saving(name, tmp_path):
     np.testing.assert_allclose(model.predict_proba(Pictures.of(NEW[:1])), probabilities[:1], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["consistency", "pico"])
+@pytest.mark.parametrize("name", ["dnpl_plus_cnn", "consistency", "pico"])
 def test_a_resumed_fit_ends_on_the_same_weights(name, tmp_path):
     def stop(epoch):
         if epoch.number == 3:
@@ -60,7 +63,7 @@ def test_a_resumed_fit_ends_on_the_same_weights(name, tmp_path):
     np.testing.assert_equal(resumed.network.weights, whole.network.weights)
 
 
-@pytest.mark.parametrize("name", ["proden_cnn", "consistency", "pico"])
+@pytest.mark.parametrize("name", ["dnpl_plus_cnn", "proden_cnn", "consistency", "pico"])
 def test_trains_in_mixed_precision_and_with_a_resnet(name):
     chosen = method(name, "network=resnet18", "method.network.filters=2")
     model = replace(chosen, trainer={"max_steps": 2, "precision": "bf16-mixed"}).fit(ROWS, FitContext())
@@ -155,3 +158,42 @@ def test_picos_target_moves_to_the_nearest_prototype_among_the_candidates():
     np.testing.assert_allclose(moved(), [[0, 0.5, 0.5]])  # it is warming up
     loss.after_epoch(5, 11)
     np.testing.assert_allclose(moved(), [[0, 0.35, 0.65]], atol=1e-6)
+
+
+def two_rows(loss):
+    """Their features are their scores, since the network is the identity."""
+    sets = torch.tensor([[True, True, False], [False, True, True]])
+    loss.start(torch.nn.Identity(), sets)
+    return RowBatch(torch.tensor([[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]).log().requires_grad_(), sets, torch.arange(2))
+
+
+def test_self_training_starts_with_the_gradient_of_dnpl():
+    batch = two_rows(loss := SelfTrainingLoss())
+    losses = loss.of(torch.nn.Identity(), batch), deep_naive_loss(batch.features, batch.candidates)
+    torch.testing.assert_close(*(torch.autograd.grad(each, batch.features) for each in losses))
+    loss.after_step(None, batch)  # the first row is among the mixed, whose posteriors are not remembered
+    np.testing.assert_allclose(loss.remembered, [[0.5, 0.5, 0], [0, 0.6, 0.4]], atol=1e-6)
+
+
+def test_self_training_ends_on_the_sharpened_memory():
+    batch = two_rows(loss := SelfTrainingLoss(temperature=0.5, mixed=0))
+    loss.remembered = torch.tensor([[0.75, 0.25, 0], [0, 0, 1]])
+    loss.after_epoch(5, 10)
+    expected = -(0.9 * np.log(0.2) + 0.1 * np.log(0.3) + np.log(0.1)) / 2
+    assert loss.of(torch.nn.Identity(), batch).item() == pytest.approx(expected)
+
+
+def test_the_consistency_loss_on_two_equal_views():
+    batch = two_rows(loss := ConsistencyLoss(strong=torch.nn.Identity(), ramp=0.5))
+    loss.after_epoch(1, 4)
+    off_the_set, cross_entropy = -np.log([0.5, 0.4]).mean(), -np.log([0.2, 0.3, 0.3, 0.1]).mean()
+    assert loss.of(torch.nn.Identity(), batch).item() == pytest.approx(off_the_set + 0.5 * 2 * cross_entropy)
+    loss.after_step(None, batch)
+    np.testing.assert_allclose(loss.targets, [[0.4, 0.6, 0], [0, 0.75, 0.25]], atol=1e-6)
+
+
+def test_python_and_the_shell_recommend_the_same_method():
+    ours, theirs = DnplPlusPictures(), method("dnpl_plus_cnn")
+    assert (ours.optimizer, ours.trainer["max_epochs"]) == (theirs.optimizer, theirs.trainer["max_epochs"])
+    for name in ("shift", "cutout", "brightness"):
+        assert getattr(ours.augmentation, name) == getattr(theirs.augmentation, name)

@@ -105,7 +105,7 @@ def test_a_run_tells_it_and_its_model_keeps_it(tmp_path, options):
     schema = candor.load(tmp_path).schema
     assert isinstance(schema, candor.Schema)
     assert told[1 : 1 + len(schema.lines())] == schema.lines() != []
-    assert f'>{escape(schema)}</pre>' in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f">{escape(schema)}</pre>" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_estimators_show_it():
