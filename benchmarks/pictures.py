@@ -1,11 +1,12 @@
-"""Training from pixels: an epoch against a plain PyTorch loop, and the memory that many picture files take.
+"""Training from pixels: accuracy with CPU time, an epoch against a plain loop, and the memory that many files take.
 
-python benchmarks/pictures.py FOLDER [epoch] [memory]
+python benchmarks/pictures.py FOLDER [accuracy] [epoch] [memory]
 """
 
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -18,11 +19,35 @@ from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
 from candor.networks.convolutional import CNN
 from candor.readers.partial_labels.candidate_sets import Flip
+from candor.reporting.records import Record
 from candor.runner.machine import keep_freed_memory
 from candor.tabular.data import CandidateRows
-from measuring import print_table, python
+from measuring import print_table, python, remembered
 
 ROWS, EPOCHS, BATCH = 12_000, 3, 128
+# The jobs of experiment=pll_pictures_cpu, and the recommended method on sets that hold only the truth.
+JOBS = {
+    name: [f"method={name}", "generator.q=0.7"]
+    for name in ("dnpl_plus_cnn", "dnpl_cnn", "supervised_cnn", "consistency", "proden_cnn", "pico")
+}
+JOBS["dnpl_plus_cnn on true labels"] = ["method=dnpl_plus_cnn", "generator.q=0"]
+
+
+def accuracy(folder: Path) -> None:
+    def measure(name: str, seed: int) -> list[float]:
+        run, data = folder / f"{name}_{seed}".replace(" ", "_"), ["dataset=fashion_mnist", f"dataset.train_rows={ROWS}"]
+        usage = python(
+            "-m", "candor.train", *data, *JOBS[name], f"seed={seed}", f"hydra.run.dir={run}", "wandb.mode=disabled"
+        )
+        return [100 * Record.read(run).metrics["test/accuracy"], usage.cpu_seconds / 60]
+
+    def row(name: str) -> list[str]:
+        runs = [remembered(folder / f"{name}_{seed}.json", partial(measure, name, seed)) for seed in range(3)]
+        right, minutes = np.transpose(runs)
+        return [name, f"{right.mean():.1f} ± {right.std(ddof=1):.1f}", f"{minutes.max():.1f}"]
+
+    folder.mkdir(parents=True, exist_ok=True)
+    print_table(["method", "test accuracy, %", "most CPU minutes"], map(row, JOBS))
 
 
 def plain_loop(rows: CandidateRows, tick: Callable[[], None]) -> None:
@@ -86,5 +111,5 @@ def memory(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ["epoch", "memory"]:
-        {"epoch": epoch, "memory": memory}[part](Path(sys.argv[1]).absolute())
+    for part in sys.argv[2:] or ["accuracy", "epoch", "memory"]:
+        {"accuracy": accuracy, "epoch": epoch, "memory": memory}[part](Path(sys.argv[1]).absolute())
