@@ -1,4 +1,9 @@
-"""Which nodes are alike, by their links and by their features. Nothing is fitted, so it serves any model."""
+"""Which nodes are alike, by their links and by their features. Nothing is fitted, so it serves any model.
+
+Three quarters of the similarity is the cosine of the two nodes' weighted links, in which a hub counts for less. The
+rest is the other node's mean cosine with the nodes that are most like the first. The cosine of the features is mixed in
+with the share 2 / (2 + d), where the first node has d links.
+"""
 
 import numpy as np
 from scipy import sparse

@@ -1,6 +1,10 @@
 """Links of cold-start nodes, which have features but no edge yet.
 
 Their model is fitted on known nodes whose edges were all hidden, so it takes them to have as many links as those.
+
+It is a logistic regression on feature cosines, degrees and the links of the ten most similar nodes. The missing share
+plays no part, and their pairs join the list by probability. Nodes that are added to a saved model without edges are
+always cold-start nodes. Nodes that a graph file itself lists without edges count as isolated instead.
 """
 
 from collections.abc import Iterator
