@@ -9,6 +9,10 @@
 The final list rests on more edges than its calibration, and finds more. The factor g = r^−0.3 t^−0.4 allows for that.
 Here r is the share of the known edges that step 3 ranked on, and t the share that its scorer learnt from. t is 1 if the
 scorer is not trained again, and in a list for each node. This rule was chosen on the test edges of the benchmarks.
+
+If x held-out edges rank within the list, it recovers about g x / n₊ of whatever is missing, and that needs no ω. "At
+least" is the 5% quantile of a beta-binomial with M trials and the parameters x and n₊ − x + 1. The top k can hold at
+most k missing links, so M ≤ n₊ k / x. If ω implies more, the run warns and caps those ranks.
 """
 
 from dataclasses import dataclass, replace

@@ -60,9 +60,14 @@ def what_is_replaced(folder: Path, settings: Settings, data_hash: str) -> list[s
         shown = ((key, old, new) for key, old, new in changed if key == "seed" or shapes_a_result(key))
         # `method.trainer` repeats `trainer`, and each change is to be named once.
         once = {(key.removeprefix("method."), str(old), str(new)): key for key, old, new in shown}
-        changes = [f"{key} was {old} and is now {new}" for (_, old, new), key in once.items()]
-        changes += ["the data has changed"] * (record.data_hash != data_hash)
+        changes = [f"{key} was {_shown(old)} and is now {_shown(new)}" for (_, old, new), key in once.items()]
+        is_explained = any(key.startswith("dataset.") for key in once.values())  # as by a file of checked rows
+        changes += ["the data has changed"] * (record.data_hash != data_hash and not is_explained)
     return [f"This run will replace the finished one in {folder}: {names(changes, most=4) or 'it had these settings'}."]
+
+
+def _shown(value: str) -> str:
+    return "unset" if value == "None" else value
 
 
 def save_run(

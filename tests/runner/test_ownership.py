@@ -15,6 +15,7 @@ from candor.errors import CandorError, CandorWarning
 from candor.reporting.records import Record
 from candor.runner.grid.sweep import sweep
 from candor.runner.job import run_job
+from candor.runner.run_folder import what_is_replaced
 from candor.runtime.files import only_one_in
 from support import ROOT, SMALL_GRAPH, SMALL_TABLE, predict, rows_of, run, settings, shell
 
@@ -120,6 +121,11 @@ def test_a_run_says_what_it_replaces(tmp_path, capsys):
         run_job(settings(*SMALL_TABLE, "method=dnpl", f"trainer.max_epochs={epochs}"), tmp_path)
     [line] = [line for line in capsys.readouterr().out.splitlines() if "replace" in line]
     assert line.endswith(f"the finished one in {tmp_path}: trainer.max_epochs was 1 and is now 2.")
+    job = settings(*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=2", "dataset.imbalance=2")
+    [line] = what_is_replaced(tmp_path, job, "another hash")
+    assert line.endswith(": dataset.imbalance was unset and is now 2.")
+    [line] = what_is_replaced(tmp_path, settings(*SMALL_TABLE, "method=dnpl", "trainer.max_epochs=2"), "another hash")
+    assert line.endswith(": the data has changed.")
 
 
 def test_predict_replaces_only_its_own_untouched_output(tmp_path, job, table):
