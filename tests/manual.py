@@ -51,6 +51,7 @@ SMALL = {
 # A tutorial runs the default method. Other pages show options that any method takes, so a quick one stands in.
 QUICK_METHODS = {"table": "method=linear", "edges": "method=resource_allocation"}
 SMALL_DATA = {
+    "blobs": ["trainer.max_epochs=10"],
     "edges": ["trainer.max_epochs=2"],
     "digits": ["dataset.source=wine", "dataset.max_folds=1", "trainer.max_epochs=20"],
     "planted": ["dataset.nodes=200", "dataset.edges=700", "dataset.communities=8", "trainer.max_epochs=20"],
@@ -121,7 +122,8 @@ class Reader:
         elif script != "train.py":
             self._in_a_shell(self.folder / script, *arguments)
         elif any(word.startswith(("-", "trainer.devices=")) for word in arguments):
-            self._in_a_shell(script, *arguments, *UNWATCHED, "trainer.max_epochs=10")
+            small = SMALL_DATA.get(options_of(arguments).get("dataset", "digits"), [])
+            self._in_a_shell(script, *arguments, *UNWATCHED, "trainer.max_epochs=1", *small)
         else:
             self._train(arguments)
 
@@ -133,7 +135,7 @@ class Reader:
 
     def _train(self, arguments):
         """In this process, which spares the imports."""
-        chosen = dict(word.partition("=")[::2] for word in arguments)
+        chosen = options_of(arguments)
         arguments = [word for word in arguments if not word.startswith("hydra.run.dir=")]
         kind = chosen.get("dataset", "digits")
         if kind in QUICK_METHODS and "method" not in chosen and not self.page.startswith("tutorial"):
@@ -156,6 +158,10 @@ def script_of(words):
         return PROGRAMS[words[0]], words[1:]
     assert words[0] == "python", f"the test cannot run {words[0]}"
     return words[1], words[2:]
+
+
+def options_of(arguments):
+    return dict(word.partition("=")[::2] for word in arguments)
 
 
 def has(config, key):

@@ -30,11 +30,18 @@ class Pictures(Inputs):
     """What a picture method finds in `rows.features`. `batch(positions)` gives floats (b, C, H, W) from 0 to 1.
 
     Values that fit neither 0 to 1 nor 0 to 255, as after a transform that normalises them, are left as they are.
+
+    Args:
+        index: (n,), the places of these rows among all the pictures that were read.
+        store: Gives the stored pixels of the pictures at some of those places.
+        format: The shape to which every picture is brought.
+        white: The stored value that becomes 1.
+        digests: (all, 4), a hash of each picture that was read.
     """
 
     store: Any
     format: PictureFormat
-    white: float  # the stored value that becomes 1
+    white: float
     digests: np.ndarray  # (all, 4) uint16
 
     @classmethod
