@@ -7,6 +7,7 @@ differ from the last format's, and always matrix and eduq_plus; by default it st
 """
 
 import contextlib
+import gzip
 import json
 import os
 import re
@@ -51,8 +52,28 @@ FOR_EACH_SOURCE = ["shortlist.per_node=source", "shortlist.size=2", "shortlist.n
 WINE = ["dataset=digits", "dataset.source=wine", "dataset.folds=2"]
 PLANTED = ["dataset=planted", "dataset.nodes=60", "dataset.edges=150", "dataset.communities=3", "dataset.features=9"]
 LOG = ["dataset.path=log.csv", "dataset.time=day", "dataset.horizon=7d", "shortlist.backtests=2"]
+PICTURES = ["dataset=table", "dataset.path=pictures.npz", "dataset.folds=2"]
+TINY = {"cnn": ["method.network.filters=2"], "resnet18": ["network=resnet18", "method.network.filters=1"]}
+TABLE_METHODS = [name for name in choices("method", "partial_labels") if not re.search("cnn|consistency|pico", name)]
 RUNS = {
-    **{name: [*TABLE, f"method={name}"] for name in choices("method", "partial_labels")},
+    **{name: [*TABLE, f"method={name}"] for name in TABLE_METHODS},
+    **{name: [*PICTURES, "method=dnpl_plus_cnn", *network] for name, network in TINY.items()},
+    "flat_pixels": ["dataset=mnist", "method=linear", "save_model=true"],
+    "checked_votes": [
+        "dataset=table",
+        "dataset.path=crowd.csv",
+        "dataset.checked=checks.csv",
+        "dataset.random_sample=true",
+        "dataset.folds=2",
+        "method=linear",
+    ],
+    "stars": [
+        *GRAPH,
+        "dataset.path=stars.csv",
+        "method=eduq_plus",
+        "method.ranker.alone_from=10",
+        *FOR_EACH_SOURCE[:2],
+    ],
     **{name: [*GRAPH, NODES, f"method={name}"] for name in choices("method", "links")},
     "link_back": [*GRAPH, "dataset.directed=true", "method=link_back"],
     **{name: [*GRAPH, *LOG, f"method={name}"] for name in ("recent_activity", "recent_neighbours")},
@@ -81,7 +102,15 @@ RUNS = {
     # More features than latent topics, and more nodes than features.
     "many_features": [*PLANTED, "dataset.nodes=200", "dataset.features=170", "shortlist.size=20"],
 }
-INPUTS = {"matrix": "rows.npz", "dates": "dated.csv", "text_votes": "votes.csv", "rules": "rules.csv"}
+INPUTS = {
+    "matrix": "rows.npz",
+    "dates": "dated.csv",
+    "text_votes": "votes.csv",
+    "rules": "rules.csv",
+    "checked_votes": "crowd.csv",
+    "stars": "wishes.csv",
+}
+INPUTS |= dict.fromkeys([*TINY, "flat_pixels"], "pictures.npz")
 SWEEP = [
     [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
     [*WINE, "method=sure"],
@@ -94,7 +123,11 @@ def settings(overrides):
     with initialize_config_module("candor.conf", version_base="1.3"):
         chosen = Settings.of(compose("config", [*COMMON, *overrides]))
     network = chosen.method.get("network", {})
-    network |= {key: tiny for key, tiny in {"hidden": [4], "width": 4}.items() if network.get(key)}
+    network |= {
+        key: tiny
+        for key, tiny in {"hidden": 4 if "filters" in network else [4], "width": 4}.items()
+        if network.get(key)
+    }
     return chosen
 
 
@@ -127,6 +160,25 @@ def write_inputs():
     Path("log.csv").write_text("source,target,day\n" + "".join(events))
     Path("nodes.csv").write_text("id,kind,size\n" + "".join(f"{n},{'abc'[n // 10]},{n % 7}\n" for n in range(30)))
     Path("pairs.csv").write_text("source,target\n" + "".join(f"{n},{(7 * n + 3) % 30}\n" for n in range(8)))
+
+
+def write_pictures_votes_and_stars():
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    pictures = (60 * labels[:24, None, None] + rng.integers(100, size=(24, 4, 4))).astype(np.uint8)
+    np.savez("pictures.npz", X=pictures, candidates=np.eye(3)[labels[:24]] + np.eye(3)[[0] * 24] > 0)
+    Path("data/mnist").mkdir(parents=True)
+    for part in ("train", "t10k"):
+        for kind, array in (("images-idx3", pictures), ("labels-idx1", labels[:24].astype(np.uint8))):
+            header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, dtype=">u4").tobytes()
+            Path(f"data/mnist/{part}-{kind}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+    said = np.where(rng.random((90, 4)) < 0.6, labels[:, None], np.minimum(labels[:, None] + 1, 2))
+    votes = [f"r{n},{n % 5},w{w},{'abc'[said[n, w]]}" for n in range(90) for w in range(4)]
+    Path("crowd.csv").write_text("\n".join(["item,length,worker,label", *votes]))
+    Path("checks.csv").write_text("id,label\n" + "".join(f"r{n},{'abc'[labels[n]]}\n" for n in range(60)))
+    rated = [(u, i) for u in range(30) for i in range(24) if rng.random() < (0.6 if u % 3 == i % 3 else 0.1)]
+    stars = "".join(f"u{u},i{i},{rng.integers(4, 6) if u % 3 == i % 3 else rng.integers(1, 4)}\n" for u, i in rated)
+    Path("stars.csv").write_text(f"user_id,item_id,rating\n{stars}")
+    Path("wishes.csv").write_text("user_id,item_id\n" + "".join(f"u{n},i{n + 3}\n" for n in range(8)))
 
 
 def freeze_runs():
@@ -198,7 +250,7 @@ def freeze_sweep(folder):
 
 
 def freeze_job_folders(path):
-    blocks = [[*WINE, f"method={name}"] for name in choices("method", "partial_labels")]
+    blocks = [[*WINE, f"method={name}"] for name in TABLE_METHODS]
     blocks += [[*PLANTED, f"method={name}"] for name in choices("method", "links")]
     blocks += [["dataset=lesmis", "seed=3"], ["dataset=digits", "generator=pair"], TABLE, [*GRAPH, NODES]]
     with initialize_config_module("candor.conf", version_base="1.3"):
@@ -241,6 +293,7 @@ if __name__ == "__main__":
     }
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         write_inputs()
+        write_pictures_votes_and_stars()
         freeze_runs()
         for name, freeze in parts.items():
             if not (RELEASE / name).exists():
