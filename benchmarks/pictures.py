@@ -54,7 +54,7 @@ def plain_loop(rows: CandidateRows, tick: Callable[[], None]) -> None:
     """The same network, augmentation and optimiser, with all pictures in one tensor."""
     pictures, sets = torch.from_numpy(rows.features.batch(np.arange(len(rows)))), torch.from_numpy(rows.candidates)
     network, augmentation = CNN(channels=1, height=28, width=28, classes=10), Augmentation(mirror=True)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.15, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=EPOCHS * (len(rows) // BATCH))
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(rows)).split(BATCH)[: len(rows) // BATCH]:

@@ -23,7 +23,7 @@ class Augmentation(Rebuildable, nn.Module):
     """
 
     def __init__(
-        self, *, shift: Share = 0.08, mirror: bool | None = False, cutout: Share = 0.0, brightness: Share = 0.0
+        self, *, shift: Share = 0.04, mirror: bool | None = False, cutout: Share = 0.0, brightness: Share = 0.0
     ) -> None:
         super().__init__()
         self.shift = shift

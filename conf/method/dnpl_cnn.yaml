@@ -11,7 +11,7 @@ method:
     _partial_: true
   augmentation:
     _target_: candor.networks.augmentation.Augmentation
-    shift: 0.08
+    shift: 0.04
     mirror: ${oc.select:dataset.mirror,null}
     cutout: 0.0
     brightness: 0.0
@@ -19,7 +19,7 @@ method:
     _target_: candor.lightning_modules.optimisation.Optimizer
     name: adamw
     lr: 0.004
-    weight_decay: 0.05
+    weight_decay: 0.15
     schedule: one_cycle
   batch_size: 128
   trainer: ${trainer}

@@ -11,8 +11,7 @@ method:
     memory: 0.6
     temperature: 0.8
     mixed: 0.5
-  augmentation: {shift: 0.04, cutout: 0.42, brightness: 0.2}
-  optimizer: {weight_decay: 0.15}
+  augmentation: {cutout: 0.42, brightness: 0.2}
 
 trainer:
   max_epochs: 75

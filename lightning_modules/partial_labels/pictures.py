@@ -44,7 +44,7 @@ class DeepPictures:
     loss: Factory = DeepNaiveLoss
     augmentation: Any = field(default_factory=Augmentation)
     optimizer: AnyOptimizer = field(
-        default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.05, schedule="one_cycle")
+        default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.15, schedule="one_cycle")
     )
     batch_size: Annotated[int, Field(ge=2)] = 128
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 20})

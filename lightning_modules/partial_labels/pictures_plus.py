@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
 from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
@@ -84,8 +83,5 @@ class DnplPlusPictures(DeepPictures):
     """The recommended method for learning from pixels. It takes the options of `DeepPictures`."""
 
     loss: Factory = SelfTrainingLoss
-    augmentation: Any = field(default_factory=lambda: Augmentation(shift=0.04, cutout=0.42, brightness=0.2))
-    optimizer: AnyOptimizer = field(
-        default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.15, schedule="one_cycle")
-    )
+    augmentation: Any = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 75})
