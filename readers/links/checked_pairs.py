@@ -8,6 +8,7 @@ from pandas import DataFrame
 from candor.errors import names, refusal
 from candor.graphs.data import LinkData
 from candor.graphs.graph import Graph, LabelledPairs
+from candor.readers.links.column_names import words_of
 from candor.readers.links.edge_headers import Label, called
 from candor.readers.links.endpoints import Endpoints
 from candor.readers.links.pair_files import known_pairs, pair_table
@@ -57,7 +58,8 @@ def unchecked(pairs: np.ndarray, graph: Graph, checked: LabelledPairs | None) ->
 def _answer_column(frame: DataFrame, ends: Endpoints) -> Label:
     """The one whose filled cells are mostly a yes or a no."""
     source = source_of(frame)
-    values = {label: cell_values(frame[label]) for label in frame if label not in (*ends, *_OWN_COLUMNS)}
+    added = (label for label in frame if label not in ends and "_".join(words_of(str(label))) not in _OWN_COLUMNS)
+    values = {label: cell_values(frame[label]) for label in added}
     found = [label for label, cells in values.items() if np.isin(cells, _ANSWERS).sum() > (~np.isnan(cells)).sum() / 2]
     if not found:
         raise source.error(

@@ -44,7 +44,7 @@ def read(folder, **columns):
 
 
 def test_a_filled_in_list_is_read_and_changes_the_fingerprint(tmp_path):
-    data = read(tmp_path, verdict=["yes", "No", "", "1"], note="seen")
+    data = read(tmp_path, verdict=["yes", "No", "", "1"], note="seen", **{"Shared Neighbours": 0})
     assert (len(data.checked_pairs.positives), len(data.checked_pairs.negatives)) == (2, 1)
     assert len(data.graph.edges) == len(KNOWN) - 1  # the first had been added to the edges too
     assert data.fingerprint() != read(tmp_path, verdict=["yes", "yes", "", "no"]).fingerprint()
