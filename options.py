@@ -28,9 +28,11 @@ class BuiltLater:
     """Marks an option that takes a class or function to call later, so a config need not say `_partial_`."""
 
     also_takes: tuple[str, ...] = ()  # keys of that config node which are not for its `_target_`
+    only_functions: bool = False  # a class, or a function that lacks no argument, is called at once
 
 
 Factory = Annotated[Callable[..., Any], BuiltLater()]
+Transform = Annotated[Callable[..., Any], BuiltLater(only_functions=True)]
 
 Class = TypeVar("Class", bound=type)
 

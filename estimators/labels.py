@@ -84,8 +84,8 @@ class PartialLabelClassifier(BaseEstimator):
         encoder: What turns texts and pictures into features: a Hugging Face name, a folder or `"tfidf"`, or a dict with
             one for `"text"` and `"image"`.
         finetune: Train the encoders' last layers too. A dict may set `layers`, `epochs`, `lr` and `batch_size`.
-        picture_size: For a method that learns from pixels, the longer side to which picture files are brought. By
-            default they keep their typical size, up to 64.
+        picture_size: For a method that learns from pixels, the longer side to which picture files and Pillow images
+            are brought. By default they keep their typical size, up to 64.
         text_prefix: Goes before each text, for an encoder that expects it, such as `"query: "` for E5.
         hierarchy: The parent of each class or coarse label. A coarse label in `y` stands for the set of its leaves.
         weigh_votes: False joins the columns of `y` into plain sets.
@@ -315,7 +315,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def _validated(self, X: Any, *, reset: bool) -> Any:
         if reset and are_pictures(X):
-            return Pictures.of(X)
+            return Pictures.of(X, longest_side=self._options(TableOptions, "picture_size")["picture_size"])
         if not reset and isinstance(self.model_.encoding, PixelEncoding):
             return X
         X = as_rows(X)

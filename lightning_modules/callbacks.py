@@ -1,5 +1,6 @@
 """Callbacks around a fit: its training curve, its best epoch, and the checkpoint that lets it resume."""
 
+import copy
 import math
 import re
 import time
@@ -109,7 +110,10 @@ class KeepBest(Callback):
         value = trainer.strategy.broadcast(float(logged[self.metric])) * (1 if self.mode == "max" else -1)
         # A tie goes to the later epoch: a few validation pairs are ranked perfectly long before a fit is good.
         if value >= self.best.get("value", -math.inf):
-            weights = {name: tensor.clone() for name, tensor in pl_module.state_dict().items()}
+            weights = {
+                name: state.clone() if isinstance(state, Tensor) else copy.deepcopy(state)  # a module's extra state
+                for name, state in pl_module.state_dict().items()
+            }
             self.best = {"value": value, "epoch": trainer.current_epoch + 1, "weights": weights}
         elif self.patience is not None and trainer.current_epoch + 1 - self.best.get("epoch", 0) >= self.patience:
             trainer.should_stop = True

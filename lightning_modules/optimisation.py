@@ -22,6 +22,7 @@ __all__ = ["Optimizer"]
 # A config that replaces the optimiser's `_target_` keeps these keys of ours beside it.
 _OWN_KEYS = ("name", "lr", "weight_decay", "schedule", "lr_of", "scheduler", "interval", "monitor")
 _WARM_UP = 0.15  # of the steps of one cycle
+_OPEN_ENDED = 1000  # the epochs to plan for if only time ends a fit, which is Lightning's default
 
 
 @checked
@@ -78,9 +79,9 @@ class Optimizer:
         if self.scheduler is None and self.schedule == "constant":
             return {"optimizer": optimizer}
         if self.scheduler is None and self.schedule == "one_cycle":
-            cycle = LambdaLR(optimizer, partial(one_cycle, steps=int(trainer.estimated_stepping_batches)))
+            cycle = LambdaLR(optimizer, partial(one_cycle, steps=_planned_steps(trainer)))
             return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
-        length = (trainer.max_epochs or 1) if self.interval == "epoch" else int(trainer.estimated_stepping_batches)
+        length = planned_epochs(trainer) if self.interval == "epoch" else _planned_steps(trainer)
         scheduler = Recipe.of(self.scheduler or CosineAnnealingLR).offered(T_max=length, total_steps=length)(optimizer)
         schedule = {"scheduler": scheduler, "interval": self.interval}
         if isinstance(scheduler, ReduceLROnPlateau):
@@ -118,6 +119,22 @@ class Optimizer:
         taken = {weight for group in groups for weight in group["params"]}
         weights = nn.ModuleList([network, *others.values()]).parameters()
         return [*groups, {"params": [weight for weight in weights if weight not in taken]}]
+
+
+def planned_epochs(trainer: Trainer) -> int:
+    """Lightning's `max_epochs` is −1 if only `max_steps` or `max_time` is given."""
+    if trainer.max_epochs != -1:
+        return trainer.max_epochs or 1
+    if trainer.max_steps == -1:
+        return _OPEN_ENDED
+    trainer.fit_loop.setup_data()
+    return max(1, math.ceil(trainer.max_steps * trainer.accumulate_grad_batches / max(1, trainer.num_training_batches)))
+
+
+def _planned_steps(trainer: Trainer) -> int:
+    if math.isinf(steps := trainer.estimated_stepping_batches):
+        raise refusal("The schedule of the learning rate needs the length of the fit. Set `trainer.max_epochs`.")
+    return int(steps)
 
 
 def one_cycle(step: int, *, steps: int) -> float:

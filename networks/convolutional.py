@@ -12,12 +12,25 @@ __all__ = ["CNN", "ResNet18"]
 
 _SMALLEST_MAP = 8  # the side at which a CNN stops pooling
 _SMALL_PICTURE = 64  # the side up to which a ResNet keeps every pixel in its first stage
+_MOMENTUM = 0.1  # of torch's batch norm
+
+
+class _Standardise(nn.BatchNorm2d):
+    """Its statistics start from the first batches. From 0 and 1, a short fit on faint pictures never reaches them."""
+
+    is_settled = False
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        if self.training and not self.is_settled:  # reading the count makes a GPU wait
+            self.momentum = max(_MOMENTUM, 1 / (1 + int(self.get_buffer("num_batches_tracked"))))
+            self.is_settled = self.momentum == _MOMENTUM
+        return super().forward(pictures)
 
 
 class _Backbone(Rebuildable, nn.Module):
     def __init__(self, layers: Sequence[nn.Module], *, channels: int, width: int, classes: int) -> None:
         super().__init__()
-        self.standardise = nn.BatchNorm2d(channels, affine=False)
+        self.standardise = _Standardise(channels, affine=False)
         self.encoder = nn.Sequential(*layers)
         self.head = nn.Linear(width, classes)
         self.width = width

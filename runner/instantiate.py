@@ -8,7 +8,7 @@ from hydra.errors import InstantiationException
 
 from candor.errors import CandorError
 from candor.options import BuiltLater, built_later, check_options
-from candor.runtime.recipes import Fresh, Recipe
+from candor.runtime.recipes import Fresh, Recipe, lacks_arguments
 
 _HYDRAS_KEYS = ("_target_", "_partial_", "_args_", "_convert_", "_recursive_")
 
@@ -50,7 +50,7 @@ def _finish(node: Any, made: Any, path: str, *, later: BuiltLater | None, in_rec
         return [inner(index, item) for index, item in enumerate(made)]
     if not isinstance(node, dict) or "_target_" not in node:
         return {key: inner(key, made[key]) for key in made} if isinstance(made, dict) else made
-    is_recipe = node.get("_partial_", later is not None)
+    is_recipe = node.get("_partial_", _is_called_later(made, later))
     function = made.func.__init__ if isinstance(made.func, type) else made.func  # type: ignore[misc]
     args, options = list(made.args), dict(made.keywords)
     if node.get("_recursive_", True):
@@ -60,6 +60,12 @@ def _finish(node: Any, made: Any, path: str, *, later: BuiltLater | None, in_rec
             options[key] = inner(key, options[key], later=built_later(function, key), in_recipe=waits)
     recipe = Recipe(made.func, *args, **options | _checked(function, options, path, later))
     return recipe if is_recipe else Fresh(recipe) if in_recipe else recipe()
+
+
+def _is_called_later(made: Any, later: BuiltLater | None) -> bool:
+    if later is not None and later.only_functions:
+        return inspect.isfunction(made.func) and bool(lacks_arguments(made))
+    return later is not None
 
 
 def _checked(function: Any, options: dict[str, Any], path: str, later: BuiltLater | None) -> dict[str, Any]:

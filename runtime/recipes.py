@@ -59,6 +59,13 @@ def accepts(factory: Callable[..., Any], name: str) -> bool:
     return name in parameters or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
 
 
+def lacks_arguments(recipe: partial[Any]) -> list[str]:
+    """The names of those that it needs and is not given."""
+    parameters = inspect.signature(recipe.func).parameters.values()
+    needed = [p for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return [parameter.name for parameter in needed[len(recipe.args) :] if parameter.name not in recipe.keywords]
+
+
 def is_module(value: Any) -> bool:
     """Whether it is an instance of a torch module. Asking this way needs no import of torch."""
     return hasattr(value, "named_parameters") and not isinstance(value, type)

@@ -45,12 +45,13 @@ class BatchLabelCorrection(CandidateLoss):
         self.teacher = copy.deepcopy(network).requires_grad_(False)
 
     def of(self, network: nn.Module, batch: RowBatch) -> Tensor:
-        features, candidates, _ = batch
+        features, candidates = self.augmented(batch.features), batch.candidates
         with torch.no_grad():
             uniform = candidates / candidates.sum(dim=1, keepdim=True)
             targets = uniform + self.trust * (restrict(network(features), candidates).softmax(dim=1) - uniform)
             partner, share = torch.randperm(len(features)), self.mixing.sample((len(features), 1)).to(features)
-            features, targets = (part + share * (part[partner] - part) for part in (features, targets))
+            features = features + share.view(-1, *[1] * (features.ndim - 1)) * (features[partner] - features)
+            targets = targets + share * (targets[partner] - targets)
             taught = (self.teacher(features) / self.temperature).softmax(dim=1)
         p = network(features).softmax(dim=1)
         return ((p - targets).square() + self.teacher_weight * (p - taught).square()).sum(dim=1).mean()

@@ -13,7 +13,7 @@ from candor.errors import CandorError
 from candor.evaluation.partial_labels import approximated_accuracy, covering_rate
 from candor.lightning_modules.distributed import share_row_state
 from candor.lightning_modules.module import NetworkModule
-from candor.lightning_modules.optimisation import Optimizer
+from candor.lightning_modules.optimisation import Optimizer, planned_epochs
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, PlainLoss, deep_naive_loss
 from candor.lightning_modules.plain_losses import FunctionLoss
 from candor.runtime.recipes import Rebuildable, is_module
@@ -74,7 +74,7 @@ class PartialLabelModule(NetworkModule):
 
     def on_train_epoch_end(self) -> None:
         super().on_train_epoch_end()
-        self.loss.after_epoch(self.current_epoch + 1, self.trainer.max_epochs or 1)
+        self.loss.after_epoch(self.current_epoch + 1, planned_epochs(self.trainer))
 
     def validation_step(self, batch: RowBatch) -> None:
         self._measure(_row_batch(batch), "val")

@@ -73,10 +73,10 @@ class Pico(CandidateLoss):
 
     def of(self, network: Any, batch: RowBatch) -> Tensor:
         hidden = network.encode(self.augmented(batch.features))
-        scores, queries = network.decode(hidden), normalize(self.projection(hidden).float())
+        scores, queries = network.decode(hidden), normalize(self.projection(hidden).to(self.keys.dtype))
         with torch.no_grad():
             view = self.strong(self.augmented(batch.features))
-            keys = normalize(self.slow_projection(self.slow_network.encode(view)).float())
+            keys = normalize(self.slow_projection(self.slow_network.encode(view)).to(self.keys.dtype))
             predicted = restrict(scores, batch.candidates).argmax(dim=1)
             targets = self._moved(self.targets[batch.positions], queries, batch.candidates)
         self._step = batch.positions, targets, queries.detach(), keys, predicted

@@ -3,19 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
+import torch
 from pydantic import Field
 
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import fit_datamodule
-from candor.errors import Notice, refusal
+from candor.devices import network_device
+from candor.errors import Notice, names, refusal
 from candor.lightning_modules.optimisation import AnyOptimizer, Optimizer
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.method import OnTrueLabels, trained_network
 from candor.models.classifiers import InputsClassifier
 from candor.networks.augmentation import Augmentation
 from candor.networks.convolutional import CNN
-from candor.options import Factory, checked
-from candor.runtime.recipes import Recipe
+from candor.networks.seeding import seeded
+from candor.options import Factory, Transform, checked
+from candor.runtime.recipes import Recipe, lacks_arguments
 from candor.tabular.data import CandidateRows
 from candor.tabular.pixels.pictures import Pictures
 
@@ -42,7 +45,7 @@ class DeepPictures:
 
     network: Factory = CNN
     loss: Factory = DeepNaiveLoss
-    augmentation: Any = field(default_factory=Augmentation)
+    augmentation: Transform | None = field(default_factory=Augmentation)
     optimizer: AnyOptimizer = field(
         default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.15, schedule="one_cycle")
     )
@@ -57,15 +60,29 @@ class DeepPictures:
             raise refusal("This method learns from pictures, and these rows are vectors. {remedy}", remedy=remedy)
         (channels, height, width), classes = rows.features.format.shape, rows.candidates.shape[1]
         batch_size = min(self.batch_size, max(_SMALLEST_BATCH, len(rows) // _ENOUGH_STEPS))
+        recipe = Recipe.of(self.network).offered(channels=channels, height=height, width=width, classes=classes)
+        _check_network(recipe, (channels, height, width), classes)
         network = trained_network(
             self,
-            Recipe.of(self.network).offered(channels=channels, height=height, width=width, classes=classes),
+            recipe,
             fit_datamodule(context.datamodule, rows, context.validation, batch_size=batch_size),
             likelihood=rows.likelihood,
             augmentation=self.augmentation,
             context=context,
         )
         return InputsClassifier(network=network)
+
+
+def _check_network(recipe: Recipe, shape: tuple[int, int, int], classes: int) -> None:
+    """One from a library often has the 1,000 classes of ImageNet."""
+    if missing := lacks_arguments(recipe):
+        problem = "`method.network` needs {missing}, and is offered only channels, height, width and classes."
+        raise refusal(problem + " Give it a value, or choose a network for pictures.", missing=names(missing))
+    with seeded(0), torch.no_grad():
+        scores = recipe().to(device := network_device()).eval()(torch.zeros(2, *shape, device=device))
+    if (found := tuple(getattr(scores, "shape", ()))) != (2, classes):
+        problem = "For 2 pictures of {classes} classes, `method.network` gives scores of the shape {found}."
+        raise refusal(problem + " Let it give one score for each class.", classes=classes, found=str(found))
 
 
 @checked

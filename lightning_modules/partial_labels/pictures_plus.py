@@ -11,7 +11,7 @@ from candor.datamodules.partial_labels.batches import RowBatch
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
 from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
-from candor.options import Factory, Positive, PositiveShare, Probability, Share, checked
+from candor.options import Factory, Positive, PositiveShare, Probability, Share, Transform, checked
 
 __all__ = ["DnplPlusPictures", "SelfTrainingLoss"]
 
@@ -83,5 +83,5 @@ class DnplPlusPictures(DeepPictures):
     """The recommended method for learning from pixels. It takes the options of `DeepPictures`."""
 
     loss: Factory = SelfTrainingLoss
-    augmentation: Any = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
+    augmentation: Transform | None = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
     trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 75})

@@ -6,14 +6,14 @@ model. NaN is black. A picture to predict is refused if its median lies outside 
 
 import base64
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from candor.errors import CandorError
 
@@ -30,7 +30,12 @@ class GreyScale:
     @classmethod
     def fit(cls, paths: Sequence[Path]) -> Self | None:
         """None if no picture has such values. The file's type does not give their range: 16 bits often hold 12."""
-        if not (found := [spread for spread in map(_spread, paths) if len(spread)]):
+        return cls.spanning(map(_spread_of_file, paths))
+
+    @classmethod
+    def spanning(cls, spreads: Iterable[Sequence[float]]) -> Self | None:
+        """From each picture's `spread_of`."""
+        if not (found := [spread for spread in spreads if len(spread)]):
             return None
         lows, medians, highs = np.transpose(found)
         # A hot pixel in one picture of a hundred must not darken all the others.
@@ -81,14 +86,26 @@ def reading_picture(path: Path) -> Iterator[None]:
 def open_picture(
     path: Path, to_8_bits: Callable[[np.ndarray], np.ndarray] = on_full_scale, *, least_side: int | None = None
 ) -> Image.Image:
-    """In RGB, and as a viewer shows it: upright, and on white where it is transparent."""
     with reading_picture(path), Image.open(path) as stored:
         if least_side:  # a JPEG decodes many times as fast at a fraction of its size
             stored.draft(None, (least_side, least_side))
-        picture = ImageOps.exif_transpose(stored)
-        if _is_deep(picture):  # Pillow would clip its values at 255, and leave it white
-            picture = Image.fromarray(to_8_bits(np.asarray(picture)))
-        return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
+        return as_viewed(stored, to_8_bits)
+
+
+def as_viewed(picture: Image.Image, to_8_bits: Callable[[np.ndarray], np.ndarray]) -> Image.Image:
+    """In RGB, and as a viewer shows it: upright, and on white where it is transparent."""
+    picture = ImageOps.exif_transpose(picture)
+    if _is_deep(picture):  # Pillow would clip its values at 255, and leave it white
+        picture = Image.fromarray(to_8_bits(np.asarray(picture)))
+    if picture.mode in ("L", "RGB") and "transparency" not in picture.info:
+        return picture.convert("RGB")
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
+
+
+def upright_size(picture: Image.Image) -> tuple[int, int]:
+    """The width and height of `as_viewed`, from the header alone."""
+    is_turned = "exif" in picture.info and picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (picture.height, picture.width) if is_turned else picture.size
 
 
 def thumbnail(path: Path, pixels: int = 640) -> str:
@@ -109,11 +126,16 @@ def _viewable(values: np.ndarray) -> np.ndarray:
     return stretched(np.nan_to_num(values, nan=low, neginf=low, posinf=high))
 
 
-def _spread(path: Path) -> Sequence[float]:
+def spread_of(picture: Image.Image) -> Sequence[float]:
     """The least, median and greatest value. Nothing for an 8-bit picture, of which only the header is read."""
+    if _is_deep(picture) and len(finite := _finite(np.asarray(picture))):
+        return finite.min(), np.median(finite), finite.max()
+    return ()
+
+
+def _spread_of_file(path: Path) -> Sequence[float]:
     with suppress(CandorError), reading_picture(path), Image.open(path) as picture:  # encoding names a bad file
-        if _is_deep(picture) and len(finite := _finite(np.asarray(picture))):
-            return finite.min(), np.median(finite), finite.max()
+        return spread_of(picture)
     return ()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
@@ -19,7 +19,7 @@ class PictureFormat:
     channels: int
     height: int
     width: int
-    greys: GreyScale | None = None  # for files with more than 8 bits
+    greys: GreyScale | None = None  # for pictures with more than 8 bits
     has_own_scale: bool = False  # its values are no levels from black to white, and are taken as they are
 
     @classmethod
@@ -45,6 +45,13 @@ class PictureFormat:
             raise CandorError("This model was fitted on arrays that are no ordinary pictures. Give it such arrays.")
         picture = picture.convert("L" if self.channels == 1 else "RGB")
         return np.atleast_3d(np.asarray(picture.resize((self.width, self.height)))).transpose(2, 0, 1)
+
+
+def as_array(given: Any) -> np.ndarray:
+    """From a tensor too, on any device. NumPy has no bfloat16."""
+    if not hasattr(given, "detach"):
+        return np.asarray(given)
+    return np.asarray((given.float() if str(given.dtype) == "torch.bfloat16" else given).detach().cpu())
 
 
 def channels_first(pictures: np.ndarray) -> np.ndarray:

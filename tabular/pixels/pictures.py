@@ -10,26 +10,34 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 
-from candor.errors import CandorError
+from candor.errors import CandorError, refusal
 from candor.runtime.stages import counted
-from candor.tabular.encoders.pictures import GreyScale, on_full_scale, open_picture, reading_picture
+from candor.tabular.encoders.pictures import (
+    GreyScale,
+    on_full_scale,
+    open_picture,
+    reading_picture,
+    spread_of,
+    upright_size,
+)
 from candor.tabular.inputs import Inputs, width_of
 from candor.tabular.limits import check_size
-from candor.tabular.pixels.formats import PictureFormat, channels_first
-from candor.tabular.pixels.stores import FromDataset, Spool, picture_in
+from candor.tabular.pixels.formats import PictureFormat, as_array, channels_first
+from candor.tabular.pixels.stores import FromDataset, Spool, picture_in, picture_of
 
 __all__ = ["Pictures"]
 
 _VALUES_AT_ONCE = 2**21
 _THUMBNAIL = 8  # the side of the summary of a picture
 _SAMPLE = 1000  # of a Dataset's items, which decide its format
+_DARKEST_WHITE = 64  # numbers that all stay below it were not meant to run to 255
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Pictures(Inputs):
     """What a picture method finds in `rows.features`. `batch(positions)` gives floats (b, C, H, W) from 0 to 1.
 
-    Values that fit neither 0 to 1 nor 0 to 255, as after a transform that normalises them, are left as they are.
+    Values that span neither 0 to 1 nor 0 to 255, such as counts or normalised values, are left as they are.
 
     Args:
         index: (n,), the places of these rows among all the pictures that were read.
@@ -45,21 +53,26 @@ class Pictures(Inputs):
     digests: np.ndarray  # (all, 4) uint16
 
     @classmethod
-    def of(cls, given: Any, format: PictureFormat | None = None) -> Self:
+    def of(cls, given: Any, format: PictureFormat | None = None, *, longest_side: int | None = None) -> Self:
         """Read an array or tensor of pictures, a Dataset, or a list of Pillow images.
 
         Args:
-            given: An array is (n, H, W), (n, C, H, W) or (n, H, W, C). A Dataset's item is a picture, or a tuple that
-                starts with one.
+            given: An array is (n, H, W), (n, C, H, W) or (n, H, W, C). A Dataset's item is a picture, a tuple that
+                starts with one, or a dict that holds one.
             format: That of a fitted model, to which they must keep.
+            longest_side: Without a `format`, the size to which Pillow images are brought.
         """
         if isinstance(given, cls):
             return given
+        if not hasattr(given, "__len__") or not len(given):
+            raise CandorError("The pictures must have a length above 0, and give an item for each number below that.")
+        if longest_side and not isinstance(picture_of(given[0]), Image.Image):
+            raise refusal("`dataset.picture_size` resizes only picture files and Pillow images. Leave it out.")
         if not hasattr(given, "shape"):
             with _same_draws():
-                own = format or _format_of_items(given)
+                own = format or _format_of_items(given, longest_side)
                 return cls._checked(FromDataset(given, own), own, is_fitted=format is not None)
-        array = channels_first(np.asarray(given.detach().cpu() if hasattr(given, "detach") else given))
+        array = channels_first(as_array(given))
         own = PictureFormat(channels=array.shape[1], height=array.shape[2], width=array.shape[3])
         if format is not None and format.shape != own.shape:
             raise CandorError(f"The model takes pictures of {format}, and these have {own}. Resize them.")
@@ -85,11 +98,14 @@ class Pictures(Inputs):
                 f"The model takes pictures with values from 0 to 1 or from 0 to 255, and these have {low:g} to "
                 f"{high:g}. Give them as they were given to the fit."
             )
-        if format.has_own_scale and is_whole:
+        if format.has_own_scale and is_whole and high > 1:
             raise CandorError(
                 "The model takes pictures on a scale of their own. Give them as they were given to the fit."
             )
-        format = format if is_fitted else replace(format, has_own_scale=not is_ordinary)
+        # Were small numbers taken for dark pictures, the scale of a new one would depend on its greatest value.
+        is_mask = is_whole and high == 1 and isinstance(store, np.ndarray)
+        are_small = is_mask or (not is_whole and 2 < high < _DARKEST_WHITE)
+        format = format if is_fitted else replace(format, has_own_scale=are_small or not is_ordinary)
         white = 1 if format.has_own_scale else white
         return cls(index=np.arange(len(store)), store=store, format=format, white=white, digests=digests)
 
@@ -129,7 +145,7 @@ def are_pictures(given: Any) -> bool:
     if hasattr(given, "shape"):
         return len(given.shape) > 2
     if isinstance(given, list | tuple):
-        return len(given) > 0 and (isinstance(given[0], Image.Image) or getattr(given[0], "ndim", 0) > 1)
+        return len(given) > 0 and picture_of(given[0]) is not None
     return any(kind.__name__ == "Dataset" and kind.__module__.startswith("torch.") for kind in type(given).__mro__)
 
 
@@ -138,7 +154,7 @@ def format_of_files(paths: Sequence[Path], longest_side: int | None) -> PictureF
 
     def header(path: Path) -> tuple[str, tuple[int, int]]:
         with reading_picture(path), Image.open(path) as picture:
-            return picture.mode, picture.size
+            return picture.mode, upright_size(picture)
 
     headers = list(map(header, paths))
     deep = [path for path, (mode, _) in zip(paths, headers, strict=True) if mode[0] in "IF"]
@@ -155,13 +171,12 @@ def _same_draws() -> Iterator[None]:
         yield
 
 
-def _format_of_items(dataset: Any) -> PictureFormat:
-    if not hasattr(dataset, "__len__") or not len(dataset):
-        raise CandorError("The data set must have a length above 0, and give an item for each number below that.")
+def _format_of_items(dataset: Any, longest_side: int | None) -> PictureFormat:
     if not isinstance(first := picture_in(dataset, 0), Image.Image):
         return PictureFormat(channels=first.shape[0], height=first.shape[1], width=first.shape[2])
     some = (picture_in(dataset, number) for number in range(0, len(dataset), 1 + len(dataset) // _SAMPLE))
-    return PictureFormat.typical((picture.mode, picture.size) for picture in some)
+    headers, spreads = zip(*(((each.mode, upright_size(each)), spread_of(each)) for each in some), strict=True)
+    return replace(PictureFormat.typical(headers, longest_side), greys=GreyScale.spanning(spreads))
 
 
 def _surveyed(store: Any, format: PictureFormat) -> tuple[np.ndarray, float, float, bool]:

@@ -3,7 +3,8 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,10 @@ import numpy as np
 from PIL import Image
 
 from candor.errors import CandorError
-from candor.tabular.pixels.formats import PictureFormat, channels_first
+from candor.tabular.encoders.pictures import as_viewed, on_full_scale
+from candor.tabular.pixels.formats import PictureFormat, as_array, channels_first
+
+_USUAL_KEYS = ("pixel_values", "image", "img", "picture")  # of an item that is a dict
 
 
 class Spool:
@@ -63,7 +67,8 @@ class FromDataset:
     def _pixels(self, number: int) -> np.ndarray:
         picture = picture_in(self.dataset, number)
         if isinstance(picture, Image.Image):
-            return self.format.pixels(picture)
+            with _reading_item(number):
+                return self.format.pixels(as_viewed(picture, self.format.greys or on_full_scale))
         if picture.shape != self.format.shape:
             raise CandorError(
                 f"Item {number} has the shape {picture.shape}, where {self.format.shape} is needed. "
@@ -73,13 +78,39 @@ class FromDataset:
 
 
 def picture_in(dataset: Any, number: int) -> Any:
-    """A Pillow image, or an array (C, H, W). Of an item such as (picture, label), only the picture is read."""
-    try:
-        item = dataset[number]
-        picture = item[0] if isinstance(item, tuple | list) else item
+    """A Pillow image, or an array (C, H, W)."""
+    with _reading_item(number):
+        picture = picture_of(dataset[number])
         if isinstance(picture, Image.Image):
             picture.load()
             return picture
+    if picture is None:
+        raise CandorError(
+            f"Item {number} of the data set is no picture. Give a Pillow image, an array or a tensor, a tuple that "
+            'starts with one, or a dict that has one as "image".'
+        )
+    return channels_first(as_array(picture)[None])[0]
+
+
+def picture_of(item: Any) -> Any:
+    """The picture in an item such as (picture, label) or {"image": picture}, or None."""
+    if isinstance(item, Mapping):
+        found = [item[key] for key in _USUAL_KEYS if key in item][:1] or list(filter(_is_picture, item.values()))
+        item = found[0] if len(found) == 1 else None
+    elif isinstance(item, tuple | list) and item:
+        item = item[0]
+    return item if _is_picture(item) else None
+
+
+def _is_picture(value: Any) -> bool:
+    return isinstance(value, Image.Image) or getattr(value, "ndim", 0) > 1
+
+
+@contextmanager
+def _reading_item(number: int) -> Iterator[None]:
+    try:
+        yield
+    except CandorError:
+        raise
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise CandorError(f"Item {number} of the data set cannot be read ({error}). Mend or remove it.") from error
-    return channels_first(np.asarray(picture.detach().cpu() if hasattr(picture, "detach") else picture)[None])[0]

@@ -62,8 +62,20 @@ def read(table, *more):
         TensorDataset(torch.tensor(COLOURED / 255), torch.tensor(LABELS)),
         Photos(COLOURED.transpose(0, 2, 3, 1)),
         [Image.fromarray(picture.transpose(1, 2, 0)) for picture in COLOURED],
+        [(torch.tensor(picture), 0) for picture in COLOURED],  # as scikit-learn's splits make of a Dataset
+        [{"label": 0, "photo": picture} for picture in COLOURED],
     ],
-    ids=["bytes", "channels last", "floats to 255", "tensor", "tensor dataset", "own dataset", "images"],
+    ids=[
+        "bytes",
+        "channels last",
+        "floats to 255",
+        "tensor",
+        "tensor dataset",
+        "own dataset",
+        "images",
+        "pairs",
+        "dicts",
+    ],
 )
 def test_every_form_gives_the_same_batches(given):
     pictures = checked_data(given, np.ones((60, 3)), source="mine").rows.features
@@ -186,3 +198,56 @@ def test_copies_of_a_picture_stay_in_one_fold(table):
     groups = read(table).groups
     assert (groups[50:] == groups[20:30]).all()
     assert len(set(groups)) == 50
+
+
+def turned(picture):
+    """As a camera stores a portrait."""
+    (exif := Image.Exif())[0x0112] = 6
+    (image := Image.fromarray(np.rot90(picture))).info["exif"] = exif.tobytes()
+    return image
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        turned,
+        lambda picture: Image.fromarray(np.dstack([0 * picture, 255 - picture])),
+        lambda picture: Image.fromarray(16 * picture.astype(np.uint16)),
+    ],
+    ids=["turned", "ink on transparency", "16 bits"],
+)
+def test_pillow_images_and_their_files_are_read_as_a_viewer_shows_them(stored, tmp_path):
+    upright, paths = PICTURES[:4, :, :8], [tmp_path / f"{number}.png" for number in range(4)]
+    for image, path in zip(images := list(map(stored, upright)), paths, strict=True):
+        image.save(path, exif=image.info.get("exif"))
+    for pictures in (Pictures.of(images), Pictures.of_files(paths, format_of_files(paths, None))):
+        np.testing.assert_allclose(pictures.batch(np.arange(4))[:, 0], upright / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda pictures: pictures // 16 + 200, lambda pictures: (pictures > 128).astype(np.uint8)],
+    ids=["faint", "masks"],
+)
+def test_a_few_pictures_with_little_contrast_are_learned(change):
+    model = PartialLabelClassifier(DeepPictures(), calibrate=False).fit(change(PICTURES[:30]), SETS[:30])
+    assert (model.predict(change(PICTURES[30:])) == NAMES[LABELS[30:]]).mean() > 0.9
+
+
+def test_small_numbers_keep_their_scale_in_any_company_and_type():
+    counts = np.concatenate([PICTURES[:1] // 200, PICTURES[1:] // 50]).astype(np.int64)
+    fitted = Pictures.of(counts)
+    np.testing.assert_array_equal(next(Pictures.of(counts[:1], fitted.format).batches()), fitted.batch(np.arange(1)))
+    masks = Pictures.of((PICTURES > 128).astype(np.uint8))
+    for given in (PICTURES > 128, (PICTURES > 128).astype(np.uint8), torch.tensor(PICTURES > 128).bfloat16()):
+        np.testing.assert_array_equal(next(Pictures.of(given, masks.format).batches()), next(masks.batches()))
+    assert masks.image(0).getextrema() == (0, 255)
+
+
+def test_picture_size_resizes_pillow_images_and_is_refused_for_arrays():
+    model = PartialLabelClassifier(DeepPictures(trainer={"max_epochs": 1}), calibrate=False, picture_size=6)
+    assert model.fit(Photos(PICTURES), SETS).model_.encoding.format.shape == (1, 6, 6)
+    with pytest.raises(CandorError, match="must have a length above 0"):
+        model.predict(PICTURES[:0])
+    with pytest.raises(CandorError, match="resizes only picture files and Pillow images"):
+        model.fit(PICTURES, SETS)

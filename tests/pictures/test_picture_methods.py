@@ -11,7 +11,10 @@ from pytorch_lightning import Trainer
 from candor import storage
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.batches import RowBatch, RowBatches
+from candor.errors import CandorError
+from candor.lightning_modules.callbacks import KeepBest
 from candor.lightning_modules.optimisation import Optimizer, one_cycle
+from candor.lightning_modules.partial_labels.batch_correction import BatchLabelCorrection
 from candor.lightning_modules.partial_labels.consistency import ConsistencyLoss
 from candor.lightning_modules.partial_labels.losses import deep_naive_loss
 from candor.lightning_modules.partial_labels.module import PartialLabelModule
@@ -197,3 +200,40 @@ def test_python_and_the_shell_recommend_the_same_method():
     assert (ours.optimizer, ours.trainer["max_epochs"]) == (theirs.optimizer, theirs.trainer["max_epochs"])
     for name in ("shift", "cutout", "brightness"):
         assert getattr(ours.augmentation, name) == getattr(theirs.augmentation, name)
+
+
+def test_pico_keeps_its_best_epoch_and_trains_in_double_precision():
+    chosen = replace(method("pico"), trainer={"max_epochs": 3, "precision": "64-true"})
+    model = chosen.fit(ROWS, FitContext(validation=ROWS, callbacks=[KeepBest("val/loss", mode="min")]))
+    assert (model.predict_proba(Pictures.of(NEW)).argmax(axis=1) == NEW_LABELS).mean() > 0.6
+
+
+def test_a_fit_that_counts_steps_ramps_like_one_that_counts_epochs():
+    by_steps = replace(method("consistency"), trainer={"max_steps": 18}).fit(ROWS, FitContext())
+    np.testing.assert_equal(by_steps.network.weights, fit("consistency", epochs=3).network.weights)
+    with pytest.raises(CandorError, match="needs the length of the fit"):
+        replace(method("consistency"), trainer={"max_time": {"minutes": 1}}).fit(ROWS, FitContext())
+
+
+def test_a_loss_that_mixes_vectors_mixes_pictures_too():
+    model = replace(method("dnpl_cnn"), loss=BatchLabelCorrection, trainer={"max_epochs": 8}).fit(ROWS, FitContext())
+    assert (model.predict_proba(Pictures.of(NEW)).argmax(axis=1) == NEW_LABELS).mean() > 0.9
+
+
+def brighter(pictures, by=1):
+    return pictures + by
+
+
+def test_a_plain_function_is_an_augmentation_in_the_shell():
+    own = "~method.augmentation", f"+method.augmentation={{_target_:{__name__}.brighter,by:2}}"
+    assert method("dnpl_plus_cnn", *own).augmentation(torch.zeros(1)) == 2
+    with pytest.raises(CandorError, match=r"method\.augmentation is 'brighter', but should be"):
+        method("dnpl_cnn", "method.augmentation=brighter")
+
+
+@pytest.mark.parametrize(
+    ("network", "message"), [(MLP, "needs in_features"), (functools.partial(CNN, classes=1000), r"shape \(2, 1000\)")]
+)
+def test_a_network_that_does_not_fit_the_pictures_is_refused(network, message):
+    with pytest.raises(CandorError, match=message):
+        replace(method("dnpl_cnn"), network=network).fit(ROWS, FitContext())
