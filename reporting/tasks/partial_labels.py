@@ -7,7 +7,7 @@ from typing import Any, cast
 from candor.reporting import charts, comparison, details, generalization
 from candor.reporting.doubtful_rows import CONTENT, Doubts
 from candor.reporting.label_statements import LabelFindings, accepts_rows, label_summary
-from candor.reporting.learners import learner_statement
+from candor.reporting.learners import learner_statement, tuning_statement
 from candor.reporting.listing import MEGABYTE, Column, Listing, fitting, left_to, shortened
 from candor.reporting.page import Section
 from candor.reporting.records import Record
@@ -27,7 +27,7 @@ class PartialLabelReport(TaskReport):
         return label_summary(record.metrics, cast(LabelFindings, record.findings), record.splits)
 
     def about_the_method(self, record: Record) -> list[str]:
-        return learner_statement(record.notes)
+        return learner_statement(record.notes) + tuning_statement(record.notes)
 
     def owners_title(self, record: Record) -> str | None:
         return f"Labels for {record.dataset}" if "temperature" in record.findings else None

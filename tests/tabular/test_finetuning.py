@@ -13,6 +13,7 @@ from candor.datamodules.partial_labels.table import TableDataModule
 from candor.errors import CandorError
 from candor.networks.tuned import TunedNetwork
 from candor.pipelines.partial_labels.pipeline import PartialLabelPipeline
+from candor.reporting.learners import tuning_statement
 from candor.runner.task import task_of
 from candor.tabular.encoders import cache, top_layers
 from candor.tabular.encoders.pretrained import Pretrained
@@ -166,7 +167,8 @@ def test_a_ruined_encoder_leaves_the_frozen_result_and_has_not_seen_the_test_row
 
     monkeypatch.setattr(TunedNetwork, "forward", watched)
     frozen, tuned = first_fold(None), first_fold({"lr": 100, "epochs": 1})
-    assert tuned.notes["finetune"]["weight"] == 0
+    assert "a weight of 0%, and the frozen one 100%" in tuning_statement([tuned.notes])[0]
+    assert tuning_statement([frozen.notes]) == []
     np.testing.assert_array_equal(tuned.predictions["probability"], frozen.predictions["probability"])
     assert len(seen) > 100
     assert not seen & set(frame["number"][tuned.predictions["row"]])
