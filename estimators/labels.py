@@ -254,7 +254,7 @@ class PartialLabelClassifier(BaseEstimator):
 
     def _read(self, X: Any, y: Any, *, labels: Any, groups: Any, checked: Any) -> tuple[GivenRows, pandas.Index]:
         """The data, and the index by which the caller knows its rows."""
-        rows = X if isinstance(X, pandas.DataFrame) else y
+        rows = X if isinstance(X, pandas.DataFrame | pandas.Series) else y
         y, groups = aligned(y, rows, "y"), aligned(groups, rows, "groups")
         labels = aligned(labels, rows, "labels", may_lack_rows=True)
         if X is not None and rows is not X:

@@ -1,10 +1,12 @@
 """A network trained from the pixels, on augmented pictures with candidate sets."""
 
+import copy
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 import torch
 from pydantic import Field
+from torch import Tensor, nn
 
 from candor.contracts import FitContext
 from candor.datamodules.partial_labels.datamodule import fit_datamodule
@@ -26,6 +28,7 @@ __all__ = ["DeepPictures"]
 
 _ENOUGH_STEPS = 16  # in an epoch
 _SMALLEST_BATCH = 16
+_BELOW_BLACK = -0.2  # noise does not take the median of black pictures that far
 
 
 @checked
@@ -61,7 +64,9 @@ class DeepPictures:
         (channels, height, width), classes = rows.features.format.shape, rows.candidates.shape[1]
         batch_size = min(self.batch_size, max(_SMALLEST_BATCH, len(rows) // _ENOUGH_STEPS))
         recipe = Recipe.of(self.network).offered(channels=channels, height=height, width=width, classes=classes)
-        _check_network(recipe, (channels, height, width), classes)
+        with seeded(0), torch.no_grad():
+            black = torch.zeros(_SMALLEST_BATCH, channels, height, width, device=network_device())
+            _check_augmentation(self.augmentation, _checked_network(recipe, black, classes), black)
         network = trained_network(
             self,
             recipe,
@@ -73,16 +78,40 @@ class DeepPictures:
         return InputsClassifier(network=network)
 
 
-def _check_network(recipe: Recipe, shape: tuple[int, int, int], classes: int) -> None:
+def _checked_network(recipe: Recipe, pictures: Tensor, classes: int) -> nn.Module:
     """One from a library often has the 1,000 classes of ImageNet."""
     if missing := lacks_arguments(recipe):
         problem = "`method.network` needs {missing}, and is offered only channels, height, width and classes."
         raise refusal(problem + " Give it a value, or choose a network for pictures.", missing=names(missing))
-    with seeded(0), torch.no_grad():
-        scores = recipe().to(device := network_device()).eval()(torch.zeros(2, *shape, device=device))
-    if (found := tuple(getattr(scores, "shape", ()))) != (2, classes):
+    network = recipe().to(pictures.device).eval()
+    if (found := tuple(getattr(network(pictures[:2]), "shape", ()))) != (2, classes):
         problem = "For 2 pictures of {classes} classes, `method.network` gives scores of the shape {found}."
         raise refusal(problem + " Let it give one score for each class.", classes=classes, found=str(found))
+    return network
+
+
+def _check_augmentation(augmentation: Any, network: nn.Module, black: Tensor) -> None:
+    """Predictions are made without it, so it must not do what a torchvision pipeline does for them too."""
+    if augmentation is None:
+        return
+    own = copy.deepcopy(augmentation)
+    view = (own.to(black.device) if isinstance(own, nn.Module) else own)(black.clone())
+    if not isinstance(view, Tensor):  # such as several views, for a loss that expects them
+        return
+    if view.median() < _BELOW_BLACK:
+        raise refusal(
+            "`method.augmentation` normalises the pictures, but predictions are made without it. Take that step out. "
+            "The built-in networks standardise their input themselves."
+        )
+    try:
+        if view.shape != black.shape:
+            network(view)
+    except RuntimeError as error:
+        problem = (
+            "`method.augmentation` turns pictures of the shape {given} into {made}, which the network cannot take."
+        )
+        shapes: dict[str, Any] = {"given": str(tuple(black.shape[1:])), "made": str(tuple(view.shape[1:]))}
+        raise refusal(problem + " Let it keep their shape.", **shapes) from error
 
 
 @checked

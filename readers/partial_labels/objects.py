@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,7 +155,7 @@ def as_rows(X: Any) -> Any:
     """A list of texts or of pictures' files becomes the column `text`, and a tensor an array."""
     X = _array(X) if hasattr(X, "detach") else X
     is_flat = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
-    if is_flat and any(isinstance(entry, str) for entry in X):
+    if is_flat and any(isinstance(entry, str | PurePath) for entry in X):
         return DataFrame({"text": X if isinstance(X, Series) else list(X)})
     return X
 

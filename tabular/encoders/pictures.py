@@ -18,6 +18,7 @@ from PIL import ExifTags, Image, ImageOps
 from candor.errors import CandorError
 
 ENDINGS = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp")
+UNREADABLE = OSError, ValueError, SyntaxError, Image.DecompressionBombError  # Pillow's for a broken PNG is SyntaxError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +77,7 @@ def picture_path(cell: str, table: Path) -> Path:
 def reading_picture(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+    except UNREADABLE as error:
         raise CandorError(
             f"The picture {path} cannot be read ({getattr(error, 'strerror', None) or error}). Replace the file, or "
             "correct or empty its cell. A relative name starts from the table's folder."

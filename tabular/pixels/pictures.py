@@ -64,6 +64,7 @@ class Pictures(Inputs):
         """
         if isinstance(given, cls):
             return given
+        given = list(given) if _is_flat(given) else given
         if not hasattr(given, "__len__") or not len(given):
             raise CandorError("The pictures must have a length above 0, and give an item for each number below that.")
         if longest_side and not isinstance(picture_of(given[0]), Image.Image):
@@ -142,11 +143,16 @@ class Pictures(Inputs):
 
 def are_pictures(given: Any) -> bool:
     """Whether `Pictures.of` is the reader for it, rather than that of tables and matrices."""
+    if _is_flat(given):
+        return picture_of(next(iter(given), None)) is not None
     if hasattr(given, "shape"):
         return len(given.shape) > 2
-    if isinstance(given, list | tuple):
-        return len(given) > 0 and picture_of(given[0]) is not None
     return any(kind.__name__ == "Dataset" and kind.__module__.startswith("torch.") for kind in type(given).__mro__)
+
+
+def _is_flat(given: Any) -> bool:
+    """A list, or anything else with one axis, such as a DataFrame's column."""
+    return isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1
 
 
 def format_of_files(paths: Sequence[Path], longest_side: int | None) -> PictureFormat:

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from candor.errors import CandorError
-from candor.tabular.encoders.pictures import as_viewed, on_full_scale
+from candor.tabular.encoders.pictures import UNREADABLE, as_viewed, on_full_scale
 from candor.tabular.pixels.formats import PictureFormat, as_array, channels_first
 
 _USUAL_KEYS = ("pixel_values", "image", "img", "picture")  # of an item that is a dict
@@ -112,5 +112,5 @@ def _reading_item(number: int) -> Iterator[None]:
         yield
     except CandorError:
         raise
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+    except UNREADABLE as error:
         raise CandorError(f"Item {number} of the data set cannot be read ({error}). Mend or remove it.") from error

@@ -4,6 +4,7 @@ import gc
 import pickle
 
 import numpy as np
+import pandas
 import pytest
 import torch
 from PIL import Image
@@ -64,6 +65,7 @@ def read(table, *more):
         [Image.fromarray(picture.transpose(1, 2, 0)) for picture in COLOURED],
         [(torch.tensor(picture), 0) for picture in COLOURED],  # as scikit-learn's splits make of a Dataset
         [{"label": 0, "photo": picture} for picture in COLOURED],
+        pandas.Series(list(COLOURED), index=np.arange(60)[::-1]),
     ],
     ids=[
         "bytes",
@@ -75,6 +77,7 @@ def read(table, *more):
         "images",
         "pairs",
         "dicts",
+        "column",
     ],
 )
 def test_every_form_gives_the_same_batches(given):
@@ -136,14 +139,20 @@ def test_a_model_refuses_pictures_unlike_those_of_its_fit():
         model.predict(PICTURES[0])
 
 
+def with_a_broken_chunk(path):
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(300, 300), dtype=np.uint8)).save(path)
+    path.write_bytes(bytes(4).join(path.read_bytes().rsplit(b"IDAT", 1)))
+
+
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
         (lambda path: path.unlink(), r"17\.png cannot be read \(No such file"),
         (lambda path: path.write_bytes(path.read_bytes()[:80]), r"17\.png cannot be read"),
         (lambda path: path.write_text("<html>"), r"17\.png cannot be read"),
+        (with_a_broken_chunk, r"17\.png cannot be read \(broken PNG"),
     ],
-    ids=["missing", "cut short", "no picture"],
+    ids=["missing", "cut short", "no picture", "broken within"],
 )
 def test_a_bad_picture_is_named_as_the_data_is_read(table, harm, message):
     harm(table.with_name("17.png"))
@@ -251,3 +260,12 @@ def test_picture_size_resizes_pillow_images_and_is_refused_for_arrays():
         model.predict(PICTURES[:0])
     with pytest.raises(CandorError, match="resizes only picture files and Pillow images"):
         model.fit(PICTURES, SETS)
+
+
+def test_paths_and_a_column_of_images_give_the_same_model(table):
+    paths, answers = [table.with_name(f"{number}.png") for number in range(60)], pandas.Series(SETS)
+    images = pandas.Series([Image.fromarray(picture) for picture in PICTURES], index=answers.index + 100)
+    model = PartialLabelClassifier(DeepPictures(trainer={"max_epochs": 1}), calibrate=False)
+    from_paths = model.fit(paths, answers).predict_proba(paths[:5])
+    reversed_answers = answers.set_axis(images.index)[::-1]
+    np.testing.assert_allclose(model.fit(images, reversed_answers).predict_proba(images[:5]), from_paths, atol=1e-6)

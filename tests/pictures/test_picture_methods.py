@@ -237,3 +237,21 @@ def test_a_plain_function_is_an_augmentation_in_the_shell():
 def test_a_network_that_does_not_fit_the_pictures_is_refused(network, message):
     with pytest.raises(CandorError, match=message):
         replace(method("dnpl_cnn"), network=network).fit(ROWS, FitContext())
+
+
+@pytest.mark.parametrize(
+    ("augmentation", "message"),
+    [(lambda pictures: (pictures - 0.5) / 0.2, "normalises"), (lambda pictures: pictures[..., :8, :8], "cannot take")],
+)
+def test_an_augmentation_that_prediction_would_miss_is_refused(augmentation, message):
+    with pytest.raises(CandorError, match=message):
+        replace(method("dnpl_cnn"), augmentation=augmentation).fit(ROWS, FitContext())
+
+
+def test_noise_and_crops_that_the_network_takes_are_augmentations():
+    def noisy_crop(pictures):
+        return pictures[..., 2:, 2:] + torch.randn_like(pictures[..., 2:, 2:]) / 4
+
+    chosen = replace(method("dnpl_cnn"), network=functools.partial(ResNet18, filters=2), augmentation=noisy_crop)
+    model = replace(chosen, trainer={"max_steps": 1}).fit(ROWS, FitContext())
+    assert model.predict_proba(Pictures.of(NEW)).shape == (60, 3)
