@@ -136,7 +136,8 @@ class FutureLinks(LinkTask):
         """The backtests, latest first; the best heuristic in them; and whether it clearly beat the method."""
         heuristics, backtests, credits = heuristics_for(self.graph), list[_Backtest](), list[list[np.ndarray]]()
         windows = list(islice(earlier_windows(self.graph), self.backtests + 1))  # the earliest only prepares the next
-        model, fitted_at = None, 0
+        model: LinkModel | None = None
+        fitted_at = 0
         for age, window in counted(list(enumerate(windows))[::-1], "Backtesting"):
             past = window.before
             # A forecaster reads the events up to any cutoff, so one that was fitted earlier will do.
