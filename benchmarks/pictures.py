@@ -25,17 +25,16 @@ from candor.tabular.data import CandidateRows
 from measuring import print_table, python, remembered
 
 ROWS, EPOCHS, BATCH = 12_000, 3, 128
-# The jobs of experiment=pll_pictures_cpu, and the recommended method on sets that hold only the truth.
+# The jobs of experiment=pll_pictures_cpu.
 JOBS = {
     name: [f"method={name}", "generator.q=0.7"]
     for name in ("dnpl_plus_cnn", "dnpl_cnn", "supervised_cnn", "consistency", "proden_cnn", "pico")
 }
-JOBS["dnpl_plus_cnn on true labels"] = ["method=dnpl_plus_cnn", "generator.q=0"]
 
 
 def accuracy(folder: Path) -> None:
     def measure(name: str, seed: int) -> list[float]:
-        run, data = folder / f"{name}_{seed}".replace(" ", "_"), ["dataset=fashion_mnist", f"dataset.train_rows={ROWS}"]
+        run, data = folder / f"{name}_{seed}", ["dataset=fashion_mnist", f"dataset.train_rows={ROWS}"]
         usage = python(
             "-m", "candor.train", *data, *JOBS[name], f"seed={seed}", f"hydra.run.dir={run}", "wandb.mode=disabled"
         )

@@ -110,7 +110,7 @@ INPUTS = {
     "checked_votes": "crowd.csv",
     "stars": "wishes.csv",
 }
-INPUTS |= dict.fromkeys([*TINY, "flat_pixels"], "pictures.npz")
+INPUTS |= dict.fromkeys(TINY, "pictures.npz") | {"flat_pixels": "new_pictures.npz"}
 SWEEP = [
     [*WINE, "method=dnpl,proden", "method.network.hidden=[4]"],
     [*WINE, "method=sure"],
@@ -166,6 +166,7 @@ def write_pictures_votes_and_stars():
     rng, labels = np.random.default_rng(0), np.arange(90) % 3
     pictures = (60 * labels[:24, None, None] + rng.integers(100, size=(24, 4, 4))).astype(np.uint8)
     np.savez("pictures.npz", X=pictures, candidates=np.eye(3)[labels[:24]] + np.eye(3)[[0] * 24] > 0)
+    np.savez("new_pictures.npz", X=pictures[:4])
     Path("data/mnist").mkdir(parents=True)
     for part in ("train", "t10k"):
         for kind, array in (("images-idx3", pictures), ("labels-idx1", labels[:24].astype(np.uint8))):
