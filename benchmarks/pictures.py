@@ -3,6 +3,7 @@
 python benchmarks/pictures.py FOLDER [accuracy] [epoch] [memory]
 """
 
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -25,6 +26,12 @@ from candor.tabular.data import CandidateRows
 from measuring import print_table, python, remembered
 
 ROWS, EPOCHS, BATCH = 12_000, 3, 128
+# The peak that the system reports for a child is at least this process's own memory, so the child reads its own.
+TRAIN_AND_TELL_PEAK = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("candor.train", run_name="__main__", alter_sys=True)
+"""
 # The jobs of experiment=pll_pictures_cpu.
 JOBS = {
     name: [f"method={name}", "generator.q=0.7"]
@@ -103,8 +110,8 @@ def memory(folder: Path) -> None:
         (table := folder / f"first_{count}.csv").write_text("\n".join(lines[: count + 1]))
         job = ["dataset=table", f"dataset.path={table}", "method=dnpl_cnn", "dataset.picture_size=64"]
         short = ["dataset.folds=2", "+trainer.max_steps=50", "workers=1", "wandb.mode=disabled"]
-        usage = python("-m", "candor.train", *job, *short)
-        return [f"{count:,}", f"{usage.peak_gb:.2f}", f"{count * 3 * 64 * 64 * 4 / 2**30:.2f}"]
+        kilobytes = int(re.findall(r"VmHWM:\s+(\d+)", python("-c", TRAIN_AND_TELL_PEAK, *job, *short).output)[0])
+        return [f"{count:,}", f"{kilobytes / 2**20:.2f}", f"{count * 3 * 64 * 64 * 4 / 2**30:.2f}"]
 
     print_table(["picture files", "peak GB", "GB of their pixels as floats"], map(peak, (7_000, 70_000)))
 

@@ -116,14 +116,16 @@ class _Residual(nn.Module):
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        stride = 1 if inputs == outputs else 2
+        self.stride = stride = 1 if inputs == outputs else 2
         self.change = nn.Sequential(
             _convolution(inputs, outputs, 3, stride=stride), nn.ReLU(True), _convolution(outputs, outputs, 3)
         )
-        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, 1, stride=stride)
+        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, 1)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return (self.change(maps) + self.shortcut(maps)).relu_()
+        # On a CPU, torch's strided 1 × 1 convolution corrupts memory with few channels, so slicing does the striding.
+        kept = maps[:, :, :: self.stride, :: self.stride].contiguous(memory_format=torch.channels_last)
+        return (self.change(maps) + self.shortcut(kept)).relu_()
 
 
 def _convolution(inputs: int, outputs: int, side: int, *, stride: int = 1) -> nn.Module:
