@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from candor.errors import CandorError, suggest
 
@@ -35,6 +35,16 @@ Factory = Annotated[Callable[..., Any], BuiltLater()]
 Transform = Annotated[Callable[..., Any], BuiltLater(only_functions=True)]
 
 Class = TypeVar("Class", bound=type)
+
+
+def lasting(epochs: int) -> AfterValidator:
+    """Marks Trainer arguments. Those that set no length get the method's own, and not Lightning's 1,000 epochs."""
+
+    def with_length(trainer: dict[str, Any]) -> dict[str, Any]:
+        has_length = any(trainer.get(name) is not None for name in ("max_epochs", "max_steps", "max_time"))
+        return trainer if has_length else trainer | {"max_epochs": epochs}
+
+    return AfterValidator(with_length)
 
 
 def checked(cls: Class) -> Class:

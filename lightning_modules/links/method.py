@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -27,7 +27,7 @@ from candor.models.scorers import NetworkLinkModel
 from candor.networks.anchoring import AnchorSpec, attach
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.networks.seeding import seeded
-from candor.options import Count, Factory, checked
+from candor.options import Count, Factory, checked, lasting
 from candor.runtime.recipes import Recipe, build
 
 __all__ = ["DeepLinks"]
@@ -62,7 +62,9 @@ class DeepLinks:
     batching: Batching = field(default_factory=Batching)
     keep_best: Literal["aupr", "hits_at_100"] | None = None
     patience: Count | None = None
-    trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10})
+    trainer: Annotated[dict[str, Any], lasting(150)] = field(
+        default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10}
+    )
 
     def __post_init__(self) -> None:
         if self.patience is not None and self.keep_best is None:

@@ -1,7 +1,7 @@
 """DNPL+ for pictures: DNPL's loss, which gives way to remembered targets and mixup as the network grows sure."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from candor.datamodules.partial_labels.batches import RowBatch
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
 from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
-from candor.options import Factory, Positive, PositiveShare, Probability, Share, Transform, checked
+from candor.options import Factory, Positive, PositiveShare, Probability, Share, Transform, checked, lasting
 
 __all__ = ["DnplPlusPictures", "SelfTrainingLoss"]
 
@@ -84,4 +84,4 @@ class DnplPlusPictures(DeepPictures):
 
     loss: Factory = SelfTrainingLoss
     augmentation: Transform | None = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
-    trainer: dict[str, Any] = field(default_factory=lambda: {"max_epochs": 75})
+    trainer: Annotated[dict[str, Any], lasting(75)] = field(default_factory=lambda: {"max_epochs": 75})

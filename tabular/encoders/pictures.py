@@ -79,8 +79,8 @@ def reading_picture(path: Path) -> Iterator[None]:
         yield
     except UNREADABLE as error:
         raise CandorError(
-            f"The picture {path} cannot be read ({getattr(error, 'strerror', None) or error}). Replace the file, or "
-            "correct or empty its cell. A relative name starts from the table's folder."
+            f"The picture {path} cannot be read ({getattr(error, 'strerror', None) or error}). Replace the file, "
+            "correct its cell or remove its row. A relative name starts from the table's folder."
         ) from error
 
 

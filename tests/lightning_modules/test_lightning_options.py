@@ -21,9 +21,13 @@ from candor.datamodules.links.datamodule import PlantedDataModule
 from candor.datamodules.partial_labels.batches import RowBatches
 from candor.datamodules.partial_labels.datamodule import GeneratedSetsDataModule
 from candor.errors import CandorError, CandorWarning
+from candor.lightning_modules.links.method import DeepLinks
 from candor.lightning_modules.links.module import LinkModule
 from candor.lightning_modules.partial_labels.losses import CandidateLoss, deep_naive_loss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
+from candor.lightning_modules.partial_labels.pictures import DeepPictures
+from candor.lightning_modules.partial_labels.pictures_plus import DnplPlusPictures
+from candor.lightning_modules.partial_labels.plus import DnplPlus
 from candor.runner.task import task_of
 from support import SMALL_GRAPH, SMALL_TABLE, first_fit, pair_set, run, settings
 
@@ -409,3 +413,10 @@ def test_from_python_a_callback_with_state_is_copied_and_another_is_shared(seen)
         method.fit(GeneratedSetsDataModule(source="wine").data.rows, FitContext())
         assert len(spy.logged) == 3
     assert stopping.wait_count == 0
+
+
+@pytest.mark.parametrize("method", [DeepPartialLabels, DnplPlus, DeepPictures, DnplPlusPictures, DeepLinks])
+def test_trainer_arguments_without_a_length_keep_the_epochs_of_the_method(method):
+    assert method(trainer={"devices": 2}).trainer == {"devices": 2, "max_epochs": method().trainer["max_epochs"]}
+    for length in ({"max_epochs": 3}, {"max_steps": 10_000}, {"max_time": "00:01:00:00"}):
+        assert method(trainer=length).trainer == length
