@@ -22,15 +22,33 @@ def are_real(links):
     return WHOLE.has_edges(links[["source", "target"]].to_numpy(dtype=int))
 
 
-@pytest.mark.parametrize(("options", "step"), [({"size": 600}, 1), ({"size": 4, "per_node": True}, 3)], ids=str)
-def test_checks_correct_the_promise_and_leave_the_list(options, step):
+LISTS = pytest.mark.parametrize(("options", "step"), [({"size": 600}, 1), ({"size": 4, "per_node": True}, 3)], ids=str)
+
+
+def with_checks(known, options, step):
     predictor = LinkPredictor(Heuristic(score="adamic_adar"), **options)
-    first = predictor.fit(KNOWN).shortlist()
-    assert first.probability.sum() < 0.4 * are_real(first).sum()  # 30% are missing, and 10% were assumed
+    first = predictor.fit(known).shortlist()
     checked = first[::step][:250].assign(real=are_real)
-    second, summary = predictor.fit(KNOWN, checked=checked).shortlist(), predictor.notes_["shortlist"]
+    return first, checked, predictor.fit(known, checked=checked)
+
+
+@LISTS
+def test_checks_correct_the_promise(options, step):
+    """One draw of 250 checks errs by about 15%, so four are summed."""
+    totals = np.zeros(2)
+    for seed in range(4):
+        first, _, predictor = with_checks(EDGES.sample(frac=0.7, random_state=seed), options, step)
+        assert first.probability.sum() < 0.4 * are_real(first).sum()  # 30% are missing, and 10% were assumed
+        second = predictor.shortlist()
+        totals += second.probability.sum(), are_real(second).sum()
+    assert totals[0] == pytest.approx(totals[1], rel=0.15)
+
+
+@LISTS
+def test_checks_give_the_share_and_leave_the_list(options, step):
+    first, checked, predictor = with_checks(KNOWN, options, step)
+    second, summary = predictor.shortlist(), predictor.notes_["shortlist"]
     assert summary["checked"]["low"] < 0.3 < summary["checked"]["high"] < 0.45
-    assert second.probability.sum() == pytest.approx(are_real(second).sum(), rel=0.25)
     assert len(second) == pytest.approx(len(first), rel=0.05)
     assert not pair_set(second.iloc[:, :2].to_numpy()) & pair_set(checked.iloc[:, :2].to_numpy())
     assert predictor.predict_proba(checked).tolist() == checked.real.tolist()
