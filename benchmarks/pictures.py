@@ -37,6 +37,13 @@ JOBS = {
     name: [f"method={name}", "generator.q=0.7"]
     for name in ("dnpl_plus_cnn", "dnpl_cnn", "supervised_cnn", "consistency", "proden_cnn", "pico")
 }
+# A stricter ceiling: true labels, with the epochs and the augmentation of `dnpl_plus_cnn`.
+JOBS["supervised_cnn_long"] = [
+    *JOBS["supervised_cnn"],
+    "trainer.max_epochs=75",
+    "method.augmentation.cutout=0.42",
+    "method.augmentation.brightness=0.2",
+]
 
 
 def accuracy(folder: Path) -> None:

@@ -11,6 +11,7 @@ method:
     memory: 0.6
     temperature: 0.8
     mixed: 0.5
+    naive_weight: 1.0
   augmentation: {cutout: 0.42, brightness: 0.2}
 
 trainer:

@@ -1,4 +1,4 @@
-"""DNPL+ for pictures: DNPL's loss, which gives way to remembered targets and mixup as the network grows sure."""
+"""DNPL+ for pictures: DNPL's loss, joined by remembered targets and mixup as the network grows sure."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from candor.datamodules.partial_labels.batches import RowBatch
-from candor.lightning_modules.partial_labels.losses import LikelihoodLoss
+from candor.lightning_modules.partial_labels.losses import LikelihoodLoss, likelihood_loss
 from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
-from candor.options import Factory, Positive, PositiveShare, Probability, Share, Transform, checked, lasting
+from candor.options import Factory, NonNegative, Positive, PositiveShare, Probability, Share, Transform, checked, lasting
 
 __all__ = ["DnplPlusPictures", "SelfTrainingLoss"]
 
@@ -25,10 +25,14 @@ class SelfTrainingLoss(LikelihoodLoss):
     posteriors (Laine and Aila, 2017), and so must get the same answer under every augmentation. Half of each batch is
     mixed in pairs (Zhang et al., 2018), with their targets. It needs one view of each picture.
 
+    The other half keeps DNPL's loss too. Remembered targets alone feed on their own mistakes, so that a class which is
+    hard to tell apart loses rows to its neighbours.
+
     Args:
         memory: The share of a row's running mean that each new posterior leaves.
         temperature: Below 1, it sharpens the remembered target.
         mixed: The share of each batch that is mixed.
+        naive_weight: The weight of DNPL's loss on the unmixed rows.
         warm_up: The share of the epochs with DNPL's loss alone. Without it, a class can be lost for good.
         ramp: The share of the epochs over which the remembered target and the mixing then take over.
     """
@@ -42,12 +46,13 @@ class SelfTrainingLoss(LikelihoodLoss):
         memory: Share = 0.6,
         temperature: Positive = 0.8,
         mixed: Share = 0.5,
+        naive_weight: NonNegative = 1.0,
         warm_up: Probability = 0.15,
         ramp: PositiveShare = 0.3,
     ) -> None:
         super().__init__()
         self.memory, self.temperature, self.mixed = memory, temperature, mixed
-        self.warm_up, self.ramp = warm_up, ramp
+        self.naive_weight, self.warm_up, self.ramp = naive_weight, warm_up, ramp
         self.register_buffer("trust", torch.tensor(0.0))
 
     def start(self, network: nn.Module, candidates: Tensor) -> None:
@@ -58,10 +63,12 @@ class SelfTrainingLoss(LikelihoodLoss):
         remembered = normalize(self.remembered[batch.positions] ** (1 / self.temperature), p=1)
         shares = self.trust * torch.rand(count, device=views.device).square() / 2  # of each row's partner
         scores = network(_mixed(views, views, shares)).float()
-        posterior = (scores.detach() + self.likelihood_of(batch).log()).softmax(dim=1)
+        likelihood = self.likelihood_of(batch)
+        posterior = (scores.detach() + likelihood.log()).softmax(dim=1)
         self._unmixed = batch.positions[count:], posterior[count:]
         targets = (1 - self.trust) * posterior + self.trust * remembered
-        return cross_entropy(scores, _mixed(targets, remembered, shares))
+        naive = likelihood_loss(scores[count:], likelihood[count:])
+        return cross_entropy(scores, _mixed(targets, remembered, shares)) + self.trust * self.naive_weight * naive
 
     def after_step(self, network: nn.Module, batch: RowBatch) -> None:
         positions, posterior = self._unmixed

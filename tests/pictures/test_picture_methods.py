@@ -178,11 +178,11 @@ def test_self_training_starts_with_the_gradient_of_dnpl():
     np.testing.assert_allclose(loss.remembered, [[0.5, 0.5, 0], [0, 0.6, 0.4]], atol=1e-6)
 
 
-def test_self_training_ends_on_the_sharpened_memory():
-    batch = two_rows(loss := SelfTrainingLoss(temperature=0.5, mixed=0))
+def test_self_training_ends_on_the_sharpened_memory_and_the_loss_of_dnpl():
+    batch = two_rows(loss := SelfTrainingLoss(temperature=0.5, mixed=0, naive_weight=3))
     loss.remembered = torch.tensor([[0.75, 0.25, 0], [0, 0, 1]])
     loss.after_epoch(5, 10)
-    expected = -(0.9 * np.log(0.2) + 0.1 * np.log(0.3) + np.log(0.1)) / 2
+    expected = -(0.9 * np.log(0.2) + 0.1 * np.log(0.3) + np.log(0.1)) / 2 - 3 * np.log([0.5, 0.4]).mean()
     assert loss.of(torch.nn.Identity(), batch).item() == pytest.approx(expected)
 
 
