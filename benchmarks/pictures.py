@@ -40,7 +40,7 @@ JOBS = {
 # A stricter ceiling: true labels, with the epochs and the augmentation of `dnpl_plus_cnn`.
 JOBS["supervised_cnn_long"] = [
     *JOBS["supervised_cnn"],
-    "trainer.max_epochs=75",
+    "trainer.max_epochs=100",
     "method.augmentation.cutout=0.42",
     "method.augmentation.brightness=0.2",
 ]

@@ -15,4 +15,4 @@ method:
   augmentation: {cutout: 0.42, brightness: 0.2}
 
 trainer:
-  max_epochs: 75
+  max_epochs: 100

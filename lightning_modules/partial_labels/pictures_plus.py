@@ -11,7 +11,17 @@ from candor.datamodules.partial_labels.batches import RowBatch
 from candor.lightning_modules.partial_labels.losses import LikelihoodLoss, likelihood_loss
 from candor.lightning_modules.partial_labels.pictures import DeepPictures
 from candor.networks.augmentation import Augmentation
-from candor.options import Factory, NonNegative, Positive, PositiveShare, Probability, Share, Transform, checked, lasting
+from candor.options import (
+    Factory,
+    NonNegative,
+    Positive,
+    PositiveShare,
+    Probability,
+    Share,
+    Transform,
+    checked,
+    lasting,
+)
 
 __all__ = ["DnplPlusPictures", "SelfTrainingLoss"]
 
@@ -91,4 +101,4 @@ class DnplPlusPictures(DeepPictures):
 
     loss: Factory = SelfTrainingLoss
     augmentation: Transform | None = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
-    trainer: Annotated[dict[str, Any], lasting(75)] = field(default_factory=lambda: {"max_epochs": 75})
+    trainer: Annotated[dict[str, Any], lasting(100)] = field(default_factory=lambda: {"max_epochs": 100})
