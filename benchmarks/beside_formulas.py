@@ -47,7 +47,7 @@ TIMED = {
 }
 SPLITS = {
     "each": {"lastfm": 1, "ndfrt": 1, "disgenet": 1, "enzymes": 3},
-    "all": {"yeast": 10, "chameleon": 1, "twitch_ptbr": 1, "string_ppi": 1, "disgenet": 1, "polblogs": 1},
+    "all": {"yeast": 10, "chameleon": 1, "twitch_ptbr": 1, "string_ppi": 1, "disgenet": 5, "polblogs": 1},
     "time": dict.fromkeys(TIMED, 1),
 }
 ALS_SETTINGS = [(32, 3, 10), (32, 30, 10), (64, 10, 3), (64, 30, 30), (128, 10, 10)]  # factors, regularization, alpha
