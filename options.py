@@ -37,8 +37,8 @@ Transform = Annotated[Callable[..., Any], BuiltLater(only_functions=True)]
 Class = TypeVar("Class", bound=type)
 
 
-def lasting(epochs: int) -> AfterValidator:
-    """Marks Trainer arguments. Those that set no length get the method's own, and not Lightning's 1,000 epochs."""
+def default_epochs(epochs: int) -> AfterValidator:
+    """Adds `max_epochs` to Trainer arguments that do not limit the fit. Lightning would otherwise run 1,000 epochs."""
 
     def with_length(trainer: dict[str, Any]) -> dict[str, Any]:
         has_length = any(trainer.get(name) is not None for name in ("max_epochs", "max_steps", "max_time"))

@@ -27,7 +27,7 @@ from candor.models.scorers import NetworkLinkModel
 from candor.networks.anchoring import AnchorSpec, attach
 from candor.networks.links.encoder_decoder import EncoderDecoder
 from candor.networks.seeding import seeded
-from candor.options import Count, Factory, checked, lasting
+from candor.options import Count, Factory, checked, default_epochs
 from candor.runtime.recipes import Recipe, build
 
 __all__ = ["DeepLinks"]
@@ -62,7 +62,7 @@ class DeepLinks:
     batching: Batching = field(default_factory=Batching)
     keep_best: Literal["aupr", "hits_at_100"] | None = None
     patience: Count | None = None
-    trainer: Annotated[dict[str, Any], lasting(150)] = field(
+    trainer: Annotated[dict[str, Any], default_epochs(150)] = field(
         default_factory=lambda: {"max_epochs": 150, "check_val_every_n_epoch": 10}
     )
 

@@ -19,7 +19,7 @@ from candor.models.classifiers import NetworkClassifier
 from candor.models.saved_network import SavedNetwork
 from candor.networks.mlp import MLP
 from candor.networks.seeding import seeded
-from candor.options import Factory, checked, lasting
+from candor.options import Factory, checked, default_epochs
 from candor.runtime.recipes import Recipe, build
 from candor.tabular.data import CandidateRows
 
@@ -45,7 +45,7 @@ class DeepPartialLabels:
     optimizer: AnyOptimizer = field(default_factory=lambda: Optimizer(name="yogi"))
     scaling: ScalingName = "none"
     batch_size: Annotated[int, Field(ge=2)] = 128
-    trainer: Annotated[dict[str, Any], lasting(200)] = field(default_factory=lambda: {"max_epochs": 200})
+    trainer: Annotated[dict[str, Any], default_epochs(200)] = field(default_factory=lambda: {"max_epochs": 200})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> NetworkClassifier:
         scaling, validation = Scaling.fit(self.scaling, rows.features), None

@@ -19,7 +19,7 @@ from candor.models.classifiers import InputsClassifier
 from candor.networks.augmentation import Augmentation
 from candor.networks.convolutional import CNN
 from candor.networks.seeding import seeded
-from candor.options import Factory, Transform, checked, lasting
+from candor.options import Factory, Transform, checked, default_epochs
 from candor.runtime.recipes import Recipe, lacks_arguments
 from candor.tabular.data import CandidateRows
 from candor.tabular.pixels.pictures import Pictures
@@ -53,7 +53,7 @@ class DeepPictures:
         default_factory=lambda: Optimizer(name="adamw", lr=4e-3, weight_decay=0.15, schedule="one_cycle")
     )
     batch_size: Annotated[int, Field(ge=2)] = 128
-    trainer: Annotated[dict[str, Any], lasting(20)] = field(default_factory=lambda: {"max_epochs": 20})
+    trainer: Annotated[dict[str, Any], default_epochs(20)] = field(default_factory=lambda: {"max_epochs": 20})
 
     takes_pictures: ClassVar[bool] = True
 

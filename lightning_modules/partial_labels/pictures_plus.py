@@ -20,7 +20,7 @@ from candor.options import (
     Share,
     Transform,
     checked,
-    lasting,
+    default_epochs,
 )
 
 __all__ = ["DnplPlusPictures", "SelfTrainingLoss"]
@@ -35,8 +35,8 @@ class SelfTrainingLoss(LikelihoodLoss):
     posteriors (Laine and Aila, 2017), and so must get the same answer under every augmentation. Half of each batch is
     mixed in pairs (Zhang et al., 2018), with their targets. It needs one view of each picture.
 
-    The other half keeps DNPL's loss too. Remembered targets alone feed on their own mistakes, so that a class which is
-    hard to tell apart loses rows to its neighbours.
+    The rows that are not mixed also keep DNPL's loss. Without it the remembered targets reinforce their own mistakes,
+    and a hard class loses rows to the classes that it resembles.
 
     Args:
         memory: The share of a row's running mean that each new posterior leaves.
@@ -101,4 +101,4 @@ class DnplPlusPictures(DeepPictures):
 
     loss: Factory = SelfTrainingLoss
     augmentation: Transform | None = field(default_factory=lambda: Augmentation(cutout=0.42, brightness=0.2))
-    trainer: Annotated[dict[str, Any], lasting(100)] = field(default_factory=lambda: {"max_epochs": 100})
+    trainer: Annotated[dict[str, Any], default_epochs(100)] = field(default_factory=lambda: {"max_epochs": 100})

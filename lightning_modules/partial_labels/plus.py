@@ -19,7 +19,7 @@ from candor.lightning_modules.partial_labels.balance import BalancedLoss
 from candor.lightning_modules.partial_labels.losses import DeepNaiveLoss
 from candor.lightning_modules.partial_labels.method import DeepPartialLabels
 from candor.networks.mlp import MLP, with_input_noise
-from candor.options import Count, Factory, NonNegative, Share, checked, lasting
+from candor.options import Count, Factory, NonNegative, Share, checked, default_epochs
 from candor.runtime.recipes import accepts
 from candor.tabular.data import CandidateRows
 
@@ -80,7 +80,7 @@ class DnplPlus:
     kernel_share: Share = 0.35
     batch_size: Annotated[int, Field(ge=2)] = 128
     most_steps: Count | None = 8000
-    trainer: Annotated[dict[str, Any], lasting(80)] = field(default_factory=lambda: {"max_epochs": 80})
+    trainer: Annotated[dict[str, Any], default_epochs(80)] = field(default_factory=lambda: {"max_epochs": 80})
 
     def fit(self, rows: CandidateRows, context: FitContext) -> Classifier:
         rows = with_dictated_sets_settled(rows, context)
